@@ -1,0 +1,1 @@
+"""Facts, verdicts and reports."""

@@ -1,0 +1,108 @@
+"""What the analyzer says about one result."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+type Span = tuple[int, int]
+type Dimension = Literal["numerics", "artifacts", "errors"]
+type Verdict = Literal["retained", "recoverable", "lost"]
+type Reason = Literal[
+    "verbatim",
+    "reformatted",
+    "referenced",
+    "verified",
+    "claimed",
+    "dropped",
+    "altered",
+    "dangling",
+    "no_tool",
+]
+
+DIMENSIONS: tuple[Dimension, ...] = ("numerics", "artifacts", "errors")
+VERDICTS: tuple[Verdict, ...] = ("retained", "recoverable", "lost")
+"""Best first."""
+
+
+class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """Something in the original that an agent may need exactly, and what became of it."""
+
+    dimension: Dimension
+    kind: str
+    text: str
+    spans: tuple[Span, ...]
+    """Code-point offsets of each place where it stands in the original."""
+    verdict: Verdict
+    reason: Reason
+    label: str = ""
+    """A number's key, column or label."""
+    evidence: Span | None = None
+    """Where the compressed text shows it, its changed form, or the marker that covers it."""
+
+
+class Distortion(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Something that the compressed text states and the original does not."""
+
+    kind: Literal["altered", "invented", "false_success"]
+    text: str
+    spans: tuple[Span, ...]
+    """Code-point offsets in the compressed text."""
+    before: str = ""
+    """What the original says instead."""
+
+
+class Tally(msgspec.Struct):
+    total: int = 0
+    retained: int = 0
+    recoverable: int = 0
+    lost: int = 0
+
+    def count(self, verdict: Verdict, facts: int = 1) -> None:
+        self.total += facts
+        setattr(self, verdict, getattr(self, verdict) + facts)
+
+    def add(self, other: "Tally") -> None:
+        self.total += other.total
+        self.retained += other.retained
+        self.recoverable += other.recoverable
+        self.lost += other.lost
+
+
+type Dimensions = dict[Dimension, Tally]
+
+
+def no_facts() -> Dimensions:
+    return {dimension: Tally() for dimension in DIMENSIONS}
+
+
+def combined(tallies: Iterable[Tally]) -> Tally:
+    whole = Tally()
+    for tally in tallies:
+        whole.add(tally)
+    return whole
+
+
+class Context(msgspec.Struct, frozen=True):
+    """What the recording shows around a result."""
+
+    is_error: bool = False
+    """The client flagged the result as an error."""
+    earlier: dict[int, str] = {}
+    """By wire index, the compressed text of each earlier message that the result points to."""
+    tools: frozenset[str] | None = None
+    """The names of the tools on offer. None when unknown: a retrieval tool is then assumed."""
+    retrieved: dict[str, str | None] = {}
+    """By handle, what a retrieval or lookup gave. None when it failed or found nothing."""
+
+
+class Judgement(msgspec.Struct, frozen=True):
+    """The verdicts on one pair of texts."""
+
+    facts: list[Fact] = []
+    """In the order that they first stand in the original."""
+    distortions: list[Distortion] = []
+    form: str = ""
+    """The transform that the compressed text looks like, such as `table` or `lines_dropped`."""
+    unmeasured: str = ""
+    """Why the pair could not be judged. Empty when it was."""

@@ -1,0 +1,1 @@
+"""Replay, the gate and the benchmark tiers."""

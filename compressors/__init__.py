@@ -1,0 +1,1 @@
+"""One protocol for compressors, and the ways to name one."""

@@ -1,0 +1,1 @@
+"""The mitmproxy addon and the Headroom hook."""

@@ -1,0 +1,1 @@
+"""The record format, and the readers that turn other formats into it."""

@@ -1,0 +1,126 @@
+"""Writes records to a recording: one file at a time, append-only and private."""
+
+import contextlib
+import os
+import secrets
+import time
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+import zstandard
+
+from headroom_probes.records import frames
+from headroom_probes.records.encoding import Encoder
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.model import Record
+
+DEFAULT_FILE_BYTES = 64 * 2**20
+
+# A reader holds one file's texts and a writer their digests, so these bound the memory of both.
+_FILE_TEXT_BYTES = 128 * 2**20
+_FILE_TEXTS = 100_000
+_COMMIT_TEXT_BYTES = 4 * 2**20
+_COMMIT_ROWS = 256
+
+
+class WriteError(ProbesError):
+    """Records could not be written. The writer starts a new file at its next write."""
+
+    def __init__(self, message: str, lost: int = 0) -> None:
+        super().__init__(message)
+        self.lost = lost
+
+
+class Writer:
+    """Appends records to `directory`. Not thread-safe. Records are safe from a kill once committed."""
+
+    def __init__(self, directory: str | os.PathLike[str], *, max_file_bytes: int = DEFAULT_FILE_BYTES):
+        self.directory = Path(directory)
+        self.path: Path | None = None
+        """The file being written, or the last one."""
+        self._max_file_bytes = max_file_bytes
+        self._compressor = zstandard.ZstdCompressor(level=6, write_checksum=True)
+        self._file: BinaryIO | None = None
+        self._encoder = Encoder()
+        self._commits = self._committed_text_bytes = 0
+        # Open now, so that an unwritable folder fails at start-up.
+        self._open()
+
+    def write(self, record: Record) -> None:
+        if self._file is None:
+            self._open(lost=1)
+        self._encoder.add(record)
+        pending = self._encoder.text_bytes - self._committed_text_bytes
+        if pending >= _COMMIT_TEXT_BYTES or self._encoder.pending_rows >= _COMMIT_ROWS:
+            self.commit()
+
+    def commit(self) -> None:
+        if self._file is None or not self._encoder.pending_rows:
+            return
+        size = self._append(self._file)
+        encoder = self._encoder
+        if (
+            size >= self._max_file_bytes
+            or encoder.text_bytes >= _FILE_TEXT_BYTES
+            or encoder.text_count >= _FILE_TEXTS
+        ):
+            self.close()
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._append(self._file, closed=True)
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, lost: int = 0) -> None:
+        now = time.time_ns()
+        # Names sort by age, which is the order that readers take them in.
+        stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime(now // 10**9))
+        name = f"probes-{stamp}.{now % 10**9 // 1000:06}-{secrets.token_hex(3)}{frames.SUFFIX}"
+        self.path = self.directory / name
+        try:
+            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            self._file = os.fdopen(os.open(self.path, flags, 0o600), "ab")
+        except OSError as error:
+            raise WriteError(f"Cannot write to {self.directory}: {error.strerror}.", lost) from error
+        self._encoder = Encoder()
+        self._commits = self._committed_text_bytes = 0
+        try:
+            self._append(self._file)
+        except WriteError as error:
+            # On a full disk, each retry would otherwise leave an empty file behind.
+            with contextlib.suppress(OSError):
+                self.path.unlink()
+            error.lost = lost
+            raise
+
+    def _append(self, file: BinaryIO, *, closed: bool = False) -> int:
+        """Write what is pending as one commit, and give the file's new size."""
+        commit = self._encoder.take(closed=closed)
+        try:
+            file.write(frames.pack(msgspec.msgpack.encode(commit), self._commits, self._compressor))
+            file.flush()
+            status = os.fstat(file.fileno())
+            if status.st_nlink == 0:
+                raise OSError("the file was deleted")
+        except (OSError, OverflowError) as error:
+            # Later commits would name texts that never reached this file.
+            self._release()
+            reason = getattr(error, "strerror", None) or error
+            raise WriteError(f"Cannot write to {self.directory}: {reason}.", len(commit.rows)) from error
+        self._commits += 1
+        self._committed_text_bytes = self._encoder.text_bytes
+        return status.st_size
+
+    def _release(self) -> None:
+        file, self._file = self._file, None
+        if file is not None:
+            with contextlib.suppress(OSError):
+                file.close()

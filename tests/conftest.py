@@ -1,0 +1,45 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.delenv("HEADROOM_PROBE_RECORD_DIR", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Outside data, which is not part of the project."""
+    if not (SHARED / "corpus").is_dir():
+        pytest.skip("no ../shared folder")
+    return SHARED
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process. The result has `exit_code`, `stdout` and `stderr`."""
+    from click.testing import CliRunner
+
+    from headroom_probes.cli.main import cli as group
+
+    def run(*arguments, **options):
+        return CliRunner().invoke(group, list(map(str, arguments)), catch_exceptions=False, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def probes():
+    """Runs a command as a process of its own."""
+
+    def run(*arguments, timeout=120, **options):
+        command = [sys.executable, "-m", "headroom_probes.cli", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+
+    return run
