@@ -1,10 +1,23 @@
 """What every compressor looks like to the recorder, replay, the gate and the tiers."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
+from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Request
+
+DEFAULT_TIMEOUT = 60.0
+"""Seconds that one call to a compressor may take."""
+
+
+class CompressorError(ProbesError):
+    """A compressor could not be loaded, or gave no answer."""
+
+
+class CompressorTimeout(CompressorError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"no answer in {seconds:g} s")
 
 
 class Compressed(msgspec.Struct, frozen=True):
@@ -17,6 +30,10 @@ class Compressed(msgspec.Struct, frozen=True):
     """By tool-call id, the transform that touched a result, where that is known."""
     failures: dict[str, str] = {}
     """By tool-call id, why a result could not be compressed. It keeps its text, and is unmeasured."""
+    notices: tuple[str, ...] = ()
+    """What a reader of the figures should know, such as that a model was missing."""
+    timed_out: bool = False
+    """The request as a whole was cut off."""
 
 
 class Compressor(Protocol):
@@ -27,5 +44,17 @@ class Compressor(Protocol):
         ...
 
     def expand(self, handle: str) -> str | None:
-        """The text behind a marker's handle, or None if the compressor has none."""
+        """The text behind a marker's handle, or None if the compressor has none.
+
+        Raises when the store cannot be asked, which says nothing about the marker.
+        """
+        ...
+
+
+@runtime_checkable
+class Budgeted(Protocol):
+    """A compressor that can be told how much to keep."""
+
+    def with_budget(self, fraction: float) -> Compressor:
+        """One that aims to keep this share of each result, and whose handles this one can expand."""
         ...

@@ -1,0 +1,86 @@
+"""Calls a compressor so that raising or hanging leaves results unmeasured, never passed through."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+
+from headroom_probes.compressors.protocol import (
+    DEFAULT_TIMEOUT,
+    Compressed,
+    Compressor,
+    CompressorError,
+    CompressorTimeout,
+)
+from headroom_probes.records.model import Lookup, Request
+from headroom_probes.records.printable import one_line
+
+_REASON_WIDTH = 300
+
+
+class SelfTimed:
+    """Marks a compressor that cuts off its own calls, or cannot hang, so it needs no watching thread."""
+
+
+def compress_safely(
+    compressor: Compressor, request: Request, *, model: str = "", timeout: float | None = None
+) -> Compressed:
+    """Never raises: on a failure the request comes back as it was, with each result in `failures`.
+
+    `timeout` bounds the whole call. Without it, a compressor from `load_router` keeps the limit that
+    it was loaded with, and any other gets `DEFAULT_TIMEOUT`.
+    """
+    try:
+        answer = _call(compressor, lambda: compressor.compress(request, model=model), timeout)
+        if not isinstance(answer, Compressed) or not isinstance(answer.request, Request):
+            raise CompressorError(f"compress() returned {type(answer).__name__}, not Compressed(Request)")
+        if not all(isinstance(message.text, str) for message in answer.request.messages):
+            raise CompressorError("compress() returned a message whose text is not a str")
+    except Exception as error:  # noqa: BLE001 - foreign code; the failure is recorded
+        return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
+    return answer
+
+
+def expand_safely(compressor: Compressor, handle: str, *, timeout: float | None = None) -> Lookup | None:
+    """What the compressor's store holds for a handle, or None when it could not be asked."""
+    try:
+        text = _call(compressor, lambda: compressor.expand(handle), timeout)
+    except Exception:  # noqa: BLE001 - foreign code; the marker stays a claim
+        return None
+    return Lookup(handle, text, time.time()) if isinstance(text, str | None) else None
+
+
+def failed(request: Request, reason: str, *, timed_out: bool = False) -> Compressed:
+    failures = {message.call_id: reason for message in request.messages if message.role == "tool"}
+    return Compressed(request, failures=failures, timed_out=timed_out)
+
+
+def describe(error: BaseException) -> str:
+    """An exception as the reason why something is unmeasured."""
+    text = str(error) if isinstance(error, CompressorError) else f"{type(error).__name__}: {error}"
+    return one_line(text.removesuffix(": "), _REASON_WIDTH)
+
+
+def _call[T](compressor: Compressor, work: Callable[[], T], timeout: float | None) -> T:
+    if timeout is None and isinstance(compressor, SelfTimed):
+        return work()
+    return within(timeout or DEFAULT_TIMEOUT, work)
+
+
+def within[T](seconds: float, work: Callable[[], T]) -> T:
+    """Runs `work` on a thread, which is left behind if it takes too long."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:  # noqa: BLE001 - raised again in the caller
+            outcome.set_exception(error)
+        except SystemExit as error:
+            outcome.set_exception(CompressorError(describe(error)))
+
+    # Not an executor: its threads are joined at exit, so one hang would keep the process alive.
+    threading.Thread(target=run, name="compressor", daemon=True).start()
+    if not wait([outcome], seconds).done:
+        raise CompressorTimeout(seconds)
+    return outcome.result()

@@ -1,0 +1,60 @@
+"""The base of compressors that look at one result at a time."""
+
+import abc
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from headroom_probes.compressors.guard import SelfTimed, describe
+from headroom_probes.compressors.protocol import Compressed, CompressorError
+from headroom_probes.compressors.store import Store
+from headroom_probes.records.model import Message, Request
+
+
+class Shortened(NamedTuple):
+    text: str
+    transform: str = ""
+    failure: str = ""
+    handle: str = ""
+
+
+class PerResult(SelfTimed, abc.ABC):
+    """An agent resends its history every turn, so each text is compressed, or fails, only once."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._known: Store[str, Shortened] = Store()
+
+    @abc.abstractmethod
+    def shorten(self, text: str) -> Shortened: ...
+
+    def expand(self, handle: str) -> str | None:
+        raise CompressorError(f"{self.name} has no store to ask")
+
+    def compress(self, request: Request, *, model: str = "") -> Compressed:
+        texts, transforms, failures = {}, {}, {}
+        for index, message in self.results(request):
+            outcome = self.outcome(message.text)
+            if outcome.failure:
+                failures[message.call_id] = outcome.failure
+            elif outcome.text != message.text:
+                texts[index] = outcome.text
+                if outcome.transform:
+                    transforms[message.call_id] = outcome.transform
+        labels = tuple(dict.fromkeys(transforms.values()))
+        return Compressed(request.with_results(texts), labels, transforms, failures)
+
+    def results(self, request: Request) -> Iterator[tuple[int, Message]]:
+        """The messages to compress, with their indexes."""
+        for index, message in enumerate(request.messages):
+            if message.role == "tool" and message.text:
+                yield index, message
+
+    def outcome(self, text: str) -> Shortened:
+        outcome = self._known.get(text)
+        if outcome is None:
+            try:
+                outcome = self.shorten(text)
+            except Exception as error:  # noqa: BLE001 - recorded, and the other results go on
+                outcome = Shortened(text, failure=describe(error))
+            self._known.put(text, outcome, len(text) + len(outcome.text))
+        return outcome
