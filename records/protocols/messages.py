@@ -1,0 +1,95 @@
+"""Messages in OpenAI's chat form or in Anthropic's. They differ enough that one reader serves both."""
+
+from functools import partial
+from typing import Any
+
+from headroom_probes.records.model import Message, Reply, Request, Role, ToolCall, Usage
+from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, mapping, string
+from headroom_probes.records.protocols.content import read_content, replace_text
+from headroom_probes.records.protocols.protocol import shallow_enough
+from headroom_probes.records.protocols.reading import Reading, read_role
+
+# Every other kind of result comes from a tool that the provider ran, and must go back as it came.
+_CLIENT_RESULTS = ("tool_result", "mcp_tool_result")
+
+
+def read_message(raw: Object) -> tuple[Message, ...]:
+    """One wire message. It becomes several where it holds several tool results."""
+    return read_messages([raw]).messages
+
+
+def read_messages(raw: list[Any]) -> Request:
+    """A list of wire messages, as a request whose tools are unknown."""
+    reading = Reading()
+    reading.tools_known = False
+    with shallow_enough():
+        add_messages(reading, raw)
+    return reading.request()
+
+
+def add_messages(reading: Reading, raw: Any) -> None:
+    for position, message in enumerate(as_objects(raw, '"messages"')):
+        reading.position = position
+        add_message(reading, message)
+
+
+def add_message(reading: Reading, raw: Object) -> None:
+    content = raw.get("content")
+    if raw.get("role") in ("tool", "function"):
+        call_id = reading.calls.answer(raw.get("tool_call_id"), raw.get("name") or raw.get("tool_name"))
+        _add_result(reading, call_id, raw, writable=True)
+        return
+    role = read_role(raw.get("role"))
+    if not isinstance(content, str | list | dict | None):
+        raise ValueError("a message's content is neither text nor a list of parts")
+    parts = content if isinstance(content, list) else [content or raw.get("refusal")]
+    start = 0
+    for index, part in enumerate(parts):
+        if isinstance(part, dict) and _is_result(part):
+            _add_speech(reading, role, parts[start:index], {}, even_empty=False)
+            call_id = reading.calls.answer(part.get("tool_use_id"))
+            _add_result(reading, call_id, part, writable=part.get("type") in _CLIENT_RESULTS)
+            start = index + 1
+    _add_speech(reading, role, parts[start:], raw, even_empty=start == 0)
+
+
+def as_reply(reading: Reading, usage: Usage | None) -> Reply:
+    """What the assistant said and called in the messages that were read."""
+    said = [message for message in reading.messages if message.role == "assistant"]
+    text = "\n".join(message.text for message in said if message.text)
+    return Reply(text, tuple(call for message in said for call in message.calls), usage)
+
+
+def _is_result(part: Object) -> bool:
+    return "tool_use_id" in part or string(part.get("type")).endswith("tool_result")
+
+
+def _add_result(reading: Reading, call_id: str, holder: Object, *, writable: bool) -> None:
+    content = holder.get("content")
+    failed = holder.get("is_error") is True or string(mapping(content).get("type")).endswith("_error")
+    write = partial(_write_result, holder) if writable else None
+    reading.result(call_id, read_content(content, result=True), write, is_error=failed)
+
+
+def _write_result(holder: Object, text: str) -> None:
+    holder["content"] = replace_text(holder.get("content"), {"type": "text", "text": text})
+
+
+def _add_speech(reading: Reading, role: Role, parts: list[Any], raw: Object, *, even_empty: bool) -> None:
+    calls = [
+        reading.calls.call(part.get("id"), part.get("name"), part.get("input"))
+        for part in parts
+        if isinstance(part, dict) and string(part.get("type")).endswith("tool_use")
+    ]
+    calls += [_chat_call(reading, call) for call in as_objects(raw.get("tool_calls") or [], '"tool_calls"')]
+    if raw.get("function_call"):
+        calls.append(_chat_call(reading, {"function": raw["function_call"]}))
+    content = read_content(parts)
+    if even_empty or calls or any(content):
+        reading.say(role, content, tuple(calls))
+
+
+def _chat_call(reading: Reading, call: Object) -> ToolCall:
+    fields = as_object(call.get("function") or call.get("custom") or call, "a tool call")
+    arguments = next((fields[key] for key in ("arguments", "input", "args") if key in fields), None)
+    return reading.calls.call(call.get("id"), fields.get("name"), arguments)

@@ -1,0 +1,194 @@
+"""OpenAI's Responses API, over HTTP and over its WebSocket."""
+
+import re
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from headroom_probes.records.model import Message, Reply, Request, Usage
+from headroom_probes.records.protocols.bodies import (
+    Object,
+    as_objects,
+    count,
+    mapping,
+    objects,
+    parse_body,
+    string,
+)
+from headroom_probes.records.protocols.content import (
+    Content,
+    attachment,
+    read_content,
+    read_json,
+    replace_text,
+)
+from headroom_probes.records.protocols.messages import add_message, as_reply
+from headroom_probes.records.protocols.protocol import Protocol, shallow_enough
+from headroom_probes.records.protocols.reading import OUTSIDE, Reading
+
+_ARGUMENT_KEYS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
+# A tool that the provider runs has its result inside the item of its call.
+_HOSTED_RESULT_KEYS = ("error", "output", "outputs", "results")
+_LABELS = ("type", "id", "call_id", "status")
+_ENDINGS = ("response.completed", "response.incomplete", "response.failed", "response.done")
+
+
+class OpenAIResponses(Protocol):
+    name = "openai-responses"
+    route = re.compile(r"/responses$")
+
+    def _read(self, body: Object) -> Reading:
+        reading = Reading()
+        reading.system(read_content(body.get("instructions")))
+        items = body.get("input")
+        if isinstance(items, str):
+            items = [{"role": "user", "content": items}]
+        elif items is None and any(key in body for key in ("prompt", "previous_response_id", "conversation")):
+            items = []
+        for position, item in enumerate(as_objects(items, '"input"')):
+            reading.position = position
+            add_item(reading, item)
+        _add_tool_list(reading, body)
+        # A stored prompt can bring tools of its own.
+        reading.tools_known = not body.get("prompt")
+        return reading
+
+    def _add_tools(self, body: Object, definitions: list[Object]) -> None:
+        added = [{"type": "function", **fields, "strict": False} for fields in definitions]
+        body["tools"] = [*(body.get("tools") or []), *added]
+
+    def _join(self, events: list[Object]) -> Object:
+        response: Object = {}
+        items: dict[int, Object] = {}
+        pieces: defaultdict[int, list[str]] = defaultdict(list)
+        for event in events:
+            kind, index = event.get("type"), count(event.get("output_index"))
+            response = mapping(event.get("response")) or response
+            if kind in ("response.output_item.added", "response.output_item.done"):
+                items[index] = mapping(event.get("item"))
+                pieces.pop(index, None)
+            elif kind in ("response.output_text.delta", "response.function_call_arguments.delta"):
+                pieces[index].append(string(event.get("delta")))
+        # Pieces are left only for the items that a cut-off stream never finished.
+        for index, texts in pieces.items():
+            item = items.setdefault(index, {"role": "assistant"})
+            item["arguments" if "call_id" in item else "content"] = "".join(texts)
+        # The backend of a ChatGPT login leaves the output out of its last event.
+        return response | {"output": response.get("output") or list(items.values())}
+
+    def _reply(self, whole: Object) -> Reply:
+        reading = Reading()
+        for item in as_objects(whole.get("output"), 'the reply\'s "output"'):
+            add_item(reading, item)
+        return as_reply(reading, read_usage(whole.get("usage")))
+
+
+class Socket(OpenAIResponses):
+    """The turns of one WebSocket connection. Give it every frame, in order."""
+
+    def __init__(self) -> None:
+        self._request = Request()
+        self._events: list[Object] = []
+        self._last_id = ""
+        self._history: tuple[Message, ...] = ()
+
+    def sent(self, frame: bytes) -> tuple[Object, Request] | None:
+        """The body and the request of a client's frame that starts a turn.
+
+        A turn that continues the last response carries only what is new. Its request has the rest too.
+        """
+        event = parse_body(frame)
+        if event.get("type") != "response.create":
+            return None
+        body = mapping(event.get("response")) or event
+        request = self.read_request(body)
+        if self._last_id and body.get("previous_response_id") == self._last_id:
+            request = _continued(self._history, request)
+        self._request, self._events = request, []
+        return body, request
+
+    def received(self, frame: bytes) -> Reply | None:
+        """The reply, when a provider's frame ends the turn."""
+        event = parse_body(frame)
+        if event.get("type") == "error":
+            return Reply(status=count(event.get("status")) or 500)
+        if event.get("type") in ("response.output_item.done", *_ENDINGS):
+            self._events.append(event)
+        if event.get("type") not in _ENDINGS:
+            return None
+        whole = self._join(self._events)
+        with shallow_enough():
+            reply = self._reply(whole)
+        # Instructions are the one thing that a response does not pass on.
+        kept = self._request.messages[_instruction_count(self._request) :]
+        said = (Message("assistant", reply.text, reply.calls),) if reply.text or reply.calls else ()
+        self._last_id, self._history, self._events = string(whole.get("id")), kept + said, []
+        return reply
+
+
+def add_item(reading: Reading, item: Object) -> None:
+    kind = string(item.get("type"))
+    if kind.endswith("_output"):
+        _add_output(reading, item)
+    elif kind.endswith("_call"):
+        _add_call(reading, item, kind)
+    elif kind == "message" or (not kind and "role" in item):
+        add_message(reading, item)
+
+
+def read_usage(raw: Any) -> Usage | None:
+    if not (usage := mapping(raw)):
+        return None
+    details = mapping(usage.get("input_tokens_details"))
+    cached = (details.get("cached_tokens"), details.get("cache_write_tokens"))
+    return Usage(*map(count, (usage.get("input_tokens"), usage.get("output_tokens"), *cached)))
+
+
+def _add_call(reading: Reading, item: Object, kind: str) -> None:
+    arguments = next((item[key] for key in _ARGUMENT_KEYS if key in item), None)
+    name = item.get("name") or kind.removesuffix("_call")
+    call = reading.calls.call(item.get("call_id") or item.get("id"), name, arguments)
+    reading.call(call)
+    if key := next((key for key in _HOSTED_RESULT_KEYS if item.get(key)), None):
+        content = Content(item[key]) if isinstance(item[key], str) else read_json(item[key])
+        reading.result(reading.calls.answer(call.id), content, None, is_error=key == "error")
+
+
+def _add_output(reading: Reading, item: Object) -> None:
+    output = item.get("output", {key: value for key, value in item.items() if key not in _LABELS})
+    screenshot = attachment(output)
+    content = Content("", (screenshot,)) if screenshot else read_content(output, result=True)
+    # Other tools' outputs have a fixed structure, which a text cannot stand in for.
+    writable = isinstance(output, str) or item["type"] in ("function_call_output", "custom_tool_call_output")
+    call_id = reading.calls.answer(item.get("call_id") or item.get("id"))
+    write = partial(_write_output, item) if writable else None
+    reading.result(call_id, content, write, is_error=item.get("status") == "failed")
+
+
+def _write_output(item: Object, text: str) -> None:
+    item["output"] = replace_text(item.get("output"), {"type": "input_text", "text": text})
+
+
+def _add_tool_list(reading: Reading, holder: Object) -> None:
+    tools = as_objects(holder.get("tools") or [], '"tools"')
+    for tool in tools:
+        if objects(tool.get("tools")):
+            _add_tool_list(reading, tool)
+        else:
+            reading.tool(tools, tool, tool, "parameters")
+
+
+def _instruction_count(request: Request) -> int:
+    return int(request.positions[:1] == (OUTSIDE,) and request.messages[0].role == "system")
+
+
+def _continued(history: tuple[Message, ...], new: Request) -> Request:
+    start = _instruction_count(new)
+    positions = new.positions or tuple(range(len(new.messages)))
+    return msgspec.structs.replace(
+        new,
+        messages=new.messages[:start] + history + new.messages[start:],
+        positions=positions[:start] + (OUTSIDE,) * len(history) + positions[start:],
+    )

@@ -1,0 +1,144 @@
+"""Collects a request as a protocol walks its body, and remembers where each result and tool stood."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from headroom_probes.records.model import Message, Request, Role, Tool, ToolCall
+from headroom_probes.records.protocols.bodies import Object, as_object, compact, parse, string
+from headroom_probes.records.protocols.calls import Calls
+from headroom_probes.records.protocols.content import Content
+
+OUTSIDE = -1
+"""The position of a message that is not in the body's list, such as Anthropic's `system`."""
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "model": "assistant",
+}
+
+
+class _WireTool(NamedTuple):
+    tool: Tool
+    siblings: list[Object]
+    entry: Object
+    fields: Object
+    schema_key: str
+    schema_holder: Object
+
+
+class Reading:
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.calls = Calls()
+        self.position = OUTSIDE
+        """Where on the wire the messages now being added stand."""
+        self.tools_known = True
+        self._positions: list[int] = []
+        self._writers: list[tuple[Message, Callable[[str], None] | None]] = []
+        self._tools: list[_WireTool] = []
+
+    def say(self, role: Role, content: Content, calls: tuple[ToolCall, ...] = ()) -> None:
+        if role == "user":
+            self.calls.end_turn()
+        self._add(Message(role, content.text, calls, attachments=content.attachments))
+
+    def call(self, call: ToolCall) -> None:
+        """Add a call that stands alone on the wire to the assistant's message before it."""
+        if self.messages and (last := self.messages[-1]).role == "assistant":
+            self.messages[-1] = msgspec.structs.replace(last, calls=(*last.calls, call))
+        else:
+            self.say("assistant", Content(), (call,))
+
+    def system(self, content: Content) -> None:
+        if any(content):
+            self.say("system", content)
+
+    def result(
+        self, call_id: str, content: Content, write: Callable[[str], None] | None, *, is_error: bool = False
+    ) -> None:
+        """Add a tool result. `write` puts another text in its place in the body, where that can be done."""
+        message = Message("tool", content.text, (), call_id, is_error, content.attachments)
+        self._add(message)
+        self._writers.append((message, write))
+
+    def tool(
+        self,
+        siblings: list[Object],
+        entry: Object,
+        fields: Object,
+        schema_key: str,
+        holder: Object | None = None,
+    ) -> None:
+        """Add the tool `entry` of the list `siblings`.
+
+        Its name and description are in `fields`. So is its schema, unless that has a `holder` of its own.
+        """
+        holder = fields if holder is None else holder
+        # A provider's own tool may have only a type, or only a key. Its settings can hold credentials.
+        name = string(fields.get("name")) or string(entry.get("type")) or next(iter(entry), "")
+        tool = make_tool(name, string(fields.get("description")), holder.get(schema_key))
+        self._tools.append(_WireTool(tool, siblings, entry, fields, schema_key, holder))
+
+    def request(self) -> Request:
+        tools = tuple(wire.tool for wire in self._tools)
+        in_place = all(index == position for index, position in enumerate(self._positions))
+        positions = () if in_place else tuple(self._positions)
+        return Request(tuple(self.messages), tools if tools or self.tools_known else None, positions)
+
+    def write_results(self, compressed: Request) -> None:
+        # Some providers number their calls afresh in each turn, so an id can stand more than once.
+        texts: defaultdict[str, deque[str]] = defaultdict(deque)
+        for message in compressed.messages:
+            if message.role == "tool":
+                texts[message.call_id].append(message.text)
+        for message, write in reversed(self._writers):
+            text = texts[message.call_id].pop() if texts[message.call_id] else ""
+            if write and text != message.text:
+                write(text)
+
+    def write_tools(self, tools: tuple[Tool, ...]) -> list[Object]:
+        """Change or remove the body's tools to match `tools`. Gives the definitions that it still lacks."""
+        wanted = list(tools)
+        for wire in self._tools:
+            namesakes = [tool for tool in wanted if tool.name == wire.tool.name]
+            if not namesakes:
+                wire.siblings.remove(wire.entry)
+                continue
+            wanted.remove(namesakes[0])
+            old, new = definition(wire.tool), definition(namesakes[0])
+            if new["description"] != old["description"]:
+                wire.fields["description"] = new["description"]
+            if new["parameters"] != old["parameters"]:
+                wire.schema_holder[wire.schema_key] = new["parameters"]
+        return [definition(tool) for tool in wanted]
+
+    def _add(self, message: Message) -> None:
+        self.messages.append(message)
+        self._positions.append(self.position)
+
+
+def read_role(value: Any) -> Role:
+    if not string(value):
+        raise ValueError("a message has no role")
+    if value not in _ROLES:
+        raise ValueError(f"a message has the unknown role {value[:40]!r}")
+    return _ROLES[value]
+
+
+def make_tool(name: str, description: str, parameters: Any) -> Tool:
+    return Tool(name, compact({"name": name, "description": description, "parameters": parameters or {}}))
+
+
+def definition(tool: Tool) -> Object:
+    fields = as_object(parse(tool.definition), "a tool definition")
+    return {
+        "name": tool.name,
+        "description": string(fields.get("description")),
+        "parameters": fields.get("parameters") or {},
+    }

@@ -1,0 +1,60 @@
+"""Splits a streamed reply into its events. A stream that was cut off gives the events before the cut."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+
+from headroom_probes.records.protocols.bodies import Object, objects, parse
+
+_PRELUDE = struct.Struct(">III")  # total length, length of the headers, checksum of those two
+_CHECKSUM_SIZE = 4
+_HEADER_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}  # by type; 6 and 7 state their own
+
+
+def server_sent_events(data: bytes) -> list[Object]:
+    payloads: list[list[bytes]] = [[]]
+    for line in data.splitlines():
+        if line.startswith(b"data:"):
+            payloads[-1].append(line[5:].removeprefix(b" "))
+        elif not line:
+            payloads.append([])
+    events = []
+    for lines in payloads:
+        if not lines or lines == [b"[DONE]"]:
+            continue
+        try:
+            events.append(parse(b"\n".join(lines)))
+        except ValueError:
+            if lines is not payloads[-1]:
+                raise
+    return objects(events)
+
+
+def aws_events(data: bytes) -> list[Object]:
+    """Each message of an AWS event stream, as {its event type: its payload}."""
+    events = []
+    start = 0
+    while start + _PRELUDE.size <= len(data):
+        size, header_size, checksum = _PRELUDE.unpack_from(data, start)
+        headers_end = _PRELUDE.size + header_size
+        if zlib.crc32(data[start : start + 8]) != checksum or size < headers_end + _CHECKSUM_SIZE:
+            raise ValueError("the event stream is damaged")
+        message = data[start : start + size]
+        if len(message) < size:
+            break
+        if zlib.crc32(message[:-_CHECKSUM_SIZE]) != int.from_bytes(message[-_CHECKSUM_SIZE:]):
+            raise ValueError("the event stream is damaged")
+        if kind := dict(_headers(message[_PRELUDE.size : headers_end])).get(b":event-type"):
+            events.append({kind.decode(errors="replace"): parse(message[headers_end:-_CHECKSUM_SIZE])})
+        start += size
+    return events
+
+
+def _headers(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    while data:
+        name, data = data[1 : 1 + data[0]], data[1 + data[0] :]
+        kind, data = int.from_bytes(data[:1]), data[1:]
+        if (size := _HEADER_SIZES.get(kind)) is None:
+            size, data = int.from_bytes(data[:2]), data[2:]
+        yield name, data[:size]
+        data = data[size:]
