@@ -74,7 +74,7 @@ def open_raw(location: Location) -> Iterator[IO[bytes]]:
             with fs.open(path, "rb") as remote:
                 yield remote
         else:
-            with Path(location).open("rb") as local:
+            with Path(location).open("rb", buffering=_BLOCK) as local:
                 yield local
 
 

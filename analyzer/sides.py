@@ -1,0 +1,79 @@
+"""Matches each result in an original request with what the provider got in its place."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from headroom_probes.records.model import Message, Request
+
+DEFINITION = "definition:"
+"""Starts the call id under which a changed tool definition is judged."""
+
+
+class Sides(NamedTuple):
+    before: Message
+    after: Message | None
+    """None when the compressor removed the result."""
+    doubt: str = ""
+    """Why it is unknown what the provider got for this result."""
+
+
+def pair_results(original: Request, compressed: Request, is_extra: Callable[[Message], bool]) -> list[Sides]:
+    """The results in the original's order. `is_extra` tells the compressor's own retrievals apart."""
+    before = [message for message in original.messages if message.role == "tool"]
+    after = [message for message in compressed.messages if message.role == "tool"]
+    if [message.call_id for message in before] == [message.call_id for message in after]:
+        return list(map(Sides, before, after))
+
+    olds: dict[str, list[int]] = defaultdict(list)
+    news: dict[str, list[Message]] = defaultdict(list)
+    for index, message in enumerate(before):
+        olds[message.call_id].append(index)
+    for message in after:
+        news[message.call_id].append(message)
+    # A proxy that translates to another provider's format may give the calls new ids.
+    renamed = [message for message in after if message.call_id not in olds and not is_extra(message)]
+    orphans = [index for index, message in enumerate(before) if message.call_id not in news]
+    groups = [(indexes, news[call_id]) for call_id, indexes in olds.items() if call_id in news]
+    paired: dict[int, Sides] = {}
+    for indexes, candidates in [*groups, (orphans, renamed)]:
+        paired.update(zip(indexes, _align([before[index] for index in indexes], candidates), strict=True))
+    return [paired[index] for index in range(len(before))]
+
+
+def pair_definitions(original: Request, compressed: Request) -> Iterator[Sides]:
+    """Each tool definition that was changed or removed, as if it were a result."""
+    if original.tools is None or compressed.tools is None or original.tools == compressed.tools:
+        return
+    kept = {tool.name: tool for tool in compressed.tools}
+    name_unknown = any(tool.damaged for tool in compressed.tools)
+    for tool in original.tools:
+        after = kept.get(tool.name)
+        if after and (after == tool or _same_json(tool.definition, after.definition)):
+            continue
+        call_id = DEFINITION + tool.name
+        damaged = tool.damaged or (after.damaged if after else name_unknown)
+        yield Sides(
+            Message("tool", tool.definition, call_id=call_id, damaged=damaged),
+            after and Message("tool", after.definition, call_id=call_id),
+        )
+
+
+def _align(before: list[Message], after: list[Message]) -> list[Sides]:
+    """Pair results that their ids cannot tell apart."""
+    if len(before) == len(after):
+        return list(map(Sides, before, after))
+    unclaimed: dict[str, list[Message]] = defaultdict(list)
+    for message in after:
+        unclaimed[message.text].append(message)
+    same = [unclaimed[message.text].pop() if unclaimed[message.text] else None for message in before]
+    doubt = "its id does not tell which result the provider got for it" if any(unclaimed.values()) else ""
+    return [Sides(old, new, "" if new else doubt) for old, new in zip(before, same, strict=True)]
+
+
+def _same_json(first: str, second: str) -> bool:
+    try:
+        return json.dumps(json.loads(first), sort_keys=True) == json.dumps(json.loads(second), sort_keys=True)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,38 @@
+"""Options that several commands share, and the files that they name."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from headroom_probes.records.errors import ProbesError
+
+config_option = click.option(
+    "--config",
+    metavar="FILE",
+    help="Your own patterns and markers. Default: headroom-probes.toml or pyproject.toml, here or above.",
+)
+tokenizer_option = click.option(
+    "--tokenizer", metavar="NAME", help="Count tokens exactly with this tiktoken encoding, as o200k_base."
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes to use. Default: one for each core."
+)
+
+
+def write_output(path: str | os.PathLike[str], data: bytes | str) -> None:
+    """Write a report, as private as the recording that it quotes. `-` is standard output."""
+    if isinstance(data, str):
+        data = data.encode("utf-8", "backslashreplace")
+    if path == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+    except OSError as error:
+        raise ProbesError(f"Cannot write {path}: {error.strerror}.") from error
