@@ -1,0 +1,1 @@
+"""Calls to a model: retried, cached and metered."""
