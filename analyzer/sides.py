@@ -35,10 +35,17 @@ def pair_results(original: Request, compressed: Request, is_extra: Callable[[Mes
     # A proxy that translates to another provider's format may give the calls new ids.
     renamed = [message for message in after if message.call_id not in olds and not is_extra(message)]
     orphans = [index for index, message in enumerate(before) if message.call_id not in news]
-    groups = [(indexes, news[call_id]) for call_id, indexes in olds.items() if call_id in news]
     paired: dict[int, Sides] = {}
-    for indexes, candidates in [*groups, (orphans, renamed)]:
-        paired.update(zip(indexes, _align([before[index] for index in indexes], candidates), strict=True))
+
+    def align(indexes: list[int], candidates: list[Message], *, by_order: bool) -> None:
+        results = [before[index] for index in indexes]
+        in_step = by_order and len(results) == len(candidates)
+        sides = map(Sides, results, candidates) if in_step else _align_by_text(results, candidates)
+        paired.update(zip(indexes, sides, strict=True))
+
+    for call_id in olds.keys() & news.keys():
+        align(olds[call_id], news[call_id], by_order=True)
+    align(orphans, renamed, by_order=len(orphans) == len(before))
     return [paired[index] for index in range(len(before))]
 
 
@@ -60,10 +67,8 @@ def pair_definitions(original: Request, compressed: Request) -> Iterator[Sides]:
         )
 
 
-def _align(before: list[Message], after: list[Message]) -> list[Sides]:
+def _align_by_text(before: list[Message], after: list[Message]) -> list[Sides]:
     """Pair results that their ids cannot tell apart."""
-    if len(before) == len(after):
-        return list(map(Sides, before, after))
     unclaimed: dict[str, list[Message]] = defaultdict(list)
     for message in after:
         unclaimed[message.text].append(message)

@@ -1,0 +1,110 @@
+"""Keeps scans and judgements between runs. It is only ever a short cut: any fault turns it off."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import zstandard
+
+from headroom_probes import analyzer, records
+
+KEPT_DAYS = 7
+
+_SETUP = """
+PRAGMA auto_vacuum = FULL;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, day INTEGER) WITHOUT ROWID;
+"""
+_PENDING_BYTES = 16 * 2**20
+
+
+@functools.cache
+def rules_version() -> str:
+    """A digest of the code that reads and judges, so that no change to a rule can be missed."""
+    version = hashlib.sha256()
+    for package in (analyzer, records):
+        for file in sorted(Path(package.__path__[0]).rglob("*")):
+            if file.suffix in (".py", ".toml"):
+                version.update(file.read_bytes())
+    return version.hexdigest()
+
+
+def cache_file() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "headroom-probes", "cache.db")
+
+
+class Cache:
+    """Maps keys to packed values."""
+
+    def __init__(self, *, enabled: bool) -> None:
+        self._db: sqlite3.Connection | None = None
+        self._used: list[str] = []
+        self._pending: list[tuple[str, bytes]] = []
+        self._pending_bytes = 0
+        if enabled:
+            with self._tolerating_faults():
+                file = cache_file()
+                file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                file.touch(mode=0o600)
+                self._db = sqlite3.connect(file, timeout=2)
+                self._db.executescript(_SETUP)
+
+    @property
+    def enabled(self) -> bool:
+        return self._db is not None
+
+    def get(self, key: str) -> bytes | None:
+        if self._db:
+            with self._tolerating_faults():
+                key = rules_version() + key
+                if row := self._db.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchone():
+                    # SQLite has no checksums of its own, and a packed value does.
+                    zstandard.decompress(row[0])
+                    self._used.append(key)
+                    return bytes(row[0])
+        return None
+
+    def put(self, key: str, value: bytes) -> None:
+        if self._db:
+            self._pending.append((rules_version() + key, value))
+            self._pending_bytes += len(value)
+            if self._pending_bytes > _PENDING_BYTES:
+                self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        if self._db:
+            self._db.close()
+            self._db = None
+
+    def _flush(self) -> None:
+        if not self._db:
+            return
+        today = int(time.time() // 86400)
+        uses = [(key, today) for key in (*self._used, *(key for key, _ in self._pending))]
+        with self._tolerating_faults(), self._db as db:
+            db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", self._pending)
+            db.executemany("INSERT OR REPLACE INTO uses VALUES (?, ?)", uses)
+            stale = (today - KEPT_DAYS,)
+            db.execute("DELETE FROM entries WHERE key IN (SELECT key FROM uses WHERE day < ?)", stale)
+            db.execute("DELETE FROM uses WHERE day < ?", stale)
+        self._used, self._pending, self._pending_bytes = [], [], 0
+
+    @contextlib.contextmanager
+    def _tolerating_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RuntimeError, TypeError, sqlite3.Error, zstandard.ZstdError) as error:
+            if self._db:
+                self._db.close()
+                self._db = None
+            # Busy, full or read-only may pass. Corrupt will not, so the next run starts afresh.
+            if not isinstance(error, OSError | RuntimeError | sqlite3.OperationalError):
+                with contextlib.suppress(OSError):
+                    cache_file().unlink()
