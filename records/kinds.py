@@ -1,0 +1,109 @@
+"""Says what kind of content a tool result holds, from a sample of its lines."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+type Kind = Literal["json", "tabular", "code", "prose", "log", "diff", "search", "unknown"]
+
+_WINDOW = 1500
+"""Characters read at each of three places: the start, the middle and the end."""
+_LINE_WIDTH = 240
+_ENOUGH = 0.4
+"""The share of sampled lines that must agree."""
+
+_JSON = re.compile(
+    r'\s*+(?:\[\s*+)*+(?:\{\s*+(?:"[^"\n]*"\s*:|\})|(?<=[\[\s])(?:"[^\n]*"|-?[\d.]+)\s*[,\]]\s*+(?:["\d{\[-]|\Z))|\s*\[\]\s*\Z'
+)
+_DIFF = re.compile(r"^(?:diff --git |@@ -\d[\d,]* \+\d[\d,]* @@)", re.MULTILINE)
+_GUTTER = re.compile(r" *\d+(?:\t|→|: ?(?!\d)| \| )")
+_LINES: dict[Kind, re.Pattern[str]] = {
+    "log": re.compile(
+        r"""(?x)
+        \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d: | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d | [IWEF]\d{4}\ \d
+                  | (?:time|ts|level)= | \ *\d+\.\d{6}\] )
+        | .{0,60}? \b (?: TRACE | DEBUG | INFO | WARN | WARNING | ERROR | FATAL ) \b
+        | .{0,160}? (?: \b(?i:error|warning|note) (?: \ [A-Z]+\d+ | \[\w+\] )? :\  | \ (?:PASSED|FAILED|SKIPPED)\b
+                      | \ \.\.\.\ (?:ok|FAIL) | \ HTTP/\d\.\d"\ \d{3} )
+        | \s* (?: Traceback\ | File\ ".*",\ line\ \d | at\ \S+\ ?\( | (?:PASS|FAIL|FAILED|ok|npm|E)\s | [✓✔✕✗] | ===\ RUN
+                | ---\ (?:PASS|FAIL) | \[\w+\]\  | -->\  | \d*\ +\|(?:\ [^|]*)?$ | ={5,}\ \w
+                | (?:Compiling|Checking|Downloading|Downloaded|Building|Running|Finished|Collecting|Requirement)\ )
+        """
+    ),
+    "search": re.compile(
+        r"(?:[A-Z]:)?[^\s:]*[./][\w-]+(?::\d+:|-\d+-|:(?=\s*\S))|\s*(?:- )?[\w.@~-]*(?:[/\\][\w.@\[\]+-]+)+/?$"
+        r"|[│ \xa0]*[├└]─"
+    ),
+    "code": re.compile(
+        r"""(?x)
+        \s* (?: (?: def | class | import | from | return | if | elif | for | while | fn | pub | let | const | var | func | function
+                  | use | export | package | async | await | raise | assert | impl | public | private | static | type ) \ .*[^.]$
+              | // | /\* | \*/ | \#(?:include|define|\[|!) | @\w | \"\"\" | (?:else|try|finally): | </?\w+[ >/]
+              | [\w.\[\]]+\ [-+|:]?=\  | [\w.]+\( | [\])}] )
+        | \s+ (?: \#\  | \.\w | \w+=\S+,$ )
+        | .* (?: [{;(\[] | \), ) $
+        """
+    ),
+    "prose": re.compile(
+        r"(?:.*?\b[^\W\d_]+[,.]? ){0,1}?(?:[^\W\d_]{1,20}[,.]? ){5}|#{1,6} \w|\s*(?:[-*]|\d+\.) \S+ \S|.*[。，]"
+    ),
+}
+
+
+def content_kind(text: str) -> Kind:
+    """The kind that most of the text is. It reads at most a few thousand characters."""
+    head = text[:_WINDOW].removeprefix("\ufeff")
+    if _JSON.match(head):
+        return "json"
+    if _DIFF.search(head):
+        return "diff"
+    lines = _sample(text)
+    if sum(1 for line in lines if _GUTTER.match(line)) > len(lines) / 2:
+        lines = [bare for line in lines if (bare := _without_gutter(line)).strip()]
+        if lines and _JSON.match("\n".join(lines[:3])):
+            return "json"
+    votes = Counter(_line_kind(line) for line in lines)
+    unknown = votes.pop("unknown", 0)
+    kind, count = votes.most_common(1)[0] if votes else ("unknown", 0)
+    is_clear = count > len(lines) * 0.6 and kind != "prose"
+    if not is_clear and _is_table(lines):
+        return "tabular"
+    return kind if count >= _ENOUGH * (count + unknown) else "unknown"
+
+
+def _sample(text: str) -> list[str]:
+    if len(text) <= 3 * _WINDOW:
+        lines = text.split("\n")
+    else:
+        middle = len(text) // 2
+        lines = text[:_WINDOW].split("\n")
+        lines += text[middle : middle + _WINDOW].split("\n")[1:-1] + text[-_WINDOW:].split("\n")[1:]
+    kept = [line[:_LINE_WIDTH].rstrip() for line in lines if line.strip()]
+    return kept[:: 1 + len(kept) // 40]
+
+
+def _without_gutter(line: str) -> str:
+    gutter = _GUTTER.match(line)
+    return line[gutter.end() :] if gutter else line
+
+
+def _line_kind(line: str) -> Kind:
+    return next((kind for kind, pattern in _LINES.items() if pattern.match(line)), "unknown")
+
+
+def _is_table(lines: list[str]) -> bool:
+    """Whether most lines have the same number of delimiters, or blank columns in the same places."""
+    if len(lines) < 3:
+        return False
+    most = len(lines) * 0.7
+    for delimiter in ",\t|;│":
+        counts = Counter(
+            line.strip().count(delimiter) - line.count(", ") * (delimiter == ",") for line in lines
+        )
+        width, rows = counts.most_common(1)[0]
+        if width and rows >= most:
+            return True
+    gaps = Counter(gap.start() for line in lines for gap in re.finditer(r"(?<=\S) ", line))
+    gaps.update(-gap.end() for line in lines for gap in re.finditer(r"(?<=\S) +(?=\S)", line))
+    padded = sum(1 for line in lines if "  " in line.strip())
+    return padded >= most / 2 and sum(1 for rows in gaps.values() if rows >= most) >= 2
