@@ -62,7 +62,9 @@ class Mask(SelfTimed):
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         messages = request.messages
         results = [index for index, message in enumerate(messages) if message.role == "tool"]
-        seen = max((index for index, message in enumerate(messages) if message.role == "assistant"), default=0)
+        seen = max(
+            (index for index, message in enumerate(messages) if message.role == "assistant"), default=0
+        )
         old = results[: max(len(results) - self._keep, 0)]
         texts = {index: CLEARED for index in old if index < seen and len(messages[index].text) > len(CLEARED)}
         transforms = {messages[index].call_id: "mask" for index in texts}

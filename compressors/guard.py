@@ -31,14 +31,9 @@ def compress_safely(
     it was loaded with, and any other gets `DEFAULT_TIMEOUT`.
     """
     try:
-        answer = _call(compressor, lambda: compressor.compress(request, model=model), timeout)
-        if not isinstance(answer, Compressed) or not isinstance(answer.request, Request):
-            raise CompressorError(f"compress() returned {type(answer).__name__}, not Compressed(Request)")
-        if not all(isinstance(message.text, str) for message in answer.request.messages):
-            raise CompressorError("compress() returned a message whose text is not a str")
+        return checked(_call(compressor, lambda: compressor.compress(request, model=model), timeout))
     except Exception as error:  # noqa: BLE001 - foreign code; the failure is recorded
         return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
-    return answer
 
 
 def expand_safely(compressor: Compressor, handle: str, *, timeout: float | None = None) -> Lookup | None:
@@ -48,6 +43,15 @@ def expand_safely(compressor: Compressor, handle: str, *, timeout: float | None 
     except Exception:  # noqa: BLE001 - foreign code; the marker stays a claim
         return None
     return Lookup(handle, text, time.time()) if isinstance(text, str | None) else None
+
+
+def checked(answer: object) -> Compressed:
+    """A foreign compressor's answer, if it has the right shape."""
+    if not isinstance(answer, Compressed) or not isinstance(answer.request, Request):
+        raise CompressorError(f"compress() returned {type(answer).__name__}, not Compressed(Request)")
+    if not all(isinstance(message.text, str) for message in answer.request.messages):
+        raise CompressorError("compress() returned a message whose text is not a str")
+    return answer
 
 
 def failed(request: Request, reason: str, *, timed_out: bool = False) -> Compressed:

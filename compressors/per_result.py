@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from headroom_probes.compressors.guard import SelfTimed, describe
-from headroom_probes.compressors.protocol import Compressed, CompressorError
+from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
 from headroom_probes.compressors.store import Store
 from headroom_probes.records.model import Message, Request
 
@@ -15,6 +15,7 @@ class Shortened(NamedTuple):
     transform: str = ""
     failure: str = ""
     handle: str = ""
+    timed_out: bool = False
 
 
 class PerResult(SelfTimed, abc.ABC):
@@ -32,8 +33,10 @@ class PerResult(SelfTimed, abc.ABC):
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         texts, transforms, failures = {}, {}, {}
+        timed_out = False
         for index, message in self.results(request):
             outcome = self.outcome(message.text)
+            timed_out |= outcome.timed_out
             if outcome.failure:
                 failures[message.call_id] = outcome.failure
             elif outcome.text != message.text:
@@ -41,7 +44,7 @@ class PerResult(SelfTimed, abc.ABC):
                 if outcome.transform:
                     transforms[message.call_id] = outcome.transform
         labels = tuple(dict.fromkeys(transforms.values()))
-        return Compressed(request.with_results(texts), labels, transforms, failures)
+        return Compressed(request.with_results(texts), labels, transforms, failures, timed_out=timed_out)
 
     def results(self, request: Request) -> Iterator[tuple[int, Message]]:
         """The messages to compress, with their indexes."""
@@ -55,6 +58,8 @@ class PerResult(SelfTimed, abc.ABC):
             try:
                 outcome = self.shorten(text)
             except Exception as error:  # noqa: BLE001 - recorded, and the other results go on
-                outcome = Shortened(text, failure=describe(error))
-            self._known.put(text, outcome, len(text) + len(outcome.text))
+                outcome = Shortened(
+                    text, failure=describe(error), timed_out=isinstance(error, CompressorTimeout)
+                )
+            self._known.put(text, outcome._replace(timed_out=False), len(text) + len(outcome.text))
         return outcome

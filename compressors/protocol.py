@@ -33,7 +33,7 @@ class Compressed(msgspec.Struct, frozen=True):
     notices: tuple[str, ...] = ()
     """What a reader of the figures should know, such as that a model was missing."""
     timed_out: bool = False
-    """The request as a whole was cut off."""
+    """Time ran out during this call."""
 
 
 class Compressor(Protocol):

@@ -11,23 +11,11 @@ import msgspec
 from headroom_probes.compressors.per_result import PerResult, Shortened
 from headroom_probes.compressors.protocol import Compressed
 from headroom_probes.compressors.store import Store
+from headroom_probes.compressors.wire import offering, retrieval_tool
 from headroom_probes.records.kinds import content_kind
-from headroom_probes.records.model import Message, Request, Tool
+from headroom_probes.records.model import Message, Request
 
-RETRIEVE_TOOL = Tool(
-    "probes_retrieve",
-    msgspec.json.encode(
-        {
-            "name": "probes_retrieve",
-            "description": "Get the whole of a tool result that was shortened.",
-            "parameters": {
-                "type": "object",
-                "properties": {"handle": {"type": "string"}},
-                "required": ["handle"],
-            },
-        }
-    ).decode(),
-)
+RETRIEVE_TOOL = retrieval_tool("probes_retrieve", "handle")
 
 _SMALLEST = 1000
 """Characters. Below this, a marker and a retrieval cost more than they save."""
@@ -61,11 +49,9 @@ class Reference(PerResult):
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         answer = super().compress(request)
-        tools = request.tools or ()
-        if not answer.result_transforms or any(tool.name == RETRIEVE_TOOL.name for tool in tools):
+        if not answer.result_transforms:
             return answer
-        offered = msgspec.structs.replace(answer.request, tools=(*tools, RETRIEVE_TOOL))
-        return msgspec.structs.replace(answer, request=offered)
+        return msgspec.structs.replace(answer, request=offering(answer.request, RETRIEVE_TOOL))
 
     def results(self, request: Request) -> Iterator[tuple[int, Message]]:
         # Shortening what was retrieved would only lead back to the same marker.

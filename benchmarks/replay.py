@@ -1,0 +1,106 @@
+"""Runs recorded requests through a compressor, turn by turn."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
+from headroom_probes.compressors.guard import failed
+from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
+
+PATIENCE = 3
+"""After this many timeouts in a row, the rest of a conversation is left unmeasured."""
+
+
+def replay(
+    records: Iterable[Record], compressor: Compressor, *, markers: MarkerSet | None = None
+) -> Iterator[Record]:
+    """The records of a new recording: each original request beside what `compressor` makes of it.
+
+    The compressor gets one request at a time, as it was sent, so it never sees the future.
+    """
+    run = _Run(compressor, markers or MarkerSet.builtin())
+    for record in records:
+        # The lookups of the source are those of another compressor's store.
+        if isinstance(record, Gap):
+            yield record
+        elif isinstance(record, Exchange):
+            yield from run.turn(record)
+    if run.without_original:
+        yield Gap(
+            "unpaired",
+            "only the compressed request was recorded, so it was not replayed",
+            run.without_original,
+        )
+
+
+class _Run:
+    def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
+        self.without_original = 0
+        self._compressor = compressor
+        self._markers = markers
+        self._notices: set[str] = set()
+        self._timeouts: Counter[str] = Counter()
+        # By hash, so that the texts of finished conversations can be freed.
+        self._searched: set[int] = set()
+
+    def turn(self, source: Exchange) -> Iterator[Record]:
+        if source.original is None:
+            self.without_original += 1
+            return
+        answer = self._compress(source.original, source)
+        for notice in answer.notices:
+            if notice not in self._notices:
+                self._notices.add(notice)
+                yield Gap("notice", notice)
+        # Asked now: a store forgets, and the agent would have asked at this turn too.
+        yield from self._lookups(source.original, answer.request, source.time)
+        yield Exchange(
+            id=source.id,
+            original=source.original,
+            compressed=answer.request,
+            time=source.time,
+            mode="replay",
+            provider=source.provider,
+            model=source.model,
+            session=source.conversation,
+            compressor=self._compressor.name,
+            reply=source.reply,
+            transforms=tuple(answer.transforms),
+            result_transforms=answer.result_transforms,
+            failures=answer.failures,
+        )
+
+    def _compress(self, request: Request, source: Exchange) -> Compressed:
+        conversation = source.conversation
+        if not request.tools and not any(message.role == "tool" for message in request.messages):
+            return Compressed(request)
+        if self._timeouts[conversation] >= PATIENCE:
+            return failed(request, f"not tried, after {PATIENCE} timeouts in a row in this conversation")
+        answer = compress_safely(self._compressor, request, model=source.model)
+        if answer.timed_out:
+            self._timeouts[conversation] += 1
+        elif request.messages and request.messages[-1].role == "tool":
+            del self._timeouts[conversation]
+        return answer
+
+    def _lookups(self, original: Request, compressed: Request, time: float) -> Iterator[Lookup]:
+        before = {message.call_id: message.text for message in original.messages if message.role == "tool"}
+        pairs = [(before.get(m.call_id, ""), m.text) for m in compressed.messages if m.role == "tool"]
+        definitions = {tool.name: tool.definition for tool in original.tools or ()}
+        pairs += [(definitions.get(tool.name, ""), tool.definition) for tool in compressed.tools or ()]
+        for old, new in pairs:
+            if old == new or (key := hash((old, new))) in self._searched:
+                continue
+            self._searched.add(key)
+            # A marker that leads to a file or a shell command is not the store's to answer for.
+            handles = [
+                marker.handle for marker in self._markers.added(old, new) if marker.style.way == "tool"
+            ]
+            for handle in dict.fromkeys(filter(None, handles)):
+                lookup = expand_safely(self._compressor, handle)
+                if lookup is None:
+                    break
+                yield msgspec.structs.replace(lookup, time=time)

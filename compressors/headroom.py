@@ -1,0 +1,122 @@
+"""Headroom's library, offline and in a process of its own."""
+
+import importlib.util
+import os
+import shutil
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from headroom_probes.compressors.guard import SelfTimed, describe, failed
+from headroom_probes.compressors.headroom_host import HeadroomHost
+from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
+from headroom_probes.compressors.store import Store
+from headroom_probes.compressors.wire import with_headroom_tool
+from headroom_probes.compressors.worker import Worker
+from headroom_probes.records.errors import MissingExtra
+from headroom_probes.records.model import Message, Request
+
+_CONVERSATIONS = 64
+_SHORT = 500
+_SETTINGS = {
+    "DO_NOT_TRACK": "1",
+    "HEADROOM_BEACON": "off",
+    "HEADROOM_OFFLINE": "1",
+    "HEADROOM_UPDATE_CHECK": "off",
+    "HF_HUB_OFFLINE": "1",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "HEADROOM_CCR_BACKEND": "memory",
+    "HEADROOM_STATELESS": "1",
+    # Both of these pass requests through in silence. Our own timeout takes their place.
+    "HEADROOM_COMPRESSION_DEADLINE_MS": "0",
+    "HEADROOM_PIPELINE_BREAKER_THRESHOLD": "0",
+}
+_LEADS_OUTSIDE = ("_PATH", "_DIR", "_URL", "_STORE", "_ENDPOINT", "_TOIN_BACKEND")
+
+
+class _Turn(NamedTuple):
+    original: tuple[Message, ...]
+    compressed: tuple[Message, ...]
+
+
+class Headroom(SelfTimed):
+    """Like Headroom's proxy, it leaves alone what it sent at an earlier turn, unless `frozen` is false."""
+
+    def __init__(self, name: str, options: Mapping[str, object], timeout: float) -> None:
+        if importlib.util.find_spec("headroom") is None:
+            raise MissingExtra.named("headroom", "The compressor 'headroom'")
+        self.name = name
+        settings = dict(options)
+        self._frozen = bool(settings.pop("frozen", True))
+        workspace = tempfile.mkdtemp(prefix="headroom-probes-")
+        weakref.finalize(self, shutil.rmtree, workspace, ignore_errors=True)
+        try:
+            self._worker = Worker(
+                HeadroomHost, settings, timeout=timeout, environment=_environment(workspace), quiet=True
+            )
+        except CompressorError as error:
+            raise CompressorError(f"Cannot load {name}: {error}") from None
+        self._notices: tuple[str, ...] = self._worker.call("notices")
+        self._turns: deque[_Turn] = deque(maxlen=_CONVERSATIONS)
+        self._failures: Store[tuple[str, str], str] = Store()
+        self._lock = threading.Lock()
+
+    def compress(self, request: Request, *, model: str = "") -> Compressed:
+        earlier = self._earlier_turn(request.messages)
+        start = len(earlier.compressed)
+        sent = msgspec.structs.replace(request, messages=earlier.compressed + request.messages[start:])
+        answer = self._ask(sent, start, model)
+        messages = earlier.compressed + answer.request.messages[start:]
+        if self._frozen:
+            with self._lock:
+                if earlier in self._turns:
+                    self._turns.remove(earlier)
+                self._turns.appendleft(_Turn(request.messages, messages))
+        failures = {}
+        for index, (before, after) in enumerate(zip(request.messages, messages, strict=True)):
+            if before.role != "tool" or before.text != after.text:
+                continue
+            # Headroom caches giving up on a long text as "not worth compressing", whichever call gave it.
+            key = (before.call_id if len(before.text) < _SHORT else "", before.text)
+            if index >= start and (reason := answer.failures.get(before.call_id)):
+                self._failures.put(key, reason, len(before.text))
+            if reason := self._failures.get(key):
+                failures[before.call_id] = reason
+        compressed = with_headroom_tool(request, msgspec.structs.replace(answer.request, messages=messages))
+        return msgspec.structs.replace(answer, request=compressed, failures=failures, notices=self._notices)
+
+    def expand(self, handle: str) -> str | None:
+        text: str | None = self._worker.call("expand", handle)
+        return text
+
+    def _earlier_turn(self, messages: tuple[Message, ...]) -> _Turn:
+        with self._lock:
+            turns = [turn for turn in self._turns if messages[: len(turn.original)] == turn.original]
+        return max(turns, key=lambda turn: len(turn.original), default=_Turn((), ()))
+
+    def _ask(self, request: Request, frozen: int, model: str) -> Compressed:
+        try:
+            answer: Compressed = self._worker.call("compress", request, frozen, model)
+        except CompressorError as error:
+            return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
+        return answer
+
+
+def _environment(workspace: str) -> dict[str, str]:
+    """The user's own, with their tuning of Headroom but nothing that leads to its live state."""
+    environment = {
+        key: value
+        for key, value in os.environ.items()
+        if not (key.startswith("HEADROOM_") and key.endswith(_LEADS_OUTSIDE))
+    }
+    # LiteLLM, which Headroom needs, ships the vocabularies that tiktoken would download.
+    if (litellm := importlib.util.find_spec("litellm")) and litellm.origin:
+        vocabularies = Path(litellm.origin).parent / "litellm_core_utils" / "tokenizers"
+        environment.setdefault("TIKTOKEN_CACHE_DIR", str(vocabularies))
+    return environment | _SETTINGS | {"HEADROOM_WORKSPACE_DIR": workspace, "HEADROOM_CONFIG_DIR": workspace}

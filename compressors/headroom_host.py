@@ -1,0 +1,109 @@
+"""The part of the `headroom` compressor that runs in the worker's process, and alone imports Headroom."""
+
+import dataclasses
+import logging
+import re
+import sys
+from typing import Any
+
+from headroom_probes.compressors.guard import describe, failed
+from headroom_probes.compressors.protocol import Compressed, CompressorError
+from headroom_probes.compressors.wire import DEFAULT_MODEL, with_wire_results
+from headroom_probes.records.model import Request
+from headroom_probes.records.protocols import anthropic, openai_chat
+
+NO_PROSE_MODEL = (
+    "Headroom's prose model (Kompress) is not in the Hugging Face cache, or cannot run here, so prose was "
+    "left alone: with the model, Headroom saves more and may lose more. Run `headroom proxy` once with a "
+    "network to fetch it"
+)
+# Headroom never raises: it logs a warning like these, and gives the text back as it was.
+_GAVE_UP = re.compile(
+    r"compression (?:with \S+ )?failed|kompress (?:\w+ )*failed|failing open|pass(?:ing|es)? ?through"
+    r"|deadline|saturated|produced empty",
+    re.IGNORECASE,
+)
+_WORTH_A_LABEL = re.compile(r"(?!router:(?:protected|excluded|noop)|inflation_guard)")
+
+
+class _Trouble(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if _GAVE_UP.search(str(record.msg)):
+            self.messages.append(record.getMessage())
+
+
+class HeadroomHost:
+    def __init__(self, options: dict[str, Any]) -> None:
+        sys.addaudithook(_refuse_network)
+        try:
+            from headroom import CompressConfig
+        except ImportError as error:
+            raise CompressorError(f"{error}. The package to install is headroom-ai, not headroom.") from None
+        known = sorted(field.name for field in dataclasses.fields(CompressConfig))
+        if unknown := [key for key in options if key not in known]:
+            raise CompressorError(f"it has no option {unknown[0]!r}. There are: frozen, {', '.join(known)}.")
+        # What is protected while it is recent would be frozen before it was ever compressed.
+        self._options = {"protect_recent": 0, **options}
+        self._notices: tuple[str, ...] = ()
+        if options.get("kompress_model") != "disabled" and not _load_prose_model(
+            options.get("kompress_model")
+        ):
+            self._options["kompress_model"] = "disabled"
+            self._notices = (NO_PROSE_MODEL,)
+        self._trouble = _Trouble()
+        logging.getLogger("headroom").addHandler(self._trouble)
+
+    def notices(self) -> tuple[str, ...]:
+        return self._notices
+
+    def compress(self, request: Request, frozen: int, model: str) -> Compressed:
+        import headroom
+
+        to_wire = anthropic.to_wire if "claude" in model.lower() else openai_chat.to_wire
+        messages = to_wire(Request(request.messages))["messages"]
+        fresh = len(to_wire(Request(request.messages[frozen:]))["messages"])
+        options = {**self._options, "frozen_message_count": len(messages) - fresh}
+        self._trouble.messages.clear()
+        result = headroom.compress(messages, model=model or DEFAULT_MODEL, **options)
+        compressed = with_wire_results(request, result.messages)
+        labels = [label for label in result.transforms_applied if _WORTH_A_LABEL.match(label)]
+        # Labels of stale reads name the file too.
+        labels = [":".join(label.split(":")[:2]) if label.startswith("read_") else label for label in labels]
+        changed = [
+            new.call_id for old, new in zip(request.messages, compressed.messages, strict=True) if old != new
+        ]
+        # Labels do not say which result they touched, so that is known only where there is one of each.
+        by_result = dict(zip(changed, labels, strict=True)) if len(changed) == len(labels) == 1 else {}
+        failures = {}
+        if self._trouble.messages:
+            reason = describe(CompressorError(f"Headroom gave up: {self._trouble.messages[0]}"))
+            failures = failed(request, reason).failures
+        return Compressed(compressed, tuple(dict.fromkeys(labels)), by_result, failures)
+
+    def expand(self, handle: str) -> str | None:
+        from headroom.cache.compression_store import get_compression_store
+
+        entry = get_compression_store().retrieve(handle)
+        return None if entry is None else str(entry.original_content)
+
+
+def _load_prose_model(model_id: str | None) -> bool:
+    """Left to itself, Headroom loads it in the background and passes prose through meanwhile."""
+    try:
+        from headroom.transforms.kompress_compressor import KompressCompressor, KompressConfig
+
+        config = KompressConfig(model_id=model_id) if model_id else KompressConfig()
+        KompressCompressor(config).preload(allow_download=False)
+    except Exception:  # noqa: BLE001 - whatever the cause, the report says that the model was missing
+        return False
+    return True
+
+
+def _refuse_network(event: str, _: tuple[Any, ...]) -> None:
+    # Headroom's offline switch does not cover its dependencies.
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        raise OSError("headroom-probes runs Headroom offline")

@@ -1,0 +1,66 @@
+"""What Headroom's library and a `/v1/compress` server have in common: wire messages in and out."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+import msgspec
+
+from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.model import Request, Tool
+from headroom_probes.records.protocols import read_messages
+
+DEFAULT_MODEL = "gpt-4o"
+"""For a request that names none. Headroom takes its tokenizer from the model."""
+
+
+def retrieval_tool(name: str, argument: str) -> Tool:
+    parameters = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
+    description = "Get the whole of a tool result that was shortened."
+    definition = {"name": name, "description": description, "parameters": parameters}
+    return Tool(name, msgspec.json.encode(definition).decode())
+
+
+def offering(request: Request, tool: Tool) -> Request:
+    tools = request.tools or ()
+    if any(offered.name == tool.name for offered in tools):
+        return request
+    return msgspec.structs.replace(request, tools=(*tools, tool))
+
+
+_HEADROOM_RETRIEVE = retrieval_tool("headroom_retrieve", "hash")
+
+
+def with_headroom_tool(original: Request, compressed: Request) -> Request:
+    """Headroom leaves it to its caller to offer the tool that follows its markers."""
+    markers = (
+        marker
+        for before, after in zip(original.messages, compressed.messages, strict=True)
+        if before.text != after.text
+        for marker in MarkerSet.builtin().find(after.text)
+    )
+    if any(_HEADROOM_RETRIEVE.name in marker.style.tools for marker in markers):
+        return offering(compressed, _HEADROOM_RETRIEVE)
+    return compressed
+
+
+def with_wire_results(request: Request, wire_messages: list[Any]) -> Request:
+    """The request with the tool results of an answer. One that the answer lacks was compressed to nothing."""
+    answer = read_messages(wire_messages)
+    found: defaultdict[str, deque[tuple[str, int]]] = defaultdict(deque)
+    for index, message in enumerate(answer.messages):
+        if message.role == "tool":
+            found[message.call_id].append(
+                (message.text, answer.positions[index] if answer.positions else index)
+            )
+    texts, positions = {}, [-1] * len(request.messages)
+    # From the end: ids can repeat, and it is old results that get dropped.
+    for index, message in reversed(list(enumerate(request.messages))):
+        if message.role == "tool":
+            text, positions[index] = found[message.call_id].pop() if found[message.call_id] else ("", -1)
+            if text != message.text:
+                texts[index] = text
+    in_place = all(position in (index, -1) for index, position in enumerate(positions))
+    # Pointers to earlier results count messages as the compressor saw them.
+    return msgspec.structs.replace(
+        request.with_results(texts), positions=() if in_place else tuple(positions)
+    )
