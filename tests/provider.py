@@ -172,7 +172,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve_socket(self):
         self.close_connection = True
-        socket = wsproto.WSConnection(wsproto.SERVER)
+        socket = wsproto.WSConnection(wsproto.ConnectionType.SERVER)
         headers = [(name.encode(), value.encode()) for name, value in self.headers.items()]
         socket.initiate_upgrade_connection(headers, self.path)
         self.wfile.write(socket.send(wsproto.events.AcceptConnection()))
