@@ -1,0 +1,54 @@
+// Starts the page, and keeps it in step with its address.
+
+function goTo(id) {
+  $(`#${id}`).scrollIntoView();
+  $(`#${id}`).focus({ preventScroll: true });
+}
+
+function follow() {
+  const first = listedFor === undefined;
+  const now = state();
+  const filtered = FILTERS.some((name) => now[name]);
+  if (showList(now) && !now.result && (filtered || !first)) goTo("results");
+  showViewer(now);
+}
+
+function setUpTheme() {
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const use = (dark) => {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    $("#theme").textContent = dark ? "Light" : "Dark";
+  };
+  use(prefersDark.matches);
+  prefersDark.addEventListener("change", ({ matches }) => use(matches));
+  $("#theme").addEventListener("click", () => use(document.documentElement.dataset.theme !== "dark"));
+}
+
+function setUpCharts() {
+  const choices = report.sessions.map((name, value) =>
+    html("option", { value }, `${name} (${count(report.turns[value].length, "turn")})`));
+  fill($("#turns-session"), choices).value = Math.max(report.turns.findIndex((turns) => turns.length > 1), 0);
+  $("#turns-session").addEventListener("input", drawTurns);
+  drawSlices();
+  drawCharts();
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (width !== innerWidth) drawCharts();
+    width = innerWidth;
+  });
+}
+
+setUpTheme();
+setUpCharts();
+setUpList();
+setUpViewer();
+for (const button of document.querySelectorAll("[data-go]")) {
+  button.addEventListener("click", () => goTo(button.dataset.go));
+}
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || viewer.open || event.target.matches("input")) return;
+  event.preventDefault();
+  $("#q").focus();
+});
+addEventListener("hashchange", follow);
+follow();

@@ -1,0 +1,96 @@
+// The list of results, with its search and filters.
+
+const FILTERS = ["q", "verdict", "dimension", "tool", "session"];
+const FIRST_ROWS = 25;
+const MORE_ROWS = 200;
+
+let listed = report.results;
+let listedFor;
+
+function searchable(result) {
+  if (result.searchable === undefined) {
+    const lines = (detailOf(result)?.blocks ?? []).flatMap((block) => [block.left, block.same ? [] : block.right].flat());
+    const text = lines.filter(Array.isArray).map(([lineNumber, , ...pieces]) =>
+      (lineNumber ? "\n" : "") + pieces.map((piece) => (Array.isArray(piece) ? piece[0] : piece)).join(""));
+    const names = [result.id, result.call, report.tools[result.tool], report.sessions[result.session], result.about];
+    result.searchable = [...names, result.arguments, text.join("")].join("\n").toLowerCase();
+  }
+  return result.searchable;
+}
+
+const factsIn = (result, dimension) => result.dimensions[DIMENSIONS.indexOf(dimension)] ?? result.facts;
+
+function matches(result, { q, verdict, dimension, tool, session }) {
+  const [retained, recoverable, lost] = factsIn(result, dimension);
+  const has = {
+    lost,
+    recoverable,
+    retained: retained && !recoverable && !lost && !result.distortions,
+    distortion: result.distortions,
+    needed: result.needed,
+  };
+  return (
+    (!dimension || retained + recoverable + lost) &&
+    (!verdict || has[verdict]) &&
+    (!tool || result.tool === Number(tool)) &&
+    (!session || result.session === Number(session)) &&
+    (!q || searchable(result).includes(q.trim().toLowerCase()))
+  );
+}
+
+function chips(result) {
+  return [
+    result.distortions && html("span", { class: "chip distortion" }, count(result.distortions, "distortion")),
+    result.needed && html("span", { class: "chip lost" }, `${number(result.needed)} needed`),
+  ];
+}
+
+function resultRow(result) {
+  const facts = factsIn(result, state().dimension);
+  const name = html("span", { class: "name" }, html("b", {}, report.tools[result.tool]), chips(result));
+  return html("li", {}, html(
+    "a", { class: "row", href: resultLink(result), "data-result": result.id },
+    html("span", { class: "call" }, name, html("code", {}, result.arguments || result.call)),
+    stackedBar(facts),
+    html("span", { "data-unit": "lost" }, html("b", { class: facts[2] ? "lost" : "none" }, number(facts[2])), ` of ${number(sum(facts))}`),
+    html("span", { "data-unit": "saved" }, saved(result.tokens)),
+  ));
+}
+
+function showRows(rows) {
+  const list = $("#list");
+  const from = list.children.length;
+  list.append(...listed.slice(from, from + rows).map(resultRow));
+  const shown = list.children.length;
+  const whole = count(report.results.length, "result");
+  const found = listed.length < report.results.length ? `${number(listed.length)} of ${whole} match` : whole;
+  $("#count").textContent = shown < listed.length ? `${found}, showing ${number(shown)}` : found;
+  $("#more").hidden = shown === listed.length;
+  return list.children[from];
+}
+
+/** Lists what the filters let through. Tells whether they had changed. */
+function showList(filters) {
+  const key = JSON.stringify(FILTERS.map((name) => filters[name]));
+  if (key === listedFor) return false;
+  listedFor = key;
+  for (const name of FILTERS) $(`#${name}`).value = filters[name] ?? "";
+  listed = report.results.filter((result) => matches(result, filters));
+  $("#clear").hidden = !FILTERS.some((name) => filters[name]);
+  fill($("#list"));
+  showRows(FIRST_ROWS);
+  return true;
+}
+
+function setUpList() {
+  const options = (names) => names.map((name, value) => html("option", { value }, name));
+  build($("#tool"), {}, options(report.tools));
+  build($("#session"), {}, options(report.sessions));
+  for (const name of FILTERS) {
+    $(`#${name}`).addEventListener("input", ({ target }) => {
+      history.replaceState(null, "", link({ [name]: target.value }));
+      showList(state());
+    });
+  }
+  $("#more").addEventListener("click", () => showRows(MORE_ROWS).firstChild.focus({ preventScroll: true }));
+}

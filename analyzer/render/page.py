@@ -1,0 +1,75 @@
+"""The report as one HTML file that needs nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+
+import jinja2
+import msgspec
+
+from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.render import pagedata, ranking, words
+from headroom_probes.analyzer.render.masking import Mask
+from headroom_probes.analyzer.shares import percent
+from headroom_probes.records.files import Location
+from headroom_probes.records.printable import one_line
+
+_ASSETS = files("headroom_probes.analyzer.render") / "assets"
+_SCRIPTS = ("dom.js", "charts.js", "results.js", "viewer.js", "main.js")
+_OPEN_ROWS = 5
+_ROWS = 100
+_QUOTE = 240
+
+
+def page(analysis: Analysis, paths: Sequence[Location] = (), *, mask: bool = True) -> str:
+    report = analysis.report
+    worst = ranking.worst_first(report)
+    distortions, needed = ranking.distortions(report), ranking.needed_lost(report)
+    hide = Mask(enabled=mask)
+    quoted = [result.id for result, _ in distortions[:_ROWS]] + [fact.result or "" for fact in needed[:_ROWS]]
+    texts = pagedata.choose_texts(analysis, worst, hide, quoted)
+
+    def quote(text: str, width: int = _QUOTE) -> str:
+        return one_line(hide(text), width)
+
+    style = _asset("page.css")
+    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    details = pagedata.details(analysis, texts, hide)
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(quote=quote, number="{:,}".format, percent=percent, count=words.count)
+    return environment.from_string(_asset("page.html")).render(
+        report=report,
+        tally=report.summary.tally,
+        words=words,
+        ranking=ranking,
+        distortions=distortions,
+        needed=needed,
+        needed_numbers=ranking.needed_by_result(report),
+        open_rows=_OPEN_ROWS,
+        most_rows=_ROWS,
+        sources=", ".join(words.place(path) for path in paths),
+        masked=mask,
+        left_out=len(worst) - len(details),
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        overview=_inert(pagedata.overview(report, worst, paths, hide)),
+        details=_inert(details),
+    )
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _inert(data: object) -> str:
+    """JSON that cannot end its script element, nor open a comment in it."""
+    return msgspec.json.encode(data).replace(b"<", b"\\u003c").decode()

@@ -1,0 +1,169 @@
+"""What the page's script is given. All users' text in it is masked and printable."""
+
+import bisect
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+import msgspec
+
+from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.render import ranking, sidebyside, words
+from headroom_probes.analyzer.render.masking import Mask
+from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line
+from headroom_probes.analyzer.report import Report, Result
+from headroom_probes.analyzer.verdicts import DIMENSIONS, Distortion, Tally, combined
+from headroom_probes.records.files import Location
+from headroom_probes.records.printable import one_line, printable
+
+# These keep the page quick to make and to open, and small enough to send.
+TEXT_CHARACTERS = 8_000_000
+DETAIL_BYTES = 12_000_000
+SIDE_CHARACTERS = 100_000
+_NAME = 200
+_NOTE = 400
+
+type Texts = dict[str, tuple[Result, str, str]]
+type Data = dict[str, object]
+
+
+def overview(report: Report, worst: list[Result], paths: Sequence[Location], hide: Mask) -> Data:
+    """The charts' figures and the list of results. A tool or conversation is its index in `tools` or `sessions`."""
+
+    def name(text: str) -> str:
+        return one_line(hide(text), _NAME) or "(unnamed)"
+
+    tools = {tool: index for index, tool in enumerate(dict.fromkeys(result.tool for result in worst))}
+    sessions = {each: index for index, each in enumerate(dict.fromkeys(result.session for result in worst))}
+    filters = {"tool": tools, "session": sessions}
+    needed = Counter(fact.result for fact in ranking.needed_lost(report))
+    turns = defaultdict(list)
+    for event in report.events:
+        facts = _counts(combined(event.dimensions.values()))
+        turns[event.session].append([event.time, event.tokens_before, event.tokens_after, *facts])
+    return {
+        "show": one_line(hide(words.command("show", paths))),
+        "reasons": words.REASONS,
+        "facts": _counts(report.summary.tally),
+        "tokens": [report.traffic.tokens_before, report.traffic.tokens_after],
+        "tools": list(map(name, tools)),
+        "sessions": list(map(name, sessions)),
+        "turns": [turns[session] for session in sessions],
+        "breakdowns": {
+            breakdown.key: [
+                {
+                    "name": name(row.name),
+                    "facts": _counts(row.tally),
+                    "tokens": row.savings and [row.savings.tokens_before, row.savings.tokens_after],
+                    "filter": filters.get(breakdown.key, {}).get(row.name),
+                }
+                for row in breakdown.rows
+            ]
+            for breakdown in ranking.breakdowns(report)
+        },
+        "results": [
+            {
+                "id": result.id,
+                "call": name(result.tool_call_id),
+                "tool": tools[result.tool],
+                "session": sessions[result.session],
+                "arguments": one_line(hide(result.arguments)),
+                "about": name(words.about(result)),
+                "tokens": [result.tokens_before, result.tokens_after],
+                "dimensions": [_counts(result.dimensions[dimension]) for dimension in DIMENSIONS],
+                "distortions": len(result.distortions),
+                "needed": needed[result.id],
+            }
+            for result in worst
+        ],
+    }
+
+
+def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Collection[str]) -> Texts:
+    """The texts of the worst results that fit. `hide` learns from them, and from the `quoted` results."""
+    texts: Texts = {}
+    room, wanted = TEXT_CHARACTERS, set(quoted)
+    for result in worst:
+        hide.learn(result.arguments)
+        # A token is at least a character, so this skips a text that cannot fit without reading it.
+        if result.tokens_before > room and result.id not in wanted:
+            continue
+        original, compressed = analysis.texts(result.id)
+        hide.learn(original, compressed)
+        if (size := len(original) + len(compressed)) <= room:
+            room -= size
+            texts[result.id] = result, original, compressed
+    return texts
+
+
+def details(analysis: Analysis, texts: Texts, hide: Mask) -> dict[str, msgspec.Raw]:
+    """By result id, its side-by-side view, until the page is full."""
+    found, room = {}, DETAIL_BYTES
+    needed = ranking.needed_by_result(analysis.report)
+    for result, original, compressed in texts.values():
+        if room <= 0:
+            break
+        findings: list[Finding] = [*result.distortions, *analysis.facts(result.id)]
+        uses = sidebyside.uses(findings, needed[result.id])
+        blocks = sidebyside.align(original, compressed, findings, budget=SIDE_CHARACTERS, first=uses)
+        sides = hide(original), hide(compressed)
+        notes = {}
+        for index in _in_view(blocks, findings):
+            notes[index] = _note(findings[index], sides[1], hide)
+            if use := uses.get(index):
+                notes[index]["used"] = one_line(hide(words.use(use)), _NOTE)
+                notes[index]["needed"] = needed[result.id].index(use)
+        encoded = msgspec.json.encode({"blocks": [_block(block, *sides) for block in blocks], "notes": notes})
+        found[result.id] = msgspec.Raw(encoded)
+        room -= len(encoded)
+    return found
+
+
+def _counts(tally: Tally) -> list[int]:
+    return [tally.retained, tally.recoverable, tally.lost]
+
+
+def _in_view(blocks: list[Block], findings: list[Finding]) -> Iterator[int]:
+    """The findings that are marked on a line that is shown, or lie under another's mark there."""
+    left = [line for block in blocks for line in block.left if isinstance(line, Line)]
+    right = [line for block in blocks for line in block.right if isinstance(line, Line)]
+    marked = {finding for line in left + right for *_, finding in line.marks}
+    for index, finding in enumerate(findings):
+        if index in marked or isinstance(finding, Distortion):
+            yield index
+        elif finding.spans:
+            start = finding.spans[0][0]
+            at = bisect.bisect_right(left, start, key=lambda line: line.start)
+            if at and start < left[at - 1].end:
+                yield index
+
+
+def _note(finding: Finding, compressed: str, hide: Mask) -> Data:
+    note: Data = {"status": sidebyside.status(finding), "at": finding.spans[0][0] if finding.spans else 0}
+    if isinstance(finding, Distortion):
+        note["kind"], other = words.DISTORTIONS[finding.kind], hide(finding.before)
+    else:
+        note["kind"], note["reason"] = one_line(finding.kind), finding.reason
+        if finding.label:
+            note["label"] = one_line(hide(finding.label), _NAME)
+        shown = None if finding.reason == "verbatim" else finding.evidence
+        other = compressed[shown[0] : shown[1]] if shown else ""
+    note["text"] = one_line(hide(finding.text), _NOTE)
+    if other:
+        note["other"] = one_line(other, _NAME)
+    return note
+
+
+def _block(block: Block, original: str, compressed: str) -> Data:
+    return {
+        "same": block.same,
+        "left": [_line(line, original) for line in block.left],
+        "right": [_line(line, compressed) for line in block.right],
+    }
+
+
+def _line(line: Line | Fold, text: str) -> object:
+    """A fold, or `[number, offset, piece...]`. A piece is text, or `[text, finding]`; a later part has number 0."""
+    if isinstance(line, Fold):
+        return {"fold": words.fold(line.lines, line.characters)}
+    pieces = [printable(piece) if at is None else [printable(piece), at] for piece, at in line.pieces(text)]
+    return [0 if line.continued else line.number, line.start, *pieces]

@@ -1,0 +1,158 @@
+"""The sentences that every view shares, so that they all say the same thing."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+
+from headroom_probes.analyzer.report import NeededFact, Protection, Report, Result, Savings
+from headroom_probes.analyzer.shares import percent
+from headroom_probes.analyzer.verdicts import Fact, Tally
+from headroom_probes.records.files import Location
+from headroom_probes.records.model import Gap
+
+REASONS = {
+    "verbatim": "It stands there as it was.",
+    "reformatted": "It is written another way, and can be rebuilt exactly.",
+    "referenced": "The result points to an earlier one that still shows it.",
+    "verified": "A marker covers it, and the text behind the marker was seen to hold it.",
+    "claimed": "A marker covers it, but nothing shows whether the marker works.",
+    "dropped": "It is absent, and no marker covers it.",
+    "altered": "A changed form stands in its place.",
+    "dangling": "A marker covers it, but is known not to lead to it.",
+    "no_tool": "A marker covers it, but the agent was offered no tool to follow the marker.",
+}
+DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def saved(savings: Savings) -> str:
+    """The share of tokens saved. It is negative where compression made the text longer."""
+    return percent(savings.tokens_saved, savings.tokens_before)
+
+
+def headline(savings: Savings, tally: Tally) -> str:
+    verb = "Saved" if savings.tokens_saved >= 0 else "Added"
+    tokens = f"{verb} {percent(abs(savings.tokens_saved), savings.tokens_before)} of tokens"
+    if not savings.tokens_before:
+        tokens = "No tokens to save"
+    if not tally.total:
+        return f"{tokens}; found no facts to judge"
+    return f"{tokens}, lost {percent(tally.lost, tally.total)} of facts"
+
+
+def tokens(savings: Savings, tokenizer: str) -> str:
+    method = "estimated" if tokenizer == "estimate" else tokenizer
+    return f"{savings.tokens_before:,} before, {savings.tokens_after:,} after ({method})"
+
+
+def verdicts(tally: Tally) -> str:
+    return f"{tally.retained:,} retained, {tally.recoverable:,} recoverable, {tally.lost:,} lost"
+
+
+def fact(found: Fact) -> str:
+    return f"{found.label}: {found.text}" if found.label else found.text
+
+
+def use(found: NeededFact) -> str:
+    user = "the answer" if found.used_by == "answer" else found.used_by
+    return f"used by {user}: {found.used_in}"
+
+
+def about(result: Result) -> str:
+    """A result's kind of content, and what was done to it."""
+    said = result.kind
+    if result.transforms:
+        said += f"; {', '.join(result.transforms)}"
+        said += " (inferred)" if result.transform_inferred and not said.endswith("(inferred)") else ""
+    return f"{said}; by {result.compressor}" if result.compressor else said
+
+
+def fold(lines: int, characters: int) -> str:
+    return f"{count(lines, 'line') if lines > 1 else count(characters, 'character')} left out"
+
+
+def place(path: Location) -> str:
+    """A recording's own name, without the folders above it."""
+    return os.fspath(path).rstrip("/\\").replace("\\", "/").rpartition("/")[2]
+
+
+def results(report: Report) -> str:
+    summary = report.summary
+    return f"{summary.changed:,} changed, {summary.untouched:,} untouched, {summary.unmeasured:,} unmeasured"
+
+
+def needed(report: Report) -> str:
+    if not report.needed_turns:
+        return "not measured: the agent must have seen the originals"
+    if not report.needed.total:
+        return "the agent used no value that it had from tool results alone"
+    return f"{report.needed.total:,} used later: {verdicts(report.needed)}"
+
+
+def recoveries(report: Report) -> str:
+    """How far `recoverable` can be trusted. Empty when no fact rests on an untested marker."""
+    if not (claimed := report.by_reason.get("claimed", 0)):
+        return ""
+    whole = report.summary.tally.recoverable
+    return f"{percent(claimed, whole)} of the recoverable facts rest on markers that were never tested."
+
+
+def costs(report: Report) -> list[str]:
+    """What the savings cost elsewhere, where there is something to say."""
+    traffic, said = report.traffic, []
+    if traffic.retrievals or traffic.retrieval_tokens:
+        said.append(
+            f"Net of {count(traffic.retrievals, 'retrieval')}, "
+            f"{percent(traffic.net_tokens_saved, traffic.tokens_before)} of tokens were saved "
+            f"({traffic.net_tokens_saved:,})."
+        )
+    if traffic.repeated_calls:
+        said.append(f"The agent repeated {count(traffic.repeated_calls, 'call')} after a loss.")
+    if traffic.history_rewrites:
+        said.append(
+            f"The compressor rewrote history at {count(traffic.history_rewrites, 'turn')}, "
+            "which breaks the provider's prompt cache."
+        )
+    if traffic.calls_without_result:
+        said.append(f"The compressor left {count(traffic.calls_without_result, 'tool call')} with no result.")
+    if traffic.provider_cache_read_tokens or traffic.provider_cache_write_tokens:
+        said.append(
+            f"The provider counted {traffic.provider_input_tokens:,} input tokens: "
+            f"{traffic.provider_cache_read_tokens:,} read from its cache and "
+            f"{traffic.provider_cache_write_tokens:,} written to it."
+        )
+    return said
+
+
+def protection(exempt: Protection) -> str:
+    prevented = [count(exempt.lost, "lost fact")]
+    if exempt.needed_lost:
+        prevented[0] += f" ({exempt.needed_lost:,} needed)"
+    if exempt.distortions:
+        prevented.append(count(exempt.distortions, "distortion"))
+    price = f"costs {count(exempt.tokens, 'token')}" if exempt.tokens > 0 else "costs no tokens"
+    return f"{price}, prevents {' and '.join(prevented)}"
+
+
+def gap_counts(gaps: Iterable[Gap]) -> str:
+    counts: Counter[str] = Counter()
+    for each in gaps:
+        counts[each.kind] += each.count
+    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
+
+
+def gap(missing: Gap) -> str:
+    place = f"{missing.where}: " if missing.where else ""
+    times = f", {missing.count:,} times" if missing.count > 1 else ""
+    return f"{place}{missing.reason.rstrip('.')} ({missing.kind}{times})"
+
+
+def command(name: str, paths: Iterable[Location], *arguments: str) -> str:
+    """A command line that can be pasted into a shell."""
+    given = [os.fspath(path) for path in paths]
+    places = [f"./{path}" if path.startswith("-") else path for path in given] or ["PATH"]
+    return shlex.join(["headroom-probes", name, *places, *arguments])

@@ -1,0 +1,120 @@
+"""`analyze`: the report on a recording."""
+
+import re
+import time
+from datetime import datetime
+from typing import Any
+
+import click
+
+from headroom_probes.cli import reporting
+from headroom_probes.cli.console import progress
+from headroom_probes.cli.options import config_option, jobs_option, tokenizer_option, write_output
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+class _Moment(click.ParamType):
+    name = "time"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", value):
+            return time.time() - float(age[1]) * _SECONDS[age[2]]
+        try:
+            return datetime.fromisoformat(value).timestamp()
+        except (ValueError, OverflowError):
+            self.fail(f"{value!r} is not a time. Write it as 2026-03-01, 2026-03-01T14:00Z, 90m, 2h or 7d.")
+
+
+@click.command("analyze")
+@click.argument("paths", nargs=-1, metavar="PATH...", type=click.Path(readable=False))
+@click.option("--recordings", multiple=True, metavar="DIR", type=click.Path(readable=False), help="A PATH.")
+@reporting.output_options
+@click.option(
+    "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a floor in this file is not met."
+)
+@click.option("--junit", type=reporting.OutputFile(), help="Write the floors' outcomes as JUnit XML.")
+@click.option(
+    "--since", type=_Moment(), help="Only requests from this time (ISO 8601, or an age such as 2h)."
+)
+@click.option("--until", type=_Moment(), help="Only requests before this time.")
+@click.option(
+    "--conversation",
+    "sessions",
+    multiple=True,
+    metavar="NAME",
+    help="Only conversations whose name starts with NAME. Repeatable.",
+)
+@click.option("--tool", "tools", multiple=True, metavar="NAME", help="Only this tool's results. Repeatable.")
+@click.option(
+    "--model", "models", multiple=True, metavar="NAME", help="Only this model's requests. Repeatable."
+)
+@config_option
+@tokenizer_option
+@jobs_option
+@click.option("--no-cache", is_flag=True, help="Judge everything afresh, and keep nothing.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+def command(
+    *,
+    paths: tuple[str, ...],
+    recordings: tuple[str, ...],
+    floors: str | None,
+    junit: str | None,
+    config: str | None,
+    no_cache: bool,
+    **options: Any,
+) -> None:
+    """Report what compression saved and what it lost.
+
+    A PATH is a folder, a file or a URL: our recordings, Headroom's JSONL, a flow dump or a HAR.
+
+    \b
+    Examples:
+      headroom-probes analyze recording/
+      headroom-probes analyze recording/ --html report.html
+      headroom-probes analyze recording/ --since 2h --tool bash
+      headroom-probes analyze recording/ --json-output | jq .aggregate
+      headroom-probes analyze recording/ --floors floors.toml --markdown pr.md
+
+    Exit status: 0 done; 1 a floor failed; 2 wrong usage, unreadable input or nothing measured.
+    """
+    from headroom_probes.analyzer.analysis import analyze
+    from headroom_probes.analyzer.config import load_config
+    from headroom_probes.analyzer.selection import Selection
+
+    paths += recordings
+    if not paths:
+        raise click.UsageError("Name a recording to analyze. To see one made, run: headroom-probes demo")
+    if junit and not floors:
+        raise click.UsageError("--junit reports on floors, so it needs --floors FILE.")
+    select = Selection(**{name: options.pop(name) for name in Selection.__struct_fields__})
+    outputs = {name: options.pop(name) for name in ("json_output", "html", "markdown")}
+    mask = options.pop("mask")
+    quiet = reporting.takes_stdout(junit, *outputs.values())
+    if floors:
+        from headroom_probes.benchmarks.floors import hold_to_floors, load_floors
+
+        # Before the analysis, so that a misspelt floor costs no wait.
+        policy = load_floors(floors)
+
+    with progress() as update:
+        analysis = analyze(
+            paths, config=load_config(config), select=select, cache=not no_cache, progress=update, **options
+        )
+    report = analysis.report
+    reporting.warn_of_gaps(report)
+    held = hold_to_floors(report, policy) if floors else None
+    # A compressor that changed nothing was measured: it failed its savings floor.
+    if not (held and held.exit_code == 1 and report.summary.untouched):
+        analysis.require_measured()
+
+    reporting.write_outputs(analysis, paths, mask=mask, **outputs)
+    if not quiet:
+        reporting.print_terminal_report(analysis, paths, config=config, page=outputs["html"])
+    if held:
+        from headroom_probes.cli.floors import print_floors
+
+        if junit:
+            write_output(junit, held.junit())
+        print_floors(held)
+        raise click.exceptions.Exit(held.exit_code)

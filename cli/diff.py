@@ -1,0 +1,62 @@
+"""`diff`: the verdicts on two plain files."""
+
+import sys
+
+import click
+
+from headroom_probes.cli import reporting
+from headroom_probes.cli.options import config_option, write_output
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.files import read_text
+
+_FILE = click.Path(readable=False, allow_dash=True)
+
+
+@click.command("diff")
+@click.argument("original", type=_FILE)
+@click.argument("compressed", type=_FILE)
+@reporting.all_option
+@reporting.json_option
+@reporting.facts_option
+@config_option
+def command(
+    original: str, compressed: str, everything: bool, json_output: str | None, facts: str, config: str | None
+) -> None:
+    """Judge two plain files: a text, and what a compressor made of it.
+
+    This suits compressors that act before any request exists. One of the files may be -, for standard input.
+
+    \b
+    Examples:
+      headroom-probes diff full.log short.log
+      tail -20 full.log | headroom-probes diff full.log -
+      headroom-probes diff full.json short.txt --json-output --facts all
+    """
+    import msgspec
+
+    from headroom_probes.analyzer.config import load_config
+    from headroom_probes.analyzer.jsonreport import to_json
+    from headroom_probes.analyzer.render import resultview
+    from headroom_probes.analyzer.texts import diff
+
+    if original == compressed == "-":
+        raise click.UsageError("Only one of the two files can be standard input.")
+    texts = _read(original), _read(compressed)
+    if not texts[0].strip():
+        raise ProbesError(f"The original, {original}, is empty, so there is nothing to judge.")
+    result = diff(*texts, config=load_config(config))
+    if json_output:
+        listed = [fact for fact in result.facts if facts in ("all", fact.verdict)]
+        write_output(json_output, to_json(msgspec.structs.replace(result, facts=listed)))
+    if json_output != "-":
+        screen = reporting.new_screen()
+        resultview.draw_answer(screen, result, "estimate")
+        resultview.draw_result(screen, result, texts, result.facts, everything=everything)
+        reporting.print_screen(screen)
+
+
+def _read(path: str) -> str:
+    # Tool output is not always text in any encoding, and a compressor may cut a character in two.
+    if path == "-":
+        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+    return read_text(path, errors="surrogateescape")

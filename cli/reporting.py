@@ -1,0 +1,161 @@
+"""Prints a report and writes its files, for every command that ends in one."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from headroom_probes.cli.console import console, progress, warn
+from headroom_probes.cli.options import write_output
+from headroom_probes.records.files import Location
+
+if TYPE_CHECKING:
+    from headroom_probes.analyzer.analysis import Analysis
+    from headroom_probes.analyzer.render.screen import Screen
+    from headroom_probes.analyzer.report import Report
+
+_WARNINGS = 20
+_RECORDING_SUFFIXES = (".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm")
+
+
+class OutputFile(click.ParamType):
+    """A file to write, or `-`. It is checked before the work starts."""
+
+    name = "file"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        path = Path(value)
+        # `--json-output` takes the next word as its file, even one that was meant as a recording.
+        if path.is_dir() or (path.is_file() and path.suffix in _RECORDING_SUFFIXES):
+            what = "is a folder" if path.is_dir() else "looks like a recording, and would be overwritten"
+            self.fail(f"{value!r} {what}. Name a file to write, and put paths to read before the options.")
+        return value
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Path().shell_complete(ctx, param, incomplete)
+
+
+json_option = click.option(
+    "--json-output",
+    type=OutputFile(),
+    is_flag=False,
+    flag_value="-",
+    metavar="[FILE]",
+    help="Write the report as JSON. With no FILE, standard output gets JSON and nothing else.",
+)
+facts_option = click.option(
+    "--facts",
+    type=click.Choice(["none", "lost", "all"]),
+    default="lost",
+    show_default=True,
+    help="Which facts the JSON lists.",
+)
+html_option = click.option("--html", type=OutputFile(), help="Write a page that works offline.")
+markdown_option = click.option("--markdown", type=OutputFile(), help="Write a summary for a pull request.")
+mask_option = click.option(
+    "--mask/--no-mask",
+    default=True,
+    help="Mask what looks like a secret in HTML and Markdown.  [default: mask]",
+)
+all_option = click.option("--all", "everything", is_flag=True, help="Leave nothing out, however long.")
+
+
+def output_options[F: Callable[..., Any]](function: F) -> F:
+    """Adds `facts`, which is for the analysis, and the keywords of `write_outputs`."""
+    for option in (mask_option, markdown_option, html_option, facts_option, json_option):
+        function = option(function)
+    return function
+
+
+def takes_stdout(*files: str | None) -> bool:
+    """Whether one of the output files is standard output, which must then hold nothing else."""
+    if files.count("-") > 1:
+        raise click.UsageError("Only one output can go to standard output. Give the others a file.")
+    return "-" in files
+
+
+def write_outputs(
+    analysis: "Analysis",
+    paths: Sequence[Location] = (),
+    *,
+    json_output: str | None = None,
+    html: str | None = None,
+    markdown: str | None = None,
+    mask: bool = True,
+    appendix: str = "",
+) -> None:
+    """Writes the files that were asked for. `appendix` is Markdown that follows the summary's headline."""
+    if json_output:
+        from headroom_probes.analyzer.jsonreport import to_json
+
+        write_output(json_output, to_json(analysis.report))
+    if html:
+        from headroom_probes.analyzer.render.page import page
+
+        write_output(html, page(analysis, paths, mask=mask))
+    if markdown:
+        from headroom_probes.analyzer.render.summary import summary
+
+        write_output(markdown, summary(analysis, paths, mask=mask, appendix=appendix))
+
+
+def print_report(analysis: "Analysis", paths: Sequence[Location] = ()) -> None:
+    """Warns of gaps and prints the report. `paths` is where the recording is kept, for the next commands."""
+    warn_of_gaps(analysis.report)
+    analysis.require_measured()
+    print_terminal_report(analysis, paths)
+
+
+def print_terminal_report(
+    analysis: "Analysis", paths: Sequence[Location], *, config: str | None = None, page: str | None = None
+) -> None:
+    from headroom_probes.analyzer.render.terminal import draw_next, draw_report
+
+    screen = new_screen()
+    draw_report(screen, analysis)
+    draw_next(screen, analysis.report, paths, ("--config", config) if config else (), page)
+    print_screen(screen)
+
+
+def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None = None) -> "Analysis":
+    """The analysis behind a view of a few results, which asks for their facts alone."""
+    from headroom_probes.analyzer.analysis import analyze
+    from headroom_probes.analyzer.config import load_config
+
+    with progress() as update:
+        analysis = analyze(
+            paths, facts="none", config=load_config(config), tokenizer=tokenizer, progress=update
+        )
+    warn_of_gaps(analysis.report)
+    return analysis
+
+
+def warn_of_gaps(report: "Report") -> None:
+    if not report.gaps:
+        return
+    from headroom_probes.analyzer.render import words
+
+    for gap in report.gaps[:_WARNINGS]:
+        warn(words.gap(gap), label="Note" if gap.kind == "notice" else "Warning")
+    if rest := report.gaps[_WARNINGS:]:
+        warn(f"and {words.gap_counts(rest)} more, which --json-output lists under 'gaps'.")
+
+
+def new_screen() -> "Screen":
+    from headroom_probes.analyzer.render.screen import Screen
+
+    out = console()
+    colour = out.color_system is not None and not out.no_color
+    return Screen(out.width, unicode=not out.options.ascii_only, colour=colour)
+
+
+def print_screen(screen: "Screen") -> None:
+    if not screen.colour:
+        sys.stdout.writelines(f"{line.plain}\n" for line in screen.lines)
+        sys.stdout.flush()
+        return
+    out = console()
+    for line in screen.lines:
+        out.print(line, soft_wrap=True)
