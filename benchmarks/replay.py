@@ -1,5 +1,7 @@
 """Runs recorded requests through a compressor, turn by turn."""
 
+import contextlib
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +11,7 @@ from headroom_probes.compressors import Compressed, Compressor, compress_safely,
 from headroom_probes.compressors.guard import failed
 from headroom_probes.records.markers import MarkerSet
 from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
+from headroom_probes.records.writer import WriteError, Writer
 
 PATIENCE = 3
 """After this many timeouts in a row, the rest of a conversation is left unmeasured."""
@@ -23,8 +26,8 @@ def replay(
     """
     run = _Run(compressor, markers or MarkerSet.builtin())
     for record in records:
-        # The lookups of the source are those of another compressor's store.
-        if isinstance(record, Gap):
+        # The source's lookups, and its notices about no file, are about another compressor.
+        if isinstance(record, Gap) and (record.kind != "notice" or record.where):
             yield record
         elif isinstance(record, Exchange):
             yield from run.turn(record)
@@ -34,6 +37,18 @@ def replay(
             "only the compressed request was recorded, so it was not replayed",
             run.without_original,
         )
+
+
+def write_recording(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
+    """Writes records as they come. A run that is cut short keeps what it has, and says that it was."""
+    with Writer(folder) as writer:
+        try:
+            for record in records:
+                writer.write(record)
+        except BaseException:
+            with contextlib.suppress(WriteError):
+                writer.write(Gap("dropped", "the run was stopped before its end"))
+            raise
 
 
 class _Run:
@@ -55,8 +70,6 @@ class _Run:
             if notice not in self._notices:
                 self._notices.add(notice)
                 yield Gap("notice", notice)
-        # Asked now: a store forgets, and the agent would have asked at this turn too.
-        yield from self._lookups(source.original, answer.request, source.time)
         yield Exchange(
             id=source.id,
             original=source.original,
@@ -72,6 +85,8 @@ class _Run:
             result_transforms=answer.result_transforms,
             failures=answer.failures,
         )
+        # Asked now: a store forgets, and the agent would have asked at this turn too.
+        yield from self._lookups(source.original, answer.request, source.time)
 
     def _compress(self, request: Request, source: Exchange) -> Compressed:
         conversation = source.conversation

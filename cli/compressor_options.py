@@ -1,0 +1,27 @@
+"""What `replay` and `gate` share: naming a compressor, and a folder for the recording."""
+
+from pathlib import Path
+
+import click
+
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.frames import SUFFIX
+
+NAMES = (
+    "reference, headroom, truncate, mask, passthrough, a URL that speaks /v1/compress, cmd:COMMAND, "
+    "py:module:attr, or a plugin's name."
+)
+
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, max=86400, min_open=True),
+    default=60,
+    metavar="SECONDS",
+    help="Cut off a call to the compressor after this long, and leave its results unmeasured.  [default: 60]",
+)
+
+
+def require_no_recording(output: Path | None) -> None:
+    """Two runs in one folder would be added up as one."""
+    if output and any(output.rglob(f"*{SUFFIX}")):
+        raise ProbesError(f"{output} already holds a recording. Name another folder, or delete that one.")
