@@ -208,7 +208,8 @@ def _advice(report: Report, ledger: Ledger, paths: list[str]) -> str:
     summary, sides = report.summary, ledger.one_sided
     where = shlex.join(paths) or "DIR"
     if report.unmeasured:
-        return f"No result could be judged: {summary.unmeasured} unmeasured. First: {report.unmeasured[0].reason}."
+        first = report.unmeasured[0].reason
+        return f"Nothing was judged: {summary.unmeasured} result(s) are unmeasured. The first: {first}."
     if summary.untouched:
         return (
             f"Compression changed none of the {summary.untouched} tool result(s) in {len(report.events)} "
@@ -234,6 +235,6 @@ def _advice(report: Report, ledger: Ledger, paths: list[str]) -> str:
     if report.events:
         return f"The {len(report.events)} request(s) hold no tool result. Record an agent that calls tools."
     return (
-        f"No request was found in {', '.join(paths) or 'the records'}. Check that the agent's traffic reached "
-        f"the recorder, and that this is the folder that it wrote to. This reads {FORMATS}."
+        f"No request was found in {', '.join(paths) or 'the records'}. Check that the agent's traffic "
+        f"reached the recorder, and that this is the folder that it wrote to. This reads {FORMATS}."
     )

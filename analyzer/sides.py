@@ -63,7 +63,7 @@ def pair_definitions(original: Request, compressed: Request) -> Iterator[Sides]:
         damaged = tool.damaged or (after.damaged if after else name_unknown)
         yield Sides(
             Message("tool", tool.definition, call_id=call_id, damaged=damaged),
-            after and Message("tool", after.definition, call_id=call_id),
+            Message("tool", after.definition, call_id=call_id) if after else None,
         )
 
 

@@ -1,5 +1,7 @@
 """Small exchanges and recordings for tests."""
 
+import json
+
 from headroom_probes.records.model import Exchange, Message, Request, ToolCall
 from headroom_probes.records.writer import Writer
 
@@ -25,3 +27,19 @@ def write_recording(directory, *records):
             writer.write(record)
             writer.commit()
     return directory
+
+
+def headroom_line(*pairs, id="r1", task="Do the task", **fields):
+    """The same exchange as a line of Headroom's own recording."""
+
+    def side(index):
+        messages = [{"role": "user", "content": task}]
+        for number, pair in enumerate(pairs):
+            function = {"name": "run", "arguments": f'{{"step": {number}}}'}
+            call = {"id": f"call_{number}", "type": "function", "function": function}
+            messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": pair[index]})
+        return messages
+
+    event = {"request_id": id, "original_messages": side(0), "compressed_messages": side(1), **fields}
+    return json.dumps(event) + "\n"

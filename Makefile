@@ -1,0 +1,51 @@
+# Each target sets up what it needs inside the checkout: uv in .tools, the project in .venv.
+UV := $(shell command -v uv >/dev/null 2>&1 && uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
+BIN := .venv/bin
+INSTALL = $(UV) pip install --quiet --python .venv --constraints constraints.txt
+TOOLS := $(filter .tools/%,$(UV))
+
+.PHONY: demo test test-slow lint bench constraints
+
+demo: .venv/.core
+	@$(BIN)/headroom-probes demo
+
+test: .venv/.test
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-slow: .venv/.all
+	$(BIN)/pytest -q -m slow --durations=10
+
+lint: .venv/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.typing $(BIN)/lint-imports
+
+# make bench RECORDINGS="DIR ..." times any folders of Headroom recordings.
+bench: .venv/.all
+	$(BIN)/python scripts/bench_analyze.py $(RECORDINGS)
+
+constraints: | $(TOOLS)
+	$(UV) pip compile --quiet pyproject.toml --all-extras --group ci --universal --python-version 3.12 \
+		--no-header --no-annotate --upgrade --output-file constraints.txt
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet --disable-pip-version-check uv
+
+# pyenv's shims hide the versions that are not selected, so their folders go last on the path.
+.venv/pyvenv.cfg: | $(TOOLS)
+	@for folder in "$$(pyenv root 2>/dev/null)"/versions/3.1[2-9]*/bin; do PATH="$$PATH:$$folder"; done; \
+		$(UV) venv --quiet --python ">=3.12" .venv
+
+.venv/.core: pyproject.toml constraints.txt | .venv/pyvenv.cfg $(TOOLS)
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.test: pyproject.toml constraints.txt | .venv/pyvenv.cfg $(TOOLS)
+	$(INSTALL) --editable . --group test
+	@touch $@
+
+.venv/.all: pyproject.toml constraints.txt | .venv/pyvenv.cfg $(TOOLS)
+	$(INSTALL) --editable ".[all]" --group ci
+	@touch $@
