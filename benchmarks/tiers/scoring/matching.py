@@ -1,0 +1,95 @@
+"""Whether an answer states the ground truth: on whole words and exact numbers."""
+
+import unicodedata
+from typing import NamedTuple
+
+import regex
+
+_TOKEN = regex.compile(
+    r"""(?x)
+      (?P<number> (?:(?<![\w)\]-])-)? (?:\d{1,3}(?:,\d{3})+(?!\d)|\d+) (?:\.\d+)? ) (?=\p{L}{0,3}(?!\w))
+    | [\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]
+    | [^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+ (?:(?<=\p{L})(?:\+\+|\#)(?!\w))?
+    """
+)
+_EMPHASIS = regex.compile(r"(?<!\w)_+(?=[^\W_])|(?<=[^\W_])_+(?!\w)|(?<=\p{Latin})\p{Mn}+")
+_ARTICLES = frozenset({"a", "an", "the"})
+_DECLINES = regex.compile(
+    r"""(?ix) \bunanswerable\b | \bi\ (?:do\ not|don['’]t)\ know\b | ^\W*no\ answer\b
+    | \b(?:cannot|can['’]t|can\ not|unable\ to)\ (?:be\ )?(?:answer|determine)
+    | \b(?:context|text|passage|result|output|document)s?\ (?:does|do)(?:\ not|n['’]t)
+      \ (?:say|contain|mention|provide|specify|state|include)\b"""
+)
+_SPARE_WORDS = 60
+"""A reply much longer than the answer may hold it only because it repeats the context."""
+
+
+class _Token(NamedTuple):
+    text: str
+    joined: bool
+    """It and the token before are parts of one name, as in `web-2` or `1.4.2`."""
+
+
+def words(text: str) -> list[str]:
+    """Lower case, with no punctuation or articles, and each number spelled one way."""
+    return [token.text for token in _tokens(text)]
+
+
+def declines(answer: str) -> bool:
+    return bool(_DECLINES.search(answer))
+
+
+def states(answer: str, truth: str) -> bool:
+    """Whether `answer` gives `truth`. `web-1` is not `web-10`, and `80` is not `8080`."""
+    wanted = words(truth)
+    if not wanted:
+        return answer.strip() == truth.strip()
+    tokens = _tokens(answer, keep_articles=set(wanted) <= _ARTICLES)
+    if len(tokens) > 2 * len(wanted) + _SPARE_WORDS or (declines(answer) and not declines(truth)):
+        return False
+    given = [token.text for token in tokens]
+    if wanted in (["yes"], ["no"]) or set(wanted) <= _ARTICLES:
+        # These words turn up in any sentence.
+        return given[: len(wanted)] == wanted
+    return any(given[start - 1 : start] != ["not"] for start in _places(tokens, wanted))
+
+
+def holds(text: str, value: str) -> bool:
+    """Whether `value` stands anywhere in `text`, as whole words."""
+    wanted = words(value)
+    return bool(_places(_tokens(text), wanted)) if wanted else value in text
+
+
+def _places(tokens: list[_Token], wanted: list[str]) -> list[int]:
+    size = len(wanted)
+    return [
+        start
+        for start, token in enumerate(tokens)
+        if token.text == wanted[0]
+        and [part.text for part in tokens[start : start + size]] == wanted
+        and not token.joined
+        and not (start + size < len(tokens) and tokens[start + size].joined)
+    ]
+
+
+def _tokens(text: str, *, keep_articles: bool = False) -> list[_Token]:
+    text = _EMPHASIS.sub("", unicodedata.normalize("NFKD", text).casefold().replace("−", "-"))
+    tokens: list[_Token] = []
+    articles: list[_Token] = []
+    for match in _TOKEN.finditer(text):
+        word, before = match[0], text[max(match.start() - 2, 0) : match.start()]
+        joined = len(before) == 2 and before[0].isalnum() and (
+            (before[1] in "-." and word[0].isdigit()) or (before[1] in ":/" and (before[0] + word[0]).isdigit())
+        )
+        if word in _ARTICLES and before[-1:] not in ("-", "/") and not keep_articles:
+            articles.append(_Token(word, joined))
+        else:
+            versioned = joined or text[match.end() : match.end() + 2].removeprefix(".").isdigit()
+            tokens.append(_Token(_number(word) if match["number"] and not versioned else word, joined))
+    return tokens or articles
+
+
+def _number(text: str) -> str:
+    """`7.50` as `7.5` and `1,200` as `1200`. Leading zeros stay, since they mark a code."""
+    plain = text.replace(",", "")
+    return plain.rstrip("0").removesuffix(".") if "." in plain else plain
