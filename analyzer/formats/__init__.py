@@ -1,0 +1,64 @@
+"""Reads a text for its structure, whatever formats it mixes. To add a format, add a file and list it here."""
+
+import re
+
+from headroom_probes.analyzer.formats import aligned, delimited, diffs, listing, literals, markup, numbered
+from headroom_probes.analyzer.formats.document import Document, line_end
+from headroom_probes.analyzer.formats.outline import Outline
+from headroom_probes.analyzer.formats.source import Source
+
+_FORMATS = (
+    diffs.FORMAT,
+    numbered.FORMAT,
+    literals.FORMAT,
+    delimited.FORMAT,
+    markup.FORMAT,
+    listing.FILE_HEADINGS,
+    listing.HITS,
+    listing.FOLDERS,
+    aligned.FORMAT,
+)
+"""Where two could start on a line, the first that reads anything wins."""
+_ANY_OPENING = re.compile(
+    "|".join(
+        f"(?{'x' if each.opening.flags & re.VERBOSE else ''}:{each.opening.pattern})" for each in _FORMATS
+    ),
+    re.MULTILINE,
+)
+
+
+def read(source: Source) -> Document:
+    document = Document(source)
+    # Reading a page may add more.
+    for document.page in document.pages:
+        _read_page(document)
+    return document
+
+
+def _read_page(document: Document) -> None:
+    text, outline = document.page.source.text, Outline(document)
+    start, end = 0, -1
+    while start < len(text):
+        is_line_start = start > end
+        if is_line_start:
+            end = line_end(text, start)
+        line = text[start:end]
+        content = line.strip()
+        stop = start
+        if not content:
+            outline.end_record()
+            stop = end
+        else:
+            indent = len(line) - len(line.lstrip())
+            if is_line_start and _ANY_OPENING.match(text, start):
+                for each in _FORMATS:
+                    if (
+                        each.opening.match(text, start)
+                        and (stop := each.read(document, start, outline.place(indent))) > start
+                    ):
+                        break
+            if stop <= start:
+                stop = outline.read_line(start + indent, start + indent + len(content), indent)
+        if stop > end:
+            end = line_end(text, stop)
+        start = end + 1 if stop >= end or not text[stop:end].strip() else max(stop, start + 1)

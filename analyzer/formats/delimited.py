@@ -1,0 +1,188 @@
+"""Tables whose cells are separated by one character: CSV, TSV, Markdown, box drawing, TOON, typed headers."""
+
+import functools
+import re
+
+from headroom_probes.analyzer.formats.document import (
+    Cell,
+    Document,
+    Format,
+    Place,
+    line_end,
+    trimmed,
+)
+from headroom_probes.analyzer.verdicts import Span
+
+_TYPED_HEADER = re.compile(
+    r"""[ \t]*+(?:- )?"?([\w.-]*+)"?(\[#?\d++([|\t]?)\])\{([^{}\n]*+)\}:?( __dict:\d++)?"""
+)
+_LEGEND = re.compile(r"@([^=\n]{1,200})=\[")
+_LEGEND_ENTRY = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"|[^,\]\n]++')
+_RULE = re.compile(r"[ \t]*+[-=+|:─━═┼┬┴├┤┌┐└┘╞╡╪┡┩╇│ ]*+\r?(?:\n|\Z)")
+_COLUMN_NAME = re.compile(r"""[#%@_$*`]{0,2}(?:[^\W\d]|\d++[^\W\d])[\w .()/%#$\[\]*`?-]{0,60}|[#%]|\d{4}""")
+_DELIMITERS = "\t|│┃,;"
+_BORDERS = "|│┃"
+
+
+def _read(document: Document, start: int, place: Place) -> int:
+    source = document.page.source
+    text = source.text
+    end = line_end(text, start)
+    header = Cell(text[start:end], source, start, place.row)
+    if typed := _TYPED_HEADER.match(text, start, end):
+        delimiter = typed[3] or ","
+        columns = [name.strip('" ').split(":")[0] for name in typed[4].split(delimiter)]
+        document.scaffolding.append(source.locate(start, end))
+        legends, end = _read_legends(document, end) if typed[5] else ({}, end)
+        table = _Table(document, header, delimiter, columns, place.under(typed[1]), legends)
+        return table.read_rows(end + 1, count=int(typed[2].strip("[]#|\t")[:18]), is_toon=":" not in typed[4])
+    for delimiter in _DELIMITERS:
+        if delimiter in header.text and (columns := _columns(text, start, end, delimiter)):
+            table = _Table(document, header, delimiter, columns, place, {})
+            if table.starts_at(end + 1):
+                names = document.add_row(place.row, "table", is_record=False, line=header.text)
+                document.add_text(source, start, end, Place(names), "name")
+                end = table.read_rows(end + 1)
+                document.page.data.append((start, end))
+                return end
+    return start
+
+
+def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
+    names = [text[a:b].strip('"') for a, b in _split(text, start, delimiter)[0]]
+    # A row of data, or a sentence with commas, is no header. A blank corner, as over an index, is common.
+    is_header = (
+        len(names) > 1
+        and all(_COLUMN_NAME.fullmatch(name) and name.count(" ") < 6 for name in names[not names[0] :])
+        and not (
+            delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ")")))
+        )
+    )
+    return [name.strip("*`") for name in names] if is_header else []
+
+
+def _read_legends(document: Document, end: int) -> tuple[dict[str, list[Span]], int]:
+    """Lines like `@path=["a","b"]`, after which the cells of that column are indexes."""
+    text = document.page.source.text
+    legends = {}
+    while legend := _LEGEND.match(text, end + 1):
+        end = line_end(text, legend.end())
+        legends[legend[1]] = [entry.span() for entry in _LEGEND_ENTRY.finditer(text, legend.end(), end)]
+    return legends, end
+
+
+@functools.cache
+def _cell_pattern(delimiter: str, backslashes: bool) -> re.Pattern[str]:
+    mark = re.escape(delimiter)
+    quoted = r'"(?:[^"\\\n]++|\\.)*+"' if backslashes else r'"(?:[^"]++|"")*+"'
+    if delimiter in _BORDERS and not backslashes:
+        return re.compile(rf"(?:[^{mark}\\\n]++|\\.?)*+")
+    return re.compile(rf" *+{quoted} *+(?={mark}|\r?\n|\Z)|[^{mark}\n]*+")
+
+
+def _split(text: str, start: int, delimiter: str, backslashes: bool = False) -> tuple[list[Span], int]:
+    """The cells of the row at `start`, and its end. A quoted cell may run over several lines."""
+    pattern = _cell_pattern(delimiter, backslashes)
+    cells = []
+    while cell := pattern.match(text, start):
+        cells.append(trimmed(text, start, cell.end()))
+        start = cell.end() + 1
+        if text[start - 1 : start] != delimiter:
+            break
+    if (
+        delimiter in _BORDERS
+        and len(cells) > 2
+        and cells[0][0] == cells[0][1]
+        and cells[-1][0] == cells[-1][1]
+    ):
+        cells = cells[1:-1]
+    return cells, start - 1
+
+
+class _Table:
+    def __init__(
+        self,
+        document: Document,
+        header: Cell,
+        delimiter: str,
+        columns: list[str],
+        place: Place,
+        legends: dict[str, list[Span]],
+    ) -> None:
+        self.document, self.source = document, document.page.source
+        self.header, self.columns, self.legends, self.place = header, columns, legends, place
+        self.delimiter = "│" if delimiter == "┃" else delimiter
+
+    def starts_at(self, start: int) -> bool:
+        """Whether what follows the header is a row of this table."""
+        text = self.source.text
+        first = self._skip_rules(start)
+        cells, end = _split(text, first, self.delimiter)
+        if first >= len(text) or len(cells) != len(self.columns):
+            return False
+        if self.delimiter not in ",;":
+            return True
+        is_spaced = f"{self.delimiter} " in self.header.text
+        return not is_spaced or (any(text[a:b][:1].isdigit() for a, b in cells) and text[end - 1] != ".")
+
+    def read_rows(self, start: int, count: int | None = None, is_toon: bool = False) -> int:
+        text, first, end = self.source.text, start, start - 1
+        while count != 0 and (start := self._skip_rules(start)) < len(text):
+            cells, row_end = _split(text, start, self.delimiter, is_toon)
+            is_cut_off = 1 < len(cells) < len(self.columns) and not text[row_end : row_end + 200].strip()
+            if len(cells) != len(self.columns) and not is_cut_off:
+                break
+            # After a blank line, a line of names starts another table.
+            if start > end + 1 > first and not text[end:start].strip():
+                if _columns(text, start, row_end, self.delimiter):
+                    break
+            self._add_row(cells, text[start:row_end], is_toon)
+            end, start = row_end, row_end + 1
+            count = count and count - 1
+        if count is not None:
+            self.document.page.data.append((first, end))
+        return end
+
+    def _skip_rules(self, start: int) -> int:
+        text = self.source.text
+        while start < len(text) and (rule := _RULE.match(text, start)):
+            start = rule.end()
+        return start
+
+    def _add_row(self, cells: list[Span], line: str, is_toon: bool) -> None:
+        document, text = self.document, self.source.text
+        row = document.add_row(self.place.row, "table", line=line)
+        document.rows[row].header = self.header
+        for column, (start, end) in zip(self.columns, cells, strict=False):
+            legend = self.legends.get(column)
+            if (
+                legend
+                and end - start < 10
+                and text[start:end].isdecimal()
+                and int(text[start:end]) < len(legend)
+            ):
+                start, end = legend[int(text[start:end])]
+            source = self.source
+            is_quoted = end - start > 1 and text[start] == '"' == text[end - 1]
+            if is_quoted:
+                start, end = start + 1, end - 1
+                if (is_toon or legend) and "\\" in text[start:end]:
+                    source = source.unescaped(start, end)
+                elif '""' in text[start:end]:
+                    doubled = _DOUBLED_QUOTE.finditer(text, start, end)
+                    source = source.rewritten(start, end, ((*match.span(), '"') for match in doubled))
+                if source is not self.source:
+                    start, end = 0, len(source.text)
+            document.add_value(
+                source, start, end, row, self.place.path, column, "string" if is_quoted else "field"
+            )
+
+
+_DOUBLED_QUOTE = re.compile('""')
+
+FORMAT = Format(
+    re.compile(
+        r"""[ \t]*+(?:(?:- )?"?[\w.-]*+"?\[#?\d++[|\t]?\]\{|[\w .()/%#$@*`"?\[\]-]{0,64}+[\t|│┃,;])"""
+    ),
+    _read,
+)

@@ -1,0 +1,168 @@
+"""What every reader makes of a text: cells, in rows that have parents."""
+
+import functools
+import re
+from collections.abc import Callable
+from typing import Literal
+
+import msgspec
+
+from headroom_probes.analyzer.formats.source import Source
+from headroom_probes.analyzer.verdicts import Span
+
+type Path = tuple[str, ...]
+type Role = Literal["text", "field", "string", "item", "name", "gutter"]
+"""Running text; a value under a key, bare or in quotes; one value of a list; a key; a line number."""
+
+NO_ROW = -1
+_LONGEST_PATH = 12
+_DEEPEST_PAGE = 8
+_HOLDS_STRUCTURE = re.compile(
+    r"""\s*+(?:\{\s*+\\?["']|\[\s*+(?:[\[{"']|\\"|-?\d[\d.]*+\s*+[,\]])|<\?xml|<html)"""
+)
+_MAY_BE_A_VALUE = re.compile(r"[/\\.]|^\d|[0-9a-f]{7}")
+
+
+class Place(msgspec.Struct, frozen=True, gc=False):
+    """Where in a document something is being read."""
+
+    row: int = NO_ROW
+    path: Path = ()
+
+    def under(self, key: str) -> "Place":
+        return Place(self.row, extended(self.path, key))
+
+
+class Cell(msgspec.Struct, gc=False, eq=False):
+    """A piece of text with no structure of its own."""
+
+    text: str
+    source: Source
+    start: int
+    row: int
+    path: Path = ()
+    """The keys above its own."""
+    key: str = ""
+    role: Role = "text"
+    folder: str = ""
+    """The heading that completes the file name which this cell holds."""
+
+    def span(self) -> Span:
+        return self.source.locate(self.start, self.start + len(self.text))
+
+
+class Row(msgspec.Struct, gc=False, eq=False):
+    """A line of text, or a record: a table row, or an object with all that is nested in it but arrays."""
+
+    parent: int
+    format: str
+    is_record: bool
+    cells: list[Cell]
+    line: str = ""
+    """The line that it was read from, if it is all on one."""
+    header: Cell | None = None
+    """The line that names its columns."""
+    side: str = ""
+    """In a diff: `+`, `-` or a space."""
+    has_gaps: bool = False
+    """Only its spacing tells which of its columns are empty."""
+
+
+class Page(msgspec.Struct, eq=False):
+    """A text to read line by line: the whole of it, or one that was nested in it."""
+
+    source: Source
+    place: Place
+    depth: int
+    is_view: bool = False
+    """It shows lines of the page that holds it again, without their gutters."""
+    data: list[Span] = []
+    """The parts where keys, and not wording, tell what is an error."""
+
+
+class Document:
+    def __init__(self, source: Source) -> None:
+        self.text = source.text
+        self.rows: list[Row] = []
+        """Parents come before their children."""
+        self.pages = [Page(source, Place(), 0)]
+        self.page = self.pages[0]
+        """The one being read."""
+        self.arrays: list[tuple[Source, int, int]] = []
+        """Where each JSON array stands, since a marker may stand for one."""
+        self.scaffolding: list[Span] = []
+        """Where a format talks about itself, as in a count of rows."""
+
+    def add_row(self, parent: int, format: str, *, is_record: bool = True, line: str = "") -> int:
+        self.rows.append(Row(parent, format, is_record, [], line))
+        return len(self.rows) - 1
+
+    def add_text(self, source: Source, start: int, end: int, place: Place, role: Role = "text") -> Cell:
+        cell = Cell(source.text[start:end], source, start, place.row, place.path, "", role)
+        self.rows[place.row].cells.append(cell)
+        return cell
+
+    def add_value(
+        self, source: Source, start: int, end: int, row: int, path: Path, key: str, role: Role
+    ) -> None:
+        """Adds a value as a cell, or as a page to read later if it has lines or structure of its own."""
+        text = source.text[start:end]
+        is_nested = "\n" in text or (text[:1] in "[{< " and _HOLDS_STRUCTURE.match(text))
+        if is_nested and self.page.depth < _DEEPEST_PAGE:
+            self.add_page(source.rewritten(start, end), Place(row, extended(path, key)))
+        elif text:
+            if "." in key:
+                path, key = _undotted(path, key)
+            self.rows[row].cells.append(Cell(text, source, start, row, path, key, role))
+
+    def add_key(self, source: Source, start: int, end: int, row: int) -> None:
+        """Keeps a key that may be a fact itself, as where paths map to sizes."""
+        if _may_be_a_value(source.text[start:end]):
+            self.add_text(source, start, end, Place(row), "name")
+
+    def add_page(self, source: Source, place: Place, *, is_view: bool = False) -> None:
+        self.pages.append(Page(source, place, self.page.depth + 1, is_view))
+
+    def can_nest(self) -> bool:
+        return self.page.depth < _DEEPEST_PAGE
+
+
+class Format(msgspec.Struct, frozen=True):
+    """A reader for a block of lines."""
+
+    opening: re.Pattern[str]
+    """Matches the start of a line where such a block may begin. It runs on every line."""
+    read: Callable[[Document, int, Place], int]
+    """Reads from that line of the current page, and returns where it stopped: there, if it was no such block."""
+
+
+def extended(path: Path, key: str) -> Path:
+    return (*path, *_parts(key))[-_LONGEST_PATH:] if key else path
+
+
+def line_end(text: str, start: int) -> int:
+    end = text.find("\n", start)
+    return len(text) if end < 0 else end
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    """The same stretch without the white space around it."""
+    piece = text[start:end]
+    rest = piece.lstrip()
+    start += len(piece) - len(rest)
+    return start, start + len(rest.rstrip())
+
+
+@functools.lru_cache(4096)
+def _may_be_a_value(key: str) -> bool:
+    return _MAY_BE_A_VALUE.search(key) is not None
+
+
+@functools.lru_cache(4096)
+def _parts(key: str) -> Path:
+    return tuple(part for part in key.split(".") if part) or (key,)
+
+
+def _undotted(path: Path, key: str) -> tuple[Path, str]:
+    *above, key = _parts(key)
+    return (*path, *above)[-_LONGEST_PATH:], key

@@ -1,0 +1,163 @@
+"""JSON, JSON Lines, and what looks like them: Python reprs, JavaScript objects, YAML and TOML flow values.
+
+The reader is tolerant: it keeps what it has read when the text is cut off or stops making sense.
+"""
+
+import re
+
+import msgspec
+
+from headroom_probes.analyzer.formats.document import (
+    NO_ROW,
+    Document,
+    Format,
+    Path,
+    Place,
+    Role,
+    extended,
+)
+from headroom_probes.analyzer.formats.source import Source
+
+OPENING = r"""(?:
+    \{ \s*+ (?: ["'] | [\w$.-]{1,80}+ [ ]? [:=] (?![:=]) )
+  | \[ \s*+ (?: [\[{(] \s*+ [\[{"'\d-] | \{ | ["'] | [-+]?\d[\d.eE+-]{0,40}+ \s*+ , | \w{1,60}+ \( \w{1,60}+ = )
+)"""
+_TOKEN = re.compile(
+    r"""(?x) [\s,]*+
+    (?: (?: "( (?:[^"\\\n]++|\\.)*+ )" | '( (?:[^'\\\n]++|\\.)*+ )' | ( [\w$.-]{1,80}+ ) )
+        [ \t]*+ (?: =>|(?<=["']):|:(?![:/\\]|(?<=\d:)\d)|=(?!=) ) \s*+ )?
+    (?: [bu]?"( (?:[^"\\\n]++|\\.)*+ )"?
+      | [bu]?'( (?:[^'\\\n]++|\\.)*+ )'?
+      | ( [\[{] | [\w.]{0,60}+ \( )
+      | ( [\]})] )
+      | ( [^\s,;"'()\[\]{}]++ (?: [ ] [^\s,;"'()\[\]{}=]++ (?!=) ){0,40}+ ) )"""
+)
+_KEYS, _STRINGS, _OPEN, _CLOSE = (1, 2, 3), (4, 5), 6, 7
+_MAY_FOLLOW_A_VALUE = re.compile(r"""[ \t]*+(?:[,\]})]|\r?\n\s*+(?:[,\]})]|["'][^"'\n]{0,200}["']\s?:))""")
+_WRAPPERS = ("Decimal(", "UUID(", "Path(", "Some(", "float64(", "float32(", "int64(", "int32(", "array(")
+_SHARED_FIELDS = "_constant_fields"
+_COLUMN_KEYS = frozenset(("columns", "cols", "fields", "header", "headers", "keys", "schema"))
+_DEEPEST_ARRAY_WITH_A_HASH = 8
+
+
+class _Frame(msgspec.Struct, gc=False):
+    """An object or array that is still open."""
+
+    start: int
+    is_array: bool
+    row: int
+    path: Path
+    key: str = ""
+    columns: list[str] | None = None
+    """Names for the items of the arrays in this one, from a sibling like `"columns": [...]`."""
+    names: list[str] | None = None
+    """Names for its own items."""
+    shared: int = NO_ROW
+    """The row with the fields that all objects in this array have."""
+    count: int = 0
+
+
+def read_literal(document: Document, source: Source, start: int, place: Place, key: str = "") -> int:
+    """Reads the object or array at `start` into the row of `place`, and returns where it ended."""
+    text, stack, at = source.text, list[_Frame](), start
+    frame = _Frame(start, False, place.row, place.path, key)
+    while token := _TOKEN.match(text, at):
+        kind, at = token.lastindex or 0, token.end()
+        if kind == _CLOSE:
+            if not stack:
+                return token.start()
+            if frame.is_array and len(stack) <= _DEEPEST_ARRAY_WITH_A_HASH:
+                document.arrays.append((source, frame.start, at))
+            frame = stack.pop()
+        else:
+            key = _key(document, source, token, frame)
+            if kind == _OPEN:
+                stack.append(frame)
+                frame = _opened(document, token, frame, key)
+                continue
+            _add_scalar(document, source, token, frame, key)
+            if frame.is_array and frame.key in _COLUMN_KEYS and kind in _STRINGS and stack:
+                stack[-1].columns = stack[-1].columns or []
+                stack[-1].columns.append(token[kind])
+        if not stack or not (text[at : at + 1] == "," or _MAY_FOLLOW_A_VALUE.match(text, at)):
+            break
+    return at
+
+
+def _key(document: Document, source: Source, token: re.Match[str], frame: _Frame) -> str:
+    for group in _KEYS:
+        if key := token[group]:
+            if "\\" in key:
+                source = source.unescaped(*token.span(group))
+                document.add_key(source, 0, len(source.text), frame.row)
+                return source.text
+            document.add_key(source, token.start(group), token.end(group), frame.row)
+            return key
+    frame.count += 1
+    return frame.names[frame.count - 1] if frame.names and frame.count <= len(frame.names) else ""
+
+
+def _opened(document: Document, token: re.Match[str], outer: _Frame, key: str) -> _Frame:
+    start, opener = token.start(_OPEN), token[_OPEN]
+    if opener.endswith(_WRAPPERS):
+        return _Frame(start, False, outer.row, outer.path, key or outer.key)
+    is_array = opener in ("[", "(")
+    if key == _SHARED_FIELDS:
+        return _Frame(start, False, outer.row, outer.path)
+    row, path, own_key = outer.row, outer.path, key or outer.key
+    if key:
+        path = extended(path, outer.key)
+    is_element = outer.is_array and not key
+    if is_element:
+        row = document.add_row(outer.row if outer.shared == NO_ROW else outer.shared, "json")
+        if token.string.startswith(f'"{_SHARED_FIELDS}"', token.end()):
+            outer.shared = row
+    if not is_array:
+        return _Frame(start, False, row, extended(path, own_key))
+    if is_element and outer.columns:
+        return _Frame(start, True, row, path, names=outer.columns)
+    return _Frame(start, True, row, path, own_key, columns=None if is_element else outer.columns)
+
+
+def _add_scalar(document: Document, source: Source, token: re.Match[str], frame: _Frame, key: str) -> None:
+    kind = token.lastindex or 0
+    start, end = token.span(kind)
+    role: Role = "field"
+    if kind in _STRINGS:
+        role = "string"
+        if "\\" in token[kind]:
+            source = source.unescaped(start, end)
+            start, end = 0, len(source.text)
+    if key:
+        path = extended(frame.path, frame.key) if frame.key else frame.path
+        document.add_value(source, start, end, frame.row, path, key, role)
+    elif role == "string" and frame.is_array and " " in token[kind]:
+        # A sentence in a list is a line of its own.
+        row = document.add_row(frame.row, "json", is_record=False)
+        document.add_value(source, start, end, row, frame.path, frame.key, role)
+    else:
+        role = "item" if frame.is_array and role == "field" else role
+        document.add_value(source, start, end, frame.row, frame.path, frame.key, role)
+
+
+_LONE_STRING = re.compile(r'[ \t]*+"((?:[^"\\\n]++|\\.)*+)"?[ \t\r]*+(?=\n|\Z)')
+
+
+def _read(document: Document, start: int, place: Place) -> int:
+    source = document.page.source
+    if string := _LONE_STRING.match(source.text, start):
+        if "\\" not in string[1] or not document.can_nest():
+            return start
+        document.add_page(source.unescaped(*string.span(1)), place)
+        end = string.end()
+    elif source.text[start : start + 200].lstrip().startswith('"'):
+        return start
+    else:
+        end = read_literal(document, source, start, Place(document.add_row(place.row, "json"), place.path))
+    document.page.data.append((start, end))
+    return end
+
+
+FORMAT = Format(
+    re.compile(rf'[ \t]*+ (?: {OPENING} | " | \[ \s*+ \[ \s*+ \[ | [A-Z]\w*+ \( \w++ = )', re.VERBOSE), _read
+)

@@ -1,0 +1,209 @@
+"""Lines that no block reader claims: YAML, TOML, INI, logs, logfmt, code and prose.
+
+Indentation, list dashes and headings give each line its parent. Neighbouring `key: value` lines make a record.
+"""
+
+import re
+
+import msgspec
+
+from headroom_probes.analyzer.formats import literals
+from headroom_probes.analyzer.formats.document import (
+    NO_ROW,
+    Document,
+    Place,
+    Role,
+    line_end,
+    trimmed,
+)
+
+_FIELD = re.compile(
+    r"""(?x) (?P<dash>-\ ++)?
+    (?: ["'] (?P<quoted>[^"'\n]{1,200}+) ["']
+      | \*{0,2}+ (?P<key> (?:[^\W\d]|[$@%]|\d++(?=:\s))[\w./@$%\[\]-]{0,200}+ (?:\ [^\W\d][\w./()%-]{0,40}+|\ \(\w{1,9}\)){0,5}+ ) )
+    \*{0,2}+ (?: (?P<colon>:) \*{0,2}+ (?=\s|$|(?<=["']:)) | ： | [ \t]*+ = (?![=>~]) ) [ \t]*+"""
+)
+_SECTION = re.compile(r"\[(\[)?([^\W\d][\w .\"/:@-]{0,200})\]\]?|(\#{1,6}) ++(?=\S)")
+_ANOTHER_PAIR = re.compile(r"\s[\w.-]++=|[,;|] ?\w++ ?[:=]|\s\w++: ?[-+]?\d")
+_QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)",?(?:\s++\#.*)?|'((?:[^']++|'')*+)',?(?:\s++\#.*)?""")
+_LITERAL = re.compile(f"(?x) {literals.OPENING}")
+_INDEXED = re.compile(r".*(?:\[\d++\]|\.\d++(?=\.))(?=.)|\d++(?=\.)")
+_LENGTH = re.compile(r"\[#?\d++\]$")
+_ITEM = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
+_SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
+_LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
+_BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
+_LONGEST_UNSPLIT_LINE = 160
+
+
+class _Level(msgspec.Struct, gc=False):
+    """A line that later ones may stand under."""
+
+    indent: float
+    place: Place
+    record: int = NO_ROW
+    """The row that fields under it go to."""
+    keys: set[str] = set()
+    is_key: bool = False
+    is_fixed: bool = False
+    """Its record was opened by a key, a dash or a section, so a blank line does not end it."""
+    index: str = ""
+
+
+class Outline:
+    """Reads the lines of one page, in order."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.source = document.page.source
+        self.levels = [_Level(-9, document.page.place)]
+        self.column = ""
+
+    def place(self, indent: float) -> Place:
+        """What a line with this indentation stands under."""
+        levels = self.levels
+        while levels[-1].indent >= indent:
+            levels.pop()
+        return levels[-1].place
+
+    def end_record(self) -> None:
+        for level in self.levels[-2:]:
+            if not level.is_fixed:
+                level.record = NO_ROW
+
+    def read_line(self, start: int, end: int, indent: int) -> int:
+        """Reads a line without the white space around it. Returns where it stopped, which may be lines later."""
+        text = self.source.text
+        first = text[start]
+        if first in "[#" and indent == 0 and self._read_section(start, end):
+            return end
+        # YAML lets a list stand level with its key.
+        is_item = first == "-" and text[start + 1 : start + 2] in (" ", "\n", "")
+        level = indent + 0.5 if is_item else indent
+        place = self.place(level)
+        if field := _FIELD.match(text, start, end):
+            key = field["quoted"] or field["key"]
+            value = text[field.end() : end]
+            if self._is_field(key, value, is_item):
+                if is_item:
+                    self._open_record(level, place, "yaml")
+                    level = indent + len(field["dash"])
+                return self._read_field(field, key, value, level)
+        if place.path and self.levels[-1].is_key and _LONE_NUMBER.fullmatch(text, start + 2 * is_item, end):
+            self.document.add_value(
+                self.source, start + 2 * is_item, end, place.row, place.path[:-1], place.path[-1], "item"
+            )
+            return end
+        return self._read_text(start, end, level, place)
+
+    def _is_field(self, key: str, value: str, is_item: bool) -> bool:
+        if value[:1] in "\"'{[":
+            return not _ANOTHER_PAIR.search(value) or bool(_QUOTED.fullmatch(value) or _LITERAL.match(value))
+        if " " not in value:
+            return "=" not in value or not _ANOTHER_PAIR.search(value)
+        # `Error: the disk is full` is a sentence, unless it stands among other fields.
+        is_in_a_record = is_item or self.levels[-1].is_fixed or (key.islower() and " " not in key)
+        return (is_in_a_record or value.count(" ") < 3) and not _ANOTHER_PAIR.search(value)
+
+    def _open_record(self, level: float, place: Place, format: str) -> None:
+        row = self.document.add_row(place.row, format)
+        self.levels.append(_Level(level, Place(row, place.path), row, is_fixed=True))
+
+    def _read_section(self, start: int, end: int) -> bool:
+        """A heading of TOML, INI or Markdown."""
+        section = _SECTION.match(self.source.text, start, end)
+        if not section or (section[2] and section.end() < end):
+            return False
+        if section[3]:
+            level = -8 + len(section[3])
+            row = self.document.add_row(
+                self.place(level).row, "text", is_record=False, line=self.source.text[start:end]
+            )
+            self.document.add_text(self.source, start, end, Place(row))
+            self.levels.append(_Level(level, Place(row, self.levels[0].place.path)))
+            return True
+        path = self.levels[0].place.under(section[2]).path
+        level = -2 + min(len(path), 9) / 10
+        outer = self.place(level)
+        while self.levels[-1].indent > -2 and self.levels[-1].place.path != path[: len(outer.path)]:
+            outer = self.place(self.levels[-1].indent)
+        if section[1] or not self.levels[-1].is_fixed:
+            outer = Place(self.document.add_row(outer.row, "toml"))
+        self.levels.append(_Level(level, Place(outer.row, path), outer.row, is_fixed=True))
+        self.document.add_text(self.source, *section.span(2), Place(outer.row), "name")
+        return True
+
+    def _read_field(self, field: re.Match[str], key: str, value: str, level: float) -> int:
+        document, source, outer = self.document, self.source, self.levels[-1]
+        start, end = field.end(), field.end() + len(value)
+        key_span = field.span("quoted" if field["quoted"] else "key")
+        is_list = key[-1] == "]" and field["colon"] and (length := _LENGTH.search(key))
+        if is_list and length:
+            key = key[: length.start()]
+        index = indexed[0] if ("[" in key or "." in key) and (indexed := _INDEXED.match(key)) else ""
+        if outer.record == NO_ROW or key in outer.keys or index != outer.index:
+            outer.record = document.add_row(outer.place.row, "yaml" if field["colon"] else "assignments")
+            outer.keys, outer.index = set(), index
+        outer.keys.add(key)
+        row, path = outer.record, outer.place.path
+        if value in _BLOCK_SCALARS and not (value == "[" and _LITERAL.match(source.text, start)):
+            document.add_text(source, *key_span, Place(row), "name")
+            self.levels.append(_Level(level, Place(row, path).under(key), row, is_key=True, is_fixed=True))
+            return end
+        document.add_key(source, *key_span, row)
+        if value[0] in "[{" and (_LITERAL.match(source.text, start) or value[-1] == "]" and "," in value):
+            return literals.read_literal(document, source, start, Place(row, path), key)
+        role: Role = "field"
+        if quoted := value[0] in "\"'" and _QUOTED.fullmatch(source.text, start, end):
+            role, (start, end) = "string", quoted.span(quoted.lastindex or 0)
+            if quoted[1] and "\\" in quoted[1]:
+                source = source.unescaped(start, end)
+                start, end = 0, len(source.text)
+        elif is_list:
+            for item in _ITEM.finditer(source.text, start, end):
+                document.add_value(source, *item.span(), row, path, key, "item")
+            return end
+        elif value[-1] == "," and field["quoted"]:
+            end -= 1
+        document.add_value(source, start, end, row, path, key, role)
+        return field.end() + len(value)
+
+    def _read_text(self, start: int, end: int, level: float, place: Place) -> int:
+        document, source = self.document, self.source
+        line = source.text[start:end]
+        outer = self.levels[-1]
+        if not outer.is_fixed:
+            outer.record = NO_ROW
+        row = document.add_row(place.row, "text", is_record=False, line=line)
+        here = Place(row, place.path)
+        self.levels.append(_Level(level, here))
+        if " " not in line:
+            # One word over bare numbers is a table with one column.
+            if self.column and _LONE_NUMBER.fullmatch(line):
+                document.add_value(source, start, end, row, place.path, self.column, "item")
+                return end
+            self.column = line if line.isidentifier() else ""
+        else:
+            self.column = ""
+        while ("{" in line or "[" in line) and (literal := _LITERAL.search(source.text, start, end)):
+            document.add_text(source, *trimmed(source.text, start, literal.start()), here)
+            key = _KEY_BEFORE.search(source.text, max(start, literal.start() - 80), literal.start())
+            is_object = literal[0][0] == "{" and not key
+            inner = Place(document.add_row(row, "json"), place.path) if is_object else here
+            start = max(
+                literals.read_literal(document, source, literal.start(), inner, key[1] if key else ""),
+                literal.start() + 1,
+            )
+            if start > end:
+                end = line_end(source.text, start)
+        if end - start > _LONGEST_UNSPLIT_LINE:
+            for gap in _SENTENCE_END.finditer(source.text, start, end):
+                document.add_text(source, start, gap.start(), here)
+                here = Place(document.add_row(place.row, "text", is_record=False), place.path)
+                start = gap.end()
+        if start < end:
+            document.add_text(source, start, end, here)
+        return end
+
+
+_KEY_BEFORE = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[:=] ?$""")
