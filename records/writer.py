@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import time
 from pathlib import Path
@@ -16,20 +17,30 @@ from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Record
 
 DEFAULT_FILE_BYTES = 64 * 2**20
+FILE_NAME = re.compile(r"probes-\d{8}T\d{6}\.\d{6}-[0-9a-f]{6}" + re.escape(frames.SUFFIX))
+"""The names that a writer gives its files."""
 
 # A reader holds one file's texts and a writer their digests, so these bound the memory of both.
 _FILE_TEXT_BYTES = 128 * 2**20
 _FILE_TEXTS = 100_000
 _COMMIT_TEXT_BYTES = 4 * 2**20
 _COMMIT_ROWS = 256
+_DELETED = "the file was deleted"
 
 
 class WriteError(ProbesError):
     """Records could not be written. The writer starts a new file at its next write."""
 
-    def __init__(self, message: str, lost: int = 0) -> None:
+    def __init__(self, message: str, reason: str = "", lost: int = 0) -> None:
         super().__init__(message)
+        self.reason = reason
+        """The cause alone, with no path in it."""
         self.lost = lost
+        """How many of the last records that the writer was given did not reach the disk."""
+
+    @property
+    def deleted(self) -> bool:
+        return self.reason == _DELETED
 
 
 class Writer:
@@ -43,7 +54,7 @@ class Writer:
         self._compressor = zstandard.ZstdCompressor(level=6, write_checksum=True)
         self._file: BinaryIO | None = None
         self._encoder = Encoder()
-        self._commits = self._committed_text_bytes = 0
+        self._commits = self._size = self._committed_text_bytes = 0
         # Open now, so that an unwritable folder fails at start-up.
         self._open()
 
@@ -87,17 +98,14 @@ class Writer:
         try:
             self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND | getattr(os, "O_BINARY", 0)
-            self._file = os.fdopen(os.open(self.path, flags, 0o600), "ab")
+            self._file = os.fdopen(os.open(self.path, flags, 0o600), "ab", buffering=0)
         except OSError as error:
-            raise WriteError(f"Cannot write to {self.directory}: {error.strerror}.", lost) from error
+            raise self._error(error, lost) from error
         self._encoder = Encoder()
-        self._commits = self._committed_text_bytes = 0
+        self._commits = self._size = self._committed_text_bytes = 0
         try:
             self._append(self._file)
         except WriteError as error:
-            # On a full disk, each retry would otherwise leave an empty file behind.
-            with contextlib.suppress(OSError):
-                self.path.unlink()
             error.lost = lost
             raise
 
@@ -105,19 +113,34 @@ class Writer:
         """Write what is pending as one commit, and give the file's new size."""
         commit = self._encoder.take(closed=closed)
         try:
-            file.write(frames.pack(msgspec.msgpack.encode(commit), self._commits, self._compressor))
-            file.flush()
+            data = memoryview(frames.pack(msgspec.msgpack.encode(commit), self._commits, self._compressor))
+            while data:
+                data = data[file.write(data) :]
             status = os.fstat(file.fileno())
             if status.st_nlink == 0:
-                raise OSError("the file was deleted")
+                raise OSError(_DELETED)
         except (OSError, OverflowError) as error:
-            # Later commits would name texts that never reached this file.
-            self._release()
-            reason = getattr(error, "strerror", None) or error
-            raise WriteError(f"Cannot write to {self.directory}: {reason}.", len(commit.rows)) from error
+            self._abandon(file)
+            raise self._error(error, len(commit.rows)) from error
         self._commits += 1
+        self._size = status.st_size
         self._committed_text_bytes = self._encoder.text_bytes
-        return status.st_size
+        return self._size
+
+    def _abandon(self, file: BinaryIO) -> None:
+        """Give the file up after a failed commit: later ones would name texts that never reached it."""
+        with contextlib.suppress(OSError):
+            # Half a commit would read as damage.
+            file.truncate(self._size)
+        self._release()
+        if self.path and self._commits <= 1:
+            # On a full disk, each retry would otherwise leave a file with no record behind.
+            with contextlib.suppress(OSError):
+                self.path.unlink()
+
+    def _error(self, cause: Exception, lost: int) -> WriteError:
+        reason = str(getattr(cause, "strerror", None) or cause)
+        return WriteError(f"Cannot write to {self.directory}: {reason}.", reason, lost)
 
     def _release(self) -> None:
         file, self._file = self._file, None

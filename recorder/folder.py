@@ -1,0 +1,138 @@
+"""Keeps a recording going through a full disk and a deleted folder, and under its cap."""
+
+import contextlib
+import logging
+import os
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.model import Exchange, Gap, GapKind, Record
+from headroom_probes.records.writer import DEFAULT_FILE_BYTES, FILE_NAME, WriteError, Writer
+
+# The cap removes whole files, so each is a small part of it.
+_FILES_UNDER_CAP = 8
+
+_log = logging.getLogger(__name__)
+
+
+class Counts(NamedTuple):
+    recorded: int = 0
+    skipped: int = 0
+
+
+class Folder:
+    """A writer that never raises once it is open, and records what it lost. Not thread-safe."""
+
+    def __init__(self, path: str | os.PathLike[str], max_bytes: int | None) -> None:
+        if max_bytes is not None and max_bytes <= 0:
+            raise ProbesError(f"The cap on disk use must be more than 0 bytes, not {max_bytes}.")
+        self._max_bytes = max_bytes
+        file_bytes = DEFAULT_FILE_BYTES if max_bytes is None else max_bytes // _FILES_UNDER_CAP
+        self._writer = Writer(
+            Path(path).expanduser().absolute(), max_file_bytes=min(file_bytes, DEFAULT_FILE_BYTES)
+        )
+        self._pending: list[Record] = []
+        # Gaps are added up, so that a long fault costs one row and no memory.
+        self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
+        self._older: tuple[Path | None, int] = (None, 0)
+        """The file that was being written when the others were last measured, and their size."""
+        self.counts = Counts()
+        self.is_failing = False
+
+    def write(self, record: Record) -> None:
+        if isinstance(record, Gap):
+            self._gaps[record.kind, record.reason, record.where] += record.count
+            if record.kind != "notice":
+                self.counts = self.counts._replace(skipped=self.counts.skipped + record.count)
+            return
+        try:
+            self._writer.write(record)
+        except WriteError as error:
+            self._pending.append(record)
+            self._recover(error)
+        else:
+            self._pending.append(record)
+
+    def commit(self) -> None:
+        try:
+            self._writer.commit()
+        except WriteError as error:
+            self._recover(error)
+        self._settle(len(self._pending))
+        self._write_gaps()
+        self._keep_under_cap()
+
+    def close(self) -> None:
+        self.commit()
+        self._write_gaps()
+        with contextlib.suppress(WriteError):
+            self._writer.close()
+
+    def _recover(self, error: WriteError) -> None:
+        """Try what a failed commit held once more, in a new file, which is all that a deletion needs."""
+        self._settle(len(self._pending) - error.lost)
+        if error.deleted:
+            self.write(Gap("notice", "the file being written was deleted, and a new one was started"))
+        while self._pending:
+            try:
+                self._writer.write(self._pending[0])
+                self._writer.commit()
+            except WriteError as again:
+                lost, self._pending = sum(isinstance(record, Exchange) for record in self._pending), []
+                if lost:
+                    self.write(Gap("dropped", f"could not be written: {again.reason}", lost))
+                self._fail(again)
+            else:
+                self._settle(1)
+
+    def _settle(self, committed: int) -> None:
+        recorded = sum(isinstance(record, Exchange) for record in self._pending[:committed])
+        self.counts = self.counts._replace(recorded=self.counts.recorded + recorded)
+        del self._pending[:committed]
+
+    def _write_gaps(self) -> None:
+        try:
+            for (kind, reason, where), count in list(self._gaps.items()):
+                self._writer.write(Gap(kind, reason, count, where))
+                self._writer.commit()
+                del self._gaps[kind, reason, where]
+        except WriteError as error:
+            self._fail(error)
+        else:
+            self.is_failing = False
+
+    def _fail(self, error: WriteError) -> None:
+        if not self.is_failing:
+            _log.warning("%s Requests still go through, and those not recorded are counted.", error)
+        self.is_failing = True
+
+    def _keep_under_cap(self) -> None:
+        current = self._writer.path
+        if self._max_bytes is None or current is None:
+            return
+        with contextlib.suppress(OSError):
+            room = self._max_bytes - current.stat().st_size
+            if self._older[0] == current and self._older[1] <= room:
+                return
+            older = sorted(_record_files(current))
+            total = sum(size for _, size, _ in older)
+            for _, size, file in older:
+                if total <= room:
+                    break
+                file.unlink(missing_ok=True)
+                total -= size
+                self.write(Gap("notice", "an older file was removed to stay under the cap on disk use"))
+            self._older = (current, total)
+
+
+def _record_files(current: Path) -> list[tuple[int, int, Path]]:
+    """When each other file that a writer made here was last written, and its size."""
+    found = []
+    for file in current.parent.iterdir():
+        if file != current and FILE_NAME.fullmatch(file.name):
+            with contextlib.suppress(FileNotFoundError):
+                status = file.lstat()
+                found.append((status.st_mtime_ns, status.st_size, file))
+    return found
