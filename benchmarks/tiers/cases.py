@@ -77,7 +77,9 @@ def _users_case(given: dict[str, Any], number: str, where: str) -> EvalCase:
     )
     for name, value in (("context", context), ("query", query)):
         if value is None or not str(value).strip():
-            raise ProbesError(f"{where}: a case needs `{name}`. This one has: {', '.join(given) or 'nothing'}.")
+            raise ProbesError(
+                f"{where}: a case needs `{name}`. This one has: {', '.join(given) or 'nothing'}."
+            )
     scoring = row.get("scoring", "match")
     if scoring not in ("match", "judge", "unanswerable"):
         raise ProbesError(f"{where}: `scoring` must be match, judge or unanswerable, not {scoring!r}.")

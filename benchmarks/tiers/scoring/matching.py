@@ -78,8 +78,13 @@ def _tokens(text: str, *, keep_articles: bool = False) -> list[_Token]:
     articles: list[_Token] = []
     for match in _TOKEN.finditer(text):
         word, before = match[0], text[max(match.start() - 2, 0) : match.start()]
-        joined = len(before) == 2 and before[0].isalnum() and (
-            (before[1] in "-." and word[0].isdigit()) or (before[1] in ":/" and (before[0] + word[0]).isdigit())
+        joined = (
+            len(before) == 2
+            and before[0].isalnum()
+            and (
+                (before[1] in "-." and word[0].isdigit())
+                or (before[1] in ":/" and (before[0] + word[0]).isdigit())
+            )
         )
         if word in _ARTICLES and before[-1:] not in ("-", "/") and not keep_articles:
             articles.append(_Token(word, joined))

@@ -1,0 +1,222 @@
+"""What every benchmark runs on: the two arms, the models, the meter and the recording.
+
+A benchmark is a function `(run: Run, n: int) -> BenchmarkResult`, which ends in `verdicts.conclude`.
+"""
+
+import functools
+import secrets
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import NamedTuple, Self
+
+from headroom_probes.benchmarks.tiers.choice import choose_compressor
+from headroom_probes.benchmarks.tiers.conversation import Turn, converse, request_tokens
+from headroom_probes.benchmarks.tiers.errors import Unmeasured
+from headroom_probes.benchmarks.tiers.folders import cache_folder
+from headroom_probes.benchmarks.tiers.models.client import ModelClient
+from headroom_probes.benchmarks.tiers.models.meter import Meter
+from headroom_probes.benchmarks.tiers.models.providers import DEFAULT_MODELS, ProviderName
+from headroom_probes.benchmarks.tiers.results import EvalResult
+from headroom_probes.benchmarks.tiers.settings import Settings
+from headroom_probes.compressors import Compressed, compress_safely, expand_safely
+from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.model import Exchange, Followup, Gap, Record, Reply, Request
+from headroom_probes.records.writer import Writer
+
+type Progress = Callable[[str, int, int], None]
+
+
+class Pair(NamedTuple):
+    """One case on both arms, not yet scored. The replies are empty when `result.unmeasured` is set."""
+
+    result: EvalResult
+    original: Reply = Reply()
+    compressed: Reply = Reply()
+
+
+class Run:
+    """Safe in threads."""
+
+    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
+        self.settings = settings
+        self.progress: Progress = progress or (lambda task, done, total: None)
+        self.meter = Meter(settings.budget_usd, settings.price)
+        self.compressor, self.chosen_by = choose_compressor(settings)
+        self.notices: list[str] = []
+        name = f"{time.strftime('%Y%m%dT%H%M%S')}-{secrets.token_hex(2)}"
+        self.recording = settings.recording or cache_folder("runs") / name
+        self.clients: dict[str, ModelClient] = {}
+        """By role, `model` or `judge`, the clients that were needed."""
+        self._writer: Writer | None = None
+        self._lock = threading.RLock()
+        # Nothing obliges a user's compressor to be safe in threads.
+        self._compressing = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        with self._lock:
+            if self._writer is not None:
+                if error is not None:
+                    self._writer.write(Gap("dropped", "the run was stopped before its end"))
+                self._writer.close()
+
+    @property
+    def recorded(self) -> bool:
+        return self._writer is not None
+
+    @property
+    def model(self) -> ModelClient:
+        """Made at first use, so that a run with no model needs no key and no extra."""
+        settings = self.settings
+        name = settings.model or DEFAULT_MODELS.get(settings.provider or "openai", "")
+        return self._client("model", name, settings.provider)
+
+    @property
+    def judge(self) -> ModelClient:
+        name, provider = self.settings.judge_model, self.settings.judge_provider
+        if name is None and provider is None:
+            name, provider = self.model.model, self.model.provider.name
+        return self._client("judge", name or DEFAULT_MODELS.get(provider or "openai", ""), provider)
+
+    def both_arms(
+        self,
+        benchmark: str,
+        case_id: str,
+        request: Request,
+        *,
+        stop: Sequence[str] = (),
+        max_tokens: int | None = None,
+    ) -> Pair:
+        """Asks with the request as it is, then compressed; serves retrievals; and records it all."""
+        result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
+        ask = functools.partial(self.model.ask, stop=stop, max_tokens=max_tokens)
+        before: list[Turn] = []
+        after: list[Turn] = []
+        try:
+            # First, so that nothing is paid for a case that the compressor fails on.
+            compressed = self._compress(request, result.session)
+            sent = compressed.request
+            try:
+                converse(request, request, ask, self.retrieve, before)
+                result.retrievals = converse(request, sent, ask, self.retrieve, after)
+            finally:
+                self._record(request, compressed, result.session, after)
+        except Unmeasured as error:
+            result.unmeasured = str(error)
+            return Pair(result)
+        result.exercised = changed(request, sent)
+        result.tokens_before, result.tokens_after = request_tokens(request), request_tokens(sent)
+        if result.retrievals:
+            result.retrieval_tokens = sum(request_tokens(turn.request) for turn in after[1:])
+        replies = before[-1].reply, after[-1].reply
+        result.response_original, result.response_compressed = (reply.text for reply in replies)
+        return Pair(result, *replies)
+
+    def retrieve(self, handle: str) -> str | None:
+        """What the compressor's store holds for a handle. None when it says that it has no such entry."""
+        with self._compressing:
+            lookup = expand_safely(self.compressor, handle)
+        if lookup is None:
+            raise Unmeasured("the compressor's store could not be asked")
+        self.write(lookup)
+        return lookup.text
+
+    def each[T, R](self, task: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """`work` on every item, concurrently, with the results in the items' order."""
+        self.progress(task, 0, len(items))
+        with ThreadPoolExecutor(self.settings.concurrency) as pool:
+            try:
+                futures = [pool.submit(work, item) for item in items]
+                for done, future in enumerate(as_completed(futures), 1):
+                    future.result()
+                    self.progress(task, done, len(items))
+            except BaseException:
+                # Calls in flight are paid for, so they finish and are cached. No other is started.
+                for client in self.clients.values():
+                    client.halt("the run was stopped")
+                pool.shutdown(cancel_futures=True)
+                raise
+        return [future.result() for future in futures]
+
+    def _client(self, role: str, model: str, provider: ProviderName | None) -> ModelClient:
+        settings = self.settings
+        with self._lock:
+            if role not in self.clients:
+                self.clients[role] = ModelClient(
+                    model,
+                    provider,
+                    meter=self.meter,
+                    cache=settings.cache,
+                    max_tokens=settings.max_tokens,
+                    dry_run=settings.dry_run,
+                )
+            return self.clients[role]
+
+    def _compress(self, request: Request, session: str) -> Compressed:
+        model = self.clients["model"].model if "model" in self.clients else ""
+        with self._compressing:
+            compressed = compress_safely(self.compressor, request, model=model)
+        with self._lock:
+            for notice in compressed.notices:
+                if notice not in self.notices:
+                    self.notices.append(notice)
+                    self.write(Gap("notice", notice))
+        if compressed.failures:
+            self._record(request, compressed, session, [])
+            raise Unmeasured(f"the compressor failed: {next(iter(compressed.failures.values()))}")
+        self._look_up(request, compressed.request)
+        return compressed
+
+    def _look_up(self, original: Request, sent: Request) -> None:
+        """Records what each marker leads to, so that `analyze` need not take it on trust."""
+        if self.settings.dry_run:
+            return
+        before, after = ("\n".join(_texts(request)) for request in (original, sent))
+        markers = MarkerSet.builtin().added(before, after)
+        for handle in dict.fromkeys(m.handle for m in markers if m.handle and m.style.way == "tool"):
+            try:
+                self.retrieve(handle)
+            except Unmeasured:
+                return
+
+    def _record(self, request: Request, compressed: Compressed, session: str, turns: list[Turn]) -> None:
+        client = self.clients.get("model") if turns else None
+        self.write(
+            Exchange(
+                id=secrets.token_hex(8),
+                original=request,
+                compressed=compressed.request,
+                time=time.time(),
+                mode="live" if turns else "replay",
+                provider=client.provider.name if client else "",
+                model=client.model if client else "",
+                session=session,
+                compressor=self.compressor.name,
+                reply=turns[0].reply if turns else None,
+                followups=tuple(Followup(*turn) for turn in turns[1:]),
+                transforms=tuple(compressed.transforms),
+                result_transforms=compressed.result_transforms,
+                failures=compressed.failures,
+            )
+        )
+
+    def write(self, record: Record) -> None:
+        if self.settings.dry_run:
+            return
+        with self._lock:
+            self._writer = self._writer or Writer(self.recording)
+            self._writer.write(record)
+            self._writer.commit()
+
+
+def changed(original: Request, sent: Request) -> bool:
+    """Whether anything was compressed. Merely offering a retrieval tool compresses nothing."""
+    return original.messages != sent.messages or not set(original.tools or ()) <= set(sent.tools or ())
+
+
+def _texts(request: Request) -> list[str]:
+    return [*(m.text for m in request.messages), *(tool.definition for tool in request.tools or ())]

@@ -1,0 +1,126 @@
+"""A dataset's rows in a seeded order, from the Hugging Face Hub or from a local copy."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from headroom_probes.benchmarks.tiers.cases import shuffled
+from headroom_probes.benchmarks.tiers.sources.rows import Row, json_rows
+from headroom_probes.records.errors import MissingExtra, ProbesError
+from headroom_probes.records.printable import one_line
+
+_SUFFIXES = (".jsonl", ".json", ".jsonl.gz", ".parquet")
+
+
+class Split(NamedTuple):
+    name: str
+    """What its local copy is called, as `gsm8k` or `gsm8k_train`."""
+    hub_id: str
+    config: str | None
+    split: str
+    columns: tuple[str, ...]
+    revision: str | None = None
+    file: str = ""
+    """For a repository that `datasets` cannot load, its JSON Lines file: `NAME`, or `ARCHIVE.zip::NAME`."""
+
+
+def sampled_rows(split: Split, data: Path | None, seed: int = 0) -> Iterator[Row]:
+    """Every row, lazily, in the order to sample in. With `data`, the Hub is never asked."""
+    copy = local_copy(split, data) if data else None
+    rows = _load(split, copy)
+    if not len(rows):
+        raise ProbesError(f"{copy or split.hub_id} holds no rows.")
+    for index in shuffled(len(rows), seed):
+        row = rows[index]
+        if missing := [column for column in split.columns if column not in row]:
+            raise ProbesError(
+                f"{copy or split.hub_id}: row {index + 1} lacks `{missing[0]}`, a column of {split.hub_id}."
+            )
+        yield row
+
+
+def origin(split: Split, data: Path | None) -> str:
+    """Where the rows come from, for the report."""
+    if data:
+        return str(local_copy(split, data))
+    return " ".join(filter(None, (split.hub_id, split.config, split.file or split.split)))
+
+
+def local_copy(split: Split, data: Path) -> Path:
+    """`data` is the copy itself, or a folder of copies. A further split is `NAME_SPLIT`, beside the first."""
+    dataset, _, part = split.name.rpartition("_")
+    further = part in ("train", "dev", "answers")
+    if not data.exists():
+        raise ProbesError(f"{data} does not exist.")
+    if data.is_file() and not further:
+        return data
+    if data.is_file():
+        folder, name, folders = data.parent, f"{data.name.partition('.')[0]}_{part}", []
+    else:
+        folder, name = data, split.name
+        folders = [data / name, *([data / dataset] if further else [])]
+    names = [name, name.removesuffix("_answers") + "_possible_answer"] if part == "answers" else [name]
+    for path in (*(folder / (each + suffix) for each in names for suffix in _SUFFIXES), *folders):
+        if path.exists():
+            return path
+    if data.is_dir() and data.name in (split.name, dataset, split.hub_id.partition("/")[2]):
+        return data
+    raise ProbesError(
+        f"{folder} has no copy of {split.hub_id}. Save its {split.split} split there as {name}.jsonl."
+    )
+
+
+def _load(split: Split, copy: Path | None) -> Sequence[Row]:
+    if copy and copy.is_file() and copy.suffix != ".parquet":
+        # Not through `datasets`, which reads an answer such as "2001-09-11" as a timestamp.
+        return [row for _, row in json_rows(copy)]
+    try:
+        import datasets
+    except ImportError as error:
+        raise MissingExtra.named("bench", f"The dataset {split.name}") from error
+    if split.file:
+        return _file_rows(split, copy)
+    with _loading(split, copy):
+        rows: Sequence[Row] = _table(datasets, split, copy)
+    return rows
+
+
+def _table(datasets: Any, split: Split, copy: Path | None) -> Any:
+    if copy and copy.is_file():
+        return datasets.load_dataset("parquet", data_files=str(copy), split="train")
+    if copy and any((copy / name).exists() for name in ("state.json", "dataset_dict.json")):
+        saved = datasets.load_from_disk(str(copy))
+        return saved[split.split] if isinstance(saved, dict) else saved
+    revision = None if copy else split.revision
+    builder = datasets.load_dataset_builder(str(copy or split.hub_id), split.config, revision=revision)
+    if not builder.config.data_files:
+        # Offline, `datasets` answers from its cache, which lists no files.
+        return builder.as_dataset(split.split)
+    # Asked for one split, `datasets` still downloads them all: 97 GB for Natural Questions.
+    files = {split.split: list(builder.config.data_files[split.split])}
+    return datasets.load_dataset(builder.name, data_files=files, split=split.split)
+
+
+def _file_rows(split: Split, copy: Path | None) -> list[Row]:
+    from huggingface_hub import hf_hub_download
+
+    name, _, member = split.file.partition("::")
+    with _loading(split, copy):
+        path = copy / name if copy else hf_hub_download(split.hub_id, name, repo_type="dataset")
+    return [row for _, row in json_rows(f"zip://{member}::{path}" if member else path)]
+
+
+@contextlib.contextmanager
+def _loading(split: Split, copy: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # The Hub's client, Arrow and `datasets` each have errors of their own, with no common base.
+        reason = one_line(f"{type(error).__name__}: {' '.join(str(error).split())}", 160)
+        if copy:
+            raise ProbesError(f"Cannot read {copy} as {split.hub_id} ({reason}).") from error
+        raise ProbesError(
+            f"Cannot load {split.hub_id} from the Hugging Face Hub ({reason}). "
+            f"Give --data DIR, with a copy in it named {split.name}.jsonl."
+        ) from error
