@@ -1,0 +1,112 @@
+"""The JSON values in a transcript, whether it is JSON Lines or one document, and what was wrong in it."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from headroom_probes.records.files import Location, UnreadableFile, read_lines, utf8_blocks
+from headroom_probes.records.model import Gap, Record
+from headroom_probes.records.protocols.bodies import parse, string
+from headroom_probes.records.protocols.protocol import shallow_enough
+
+_SNIFFED_BYTES = 2**16
+_SNIFFED_LINES = 20
+_OBJECT_LINE = re.compile(rb'^\{\s*"', re.MULTILINE)
+_CONVERSATION = re.compile(rb'"(?:role|projectHash|trajectory)"\s*:')
+# An indented document closes in the first column, so this finds the seams in the output of `jq .`.
+_BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s+(?=[{\[])")
+
+
+class Entry(NamedTuple):
+    value: Any
+    line: int
+    """0 in a document, whose parts have no line of their own."""
+
+
+class Entries:
+    def __init__(self, location: Location) -> None:
+        self.location = str(location)
+        self._gaps: list[Gap] = []
+
+    def __iter__(self) -> Iterator[Entry]:
+        opening = next(utf8_blocks(self.location), b"")[:_SNIFFED_BYTES].lstrip()
+        may_be_document = opening.startswith((b"{", b"["))
+        if not may_be_document and not _OBJECT_LINE.search(opening):
+            return
+        lines = self._lines()
+        head = list(itertools.islice(lines, _SNIFFED_LINES))
+        if may_be_document and head and not _is_json(head[0][1]):
+            try:
+                yield from self._documents()
+                return
+            except ValueError as error:
+                if not any(line.startswith(b"{") and _is_json(line) for _, line in head):
+                    if _CONVERSATION.search(opening):
+                        raise UnreadableFile(f"{self.location} is cut off or damaged: {error}.") from error
+                    return
+        for number, line in itertools.chain(head, lines):
+            try:
+                yield Entry(parse(line), number)
+            except ValueError as error:
+                self.skip(number, str(error))
+
+    def skip(self, line: int, reason: str) -> None:
+        self._gaps.append(
+            Gap("malformed", reason, 1, f"{self.location}, line {line}" if line else self.location)
+        )
+
+    @contextlib.contextmanager
+    def skipping(self, line: int, part: str = "") -> Iterator[None]:
+        """Counts an entry, or a part of one, that cannot be read, and goes on with the next."""
+        try:
+            with shallow_enough():
+                yield
+        except ValueError as error:
+            self.skip(line, f"{part}: {error}" if part else str(error))
+
+    def with_gaps(self, records: Iterator[Record]) -> Iterator[Record]:
+        yield from records
+        yield from self._gaps
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        number = 0
+        try:
+            for number, line in enumerate(read_lines(self.location), 1):
+                # A crash can leave zeros where the file system had not yet written.
+                if line := line.strip(b"\0\r").removeprefix(b"\xef\xbb\xbf").rstrip():
+                    yield number, line
+        except UnreadableFile as error:
+            if not number:
+                raise
+            # The turns before the cut in a compressed file are still good.
+            self._gaps.append(Gap("damaged", str(error), 1, f"{self.location}, line {number + 1}"))
+
+    def _documents(self) -> list[Entry]:
+        data = b"".join(utf8_blocks(self.location))
+        try:
+            return [Entry(parse(data), 0)]
+        except ValueError:
+            parts = _BETWEEN_DOCUMENTS.split(data)
+            if len(parts) == 1:
+                raise
+            return [Entry(parse(part), 0) for part in parts]
+
+
+def seconds(timestamp: Any) -> float:
+    """An ISO 8601 time in seconds since the epoch, or 0."""
+    try:
+        moment = datetime.fromisoformat(string(timestamp))
+    except ValueError:
+        return 0.0
+    return max((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp(), 0.0)
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        parse(line)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,89 @@
+"""Gemini CLI's session files: one document, or in later versions a log of changes to one."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from headroom_probes.records.model import Exchange, Usage
+from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, count, mapping, string
+from headroom_probes.records.protocols.gemini import add_content
+from headroom_probes.records.transcripts.conversation import Conversation
+from headroom_probes.records.transcripts.entries import Entries, Entry, seconds
+
+
+def recognises(value: Any) -> bool:
+    entry = mapping(value)
+    return entry.keys() >= {"sessionId", "projectHash"} or (entry.get("type") == "gemini" and "id" in entry)
+
+
+def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
+    session = ""
+    # A message is written again each time that it grows, and its last form holds.
+    messages: dict[str, Entry] = {}
+    for value, line in stream:
+        with entries.skipping(line):
+            entry = as_object(value, "the entry")
+            fields = mapping(entry.get("$set")) or entry
+            session = session or string(fields.get("sessionId"))
+            if "$rewindTo" in entry:
+                ids, target = list(messages), entry["$rewindTo"]
+                messages = {id: messages[id] for id in ids[: ids.index(target) if target in ids else 0]}
+            elif "messages" in fields:
+                listed = as_objects(fields["messages"], '"messages"')
+                messages = {
+                    string(new.get("id")) or str(at): Entry(new, line) for at, new in enumerate(listed)
+                }
+            elif "type" in entry:
+                messages[string(entry.get("id")) or f"line {line}"] = Entry(entry, line)
+
+    conversation = Conversation("gemini", session)
+    answered: set[str] = set()
+    for number, (message, line) in enumerate(messages.values(), 1):
+        with entries.skipping(line, f"message {number}"):
+            _add(conversation, message, answered)
+        yield from conversation.advance(seconds(message.get("timestamp")), _usage(message))
+    yield from conversation.finish()
+
+
+def _add(conversation: Conversation, message: Object, answered: set[str]) -> None:
+    parts = _parts(message.get("content"))
+    if message.get("type") == "user":
+        # Some versions keep a result both with its call and in the message that carried it.
+        if parts := [part for part in parts if _answers(part) not in answered]:
+            add_content(conversation.reading, {"role": "user", "parts": parts})
+    elif message.get("type") == "gemini":
+        conversation.model = string(message.get("model")) or conversation.model
+        calls = as_objects(message.get("toolCalls") or [], '"toolCalls"')
+        if calls:
+            parts = [part for part in parts if "functionCall" not in part]
+        parts += [{"functionCall": call} for call in calls]
+        add_content(conversation.reading, {"role": "model", "parts": parts})
+        results = {_answers(part) or id(part): part for call in calls for part in _results(call)}
+        if results:
+            add_content(conversation.reading, {"role": "user", "parts": list(results.values())})
+            answered.update(key for key in results if isinstance(key, str))
+
+
+def _results(call: Object) -> list[Object]:
+    parts = _parts(call.get("result"))
+    if not parts or any("functionResponse" in part for part in parts):
+        return parts
+    text = "\n".join(string(part["text"]) for part in parts if "text" in part)
+    response = {"error" if call.get("status") == "error" else "output": text}
+    answer = {"id": call.get("id"), "name": call.get("name"), "response": response, "parts": parts}
+    return [{"functionResponse": answer}]
+
+
+def _answers(part: Object) -> str:
+    return string(mapping(part.get("functionResponse")).get("id"))
+
+
+def _parts(content: Any) -> list[Object]:
+    listed = content if isinstance(content, list) else [content] if content else []
+    return as_objects([{"text": part} if isinstance(part, str) else part for part in listed], "its content")
+
+
+def _usage(message: Object) -> Usage | None:
+    if not (tokens := mapping(message.get("tokens"))):
+        return None
+    output = count(tokens.get("output")) + count(tokens.get("thoughts"))
+    return Usage(count(tokens.get("input")), output, count(tokens.get("cached")))
