@@ -59,7 +59,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_config(path: Location | None = None) -> Config:
-    """The configuration in `path`, or else the nearest one from the current folder up, or else the default."""
+    """The configuration in `path`, else the nearest one from the current folder up, else the default."""
     if path is not None:
         table = _read_table(path)
         if table is None:

@@ -26,7 +26,7 @@ def digest(*parts: object) -> str:
 
 def _encode(value: object) -> bytes:
     try:
-        return _MSGPACK + msgspec.msgpack.encode(value, order="deterministic")
+        return _MSGPACK + msgspec.msgpack.encode(value)
     except UnicodeEncodeError:
         # msgspec rejects lone surrogates.
-        return _JSON + json.dumps(msgspec.to_builtins(value, order="deterministic")).encode()
+        return _JSON + json.dumps(msgspec.to_builtins(value)).encode()

@@ -20,32 +20,35 @@ _GUTTER = re.compile(r" *\d+(?:\t|→|: ?(?!\d)| \| )")
 _LINES: dict[Kind, re.Pattern[str]] = {
     "log": re.compile(
         r"""(?x)
-        \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d: | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d | [IWEF]\d{4}\ \d
-                  | (?:time|ts|level)= | \ *\d+\.\d{6}\] )
+        \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d: | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d
+                  | [IWEF]\d{4}\ \d | (?:time|ts|level)= | \ *\d+\.\d{6}\] )
         | .{0,60}? \b (?: TRACE | DEBUG | INFO | WARN | WARNING | ERROR | FATAL ) \b
-        | .{0,160}? (?: \b(?i:error|warning|note) (?: \ [A-Z]+\d+ | \[\w+\] )? :\  | \ (?:PASSED|FAILED|SKIPPED)\b
-                      | \ \.\.\.\ (?:ok|FAIL) | \ HTTP/\d\.\d"\ \d{3} )
-        | \s* (?: Traceback\ | File\ ".*",\ line\ \d | at\ \S+\ ?\( | (?:PASS|FAIL|FAILED|ok|npm|E)\s | [✓✔✕✗] | ===\ RUN
-                | ---\ (?:PASS|FAIL) | \[\w+\]\  | -->\  | \d*\ +\|(?:\ [^|]*)?$ | ={5,}\ \w
-                | (?:Compiling|Checking|Downloading|Downloaded|Building|Running|Finished|Collecting|Requirement)\ )
+        | .{0,160}? (?: \b(?i:error|warning|note) (?: \ [A-Z]+\d+ | \[\w+\] )? :[ ]
+                      | \ (?:PASSED|FAILED|SKIPPED)\b | \ \.\.\.\ (?:ok|FAIL) | \ HTTP/\d\.\d"\ \d{3} )
+        | \s* (?: Traceback\ | File\ ".*",\ line\ \d | at\ \S+\ ?\( | (?:PASS|FAIL|FAILED|ok|npm|E)\s
+                | [✓✔✕✗] | ===\ RUN | ---\ (?:PASS|FAIL) | \[\w+\]\  | -->\  | \d*\ +\|(?:\ [^|]*)?$
+                | ={5,}\ \w | (?: Compiling | Checking | Downloading | Downloaded | Building | Running
+                                | Finished | Collecting | Requirement )\ )
         """
     ),
     "search": re.compile(
-        r"(?:[A-Z]:)?[^\s:]*[./][\w-]+(?::\d+:|-\d+-|:(?=\s*\S))|\s*(?:- )?[\w.@~-]*(?:[/\\][\w.@\[\]+-]+)+/?$"
-        r"|[│ \xa0]*[├└]─"
+        r"(?:[A-Z]:)?[^\s:]*[./][\w-]+(?::\d+:|-\d+-|:(?=\s*\S))"
+        r"|\s*(?:- )?[\w.@~-]*(?:[/\\][\w.@\[\]+-]+)+/?$|[│ \xa0]*[├└]─"
     ),
     "code": re.compile(
         r"""(?x)
-        \s* (?: (?: def | class | import | from | return | if | elif | for | while | fn | pub | let | const | var | func | function
-                  | use | export | package | async | await | raise | assert | impl | public | private | static | type ) \ .*[^.]$
-              | // | /\* | \*/ | \#(?:include|define|\[|!) | @\w | \"\"\" | (?:else|try|finally): | </?\w+[ >/]
-              | [\w.\[\]]+\ [-+|:]?=\  | [\w.]+\( | [\])}] )
+        \s* (?: (?: def | class | import | from | return | if | elif | for | while | fn | pub | let | const
+                  | var | func | function | use | export | package | async | await | raise | assert | impl
+                  | public | private | static | type ) \ .*[^.]$
+              | // | /\* | \*/ | \#(?:include|define|\[|!) | @\w | \"\"\" | (?:else|try|finally):
+              | </?\w+[ >/] | [\w.\[\]]+\ [-+|:]?=\  | [\w.]+\( | [\])}] )
         | \s+ (?: \#\  | \.\w | \w+=\S+,$ )
         | .* (?: [{;(\[] | \), ) $
         """
     ),
     "prose": re.compile(
-        r"(?:.*?\b[^\W\d_]+[,.]? ){0,1}?(?:[^\W\d_]{1,20}[,.]? ){5}|#{1,6} \w|\s*(?:[-*]|\d+\.) \S+ \S|.*[。，]"
+        r"(?:.*?\b[^\W\d_]+[,.]? ){0,1}?(?:[^\W\d_]{1,20}[,.]? ){5}"
+        r"|#{1,6} \w|\s*(?:[-*]|\d+\.) \S+ \S|.*[。，]"
     ),
 }
 

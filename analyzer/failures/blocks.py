@@ -24,7 +24,10 @@ def _block(head: str, body: str, passed: str = "(?!)", *, indented: bool = False
     return _Block(re.compile(head), re.compile(body), re.compile(passed), indented)
 
 
-_FRAME = r"at \S|File \"|from \S+:\d|\.\.\. \d+ |(?:> *)?\d* *\||note: |stack backtrace|\^|~|# \S+:\d|[Ss]tack [Tt]race"
+_FRAME = (
+    r"at \S|File \"|from \S+:\d|\.\.\. \d+ |(?:> *)?\d* *\||note: |\^|~|# \S+:\d"
+    r"|stack backtrace|[Ss]tack [Tt]race"
+)
 _COMPARISON = (
     r"(?i:(?:expected|actual|received|got|want(?:ed)?|but (?:was|got)|left|right|which is|value of|message"
     r"|symbol|location|required|found|reason|detail|error(?: message)?)(?: [a-z]+){0,4} *:)|Expected |but: "
@@ -44,7 +47,8 @@ _BLOCKS = [
     # Compilers and assertions put what they compared a few lines down, after quoted source.
     _block(
         r"",
-        rf"{_COMPARISON}|\| +[|_ ]*\^+ +\w|[-+] (?!expected|actual|Expected|Received)\S(?<![*`])(?=.*[:,\d'\"])",
+        rf"{_COMPARISON}|\| +[|_ ]*\^+ +\w"
+        r"|[-+] (?!(?i:expected|actual|received))\S(?<![*`])(?=.*[:,\d'\"])",
         r"$|--> |\d* *\||[\^~ ]+$|.*[;{]$|[-+] (?i:expected|actual|received)",
     ),
 ]

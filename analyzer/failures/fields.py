@@ -7,10 +7,11 @@ _NOTHING = re.compile(
     r"|0+(?:\.0+)?|-|<nil>|nil|null|none|false|no|n/a|ok|undefined|success|no[ _]?errors?|\[\]|\{\}|\"\"|''"
     r"|str|string|int|integer|number|bool|boolean"
 )
+_FRACTION = re.compile(r"[-+]?\d*\.\d+(?:e[-+]?\d+)?%?")
 _COUNT = r"[1-9]\d*"
 _FAILED = (
-    r"(?:\w+[_ -])?(?:error(?:ed)?|fail(?:ed|ure)?)|fatal|crashed|broken|panic|timed[_ ]?out"
-    r"|crashloopbackoff|imagepullbackoff|errimagepull|oomkilled|evicted|\w+error"
+    r"(?!no[_ -]?(?:error|fail))(?:\w+[_ -])?(?:error(?:ed)?|fail(?:ed|ure)?)|fatal|crashed|broken|panic"
+    r"|timed[_ ]?out|crashloopbackoff|imagepullbackoff|errimagepull|oomkilled|evicted|(?!no_?error)\w+error"
 )
 _HTTP = r"[45]\d\d(?: [a-z ]+)?"
 _ERROR = r"(?:err|errors?|exceptions?|failures?|fault|panic)"
@@ -20,7 +21,10 @@ _FIELDS: list[tuple[str, str | None]] = [
     (r"(?:^|\.)(?:(?:num|n|total)_)?(?:errors|failures|fail|failed|failing)(?:_tests|_test_suites)?", _COUNT),
     (r"(?:^|\.)(?:fatal_)?(?:error|failure|fail|failed)_count", _COUNT),
     (rf"(?:^|\.)(?:(?:last|fatal|root)_)?{_ERROR}", None),
-    (r"(?<!on|as|is)(?<!std|max|min)(?<!mean)(?<!standard)(?<!ignore)_(?:error|exception)", r".*[a-z].* .*"),
+    (
+        r"(?<!on|as|is)(?<!std|max|min)(?<!mean)(?<!standard)(?<!ignore)_(?:error|exception)",
+        r"(?!no errors?$).*[a-z].* .*",
+    ),
     (
         rf"(?:^|[._]){_ERROR}[._]?(?:messages?|msg|text|details?|description|reason|summary|string|cause)",
         None,
@@ -44,11 +48,9 @@ def is_error_field(key: str, value: object) -> bool:
     if not accepted:
         return False
     text = str(value)[:_LONGEST_VALUE].strip().lower()
-    if _NOTHING.fullmatch(text):
-        return False
     # A fraction under a key like `error` is a measurement.
-    is_fraction = re.fullmatch(r"[-+]?\d*\.\d+(?:e[-+]?\d+)?%?", text) is not None
-    return any(not is_fraction if values is None else values.fullmatch(text) for values in accepted)
+    says_something = not _NOTHING.fullmatch(text) and not _FRACTION.fullmatch(text)
+    return any(says_something if values is None else values.fullmatch(text) for values in accepted)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -67,11 +69,13 @@ _PAIR = re.compile(
     (?: (?<!\\) (["']) (?P<quoted>[\w.@-]{1,60}) \1 \ ?:\ ? | (?<![^\s]) (?P<bare>[\w.]{1,60}) = )
     (?: " (?P<double>(?:[^"\\]|\\.)*+) | ' (?P<single>[^']*+) | (?P<plain>[^\s,{}\[\]"'<>]++) )"""
 )
+# Pino and Bunyan number their levels. Without the other fields of a log record, 50 could be any level.
+_NUMBERED_LEVEL = re.compile(r'(?=.*"level":[56]0\b)(?=.*"time":)(?=.*"pid":)')
 
 
 def has_error_field(line: str) -> bool:
     """Whether a line of JSON, logfmt or XML attributes has a field that says that something failed."""
-    return any(
+    return bool(_NUMBERED_LEVEL.match(line)) or any(
         is_error_field(
             pair["quoted"] or pair["bare"], pair["double"] or pair["single"] or pair["plain"] or ""
         )

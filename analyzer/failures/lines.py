@@ -11,14 +11,14 @@ _STAMP = rf"(?: \d{{2,4}}[-/]\d\d (?:[-/]\d{{2,4}})? [T\ ] | [A-Z][a-z]{{2}}\ +\
 STAMP = re.compile(rf"\[? {_STAMP}", re.VERBOSE)
 _PREFIX = re.compile(
     rf"""
-    (?: (?: [^\t]{{1,120}} \t [^\t]{{1,120}} \t \ufeff? (?=\d{{4}}-) )?     # the job and step of `gh run view --log`
+    (?: (?: [^\t]{{1,120}} \t [^\t]{{1,120}} \t \ufeff? (?=\d{{4}}-) | \ + )?   # `gh run view --log`
         {_STAMP} (?: \ (?:stdout|stderr)\ [FP] )? (?: :?\s | $ )
       | \[ {_STAMP} \] :?\ ?
-      | \[\ *\d+\.\d{{3,6}}\]\                                              # seconds since boot
-      | \#\d+\ \d+\.\d+\                                                    # BuildKit
-      | [a-z][\w.-]{{0,60}} [-_]\d+ \ +\|\                                  # Compose
-      | [@\w/.-]{{1,60}} [:\ ] (?:build|test|lint|dev|check|typecheck|check-types) :\     # workspace runners
-      | \ *\[ (?: javac | exec | java | junit | cc | apply | \d+ | pod/\S+ ) \]\      # Ant, concurrently, kubectl
+      | \[\ *\d+\.\d{{3,6}}\]\                                          # seconds since boot
+      | \#\d+\ \d+\.\d+\                                                # BuildKit
+      | [a-z][\w.-]{{0,60}} [-_]\d+ \ +\|\                              # Compose
+      | [@\w/.-]{{1,60}} [:\ ] (?:build|test|lint|dev|check|typecheck|check-types) :\   # workspace runners
+      | \ *\[ (?: javac | exec | java | junit | cc | apply | \d+ | pod/\S+ ) \]\        # Ant, kubectl
       | \ *\d+> (?=\S) | remote:\ | \ufeff
     ){{0,4}}
     """,
@@ -56,7 +56,10 @@ GUTTER = re.compile(
 GREP_HIT = re.compile(
     r"""
     (?P<file> (?:[A-Z]:)? [^\s:"'()\[\]]+? \. [A-Za-z]\w{0,9} )
-    (?: :\d++: (?! \d+:\ \S | \d+\ | \ \S | in\ [`'] | (?:\d+:)?(?i:error|fatal)(?::|\ \w+:) ) | -\d++- | : (?= [^\d\s(:] | \s\s | \t | \d{4}-\d\d- ) )
+    (?: :\d++:                                                          # a line number, but no diagnostic
+        (?! \d+:\ \S | \d+\ | \ \S | in\ [`'] | (?:\d+:)? (?i:error|fatal) (?::|\ \w+:) )
+      | -\d++-                                                          # a line of context
+      | : (?= [^\d\s(:] | \s\s | \t | \d{4}-\d\d- ) )                   # no line number
     """,
     re.VERBOSE,
 )
@@ -65,35 +68,64 @@ HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@.*\n", re.MULTILINE)
 
 HARMLESS = re.compile(
     r"""
-    [✓✔√✅○↓] | (?: PASS | PASSED | XFAIL | XPASS | SKIP | SKIPPED | Passed ) \b (?!.*\bFAIL) (?!!|:\ *\d) | ok\ +\d | ---\ (?:PASS|SKIP): | ===\ [A-Z]+\ 
-  | \[\ +(?:OK|RUN)\ *\] | \(pass\) | [$+]{1,3}\ (?!Category|Fully) | // | /\* | \*\ @ | \#\ (?!\s*Failed\ test|fail\ \d) | \#\#\[(?:group|command|debug)\]
-  | (?: warning | note | help | hint ) (?:\[[\w-]+\])? :\ | =\ (?:note|help): | w:\ 
-  | \S+? [:(]\d+ [\d:,)\]]* \ ?:?\ (?i: warning | note | info | remark ) \b | \d+:\d+\s+warning\s | \S+:\d+:\ \w*Warning:\ 
-  | at\ \S+\ ?\( | File\ "[^"]*",\ line\ \d
-  | .* (?: \ \.\.\.\ (?:ok|ignored|skipped.*|expected\ failure) | \ (?:PASSED|XFAIL|SKIPPED) (?:\ +\[\ *\d+%\])? ) $
+    # Tests that did not fail
+      [✓✔√✅○↓] | (?: PASS | PASSED | XFAIL | XPASS | SKIP | SKIPPED | Passed ) \b (?!.*\bFAIL) (?!!|:\ *\d)
+    | ok\ +\d | ===\ [A-Z]+\ | ---\ (?:PASS|SKIP): | \[\ +(?:OK|RUN)\ *\] | \(pass\)
+    | .* \ \.\.\.\ (?: ok | ignored | skipped.* | expected\ failure ) $
+    | .* \ (?: PASSED | XFAIL | SKIPPED ) (?:\ +\[\ *\d+%\])? $
+    # Echoed commands and comments
+    | [$+]{1,3}\ (?!Category|Fully) | \#\#\[(?:group|command|debug)\]
+    | // | /\* | \*\ @ | \#\ (?!\s*Failed\ test|fail\ \d)
+    # Warnings and notes
+    | (?: warning | note | help | hint ) (?:\[[\w-]+\])? :\ | w:\ | =\ (?:note|help):
+    | \S+? [:(]\d+ [\d:,)\]]* \ ?:?\ (?i: warning | note | info | remark ) \b
+    | \S+:\d+:\ \w*Warning:\ | \d+:\d+\s+warning\s
+    # An empty field
+    | (?i: errors? :\ * \(? (?: none | null | nil | false | n/a | 0 ) \)? \.? $ )
+    # Stack frames
+    | at\ \S+\ ?\( | File\ "[^"]*",\ line\ \d
     """,
     re.VERBOSE,
 )
-"""Passing tests, echoed commands, comments, warnings and stack frames, whatever words they hold."""
+"""Never an error, whatever words it holds."""
 
 CODE = re.compile(
     r"""
-    (?: raise | throw | except | catch | def | class | import | from | return | if | elif | else | let | const | var | fn | pub
-      | func | case | use | with | await | export | echo | print | printf | assert | expect | it | describe | test | yield ) (?: \( | \ (?!code|result) )
-  | [})\].] | >\ {3} | [\w.:!]++ \( (?! \d+(?:,\d+)*\) | \)\ [A-Za-z] ) | [\w.\[\]"']++ \ [-+|:]?=\  | [frb]?["'`] (?! [^"'`]+ ["'`] (?: \ [a-z] | ,\ ?(?:line\ )?\d ) )
-  | (?: error | err | \w+Error ) \??:\ (?: [\w.&<>\[\]:|]++ (?:\ \|\ \w+)* | ["'`].*["'`] ) [,;] $ | error\??:\ (?:str|string|any|unknown|Error|bool|boolean|Optional\S+|None|null)\b
+    # A keyword
+      (?: raise | throw | except | catch | def | class | import | from | return | if | elif | else | let
+        | const | var | fn | pub | func | case | use | with | await | export | echo | print | printf
+        | assert | yield ) (?: \( | \ (?!code|result) )
+    # The rest of an expression, or a prompt
+    | [})\]] | \. (?=\w+(?:\(|[,;]?$)) | >\ {3}
+    # A call, unless it is how Jest names a failed matcher, a file with its line, or `free(): ...`
+    | (?! expect\((?:received|locator|jest\.fn\(\))\) )
+      [\w.:!]++ (?<!:) \( (?! \d+(?:,\d+)*\) | \):?\ [A-Za-z] )
+    # An assignment
+    | [\w.\[\]"']++ \ [-+|:]?=[ ]
+    # A string, unless it is a name that a message starts with
+    | [frb]?["'`] (?! [^"'`]+ ["'`] (?: \ [a-z] | ,\ ?(?:line\ )?\d ) )
+    # A field or its type
+    | (?: error | err | \w+Error ) \??:\ (?: [\w.&<>\[\]:|]++ (?:\ \|\ \w+)* | ["'`].*["'`] ) [,;] $
+    | error\??:\ (?: str | string | any | unknown | Error | bool | boolean | Optional\S+ | None | null )
+      (?: $ | \ *[=|,;)] )
     """,
     re.VERBOSE,
 )
 """Reads as a line of a program."""
 
-CODE_ENDING = re.compile(r"""(?: \); | \ \{ | \ => | [\w"')]\( | \)\?; | ["'`]\)?, ) $""", re.VERBOSE)
+CODE_ENDING = re.compile(
+    r"""(?: \); | \ \{ | \ => | [\w"')]\( | \)\?; | ["'`]\)?, ) $ | ,\ +(?:--|//|\#)[ ]""", re.VERBOSE
+)
 
 DESCRIPTION = re.compile(
     r"""
-    \#{1,6}\ | (?:[-*]|\d+\.)\ (?:\[.\]|\*\*|`) | \*\* | [0-9a-f]{7,12}\ [A-Za-z(] | (?:-\ )?(?i: fix(?:e[sd])? | feat | add(?:s|ed)? | handles? | should | returns? | raises? | throws? | if | when ) \b
-  | --?[a-z][\w-]* [\ ,=]
-  | .*? \b (?: should | will | would | may | might | whether | if\ (?:the|an?|it|any|there) | e\.g ) \b (?<!:\ should)
+      \#{1,6}\ | (?:[-*]|\d+\.)\ (?:\[.\]|\*\*|`) | \*\*                # Markdown
+    | [0-9a-f]{7,12}\ [A-Za-z(]                                         # a commit
+    | --?[a-z][\w-]* [\ ,=]                                             # an option's help
+    | (?:-\ )? (?i: fix(?:e[sd])? | feat | add(?:s|ed)? | handles? | should | returns? | raises? | throws?
+                  | if | when ) \b
+    | .*? \b (?: should | will | would | may | might | whether | if\ (?:the|an?|it|any|there) | e\.g ) \b
+      (?<!:\ should)
     """,
     re.VERBOSE,
 )

@@ -37,9 +37,9 @@ def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
 
 
 class _Rule(NamedTuple):
-    name: str
     pattern: re.Pattern[str]
     loose: bool
+    paired: bool
     fields: bool
 
 
@@ -53,7 +53,7 @@ def _rules() -> tuple[list[_Rule], dict[str, int]]:
         for cue in entry["cues"]:
             masks[cue] = masks.get(cue, 0) | 1 << len(rules)
         pattern = re.compile(entry["pattern"], re.VERBOSE)
-        rules.append(_Rule(entry["name"], pattern, entry.get("loose", False), entry.get("fields", False)))
+        rules.append(_Rule(pattern, *(entry.get(flag, False) for flag in ("loose", "paired", "fields"))))
     return rules, masks
 
 
@@ -108,7 +108,7 @@ class _Search:
         return found
 
     def _unquoted(self, start: int, end: int) -> Line | None:
-        """The line, out of its line number or file name if it has one. None when it quotes anything but a log."""
+        """The line, without its line number or file name. None when it quotes anything but a log."""
         line = read_line(self._text, start, end)
         if gutter := lines.GUTTER.match(line.text):
             quoted = line.start + gutter.end()
@@ -125,7 +125,7 @@ class _Search:
         if lines.HARMLESS.match(message):
             return False
         for rule in _rules_in(mask):
-            if not rule.pattern.search(message):
+            if not rule.pattern.search(message) or (rule.paired and not self._has_partner(line, rule)):
                 continue
             if rule.fields:
                 if has_error_field(message) and self._kind != "code":
@@ -133,6 +133,14 @@ class _Search:
             elif not self._only_mentions(line, loose=rule.loose):
                 return True
         return False
+
+    def _has_partner(self, line: Line, rule: _Rule) -> bool:
+        text = self._text
+        start = text.rfind("\n", 0, line.start) + 1
+        before = text.rfind("\n", 0, max(start - 1, 0)) + 1, max(start - 1, 0)
+        after = line.next, end if (end := text.find("\n", line.next)) >= 0 else len(text)
+        neighbours = (read_line(text, *span).text for span in (before, after))
+        return any(rule.pattern.search(other) and other[0] != line.text[0] for other in neighbours)
 
     def _only_mentions(self, line: Line, *, loose: bool) -> bool:
         message = line.text

@@ -10,15 +10,20 @@ _SUCCESS = re.compile(
     (?<![\w.]) (?=[\dPpAaNnBbCcTtEeRrFfOoSs"✓✔✅]) (?:
         (?i: [1-9]\d{0,8} \ (?:(?:tests?|specs?|checks?|examples?)\ )? pass(?:ed|ing)? \b
            | pass(?:ed)? \ ?[:=(]\ * [1-9]
-           | all \ (?:\d{1,9}\ )? (?:(?:tests?|checks?|specs?|suites?|jobs?|steps?)\ )? (?:have\ |are\ )? (?: pass(?:ed|ing)? | succeeded | green | good | ok ) \b
-           | (?:no|0) \ (?:(?:test|type|lint|compile)\ )? (?: errors? | failures? | failed | failing | issues | problems ) \b
+           | all \ (?:\d{1,9}\ )? (?:(?:tests?|checks?|specs?|suites?|jobs?|steps?)\ )?
+             (?:have\ |are\ )? (?: pass(?:ed|ing)? | succeeded | green | good | ok ) \b
+           | (?:no|0) \ (?:(?:test|type|lint|compile)\ )?
+             (?: errors? | failures? | failed | failing | issues | problems ) \b
            | fail(?:ed|ures)? \ ?[:=(]\ * 0 \b
-           | (?: build | tests? | checks? | compilation | run | job | command | pipeline | suite | deploy(?:ment)? | result | status | conclusion )
+           | (?: build | tests? | checks? | compilation | run | job | command | pipeline | suite
+               | deploy(?:ment)? | result | status | conclusion )
              "? :? \ * "? (?<![a-z]) (?: pass(?:ed)? | succeeded | success(?:ful)? | ok ) \b
            | (?: completed | compiled | built | finished | ran ) \ successfully
            | (?: exit(?:ed\ with)? | return ) [\ _]? (?:code|status)? "? [\ :=>]{1,3} 0 (?![\w.])
            | (?: ok | success | passed ) "? :\ ? true )
-      | (?: ^ | (?<=:\ ) ) (?: (?: OK | ok | PASS | PASSED | SUCCESS | Success | Passed ) (?: [.!]? \ *$ | \ \( | \ [✓✔] ) | [✓✔✅] \ufe0f? \ *$ )
+      | (?: ^ | (?<=:\ ) )
+        (?: (?: OK | ok | PASS | PASSED | SUCCESS | Success | Passed ) (?: [.!]? \ *$ | \ \( | \ [✓✔] )
+          | [✓✔✅] \ufe0f? \ *$ )
     )""",
     re.VERBOSE | re.MULTILINE,
 )
