@@ -19,7 +19,7 @@ class _Moment(click.ParamType):
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
         if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", value):
-            return time.time() - float(age[1]) * _SECONDS[age[2]]
+            return max(time.time() - float(age[1]) * _SECONDS[age[2]], 0)
         try:
             return datetime.fromisoformat(value).timestamp()
         except (ValueError, OverflowError):
@@ -30,6 +30,7 @@ class _Moment(click.ParamType):
 @click.argument("paths", nargs=-1, metavar="PATH...", type=click.Path(readable=False))
 @click.option("--recordings", multiple=True, metavar="DIR", type=click.Path(readable=False), help="A PATH.")
 @reporting.output_options
+@reporting.all_option
 @click.option(
     "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a floor in this file is not met."
 )
@@ -62,6 +63,7 @@ def command(
     junit: str | None,
     config: str | None,
     no_cache: bool,
+    everything: bool,
     **options: Any,
 ) -> None:
     """Report what compression saved and what it lost.
@@ -102,19 +104,24 @@ def command(
             paths, config=load_config(config), select=select, cache=not no_cache, progress=update, **options
         )
     report = analysis.report
-    reporting.warn_of_gaps(report)
+    reporting.warn_about(analysis)
     held = hold_to_floors(report, policy) if floors else None
     # A compressor that changed nothing was measured: it failed its savings floor.
     if not (held and held.exit_code == 1 and report.summary.untouched):
         analysis.require_measured()
 
-    reporting.write_outputs(analysis, paths, mask=mask, **outputs)
+    appendix = held.markdown() if held else ""
+    reporting.write_outputs(
+        analysis, paths, mask=mask, appendix=appendix, config=config, select=select, **outputs
+    )
     if not quiet:
-        reporting.print_terminal_report(analysis, paths, config=config, page=outputs["html"])
+        reporting.print_terminal_report(
+            analysis, paths, config=config, select=select, page=outputs["html"], everything=everything
+        )
     if held:
         from headroom_probes.cli.floors import print_floors
 
         if junit:
             write_output(junit, held.junit())
-        print_floors(held)
+        print_floors(held, err=quiet)
         raise click.exceptions.Exit(held.exit_code)

@@ -5,7 +5,7 @@ import sys
 import click
 
 from headroom_probes.cli import reporting
-from headroom_probes.cli.options import config_option, write_output
+from headroom_probes.cli.options import config_option, tokenizer_option, write_output
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import read_text
 
@@ -19,8 +19,15 @@ _FILE = click.Path(readable=False, allow_dash=True)
 @reporting.json_option
 @reporting.facts_option
 @config_option
+@tokenizer_option
 def command(
-    original: str, compressed: str, everything: bool, json_output: str | None, facts: str, config: str | None
+    original: str,
+    compressed: str,
+    everything: bool,
+    json_output: str | None,
+    facts: str,
+    config: str | None,
+    tokenizer: str | None,
 ) -> None:
     """Judge two plain files: a text, and what a compressor made of it.
 
@@ -44,13 +51,13 @@ def command(
     texts = _read(original), _read(compressed)
     if not texts[0].strip():
         raise ProbesError(f"The original, {original}, is empty, so there is nothing to judge.")
-    result = diff(*texts, config=load_config(config))
+    result = diff(*texts, config=load_config(config), tokenizer=tokenizer)
     if json_output:
         listed = [fact for fact in result.facts if facts in ("all", fact.verdict)]
         write_output(json_output, to_json(msgspec.structs.replace(result, facts=listed)))
     if json_output != "-":
         screen = reporting.new_screen()
-        resultview.draw_answer(screen, result, "estimate")
+        resultview.draw_answer(screen, result, tokenizer or "estimate")
         resultview.draw_result(screen, result, texts, result.facts, everything=everything)
         reporting.print_screen(screen)
 

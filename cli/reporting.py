@@ -13,11 +13,14 @@ from headroom_probes.records.files import Location
 
 if TYPE_CHECKING:
     from headroom_probes.analyzer.analysis import Analysis
+    from headroom_probes.analyzer.render.scope import Scope
     from headroom_probes.analyzer.render.screen import Screen
     from headroom_probes.analyzer.report import Report
+    from headroom_probes.analyzer.selection import Selection
 
 _WARNINGS = 20
-_RECORDING_SUFFIXES = (".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm")
+_NOTES = 5
+_RECORDING_SUFFIXES = (".hrp", ".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm")
 
 
 class OutputFile(click.ParamType):
@@ -85,8 +88,11 @@ def write_outputs(
     markdown: str | None = None,
     mask: bool = True,
     appendix: str = "",
+    config: str | None = None,
+    select: "Selection | None" = None,
 ) -> None:
     """Writes the files that were asked for. `appendix` is Markdown that follows the summary's headline."""
+    scope = _scope(paths, config, select)
     if json_output:
         from headroom_probes.analyzer.jsonreport import to_json
 
@@ -94,29 +100,43 @@ def write_outputs(
     if html:
         from headroom_probes.analyzer.render.page import page
 
-        write_output(html, page(analysis, paths, mask=mask))
+        with progress() as update:
+            text = page(analysis, scope, mask=mask, progress=update)
+        write_output(html, text)
     if markdown:
         from headroom_probes.analyzer.render.summary import summary
 
-        write_output(markdown, summary(analysis, paths, mask=mask, appendix=appendix))
+        write_output(markdown, summary(analysis, scope, mask=mask, appendix=appendix))
 
 
 def print_report(analysis: "Analysis", paths: Sequence[Location] = ()) -> None:
     """Warns of gaps and prints the report. `paths` is where the recording is kept, for the next commands."""
-    warn_of_gaps(analysis.report)
+    warn_about(analysis)
     analysis.require_measured()
     print_terminal_report(analysis, paths)
 
 
 def print_terminal_report(
-    analysis: "Analysis", paths: Sequence[Location], *, config: str | None = None, page: str | None = None
+    analysis: "Analysis",
+    paths: Sequence[Location],
+    *,
+    config: str | None = None,
+    select: "Selection | None" = None,
+    page: str | None = None,
+    everything: bool = False,
 ) -> None:
     from headroom_probes.analyzer.render.terminal import draw_next, draw_report
 
-    screen = new_screen()
-    draw_report(screen, analysis)
-    draw_next(screen, analysis.report, paths, ("--config", config) if config else (), page)
+    screen, scope = new_screen(), _scope(paths, config, select)
+    draw_report(screen, analysis, scope, everything=everything)
+    draw_next(screen, analysis.report, scope, page)
     print_screen(screen)
+
+
+def _scope(paths: Sequence[Location], config: str | None, select: "Selection | None") -> "Scope":
+    from headroom_probes.analyzer.render.scope import Scope
+
+    return Scope(paths, config, select) if select else Scope(paths, config)
 
 
 def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None = None) -> "Analysis":
@@ -128,8 +148,20 @@ def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None
         analysis = analyze(
             paths, facts="none", config=load_config(config), tokenizer=tokenizer, progress=update
         )
-    warn_of_gaps(analysis.report)
+    warn_about(analysis)
     return analysis
+
+
+def warn_about(analysis: "Analysis") -> None:
+    """Says on standard error what the recording lacks, and which files were passed over or are still open."""
+    from headroom_probes.analyzer.render import words
+
+    warn_of_gaps(analysis.report)
+    remarks = analysis.remarks
+    for remark in remarks[:_NOTES]:
+        warn(words.gap(remark), label="Note")
+    if rest := remarks[_NOTES:]:
+        warn(f"and {words.count(len(rest), 'more such note')}.", label="Note")
 
 
 def warn_of_gaps(report: "Report") -> None:

@@ -2,14 +2,16 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 
+from headroom_probes.analyzer.verdicts import Span
 from headroom_probes.records.secrets import mask_secrets
 
 # Shorter runs are too common to hide wherever they stand.
 _HEAD = 6
 # So much of a longer secret is hidden even where the rest was cut off.
 _TELLING = 12
-_BLANK = "•"
+_BLANK = "*"
 
 
 class Mask:
@@ -61,6 +63,21 @@ class Mask:
             if common >= min(len(secret), _TELLING):
                 longest = max(longest, common)
         return longest
+
+
+class Masked:
+    """A text and its masked form. A piece of it, such as a fact, is masked as it is where it stands."""
+
+    def __init__(self, text: str, hide: Mask) -> None:
+        self.plain, self.text, self._hide = text, hide(text), hide
+
+    def piece(self, piece: str, spans: Sequence[Span] = ()) -> str:
+        if not self._hide.enabled:
+            return piece
+        if self.text == self.plain:
+            return piece if spans and self.plain.startswith(piece, spans[0][0]) else self._hide(piece)
+        start = spans[0][0] if spans and self.plain.startswith(piece, spans[0][0]) else self.plain.find(piece)
+        return self.text[start : start + len(piece)] if start >= 0 else self._hide(piece)
 
 
 def _hidden_runs(text: str, masked: str) -> list[str]:

@@ -1,8 +1,10 @@
 """The report as one HTML file that needs nothing else."""
 
 import base64
+import functools
 import hashlib
-from collections.abc import Sequence
+import shlex
+from collections.abc import Callable
 from importlib.resources import files
 
 import jinja2
@@ -10,19 +12,27 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.render import pagedata, ranking, words
-from headroom_probes.analyzer.render.masking import Mask
+from headroom_probes.analyzer.render.masking import Mask, Masked
+from headroom_probes.analyzer.render.scope import Scope
+from headroom_probes.analyzer.report import NeededFact
 from headroom_probes.analyzer.shares import percent
-from headroom_probes.records.files import Location
+from headroom_probes.analyzer.verdicts import Span
 from headroom_probes.records.printable import one_line
 
 _ASSETS = files("headroom_probes.analyzer.render") / "assets"
 _SCRIPTS = ("dom.js", "charts.js", "results.js", "viewer.js", "main.js")
-_OPEN_ROWS = 5
+_OPEN_ROWS = 3
 _ROWS = 100
 _QUOTE = 240
 
 
-def page(analysis: Analysis, paths: Sequence[Location] = (), *, mask: bool = True) -> str:
+def page(
+    analysis: Analysis,
+    scope: Scope,
+    *,
+    mask: bool = True,
+    progress: Callable[[str, int, int], None] = lambda task, done, total: None,
+) -> str:
     report = analysis.report
     worst = ranking.worst_first(report)
     distortions, needed = ranking.distortions(report), ranking.needed_lost(report)
@@ -33,15 +43,29 @@ def page(analysis: Analysis, paths: Sequence[Location] = (), *, mask: bool = Tru
     def quote(text: str, width: int = _QUOTE) -> str:
         return one_line(hide(text), width)
 
+    @functools.cache
+    def side(result_id: str, index: int) -> Masked:
+        return Masked(analysis.texts(result_id)[index], hide)
+
+    def quote_from(text: str, result_id: str, index: int, spans: tuple[Span, ...] = ()) -> str:
+        return one_line(side(result_id, index).piece(text, spans), _QUOTE)
+
+    def quote_use(fact: NeededFact) -> str:
+        return pagedata.use(fact, side(fact.result or "", 0), hide)
+
     style = _asset("page.css")
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
-    details = pagedata.details(analysis, texts, hide)
+    details, leads = pagedata.details(analysis, texts, hide, progress)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(quote=quote, number="{:,}".format, percent=percent, count=words.count)
+    environment.filters.update(quote=quote, quote_from=quote_from, quote_use=quote_use)
+    environment.filters.update(call=lambda result: pagedata.call(result, hide))
+    environment.filters.update(number="{:,}".format, percent=percent, count=words.count)
     return environment.from_string(_asset("page.html")).render(
         report=report,
+        scope=scope,
+        filters=shlex.join(scope.filters()),
         tally=report.summary.tally,
         words=words,
         ranking=ranking,
@@ -50,14 +74,14 @@ def page(analysis: Analysis, paths: Sequence[Location] = (), *, mask: bool = Tru
         needed_numbers=ranking.needed_by_result(report),
         open_rows=_OPEN_ROWS,
         most_rows=_ROWS,
-        sources=", ".join(words.place(path) for path in paths),
+        sources=", ".join(words.place(path) for path in scope.paths),
         masked=mask,
         left_out=len(worst) - len(details),
         style=style,
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        overview=_inert(pagedata.overview(report, worst, paths, hide)),
+        overview=_inert(pagedata.overview(report, worst, leads, scope, hide)),
         details=_inert(details),
     )
 

@@ -2,17 +2,17 @@
 
 import bisect
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import ranking, sidebyside, words
-from headroom_probes.analyzer.render.masking import Mask
+from headroom_probes.analyzer.render import excerpts, ranking, sidebyside, words
+from headroom_probes.analyzer.render.masking import Mask, Masked
+from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line
-from headroom_probes.analyzer.report import Report, Result
+from headroom_probes.analyzer.report import NeededFact, Report, Result
 from headroom_probes.analyzer.verdicts import DIMENSIONS, Distortion, Tally, combined
-from headroom_probes.records.files import Location
 from headroom_probes.records.printable import one_line, printable
 
 # These keep the page quick to make and to open, and small enough to send.
@@ -21,13 +21,14 @@ DETAIL_BYTES = 12_000_000
 SIDE_CHARACTERS = 100_000
 _NAME = 200
 _NOTE = 400
+_LEAD = 30
 
 type Texts = dict[str, tuple[Result, str, str]]
 type Data = dict[str, object]
 
 
-def overview(report: Report, worst: list[Result], paths: Sequence[Location], hide: Mask) -> Data:
-    """The charts' figures and the list of results. A tool or conversation is its index in `tools` or `sessions`."""
+def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope: Scope, hide: Mask) -> Data:
+    """The charts' figures and the results. A tool or conversation is an index into `tools` or `sessions`."""
 
     def name(text: str) -> str:
         return one_line(hide(text), _NAME) or "(unnamed)"
@@ -36,15 +37,17 @@ def overview(report: Report, worst: list[Result], paths: Sequence[Location], hid
     sessions = {each: index for index, each in enumerate(dict.fromkeys(result.session for result in worst))}
     filters = {"tool": tools, "session": sessions}
     needed = Counter(fact.result for fact in ranking.needed_lost(report))
+    savings = scope.savings(report)
     turns = defaultdict(list)
     for event in report.events:
         facts = _counts(combined(event.dimensions.values()))
         turns[event.session].append([event.time, event.tokens_before, event.tokens_after, *facts])
     return {
-        "show": one_line(hide(words.command("show", paths))),
-        "reasons": words.REASONS,
+        "show": one_line(hide(scope.command("show"))),
+        "kept": bool(scope.paths),
+        "reasons": {name: words.reason(name) for name in words.REASONS},
         "facts": _counts(report.summary.tally),
-        "tokens": [report.traffic.tokens_before, report.traffic.tokens_after],
+        "tokens": [savings.tokens_before, savings.tokens_after],
         "tools": list(map(name, tools)),
         "sessions": list(map(name, sessions)),
         "turns": [turns[session] for session in sessions],
@@ -54,6 +57,7 @@ def overview(report: Report, worst: list[Result], paths: Sequence[Location], hid
                     "name": name(row.name),
                     "facts": _counts(row.tally),
                     "tokens": row.savings and [row.savings.tokens_before, row.savings.tokens_after],
+                    "nested": row.nested,
                     "filter": filters.get(breakdown.key, {}).get(row.name),
                 }
                 for row in breakdown.rows
@@ -66,16 +70,26 @@ def overview(report: Report, worst: list[Result], paths: Sequence[Location], hid
                 "call": name(result.tool_call_id),
                 "tool": tools[result.tool],
                 "session": sessions[result.session],
-                "arguments": one_line(hide(result.arguments)),
+                "arguments": call(result, hide),
                 "about": name(words.about(result)),
                 "tokens": [result.tokens_before, result.tokens_after],
                 "dimensions": [_counts(result.dimensions[dimension]) for dimension in DIMENSIONS],
                 "distortions": len(result.distortions),
                 "needed": needed[result.id],
+                **leads.get(result.id, {}),
             }
             for result in worst
         ],
     }
+
+
+def call(result: Result, hide: Mask) -> str:
+    return one_line(words.arguments(hide(result.arguments)))
+
+
+def use(fact: NeededFact, original: Masked, hide: Mask) -> str:
+    """Where a needed fact was used. It is as secret there as it was in its result."""
+    return one_line(hide(words.use(fact)).replace(fact.text, original.piece(fact.text)), _NOTE)
 
 
 def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Collection[str]) -> Texts:
@@ -95,27 +109,42 @@ def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Co
     return texts
 
 
-def details(analysis: Analysis, texts: Texts, hide: Mask) -> dict[str, msgspec.Raw]:
-    """By result id, its side-by-side view, until the page is full."""
-    found, room = {}, DETAIL_BYTES
+def details(
+    analysis: Analysis, texts: Texts, hide: Mask, progress: Callable[[str, int, int], None]
+) -> tuple[dict[str, msgspec.Raw], dict[str, Data]]:
+    """By result id and until the page is full: its side-by-side view, and the finding that it opens at."""
+    found: dict[str, msgspec.Raw] = {}
+    leads: dict[str, Data] = {}
+    room = DETAIL_BYTES
     needed = ranking.needed_by_result(analysis.report)
     for result, original, compressed in texts.values():
         if room <= 0:
             break
+        progress("Writing the page", len(found), len(texts))
         findings: list[Finding] = [*result.distortions, *analysis.facts(result.id)]
         uses = sidebyside.uses(findings, needed[result.id])
         blocks = sidebyside.align(original, compressed, findings, budget=SIDE_CHARACTERS, first=uses)
-        sides = hide(original), hide(compressed)
-        notes = {}
-        for index in _in_view(blocks, findings):
-            notes[index] = _note(findings[index], sides[1], hide)
-            if use := uses.get(index):
-                notes[index]["used"] = one_line(hide(words.use(use)), _NOTE)
-                notes[index]["needed"] = needed[result.id].index(use)
-        encoded = msgspec.json.encode({"blocks": [_block(block, *sides) for block in blocks], "notes": notes})
+        left, right = Masked(original, hide), Masked(compressed, hide)
+        notes = {index: _note(findings[index], left, right) for index in _in_view(blocks, findings)}
+        for index in uses.keys() & notes.keys():
+            notes[index]["used"] = use(uses[index], left, hide)
+            notes[index]["needed"] = needed[result.id].index(uses[index])
+        if harms := [index for index in notes if notes[index]["status"] in ("distortion", "lost")]:
+            lead = min(harms, key=lambda index: ranking.urgency(findings[index], needed=index in uses))
+            leads[result.id] = _lead(lead, findings[lead], left, right)
+        shown = [_block(block, left.text, right.text) for block in blocks]
+        encoded = msgspec.json.encode({"blocks": shown, "notes": notes})
         found[result.id] = msgspec.Raw(encoded)
         room -= len(encoded)
-    return found
+    return found, leads
+
+
+def _lead(index: int, finding: Finding, original: Masked, compressed: Masked) -> Data:
+    side = compressed if isinstance(finding, Distortion) else original
+    line, before, value, after = excerpts.excerpt(side.text, finding.spans[0] if finding.spans else (0, 0))
+    before = before if len(before) <= _LEAD else f"…{before[-_LEAD:]}"
+    parts = [one_line(before), one_line(value, _NAME), one_line(after, 3 * _LEAD)]
+    return {"lead": {"fact": index, "status": sidebyside.status(finding), "line": line, "parts": parts}}
 
 
 def _counts(tally: Tally) -> list[int]:
@@ -137,17 +166,19 @@ def _in_view(blocks: list[Block], findings: list[Finding]) -> Iterator[int]:
                 yield index
 
 
-def _note(finding: Finding, compressed: str, hide: Mask) -> Data:
+def _note(finding: Finding, original: Masked, compressed: Masked) -> Data:
     note: Data = {"status": sidebyside.status(finding), "at": finding.spans[0][0] if finding.spans else 0}
     if isinstance(finding, Distortion):
-        note["kind"], other = words.DISTORTIONS[finding.kind], hide(finding.before)
+        note["kind"] = words.DISTORTIONS[finding.kind]
+        text, other = compressed.piece(finding.text, finding.spans), original.piece(finding.before)
     else:
         note["kind"], note["reason"] = one_line(finding.kind), finding.reason
         if finding.label:
-            note["label"] = one_line(hide(finding.label), _NAME)
+            note["label"] = one_line(original.piece(finding.label), _NAME)
         shown = None if finding.reason == "verbatim" else finding.evidence
-        other = compressed[shown[0] : shown[1]] if shown else ""
-    note["text"] = one_line(hide(finding.text), _NOTE)
+        text = original.piece(finding.text, finding.spans)
+        other = compressed.text[shown[0] : shown[1]] if shown else ""
+    note["text"] = one_line(text, _NOTE)
     if other:
         note["other"] = one_line(other, _NAME)
     return note
@@ -162,7 +193,10 @@ def _block(block: Block, original: str, compressed: str) -> Data:
 
 
 def _line(line: Line | Fold, text: str) -> object:
-    """A fold, or `[number, offset, piece...]`. A piece is text, or `[text, finding]`; a later part has number 0."""
+    """A fold, or `[number, offset, piece...]`. A piece is text or `[text, finding]`.
+
+    A later part of a long line has the number 0.
+    """
     if isinstance(line, Fold):
         return {"fold": words.fold(line.lines, line.characters)}
     pieces = [printable(piece) if at is None else [printable(piece), at] for piece, at in line.pieces(text)]

@@ -10,6 +10,7 @@ from headroom_probes.records.model import Gap
 
 _DISTORTION_ORDER = ("false_success", "altered", "invented")
 _DIMENSION_ORDER = ("errors", "artifacts", "numerics")
+_ARTIFACTS = ("path", "url", "hash", "uuid")
 _RATIO_NAMES = {
     "0.00-0.25": "under 25%",
     "0.25-0.50": "25 to 50%",
@@ -23,6 +24,8 @@ class Row(NamedTuple):
     name: str
     tally: Tally
     savings: Savings | None = None
+    nested: bool = False
+    """It is a part of the last row that is not nested."""
 
 
 class Breakdown(NamedTuple):
@@ -54,6 +57,13 @@ def worst_first(report: Report) -> list[Result]:
 def gravity(fact: Fact) -> tuple[int, int]:
     """A key that sorts the worst facts first."""
     return -VERDICTS.index(fact.verdict), _DIMENSION_ORDER.index(fact.dimension)
+
+
+def urgency(finding: Fact | Distortion, *, needed: bool) -> tuple[int, int]:
+    """A key that sorts first the finding that put a result where `worst_first` has it."""
+    if isinstance(finding, Distortion):
+        return 0 if finding.kind == "false_success" else 2, _DISTORTION_ORDER.index(finding.kind)
+    return 1 if needed else 3, _DIMENSION_ORDER.index(finding.dimension)
 
 
 def worst_facts(facts: Iterable[Fact]) -> list[Fact]:
@@ -98,18 +108,28 @@ def gaps(report: Report) -> list[Gap]:
 def breakdowns(report: Report) -> list[Breakdown]:
     """Each way to slice the facts. One compressor or one conversation would only repeat the total."""
     ratios = [Row(_RATIO_NAMES.get(row.name, row.name), row.tally) for row in _rows(report.by_ratio_bucket)]
-    kinds = [Row(name, tally) for name, tally in report.by_fact_kind.items() if tally.total]
     found = [
         Breakdown("compressor", "Compressor", _groups(report.by_compressor), ranked=False),
-        Breakdown("dimension", "Dimension", [Row(*row) for row in report.aggregate.items()], ranked=False),
-        Breakdown("fact_kind", "Kind of fact", _ranked(kinds), ranked=False),
-        Breakdown("ratio", "Ratio (tokens kept)", ratios, ranked=False),
+        Breakdown("dimension", "Dimension", _dimensions(report), ranked=False),
+        Breakdown("ratio", "Ratio of tokens kept", ratios, ranked=False),
         Breakdown("transform", "Transform", _ranked(_rows(report.by_transform))),
         Breakdown("kind", "Content", _groups(report.by_kind)),
         Breakdown("tool", "Tool", _groups(report.by_tool)),
         Breakdown("session", "Conversation", _groups(report.by_session)),
     ]
     return [each for each in found if len(each.rows) > (each.key in ("compressor", "session"))]
+
+
+def _dimensions(report: Report) -> list[Row]:
+    """Each dimension, with the kinds of artifact under theirs. A user's own kinds come last."""
+    kinds = _ranked(Row(name, tally) for name, tally in report.by_fact_kind.items() if tally.total)
+    rows = []
+    for dimension, tally in report.aggregate.items():
+        rows.append(Row(dimension, tally))
+        if dimension == "artifacts":
+            rows += [row._replace(nested=True) for row in kinds if row.name in _ARTIFACTS]
+    own = [row for row in kinds if row.name not in (*_ARTIFACTS, "number", "error")]
+    return rows + [row._replace(name=f"{row.name} (your pattern)") for row in own]
 
 
 def _rows(table: Mapping[str, Dimensions]) -> list[Row]:

@@ -9,13 +9,13 @@ from rich.text import Text
 from headroom_probes.analyzer.render import ranking, sidebyside, words
 from headroom_probes.analyzer.render.screen import STYLES, Screen
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
-from headroom_probes.analyzer.render.terminal import describe_distortion
+from headroom_probes.analyzer.render.terminal import draw_distortion
 from headroom_probes.analyzer.report import NeededFact, Result, Savings
 from headroom_probes.analyzer.verdicts import Distortion, Fact
 from headroom_probes.records.printable import printable
 
 _SIDE_CHARACTERS = 8000
-_ROWS = 20
+_ROWS = 10
 _UNDERLINES: dict[Status, str] = {"retained": " ", "recoverable": "~", "lost": "^", "distortion": "!"}
 _MARKS: dict[Status, str] = {
     "retained": STYLES["retained"],
@@ -52,15 +52,15 @@ def draw_result(
 
 def draw_answer(screen: Screen, result: Result, tokenizer: str) -> None:
     savings = Savings(result.tokens_before, result.tokens_after)
-    screen.add((words.headline(savings, result.tally), "bold"))
+    screen.say(words.headline(savings, result.tally, len(result.distortions)), "", "bold")
     screen.add()
     screen.say(words.tokens(savings, tokenizer), "  Tokens   ")
-    screen.say(f"{result.tally.total:,}: {words.verdicts(result.tally)}", "  Facts    ")
+    screen.say(words.verdicts(result.tally), "  Facts    ")
     screen.say(words.about(result), "  Content  ")
 
 
 def draw_origin(screen: Screen, result: Result) -> None:
-    screen.say(f"{result.tool} {result.arguments}", "  Call     ")
+    screen.say(f"{result.tool}  {words.arguments(result.arguments)}", "  Call     ")
     sent = words.count(result.times_sent, "time")
     screen.say(f"{result.tool_call_id} in conversation {result.session}, sent {sent}", "  From     ")
 
@@ -72,9 +72,8 @@ def _distortions(screen: Screen, found: list[Distortion], compressed: str, every
     screen.heading(title, "by line of the compressed text", STYLES["distortion"])
     shown = found if everything else found[:_ROWS]
     for each, number in zip(shown, sidebyside.line_numbers(compressed, shown), strict=True):
-        kind = (f"{words.DISTORTIONS[each.kind]:15}", STYLES["distortion"])
-        screen.add((f"{number:>6}  ", "dim"), kind, describe_distortion(screen, each, screen.width - 23))
-    screen.more(len(shown), len(found))
+        draw_distortion(screen, each, f"    line {number:,}: ")
+    screen.more(len(shown), len(found), "    ")
 
 
 def _facts(
@@ -87,17 +86,18 @@ def _facts(
     for fact in sorted(facts, key=ranking.gravity):
         groups.setdefault((fact.verdict, fact.reason), []).append(fact)
     for (verdict, reason), group in groups.items():
+        if verdict == "retained" and not everything:
+            continue
         screen.heading(f"{len(group):,} {verdict}, {reason}", style=STYLES[verdict])
-        screen.say(words.REASONS[reason], style="dim")
+        screen.say(words.reason(reason), style="dim")
         group.sort(key=lambda fact: fact not in used)
-        shown = group if everything else group[: {"lost": _ROWS, "recoverable": _ROWS // 4}.get(verdict, 0)]
+        shown = group if everything else group[: _ROWS if verdict == "lost" else _ROWS // 3]
         for fact, number in zip(shown, sidebyside.line_numbers(original, shown), strict=True):
-            start = f"{number:>6}  {screen.cell(fact.kind, 7)} "
-            screen.add((start, "dim"), screen.cut(words.fact(fact), screen.width - 16))
+            start = f"    line {number:,}: "
+            screen.add((start, "dim"), screen.cut(words.fact(fact), screen.width - len(start)))
             if use := used.get(fact):
-                screen.add(" " * 16, (screen.cut(words.use(use), screen.width - 16), STYLES["lost"]))
-        if shown:
-            screen.more(len(shown), len(group), " " * 8)
+                screen.use(use, " " * len(start))
+        screen.more(len(shown), len(group), "    ")
 
 
 class _Columns:

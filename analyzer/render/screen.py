@@ -1,16 +1,21 @@
-"""Lines for a terminal of a given width. Users' text enters only through `Screen.cut` and `Screen.say`."""
+"""Lines for a terminal of a given width. Users' text must not go straight into `Screen.add`."""
 
-import textwrap
+import re
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.text import Text
 
+from headroom_probes.analyzer.render import words
+from headroom_probes.analyzer.render.excerpts import Excerpt
+from headroom_probes.analyzer.report import NeededFact
 from headroom_probes.analyzer.verdicts import VERDICTS, Tally
 from headroom_probes.records.printable import one_line
 
-# Blue, yellow and red differ in lightness too, and every verdict also has a word or a shape.
-STYLES = {"retained": "blue", "recoverable": "yellow", "lost": "red", "distortion": "magenta"}
+# Cyan, yellow and red differ in lightness too, and every verdict also has a word or a shape.
+STYLES = {"retained": "cyan", "recoverable": "yellow", "lost": "red", "distortion": "magenta"}
 _NARROWEST, _WIDEST = 60, 200
+# A longer value says enough without its line.
+_TELLING = 12
 
 
 class Screen:
@@ -35,13 +40,47 @@ class Screen:
 
     def say(self, sentence: str, label: str = "  ", style: str = "") -> None:
         """A sentence, wrapped beside its label."""
-        lines = textwrap.wrap(one_line(sentence, 2000), self.width - len(label), break_on_hyphens=False)
-        for number, line in enumerate(lines):
+        for number, line in enumerate(_wrapped(one_line(sentence, 2000), self.width - len(label))):
             self.add((" " * len(label) if number else label, "dim"), (line, style))
+
+    def item(self, sentence: str) -> None:
+        self.say(sentence, "  - ")
+
+    def call(self, result_id: str, tool: str, arguments: str) -> None:
+        start, name = f"  {result_id}  " if result_id else "  ", self.cut(tool, self.width // 3)
+        room = self.width - len(start) - cell_len(name) - 2
+        self.add((start, "dim"), (name, "bold"), "  ", self.shorten(words.arguments(arguments), room))
+
+    def excerpt(self, found: Excerpt, style: str, remark: str = "") -> None:
+        """A value on its line. With no colour to pick it out, the value is named first."""
+        start, end = f"    line {found.line:,}: ", f" ({remark})" if remark else ""
+        room = self.width - len(start) - len(end)
+        named = ""
+        if not self.colour and (found.before or found.after):
+            named = self.shorten(found.value, room)
+            if cell_len(named) > _TELLING:
+                self.add(start, named, end)
+                return
+            named += "  in  "
+        line = self.around(found.before, found.value, found.after, room - cell_len(named), style)
+        self.add((start, "dim"), named, line, (end, "dim"))
+
+    def line_of(self, found: Excerpt, side: str, style: str) -> None:
+        """The line of a value that the reader already knows."""
+        start = f"    {side}line {found.line:,}: "
+        room = self.width - len(start)
+        self.add((start, "dim"), self.around(found.before, found.value, found.after, room, style))
+
+    def use(self, fact: NeededFact, indent: str) -> None:
+        """The call or answer that used a needed fact."""
+        user = f"{indent}used by {self.cut(words.user(fact), self.width // 4)}: "
+        before, value, after = fact.used_in.partition(fact.text)
+        parts = (before, value, after) if value else ("", before, "")
+        self.add((user, "dim"), self.around(*parts, self.width - cell_len(user), "bold"))
 
     def command(self, line: str) -> None:
         """Never wrapped or cut, so that it can be copied."""
-        self.add("  ", (one_line(line), "cyan"))
+        self.add("  ", (one_line(line), "bold"))
 
     def more(self, shown: int, whole: int, indent: str = "  ") -> None:
         if whole > shown:
@@ -55,8 +94,23 @@ class Screen:
             return line
         return set_cell_size(line, width - len(self.ellipsis)).rstrip() + self.ellipsis
 
-    def cell(self, text: str, width: int) -> str:
-        return set_cell_size(self.cut(text, width), width)
+    def shorten(self, text: str, width: int) -> str:
+        """The same, cut in the middle: paths and transforms differ at their ends."""
+        if cell_len(line := one_line(text)) <= width:
+            return line
+        head = self.cut(text, width // 3 + len(self.ellipsis))
+        return head + _tail(line, width - cell_len(head))
+
+    def around(self, before: str, value: str, after: str, width: int, style: str) -> Text:
+        """A value, and as much of what stands on either side of it as fits."""
+        shown = self.cut(value, width)
+        before, after = (one_line(re.sub(r"[ \t]+", " ", side)) for side in (before, after))
+        room = width - cell_len(shown)
+        if room < 8 and cell_len(before + after) > room:
+            return Text(shown, style)
+        if cell_len(before) > (left := max(room // 2, room - cell_len(after))):
+            before = self.ellipsis + _tail(before, left - len(self.ellipsis))
+        return Text.assemble(before, (shown, style), self.cut(after, room - cell_len(before)))
 
     def bar(self, tally: Tally, width: int) -> Text:
         """A stacked bar in which any verdict that occurs gets at least one cell."""
@@ -66,3 +120,21 @@ class Screen:
         cells = {verdict: max(round(width * n / tally.total), n > 0) for verdict, n in facts.items()}
         cells[max(cells, key=cells.__getitem__)] += width - sum(cells.values())
         return Text.assemble(*((self.shades[verdict] * n, STYLES[verdict]) for verdict, n in cells.items()))
+
+
+def _tail(line: str, width: int) -> str:
+    line = line[-width:] if width > 0 else ""
+    while line and cell_len(line) > width:
+        line = line[1:]
+    return line
+
+
+def _wrapped(line: str, width: int) -> list[str]:
+    """By cells, as `textwrap` would overrun with wide characters."""
+    rows: list[str] = []
+    for word in line.split(" "):
+        if rows and cell_len(rows[-1]) + 1 + cell_len(word) <= width:
+            rows[-1] += f" {word}"
+        else:
+            rows += chop_cells(word, width)
+    return rows

@@ -1,52 +1,56 @@
 """A short Markdown summary of a report, for a pull request or a CI job."""
 
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import markdown, ranking, words
-from headroom_probes.analyzer.render.masking import Mask
+from headroom_probes.analyzer.render import excerpts, markdown, ranking, words
+from headroom_probes.analyzer.render.masking import Mask, Masked
+from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.report import Report, Result
 from headroom_probes.analyzer.shares import percent
-from headroom_probes.records.files import Location
 
 _ROWS = 5
-_TABLE_ROWS = 10
-_FACTS = 3
+_EXAMPLES = 2
+_CELL = 80
 
 type Quote = Callable[[str], str]
+type Sides = dict[str, tuple[Masked, Masked]]
 
 
-def summary(
-    analysis: Analysis, paths: Sequence[Location] = (), *, mask: bool = True, appendix: str = ""
-) -> str:
+def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: str = "") -> str:
     """Its length is bounded whatever the recording holds. `appendix` is Markdown that follows the answer."""
     report = analysis.report
     worst = ranking.worst_first(report)
     losers = [result for result in worst if result.tally.lost]
-    hide = Mask(enabled=mask)
     quoted = [result.id for result, _ in ranking.distortions(report)[:_ROWS]]
     quoted += [fact.result for fact in ranking.needed_lost(report)[:_ROWS] if fact.result]
     quoted += [result.id for result in losers[:_ROWS]]
-    for result_id in dict.fromkeys(quoted if mask else ()):
-        hide.learn(*analysis.texts(result_id))
+    texts = {result_id: analysis.texts(result_id) for result_id in quoted}
+    hide = Mask(enabled=mask)
+    hide.learn(*(text for pair in texts.values() for text in pair), *(each.arguments for each in worst))
+    sides = {id: (Masked(before, hide), Masked(after, hide)) for id, (before, after) in texts.items()}
 
     def quote(text: str) -> str:
-        return markdown.code(hide(text), mask=False)
+        return _code(hide(text))
 
-    look = words.command("show", paths, worst[0].id) if worst else ""
+    look = scope.command("show", worst[0].id) if worst and scope.paths else ""
     return markdown.document(
-        f"### {words.headline(report.traffic, report.summary.tally)}",
-        _answer(report),
+        f"### {scope.headline(report)}",
+        _answer(report, scope, quote),
         appendix.strip(),
-        _distortions(report, quote),
-        _needed(report, quote),
+        _distortions(report, sides, quote),
+        _needed(report, sides, quote),
         _unmeasured(report, quote),
-        _losses(analysis, losers, quote),
-        "\n".join(f"- {sentence}" for sentence in words.costs(report)),
-        _protections(report, quote),
+        _losses(analysis, losers, sides, hide),
+        _advice(report, quote),
         _breakdowns(report, quote),
         look and f"To see a result: {markdown.code(hide(look), mask=False, width=2000)}",
     )
+
+
+def _code(masked: str) -> str:
+    return markdown.code(masked, mask=False, width=_CELL)
 
 
 def _section(title: str, table: str, whole: int, shown: int = _ROWS) -> str:
@@ -54,27 +58,27 @@ def _section(title: str, table: str, whole: int, shown: int = _ROWS) -> str:
     return f"#### {title}\n\n{table}{rest}" if whole else ""
 
 
-def _answer(report: Report) -> str:
-    tally = report.summary.tally
-    lines = [
-        f"**Tokens:** {words.tokens(report.traffic, report.tokenizer)}",
-        f"**Results:** {words.results(report)}",
-        f"**Facts:** {words.verdicts(tally)}. {words.recoveries(report)}".rstrip(". "),
-        f"**Distortions:** {report.summary.distortions:,}",
-        f"**Needed facts:** {words.needed(report)}",
-    ]
-    return "\n".join(f"- {line}" for line in lines)
+def _answer(report: Report, scope: Scope, quote: Quote) -> str:
+    lines = {
+        "Filters": quote(shlex.join(scope.filters())),
+        "Tokens": scope.tokens(report),
+        "Results": words.results(report),
+        "Facts": f"{words.verdicts(report.summary.tally)}. {words.recoveries(report)}".rstrip(". "),
+        "Needed facts": words.needed(report) if report.needed_turns else "",
+        "Net savings": " ".join(words.costs(report)),
+    }
+    return "\n".join(f"- **{name}:** {line}" for name, line in lines.items() if line)
 
 
-def _distortions(report: Report, quote: Quote) -> str:
+def _distortions(report: Report, sides: Sides, quote: Quote) -> str:
     found = ranking.distortions(report)
     rows = [
         (
             words.DISTORTIONS[each.kind],
-            quote(each.before),
-            quote(each.text),
+            _code(sides[result.id][0].piece(each.before)),
+            _code(sides[result.id][1].piece(each.text, each.spans)),
             quote(result.tool),
-            f"`{result.id}`",
+            _code(result.id),
         )
         for result, each in found[:_ROWS]
     ]
@@ -82,14 +86,14 @@ def _distortions(report: Report, quote: Quote) -> str:
     return _section(words.count(len(found), "distortion"), table, len(found))
 
 
-def _needed(report: Report, quote: Quote) -> str:
+def _needed(report: Report, sides: Sides, quote: Quote) -> str:
     lost = ranking.needed_lost(report)
     rows = [
         (
-            quote(fact.text),
+            _code(sides[fact.result][0].piece(fact.text)) if fact.result else quote(fact.text),
             quote(fact.tool),
             quote(fact.used_by),
-            markdown.code(fact.result or "", mask=False),
+            _code(fact.result or ""),
         )
         for fact in lost[:_ROWS]
     ]
@@ -110,39 +114,47 @@ def _unmeasured(report: Report, quote: Quote) -> str:
     return "\n".join(["#### Not measured", "", *lines]) if lines else ""
 
 
-def _losses(analysis: Analysis, losers: list[Result], quote: Quote) -> str:
+def _losses(analysis: Analysis, losers: list[Result], sides: Sides, hide: Mask) -> str:
     rows = []
     for result in losers[:_ROWS]:
-        facts = ranking.worst_facts(result.facts or analysis.facts(result.id))[:_FACTS]
-        examples = "<br>".join(quote(words.fact(fact)) for fact in facts)
+        original, examples = sides[result.id][0], []
+        for fact in excerpts.examples(result.facts or analysis.facts(result.id), original.plain, _EXAMPLES):
+            found = excerpts.excerpt(original.text, fact.spans[0])
+            label = f"{original.piece(fact.label)}: " if fact.label else ""
+            examples.append(
+                f"line {found.line:,}: {_code(label + found.value)} {words.unusual(fact)}".strip()
+            )
+        call = f"{_code(hide(result.tool))} {_code(words.arguments(hide(result.arguments)))}".strip()
         score = f"{result.tally.lost:,} of {result.tally.total:,}"
-        rows.append((quote(result.tool), score, examples, f"`{result.id}`"))
-    table = markdown.table(("Tool", "Lost", "For example", "Result"), rows, align="lrll")
+        rows.append((call, score, "<br>".join(examples), _code(result.id)))
+    table = markdown.table(("Call", "Lost", "For example", "Result"), rows, align="lrll")
     return _section("Worst losses", table, len(losers))
 
 
-def _protections(report: Report, quote: Quote) -> str:
-    lines = [
-        f"- {quote(each.tool)}: {words.protection(each)}" for each in ranking.protections(report)[:_ROWS]
+def _advice(report: Report, quote: Quote) -> str:
+    lines = words.repairs(report) + [
+        f"Protect {quote(each.tool)} from compression: {words.protection(each, report)}."
+        for each in ranking.protections(report)[:3]
     ]
-    return markdown.details("What to protect", "\n".join(lines)) if lines else ""
+    return "\n".join(["#### What to change", "", *(f"- {line}" for line in lines)]) if lines else ""
 
 
 def _breakdowns(report: Report, quote: Quote) -> str:
     tables = []
     for breakdown in ranking.breakdowns(report):
+        shown = breakdown.rows[: _ROWS if breakdown.ranked else 4 * _ROWS]
         rows = [
             (
-                quote(name),
+                "↳ " * nested + quote(name),
                 f"{tally.total:,}",
                 *(percent(part, tally.total) for part in (tally.retained, tally.recoverable, tally.lost)),
                 words.saved(savings) if savings else "",
             )
-            for name, tally, savings in breakdown.rows[:_TABLE_ROWS]
+            for name, tally, savings, nested in shown
         ]
         header = (breakdown.title, "Facts", "Retained", "Recoverable", "Lost", "Saved")
         columns = len(header) - (breakdown.rows[0].savings is None)
         tables.append(markdown.table(header[:columns], (row[:columns] for row in rows)))
-        if rest := len(breakdown.rows[_TABLE_ROWS:]):
+        if rest := len(breakdown.rows) - len(shown):
             tables.append(f"And {rest:,} more.")
     return markdown.details("Retention in detail", "\n\n".join(tables))

@@ -1,180 +1,175 @@
-"""The report for a terminal: the answer, the harm, the breakdowns, and what to type next."""
+"""The report for a terminal: the answer, the harm, the breakdowns, and what to do next."""
 
-from collections.abc import Sequence
+import shlex
 
 from rich.cells import cell_len
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import ranking, words
+from headroom_probes.analyzer.render import excerpts, ranking, words
+from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.screen import STYLES, Screen
-from headroom_probes.analyzer.report import Report, Result
+from headroom_probes.analyzer.report import Report
 from headroom_probes.analyzer.shares import percent
 from headroom_probes.analyzer.verdicts import Distortion
-from headroom_probes.records.files import Location
 from headroom_probes.records.printable import one_line
 
-_ROWS = 5
-_RESULTS = 3
-_FACTS = 3
-_NUMBERS_WIDTH = 47
+_ROWS = 3
+_EXAMPLES = 2
+_NUMBERS_WIDTH = 46
+_BAR_WIDTHS = range(12, 31)
 
 
-def draw_report(screen: Screen, analysis: Analysis) -> None:
-    report = analysis.report
-    _answer(screen, report)
-    _distortions(screen, report)
-    _needed(screen, report)
-    _unmeasured(screen, report)
-    _breakdowns(screen, report)
-    _advice(screen, report)
-    _losses(screen, analysis, [result for result in ranking.worst_first(report) if result.tally.lost])
+def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything: bool = False) -> None:
+    report, rows = analysis.report, None if everything else _ROWS
+    _answer(screen, report, scope)
+    _distortions(screen, report, rows)
+    _needed(screen, report, rows)
+    _unmeasured(screen, report, rows)
+    _breakdowns(screen, report, rows)
+    _losses(screen, analysis, rows)
+    _advice(screen, report, rows)
 
 
-def draw_next(
-    screen: Screen, report: Report, paths: Sequence[Location], options: Sequence[str], page: str | None
-) -> None:
+def draw_next(screen: Screen, report: Report, scope: Scope, page: str | None) -> None:
     """The commands to type next. `page` is the page, if one was written."""
-    if not report.results or not (paths or page):
+    if not report.results or not (scope.paths or page):
         return
     screen.heading("Next")
-    if paths:
-        screen.command(words.command("show", paths, ranking.worst_first(report)[0].id, *options))
+    if scope.paths:
+        screen.command(scope.command("show", ranking.worst_first(report)[0].id))
     if page:
         screen.add(f"  Open {one_line(page)} in a browser.")
     else:
-        screen.command(words.command("analyze", paths, *options, "--html", "report.html"))
+        screen.command(scope.command("analyze", *scope.filters(), "--html", "report.html"))
 
 
-def _unmeasured(screen: Screen, report: Report) -> None:
-    reasons = ranking.unmeasured_reasons(report)
-    gaps = ranking.gaps(report)
-    if not reasons and not gaps:
-        return
-    screen.heading("Not measured", "none of this counts as retained", STYLES["recoverable"])
-    for tool, reason, number in reasons[:_ROWS]:
+def draw_distortion(screen: Screen, distortion: Distortion, start: str) -> None:
+    """Before and after share a line if they fit. `start` is what stands before them."""
+    kind = f"{words.DISTORTIONS[distortion.kind]}  "
+    lead = ((start, "dim"), (kind, STYLES["distortion"]))
+    room = screen.width - len(start) - len(kind)
+    before, after = screen.cut(distortion.before, room), screen.cut(distortion.text, room)
+    if not before:
+        screen.add(*lead, after)
+    elif cell_len(both := f"{before} {screen.arrow} {after}") <= room:
+        screen.add(*lead, both)
+    else:
+        screen.add(*lead, before)
+        screen.add(f"{screen.arrow} ".rjust(screen.width - room), after)
+
+
+def _answer(screen: Screen, report: Report, scope: Scope) -> None:
+    screen.say(scope.headline(report), "", "bold")
+    screen.add()
+    if filters := scope.filters():
+        screen.say(shlex.join(filters), "  Filters  ")
+    screen.say(scope.tokens(report), "  Tokens   ")
+    screen.say(words.results(report), "  Results  ")
+    screen.say(words.verdicts(report.summary.tally), "  Facts    ")
+    if caveat := words.recoveries(report):
+        screen.say(caveat, " " * 11, "dim")
+    if report.needed_turns:
+        screen.say(words.needed(report), "  Needed   ")
+    for number, sentence in enumerate(words.costs(report)):
+        screen.say(sentence, " " * 11 if number else "  Net      ")
+
+
+def _heading(screen: Screen, title: str, remark: str, whole: int, rows: int | None, style: str = "") -> None:
+    cut_short = rows is not None and whole > rows
+    screen.heading(title, f"{remark} (first {rows})" if cut_short else remark, style)
+
+
+def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
+    if found := ranking.distortions(report):
+        title, remark = words.count(len(found), "distortion"), "the model was told something untrue"
+        _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
+    for result, distortion in found[:rows]:
+        screen.call(result.id, result.tool, result.arguments)
+        draw_distortion(screen, distortion, "    ")
+
+
+def _needed(screen: Screen, report: Report, rows: int | None) -> None:
+    if lost := ranking.needed_lost(report):
+        title = f"{words.count(len(lost), 'needed fact')} lost"
+        _heading(screen, title, "the agent went on to use these values", len(lost), rows, STYLES["lost"])
+    for fact in lost[:rows]:
+        start, source = f"  {fact.result or ''}  ", f"  from {screen.cut(fact.tool, screen.width // 4)}"
+        value = screen.shorten(fact.text, screen.width - len(start) - cell_len(source))
+        screen.add((start, "dim"), (value, STYLES["lost"]), (source, "dim"))
+        screen.use(fact, "    ")
+
+
+def _unmeasured(screen: Screen, report: Report, rows: int | None) -> None:
+    reasons, gaps = ranking.unmeasured_reasons(report), ranking.gaps(report)
+    if reasons or gaps:
+        remark = "none of this counts as retained"
+        _heading(screen, "Not measured", remark, len(reasons), rows, STYLES["recoverable"])
+    for tool, reason, number in reasons[:rows]:
         screen.say(f"{words.count(number, 'result')} of {tool}: {reason}")
-    screen.more(_ROWS, len(reasons))
     if gaps:
         screen.say(f"Gaps in the recording: {words.gap_counts(gaps)}.")
 
 
-def describe_distortion(screen: Screen, distortion: Distortion, width: int) -> str:
-    if not distortion.before:
-        return screen.cut(distortion.text, width)
-    room = width - len(screen.arrow) - 2
-    after = screen.cut(distortion.text, max(room // 2, room - cell_len(distortion.before)))
-    return f"{screen.cut(distortion.before, room - cell_len(after))} {screen.arrow} {after}"
-
-
-def _answer(screen: Screen, report: Report) -> None:
-    tally, traffic = report.summary.tally, report.traffic
-    screen.add((words.headline(traffic, tally), "bold"))
+def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
+    tables = [
+        (each, each.rows[:rows] if each.ranked else each.rows)
+        for each in ranking.breakdowns(report)
+        # A conversation's name is seldom more than a hash, which says little until one is looked for.
+        if rows is None or each.key != "session"
+    ]
+    room = screen.width - _NUMBERS_WIDTH
+    longest = max(cell_len(one_line(row.name)) + 2 + 2 * row.nested for _, shown in tables for row in shown)
+    name_width = min(max(longest, 22), room)
+    bar_width = min(room - name_width - 1, _BAR_WIDTHS[-1])
+    bar_width *= bar_width in _BAR_WIDTHS
     screen.add()
-    requests = words.count(traffic.requests, "request")
-    screen.say(f"{words.tokens(traffic, report.tokenizer)}, in {requests}", "  Tokens   ")
-    screen.say(words.results(report), "  Results  ")
-    screen.say(f"{tally.total:,} in changed results: {words.verdicts(tally)}", "  Facts    ")
-    if report.needed_turns:
-        screen.say(words.needed(report), "  Needed   ")
-    if caveat := words.recoveries(report):
-        screen.say(caveat, " " * 11, "dim")
-
-
-def _distortions(screen: Screen, report: Report) -> None:
-    found = ranking.distortions(report)
-    if not found:
-        return
-    title = words.count(len(found), "distortion")
-    screen.heading(title, "the compressed text says what the original does not", STYLES["distortion"])
-    shown = found[:_ROWS]
-    kind_width = max(len(words.DISTORTIONS[distortion.kind]) for _, distortion in shown)
-    tool_width = min(max(4, *(cell_len(result.tool) for result, _ in shown)), screen.width // 6)
-    for result, distortion in shown:
-        room = screen.width - len(result.id) - tool_width - kind_width - 8
-        screen.add(
-            (f"  {result.id}  ", "dim"),
-            screen.cell(result.tool, tool_width),
-            (f"  {words.DISTORTIONS[distortion.kind]:{kind_width}}  ", STYLES["distortion"]),
-            describe_distortion(screen, distortion, room),
+    for number, (breakdown, shown) in enumerate(tables):
+        title = breakdown.title
+        part = f" ({len(shown)} of {len(breakdown.rows):,})" if len(shown) < len(breakdown.rows) else ""
+        gap = " " * (name_width + bar_width + bool(bar_width) - len(title))
+        columns = (
+            (f"{gap}{'facts':>10}", "dim"),
+            (f"{'retained':>9}", STYLES["retained"]),
+            (f"{'recoverable':>12}", STYLES["recoverable"]),
+            (f"{'lost':>7}", STYLES["lost"]),
+            (f"{'saved':>8}", "dim"),
         )
-    screen.more(_ROWS, len(found))
-
-
-def _needed(screen: Screen, report: Report) -> None:
-    lost = ranking.needed_lost(report)
-    if not lost:
-        return
-    title = f"{words.count(len(lost), 'needed fact')} lost"
-    screen.heading(title, "the agent went on to use these values", STYLES["lost"])
-    for fact in lost[:_ROWS]:
-        start = f"  {fact.result or ''}  "
-        room = screen.width - len(start)
-        tool = screen.cut(fact.tool, screen.width // 6)
-        screen.add(
-            (start, "dim"), tool, "  ", (screen.cut(fact.text, room - cell_len(tool) - 2), STYLES["lost"])
-        )
-        screen.add(" " * len(start), (screen.cut(words.use(fact), room), "dim"))
-    screen.more(_ROWS, len(lost))
-
-
-def _breakdowns(screen: Screen, report: Report) -> None:
-    tables = [(each, each.rows[:_ROWS] if each.ranked else each.rows) for each in ranking.breakdowns(report)]
-    room = min(screen.width, 120) - _NUMBERS_WIDTH
-    longest = max(cell_len(row.name) + 2 for _, rows in tables for row in rows)
-    name_width = min(max(longest, 20), room if room < 30 else room - 9)
-    bar_width = min(room - name_width - 1, 24)
-    bar_width = bar_width if bar_width >= 8 else 0
-    gap = " " * (bar_width + 1) if bar_width else ""
-    key = {
-        verdict: f"{shade} {verdict}" if bar_width else verdict for verdict, shade in screen.shades.items()
-    }
-    screen.add()
-    screen.add(
-        " " * name_width + gap,
-        (f"{'facts':>8}", "dim"),
-        (f"{key['retained']:>11}", STYLES["retained"]),
-        (f"{key['recoverable']:>14}", STYLES["recoverable"]),
-        (f"{key['lost']:>7}", STYLES["lost"]),
-        (f"{'saved':>7}", "dim"),
-    )
-    for breakdown, rows in tables:
-        screen.add((breakdown.title, "bold"))
-        for name, tally, savings in rows:
+        screen.add((title, "bold"), *([(part, "dim")] if number else columns))
+        for name, tally, savings, nested in shown:
+            indent = "    " if nested else "  "
+            label = indent + screen.shorten(name or "(unnamed)", name_width - len(indent))
             screen.add(
-                f"  {screen.cell(name or '(unnamed)', name_width - 2)}",
+                label + " " * (name_width - cell_len(label)),
                 *((" ", screen.bar(tally, bar_width)) if bar_width else ()),
-                f"{tally.total:>8,}{percent(tally.retained, tally.total):>11}",
-                f"{percent(tally.recoverable, tally.total):>14}",
+                f"{tally.total:>10,}{percent(tally.retained, tally.total):>9}",
+                f"{percent(tally.recoverable, tally.total):>12}",
                 (f"{percent(tally.lost, tally.total):>7}", STYLES["lost"] if tally.lost else ""),
-                f" {words.saved(savings):>6}" if savings else "",
+                f" {words.saved(savings):>7}" if savings else "",
             )
-        screen.more(len(rows), len(breakdown.rows))
 
 
-def _advice(screen: Screen, report: Report) -> None:
-    if costs := words.costs(report):
-        screen.heading("Net savings")
-        for sentence in costs:
-            screen.say(sentence)
-    if protections := ranking.protections(report):
-        screen.heading("What to protect", "if a tool's results were left uncompressed")
-        for protection in protections[:_RESULTS]:
-            screen.say(f"{protection.tool}: {words.protection(protection)}")
-        screen.more(_RESULTS, len(protections))
+def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
+    results = [result for result in ranking.worst_first(analysis.report) if result.tally.lost]
+    if results:
+        _heading(
+            screen, "Worst losses", f"{words.count(len(results), 'result')} lost facts", len(results), rows
+        )
+    for result in results[:rows]:
+        screen.call(result.id, result.tool, result.arguments)
+        screen.add("    ", screen.shorten(words.loss(result), screen.width - 4))
+        original, _ = analysis.texts(result.id)
+        for fact in excerpts.examples(result.facts or analysis.facts(result.id), original, _EXAMPLES):
+            screen.excerpt(excerpts.excerpt(original, fact.spans[0]), STYLES["lost"], words.unusual(fact))
 
 
-def _losses(screen: Screen, analysis: Analysis, results: list[Result]) -> None:
-    if not results:
+def _advice(screen: Screen, report: Report, rows: int | None) -> None:
+    protections, repairs = ranking.protections(report), words.repairs(report)
+    if not protections and not repairs:
         return
-    screen.heading("Worst losses", f"{words.count(len(results), 'result')} lost facts")
-    for result in results[:_RESULTS]:
-        tally = result.tally
-        start = f"  {result.id}  "
-        score = f"  {tally.lost:,} of {tally.total:,} lost  "
-        tool = screen.cut(result.tool, screen.width // 3)
-        room = screen.width - len(start) - cell_len(tool) - len(score)
-        screen.add((start, "dim"), (tool, "bold"), score, (screen.cut(result.arguments, room), "dim"))
-        facts = ranking.worst_facts(result.facts or analysis.facts(result.id))
-        for fact in facts[:_FACTS]:
-            kind = f"    {screen.cell(fact.kind, 7)} {fact.reason:9}"
-            screen.add((kind, "dim"), (screen.cut(words.fact(fact), screen.width - 21), STYLES["lost"]))
+    _heading(
+        screen, "What to change", "to protect a tool, exempt it from compression", len(protections), rows
+    )
+    for sentence in repairs:
+        screen.item(sentence)
+    for each in protections[:rows]:
+        screen.item(f"Protect {screen.cut(each.tool, screen.width // 2)}: {words.protection(each, report)}.")

@@ -1,5 +1,6 @@
 """The sentences that every view shares, so that they all say the same thing."""
 
+import json
 import os
 import shlex
 from collections import Counter
@@ -22,6 +23,10 @@ REASONS = {
     "dangling": "A marker covers it, but is known not to lead to it.",
     "no_tool": "A marker covers it, but the agent was offered no tool to follow the marker.",
 }
+REPAIRS = {
+    "no_tool": "Offer the agent the compressor's retrieval tool",
+    "dangling": "Check the size and expiry of the compressor's store",
+}
 DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
 
 
@@ -34,14 +39,16 @@ def saved(savings: Savings) -> str:
     return percent(savings.tokens_saved, savings.tokens_before)
 
 
-def headline(savings: Savings, tally: Tally) -> str:
+def headline(savings: Savings, tally: Tally, distortions: int = 0, unmeasured: int = 0) -> str:
+    """The answer, with whatever would make a small share of lost facts misleading."""
     verb = "Saved" if savings.tokens_saved >= 0 else "Added"
     tokens = f"{verb} {percent(abs(savings.tokens_saved), savings.tokens_before)} of tokens"
     if not savings.tokens_before:
         tokens = "No tokens to save"
-    if not tally.total:
-        return f"{tokens}; found no facts to judge"
-    return f"{tokens}, lost {percent(tally.lost, tally.total)} of facts"
+    facts = f"lost {percent(tally.lost, tally.total)} of facts" if tally.total else "found no facts to judge"
+    caveats = [count(distortions, "distortion")] if distortions else []
+    caveats += [f"{count(unmeasured, 'result')} unmeasured"] if unmeasured else []
+    return f"{tokens}, {facts}" + (f"; {', '.join(caveats)}" if caveats else "")
 
 
 def tokens(savings: Savings, tokenizer: str) -> str:
@@ -57,17 +64,58 @@ def fact(found: Fact) -> str:
     return f"{found.label}: {found.text}" if found.label else found.text
 
 
+def reason(name: str) -> str:
+    """What a reason means, and what to do about it where that is known."""
+    return f"{REASONS[name]} {REPAIRS[name]}." if name in REPAIRS else REASONS[name]
+
+
+def unusual(found: Fact) -> str:
+    """A lost fact's reason, unless it is the usual one."""
+    return "" if found.reason == "dropped" else found.reason
+
+
+def user(found: NeededFact) -> str:
+    return "the answer" if found.used_by == "answer" else found.used_by
+
+
 def use(found: NeededFact) -> str:
-    user = "the answer" if found.used_by == "answer" else found.used_by
-    return f"used by {user}: {found.used_in}"
+    return f"used by {user(found)}: {found.used_in}"
+
+
+def arguments(text: str) -> str:
+    """A call's JSON arguments without the punctuation. Mask them first: this can drop a secret's name."""
+    # A report keeps only the start of long arguments, which mostly ends inside a string.
+    for ending in ("", '"}', '"]}'):
+        try:
+            given = json.loads(text + ending, parse_float=str)
+        except (ValueError, RecursionError):
+            continue
+        if not isinstance(given, dict):
+            break
+        values = {name: _plain(value) for name, value in given.items()}
+        if len(values) == 1 and isinstance(only := next(iter(given.values())), str):
+            return only
+        return " ".join(f"{name}={value}" for name, value in values.items())
+    return text
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def transforms(result: Result) -> str:
+    names = ", ".join(result.transforms)
+    return f"{names} (inferred)" if names and result.transform_inferred else names
+
+
+def loss(result: Result) -> str:
+    said = f"{result.tally.lost:,} of {count(result.tally.total, 'fact')} lost"
+    return said if result.transforms in ([], ["unknown"]) else f"{said} to {transforms(result)}"
 
 
 def about(result: Result) -> str:
     """A result's kind of content, and what was done to it."""
-    said = result.kind
-    if result.transforms:
-        said += f"; {', '.join(result.transforms)}"
-        said += " (inferred)" if result.transform_inferred and not said.endswith("(inferred)") else ""
+    said = result.kind if result.transforms in ([], ["unknown"]) else f"{result.kind}; {transforms(result)}"
     return f"{said}; by {result.compressor}" if result.compressor else said
 
 
@@ -90,7 +138,7 @@ def needed(report: Report) -> str:
         return "not measured: the agent must have seen the originals"
     if not report.needed.total:
         return "the agent used no value that it had from tool results alone"
-    return f"{report.needed.total:,} used later: {verdicts(report.needed)}"
+    return f"{verdicts(report.needed)}, of the values used later"
 
 
 def recoveries(report: Report) -> str:
@@ -98,7 +146,18 @@ def recoveries(report: Report) -> str:
     if not (claimed := report.by_reason.get("claimed", 0)):
         return ""
     whole = report.summary.tally.recoverable
-    return f"{percent(claimed, whole)} of the recoverable facts rest on markers that were never tested."
+    share = "All" if claimed == whole else f"{percent(claimed, whole)} of the"
+    return f"{share} recoverable facts rest on untested markers."
+
+
+def repairs(report: Report) -> list[str]:
+    """What would win back the facts behind markers that do not work."""
+    faults = {"no_tool": "that it cannot follow", "dangling": "that lead nowhere"}
+    return [
+        f"{REPAIRS[reason]}: it lost {count(facts, 'fact')} behind markers {fault}."
+        for reason, fault in faults.items()
+        if (facts := report.by_reason.get(reason, 0))
+    ]
 
 
 def costs(report: Report) -> list[str]:
@@ -128,13 +187,14 @@ def costs(report: Report) -> list[str]:
     return said
 
 
-def protection(exempt: Protection) -> str:
-    prevented = [count(exempt.lost, "lost fact")]
-    if exempt.needed_lost:
-        prevented[0] += f" ({exempt.needed_lost:,} needed)"
+def protection(exempt: Protection, report: Report) -> str:
+    needed = f" ({exempt.needed_lost:,} needed)" if exempt.needed_lost else ""
+    prevented = [count(exempt.lost, "lost fact") + needed] if exempt.lost or needed else []
     if exempt.distortions:
         prevented.append(count(exempt.distortions, "distortion"))
     price = f"costs {count(exempt.tokens, 'token')}" if exempt.tokens > 0 else "costs no tokens"
+    if 0 < exempt.tokens <= report.traffic.tokens_saved:
+        price += f" ({percent(exempt.tokens, report.traffic.tokens_saved)} of savings)"
     return f"{price}, prevents {' and '.join(prevented)}"
 
 
@@ -147,8 +207,8 @@ def gap_counts(gaps: Iterable[Gap]) -> str:
 
 def gap(missing: Gap) -> str:
     place = f"{missing.where}: " if missing.where else ""
-    times = f", {missing.count:,} times" if missing.count > 1 else ""
-    return f"{place}{missing.reason.rstrip('.')} ({missing.kind}{times})"
+    remarks = [missing.kind] * (missing.kind != "notice") + [f"{missing.count:,} times"] * (missing.count > 1)
+    return f"{place}{missing.reason.rstrip('.')}" + (f" ({', '.join(remarks)})" if remarks else ".")
 
 
 def command(name: str, paths: Iterable[Location], *arguments: str) -> str:

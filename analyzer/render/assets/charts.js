@@ -177,7 +177,6 @@ function drawTurns() {
 const SLICE_TITLES = {
   compressor: "Compressor",
   dimension: "By dimension",
-  fact_kind: "By kind of fact",
   transform: "By transform",
   kind: "By kind of content",
   tool: "By tool",
@@ -187,12 +186,12 @@ const SLICE_TITLES = {
 function sliceTable(key) {
   const rows = report.breakdowns[key];
   const saves = rows[0].tokens;
-  const row = ({ name, facts, tokens, filter }) => {
-    const target = key === "dimension" ? name : filter;
+  const row = ({ name, facts, tokens, filter, nested }) => {
+    const target = key === "dimension" && DIMENSIONS.includes(name) ? name : filter;
     const title = target == null ? name : html("a", { href: link({ [key]: target }, {}) }, name);
     return html(
       "tr", {},
-      html("th", { scope: "row", title: name }, title),
+      html("th", { scope: "row", title: name, class: nested && "nested" }, title),
       html("td", { class: "stack" }, stackedBar(facts)),
       html("td", {}, number(sum(facts))),
       html("td", { class: facts[2] ? "lost" : "none" }, percent(facts[2], sum(facts))),
@@ -214,8 +213,8 @@ function sliceTable(key) {
 
 function drawSlices() {
   for (const card of document.querySelectorAll("[data-slices]")) {
-    const keys = card.dataset.slices.split(" ").filter((key) => report.breakdowns[key]);
-    fill(card, keys.flatMap(sliceTable)).hidden = !keys.length;
+    card.hidden = !report.breakdowns[card.dataset.slices];
+    if (!card.hidden) fill(card, sliceTable(card.dataset.slices));
   }
   if (report.breakdowns.compressor) fill($("#compressors .bars"), sliceTable("compressor"));
   const [before, after] = report.tokens;

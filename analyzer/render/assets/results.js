@@ -1,8 +1,8 @@
 // The list of results, with its search and filters.
 
 const FILTERS = ["q", "verdict", "dimension", "tool", "session"];
-const FIRST_ROWS = 25;
-const MORE_ROWS = 200;
+const FIRST_ROWS = 10;
+const MORE_ROWS = 100;
 
 let listed = report.results;
 let listedFor;
@@ -45,12 +45,19 @@ function chips(result) {
   ];
 }
 
+/** The line that holds a result's worst finding. */
+function leadLine({ status, line, parts: [before, value, after] }) {
+  const place = html("span", { class: "place" }, `line ${number(line)}`);
+  return html("code", { class: "excerpt" }, place, before, html("mark", { class: status }, value), after);
+}
+
 function resultRow(result) {
   const facts = factsIn(result, state().dimension);
-  const name = html("span", { class: "name" }, html("b", {}, report.tools[result.tool]), chips(result));
+  const call = html("code", {}, result.arguments || result.call);
+  const name = html("span", { class: "name" }, html("b", {}, report.tools[result.tool]), call, chips(result));
   return html("li", {}, html(
     "a", { class: "row", href: resultLink(result), "data-result": result.id },
-    html("span", { class: "call" }, name, html("code", {}, result.arguments || result.call)),
+    html("span", { class: "call" }, name, result.lead && leadLine(result.lead)),
     stackedBar(facts),
     html("span", { "data-unit": "lost" }, html("b", { class: facts[2] ? "lost" : "none" }, number(facts[2])), ` of ${number(sum(facts))}`),
     html("span", { "data-unit": "saved" }, saved(result.tokens)),

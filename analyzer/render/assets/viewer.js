@@ -24,7 +24,8 @@ function blockNode({ same, left, right }) {
 }
 
 function notice(result, sentence) {
-  return html("p", { class: "notice" }, sentence, html("code", {}, `${report.show} ${result.id} --all`));
+  const keep = !report.kept && " (PATH is the recording, which --output keeps)";
+  return html("p", { class: "notice" }, sentence, keep, ":", html("code", {}, `${report.show} ${result.id} --all`));
 }
 
 function drawResult(result) {
@@ -44,9 +45,9 @@ function drawResult(result) {
   if (detail) {
     const folded = detail.blocks.some(({ left, right }) => !left.every(Array.isArray) || !right.every(Array.isArray));
     const heads = html("div", { class: "heads" }, html("b", {}, "Original"), html("b", {}, "Compressed"));
-    fill($("#texts"), folded && notice(result, "To stay small, this page leaves out part of this text. To see it all:"), heads, detail.blocks.map(blockNode));
+    fill($("#texts"), folded && notice(result, "To stay small, this page leaves out part of this text. To see it all"), heads, detail.blocks.map(blockNode));
   } else {
-    fill($("#texts"), notice(result, "To stay small, this page leaves out this result's text. To see it:"));
+    fill($("#texts"), notice(result, "To stay small, this page leaves out this result's text. To see it"));
   }
   $("#texts").scrollTop = 0;
 }
@@ -132,7 +133,8 @@ function showViewer({ result: id, fact, needed }) {
   $("#next-result").disabled = at === neighbours().length - 1;
   $("#copy").textContent = "Copy link";
   $("#texts").focus();
-  inspect(fact ?? (needed && Object.keys(opened.notes).find((each) => opened.notes[each].needed === Number(needed))));
+  const used = needed && Object.keys(opened.notes).find((each) => opened.notes[each].needed === Number(needed));
+  inspect(fact ?? used ?? result.lead?.fact.toString());
 }
 
 async function copyLink() {

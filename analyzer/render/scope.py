@@ -1,0 +1,50 @@
+"""What a report was made from, so that a view can say so and give commands that fit."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+
+from headroom_probes.analyzer.render import words
+from headroom_probes.analyzer.report import Report, Savings
+from headroom_probes.analyzer.selection import Selection
+from headroom_probes.records.files import Location
+
+
+class Scope(msgspec.Struct, frozen=True):
+    paths: Sequence[Location] = ()
+    """Empty when the recording was not kept."""
+    config: str | None = None
+    select: Selection = Selection()
+
+    def command(self, name: str, *arguments: str) -> str:
+        """A command on the same recording, under the same rules."""
+        return words.command(
+            name, self.paths, *(("--config", self.config) if self.config else ()), *arguments
+        )
+
+    def filters(self) -> list[str]:
+        """The selection, as the options that make it."""
+        select = self.select
+        times = {"--since": select.since, "--until": select.until}
+        pairs = [(flag, _moment(time)) for flag, time in times.items() if time is not None]
+        names = {"--conversation": select.sessions, "--tool": select.tools, "--model": select.models}
+        pairs += [(flag, name) for flag, given in names.items() for name in given]
+        return [word for pair in pairs for word in pair]
+
+    def savings(self, report: Report) -> Savings:
+        """One tool's losses belong beside that tool's savings, not those of whole requests."""
+        return report.summary if self.select.tools else report.traffic
+
+    def headline(self, report: Report) -> str:
+        summary = report.summary
+        return words.headline(self.savings(report), summary.tally, summary.distortions, summary.unmeasured)
+
+    def tokens(self, report: Report) -> str:
+        where = "the chosen tools' results" if self.select.tools else None
+        requests = words.count(report.traffic.requests, "request")
+        return f"{words.tokens(self.savings(report), report.tokenizer)}, in {where or requests}"
+
+
+def _moment(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

@@ -1,0 +1,168 @@
+"""Follows a piece of text through a recording, to tell where it went."""
+
+import bisect
+import functools
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import msgspec
+
+from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.render import ranking
+from headroom_probes.analyzer.render.excerpts import Excerpt, excerpt
+from headroom_probes.analyzer.report import Result
+from headroom_probes.analyzer.verdicts import Fact, Span, Verdict
+from headroom_probes.records.model import Exchange, Message, Record, Request, ToolCall
+
+type Fate = Verdict | Literal["added", "gone", "unmeasured", "kept", "untouched"]
+
+FATES: tuple[Fate, ...] = (
+    "added",
+    "lost",
+    "gone",
+    "unmeasured",
+    "recoverable",
+    "retained",
+    "kept",
+    "untouched",
+)
+"""Worst first. Text that is no fact gets no verdict: it is `kept` or `gone`."""
+
+
+class Sighting(msgspec.Struct, kw_only=True):
+    """A result that holds the text, and what became of the text there."""
+
+    fate: Fate
+    call: ToolCall
+    session: str
+    where: Excerpt
+    """In the original, unless the compressor added it."""
+    result: Result | None = None
+    fact: Fact | None = None
+    now: Excerpt | None = None
+    """What stands for it in the compressed text."""
+    problem: str = ""
+    """Why it is unmeasured."""
+
+
+class Trace(msgspec.Struct):
+    sightings: list[Sighting]
+    elsewhere: Counter[str]
+    """How many distinct messages other than results hold it, by role."""
+    loose: bool
+    """Nothing held it exactly, so case and word boundaries were ignored."""
+
+
+def trace(text: str, analysis: Analysis, records: Iterable[Record]) -> Trace:
+    exact, loose = _pattern(text, loose=False), _pattern(text, loose=True)
+    messages = _Messages(loose, analysis)
+    for record in records:
+        if isinstance(record, Exchange):
+            messages.add(record)
+    for pattern in (exact, loose):
+        found = [
+            each for result in ranking.worst_first(analysis.report) for each in _in(result, analysis, pattern)
+        ]
+        found += messages.sightings(pattern)
+        if found:
+            break
+    found.sort(key=lambda each: FATES.index(each.fate))
+    elsewhere = Counter(role for role, said in messages.others if (pattern if found else exact).search(said))
+    return Trace(found, elsewhere, bool(found) and pattern is loose)
+
+
+def _pattern(text: str, *, loose: bool) -> re.Pattern[str]:
+    """The text as typed, or as JSON writes it. Exactly, `80` is not found in `8080` nor in `80.5`."""
+    escaped = json.dumps(text)[1:-1]
+    forms = [text, json.dumps(text, ensure_ascii=False)[1:-1], escaped, escaped.replace("/", "\\/")]
+    either = f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
+    if loose:
+        return re.compile(either, re.IGNORECASE)
+    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if text[0].isalnum() else ""
+    start += r"(?<!\d\.)" if text[0].isdigit() else ""
+    end = r"(?!\.?\d)" if text[-1].isdigit() else r"(?![A-Za-z0-9])" if text[-1].isalnum() else ""
+    return re.compile(start + either + end)
+
+
+def _in(result: Result, analysis: Analysis, pattern: re.Pattern[str]) -> Iterator[Sighting]:
+    """One sighting for each fate: a value can be kept in one row and lost from another."""
+    original, compressed = analysis.texts(result.id)
+    places, shown = [match.span() for match in pattern.finditer(original)], pattern.search(compressed)
+    call = ToolCall(result.tool_call_id, result.tool, result.arguments)
+    sighting = functools.partial(Sighting, call=call, session=result.session, result=result)
+    if not places:
+        if shown:
+            yield sighting(fate="added", where=excerpt(compressed, shown.span()))
+        return
+    seen: set[Fate] = set()
+    for place, touching in zip(places, _facts_at(places, analysis.facts(result.id)), strict=True):
+        fact = _decisive(place, touching, shown is not None)
+        fate: Fate = fact.verdict if fact else "kept" if shown else "gone"
+        if fate not in seen:
+            seen.add(fate)
+            now = fact.evidence if fact and fact.reason != "verbatim" else None
+            where, instead = excerpt(original, place), now and excerpt(compressed, now)
+            yield sighting(fate=fate, where=where, fact=fact, now=instead)
+
+
+def _facts_at(places: list[Span], facts: list[Fact]) -> list[list[tuple[Span, Fact]]]:
+    found: list[list[tuple[Span, Fact]]] = [[] for _ in places]
+    starts, ends = zip(*places, strict=True)
+    for fact in facts:
+        for span in fact.spans:
+            for index in range(bisect.bisect_right(ends, span[0]), bisect.bisect_left(starts, span[1])):
+                found[index].append((span, fact))
+    return found
+
+
+def _decisive(place: Span, touching: list[tuple[Span, Fact]], shown: bool) -> Fact | None:
+    """The fact that speaks for a place: the narrowest that covers it, or else the worst in it."""
+    if covering := [each for each in touching if each[0][0] <= place[0] and place[1] <= each[0][1]]:
+        return min(covering, key=lambda each: each[0][1] - each[0][0])[1]
+    worst = min((fact for _, fact in touching), key=ranking.gravity, default=None)
+    # That a number in a sentence stands somewhere does not show that the sentence does.
+    return worst if worst and (shown or (worst.verdict, worst.reason) != ("retained", "verbatim")) else None
+
+
+class _Messages:
+    """What a report keeps no text for: results that were untouched or unmeasured, and other messages."""
+
+    def __init__(self, pattern: re.Pattern[str], analysis: Analysis) -> None:
+        self.others: set[tuple[str, str]] = set()
+        self._results: dict[tuple[str, str, str, str], ToolCall] = {}
+        self._holds = functools.lru_cache(maxsize=8192)(lambda text: bool(pattern.search(text)))
+        self._problems = {
+            (each.session, each.tool_call_id): each.reason for each in analysis.report.unmeasured
+        }
+
+    def add(self, exchange: Exchange) -> None:
+        request = exchange.original or exchange.compressed or Request()
+        for message in request.messages:
+            if message.role != "tool":
+                said = (message.text, *(call.arguments for call in message.calls))
+                self.others.update((message.role, text) for text in said if self._holds(text))
+            elif self._holds(message.text):
+                self._add_result(exchange, request, message)
+
+    def _add_result(self, exchange: Exchange, request: Request, message: Message) -> None:
+        session = exchange.conversation
+        if not (exchange.original and exchange.compressed):
+            problem = "only one side of its request was recorded"
+        else:
+            whole = message.call_id not in exchange.failures and message in exchange.compressed.messages
+            problem = "" if whole else self._problems.get((session, message.call_id), "")
+            if not whole and not problem:
+                return
+        if (key := (session, message.call_id, message.text, problem)) not in self._results:
+            calls = (call for each in request.messages for call in each.calls if call.id == message.call_id)
+            self._results[key] = next(calls, ToolCall(message.call_id, "unknown", ""))
+
+    def sightings(self, pattern: re.Pattern[str]) -> Iterator[Sighting]:
+        for (session, _, text, problem), call in self._results.items():
+            if match := pattern.search(text):
+                fate: Fate = "unmeasured" if problem else "untouched"
+                where = excerpt(text, match.span())
+                yield Sighting(fate=fate, call=call, session=session, where=where, problem=problem)
