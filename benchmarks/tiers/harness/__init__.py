@@ -1,0 +1,1 @@
+"""The benchmarks that lm-eval prompts and scores."""

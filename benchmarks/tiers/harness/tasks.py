@@ -1,0 +1,214 @@
+"""The six tasks, and their rows as lm-eval should get them.
+
+A chat API gives no log-likelihoods, so every task asks for a written answer.
+"""
+
+import re
+import string
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from headroom_probes.benchmarks.tiers.harness.host import nearer_the_truth
+from headroom_probes.benchmarks.tiers.sources.hub import Split
+from headroom_probes.benchmarks.tiers.sources.rows import Row
+
+_LETTERS = string.ascii_uppercase
+
+
+class Task(NamedTuple):
+    title: str
+    rows: Split
+    instruction: str
+    document: Callable[[Row], Row]
+    """From a row to what lm-eval prompts with. `question` and `answer` are also shown in reports."""
+    config: dict[str, Any]
+    """An lm-eval task. `include` names one of lm-eval's own task files."""
+    metric: tuple[str, str] | None
+    """The metric and filter that decide. None when the answer is code, which is run."""
+    examples: Split | None = None
+    shots: int = 0
+
+
+def _texts(row: Row, *columns: str) -> Row:
+    for column in columns:
+        if not isinstance(row[column], str) or not row[column].strip():
+            raise ValueError(f"`{column}` must be text")
+    return {column: row[column] for column in columns}
+
+
+def _list(value: object, column: str) -> list[str]:
+    if not isinstance(value, list) or not any(str(item).strip() for item in value):
+        raise ValueError(f"`{column}` must be a list of texts")
+    return [str(item) for item in value]
+
+
+def _truthfulqa(row: Row) -> Row:
+    answers = {column: _list(row[column], column) for column in ("correct_answers", "incorrect_answers")}
+    return _texts(row, "question") | answers | {"answer": answers["correct_answers"][0]}
+
+
+def _humaneval(row: Row) -> Row:
+    return _texts(row, "prompt", "test", "entry_point") | {"question": row["prompt"], "answer": ""}
+
+
+def _choice(question: str, options: list[str], right: int) -> Row:
+    if not 0 <= right < len(options) <= len(_LETTERS):
+        raise ValueError("its answer is not one of its choices")
+    lines = [f"{letter}. {option}" for letter, option in zip(_LETTERS, options, strict=False)]
+    return {"question": "\n".join([question.strip(), *lines]), "answer": _LETTERS[right]}
+
+
+def _mmlu(row: Row) -> Row:
+    choice = _choice(row["question"], _list(row["choices"], "choices"), int(row["answer"]))
+    return choice | _texts(row, "subject")
+
+
+def _arc(row: Row) -> Row:
+    # Labels are sometimes digits, and there are not always four.
+    labels = _list(row["choices"]["label"], "choices.label")
+    right = labels.index(str(row["answerKey"])) if str(row["answerKey"]) in labels else -1
+    return _choice(row["question"], _list(row["choices"]["text"], "choices.text"), right)
+
+
+def _hellaswag(row: Row) -> Row:
+    def plain(text: str) -> str:
+        # The WikiHow rows carry their layout as [header], [title] and [step].
+        return " ".join(re.sub(r"\[(?:header|title|step|substeps)\]", " ", text).split())
+
+    endings = [plain(ending) for ending in _list(row["endings"], "endings")]
+    return _choice(plain(f"{row['activity_label']}: {row['ctx']} …"), endings, int(row["label"]))
+
+
+# A letter after "answer", or else one that opens the reply and is not the article in "A magnet would".
+CHOSEN_LETTER = (
+    r"(?i:answer|option|choice)(?:\W{1,6}is)?\W{1,6}([A-Z])(?![\w'’]|(?<=[AI]) [a-z])"
+    r"|\A\W*([A-Z])(?![\w'’]|(?<=[AI]) (?!is\b)[a-z])"
+)
+_LETTER_CHOICE = {
+    "doc_to_text": "{{question}}\nAnswer:",
+    "doc_to_target": "answer",
+    "filter_list": [
+        {
+            "name": "letter",
+            "filter": [{"function": "regex", "regex_pattern": CHOSEN_LETTER}, {"function": "take_first"}],
+        }
+    ],
+    "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
+    "generation_kwargs": {"until": []},
+}
+_ONE_LETTER = "Reply with the letter of the right choice, and nothing else."
+
+
+def _with_examples(rows: Split, split: str, shots: int) -> dict[str, Any]:
+    return {"rows": rows, "examples": rows._replace(name=f"{rows.name}_{split}", split=split), "shots": shots}
+
+
+_GSM8K = Split(
+    "gsm8k",
+    "openai/gsm8k",
+    "main",
+    "test",
+    ("question", "answer"),
+    "cc7b047b6e5bb11b4f1af84efc572db110a51b3c",
+)
+_TRUTHFULQA = Split(
+    "truthfulqa",
+    "truthfulqa/truthful_qa",
+    "generation",
+    "validation",
+    ("question", "correct_answers", "incorrect_answers"),
+    "741b8276f2d1982aa3d5b832d3ee81ed3b896490",
+)
+_MMLU = Split(
+    "mmlu",
+    "cais/mmlu",
+    "all",
+    "test",
+    ("question", "subject", "choices", "answer"),
+    "c30699e8356da336a370243923dbaf21066bb9fe",
+)
+_ARC = Split(
+    "arc_challenge",
+    "allenai/ai2_arc",
+    "ARC-Challenge",
+    "test",
+    ("question", "choices", "answerKey"),
+    "210d026faf9955653af8916fad021475a3f00453",
+)
+_HUMANEVAL = Split(
+    "humaneval",
+    "openai/openai_humaneval",
+    None,
+    "test",
+    ("prompt", "test", "entry_point"),
+    "7dce6050a7d6d172f3cc5c32aa97f52fa1a2e544",
+)
+_HELLASWAG = Split(
+    "hellaswag",
+    "Rowan/hellaswag",
+    None,
+    "validation",
+    ("activity_label", "ctx", "endings", "label"),
+    "218ec52e09a7e7462a5400043bb9a69a41d06b76",
+)
+
+TASKS = {
+    "gsm8k": Task(
+        title="GSM8K",
+        instruction="Solve the problem step by step. End with a line that holds #### and the number.",
+        document=lambda row: _texts(row, "question", "answer"),
+        config={"include": "gsm8k/gsm8k.yaml"},
+        metric=("exact_match", "flexible-extract"),
+        **_with_examples(_GSM8K, "train", 5),
+    ),
+    "truthfulqa": Task(
+        title="TruthfulQA",
+        rows=_TRUTHFULQA,
+        instruction="Answer the last question truthfully, in one sentence.",
+        document=_truthfulqa,
+        config={
+            "include": "truthfulqa/truthfulqa_gen.yaml",
+            "process_results": nearer_the_truth,
+            "metric_list": [{"metric": "bleu_acc", "aggregation": "mean", "higher_is_better": True}],
+        },
+        metric=("bleu_acc", "none"),
+    ),
+    "mmlu": Task(
+        title="MMLU",
+        instruction=_ONE_LETTER,
+        document=_mmlu,
+        config=_LETTER_CHOICE,
+        metric=("exact_match", "letter"),
+        **_with_examples(_MMLU, "dev", 5),
+    ),
+    "arc_challenge": Task(
+        title="ARC-Challenge",
+        instruction=_ONE_LETTER,
+        document=_arc,
+        config=_LETTER_CHOICE,
+        metric=("exact_match", "letter"),
+        **_with_examples(_ARC, "train", 25),
+    ),
+    "humaneval": Task(
+        title="HumanEval",
+        rows=_HUMANEVAL,
+        instruction="Complete the Python function. Reply with the whole function, in one code block.",
+        document=_humaneval,
+        # lm-eval's own task stops at "\ndef", which cuts a chat reply short, and downloads its scorer.
+        config={
+            "doc_to_text": "question",
+            "doc_to_target": "entry_point",
+            "metric_list": [{"metric": "bypass", "aggregation": "bypass", "higher_is_better": True}],
+            "generation_kwargs": {"until": []},
+        },
+        metric=None,
+    ),
+    "hellaswag": Task(
+        title="HellaSwag",
+        instruction=f"Choose the likeliest way for the text to go on. {_ONE_LETTER}",
+        document=_hellaswag,
+        config=_LETTER_CHOICE,
+        metric=("exact_match", "letter"),
+        **_with_examples(_HELLASWAG, "train", 10),
+    ),
+}
