@@ -16,7 +16,7 @@ from headroom_probes.records.files import Location, read_text
 
 ALL = "all"
 """The kind of a floor that covers every kind together."""
-SHARES = ("accuracy", "savings", "numerics", "artifacts", "errors", "needed")
+SHARES = ("accuracy", "savings", "net_savings", "numerics", "artifacts", "errors", "needed")
 COUNTS = ("distortions", "gaps")
 
 
@@ -35,6 +35,8 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
     accuracy: float | None = None
     """For the gate: the share of cases that are kept or recovered."""
     savings: float | None = None
+    net_savings: float | None = None
+    """For the gate: savings after the tokens that retrievals brought back."""
     numerics: float | None = None
     """For a recording, as are the rest: the share of this dimension's facts that are not lost."""
     artifacts: float | None = None

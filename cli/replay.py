@@ -96,7 +96,7 @@ def command(
 
         if rows is None:
             assert analysis
-            reporting.warn_of_gaps(analysis.report)
+            reporting.warn_about(analysis)
             _require_measured([tradeoff.Row(compressors[0].name, analysis.report)])
             reporting.write_outputs(analysis, kept, mask=mask, **files)
             if not quiet:
@@ -193,5 +193,6 @@ def _require_measured(rows: list[tradeoff.Row]) -> None:
             f"{words.count(report.summary.untouched, 'tool result')}, so nothing was saved and nothing lost."
         )
     raise NothingMeasured(
-        f"Found {words.count(len(report.events), 'request')} and no tool result to replay. This reads {FORMATS}."
+        f"Found {words.count(len(report.events), 'request')} and no tool result to replay. "
+        f"This reads {FORMATS}."
     )

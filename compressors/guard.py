@@ -56,7 +56,8 @@ def checked(answer: object) -> Compressed:
 
 def failed(request: Request, reason: str, *, timed_out: bool = False) -> Compressed:
     failures = {message.call_id: reason for message in request.messages if message.role == "tool"}
-    return Compressed(request, failures=failures, timed_out=timed_out)
+    # A request with no result can fail too, and that must not read as a pass-through.
+    return Compressed(request, failures=failures or {"": reason}, timed_out=timed_out)
 
 
 def describe(error: BaseException) -> str:

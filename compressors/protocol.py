@@ -29,7 +29,10 @@ class Compressed(msgspec.Struct, frozen=True):
     result_transforms: dict[str, str] = {}
     """By tool-call id, the transform that touched a result, where that is known."""
     failures: dict[str, str] = {}
-    """By tool-call id, why a result could not be compressed. It keeps its text, and is unmeasured."""
+    """By tool-call id, why a result could not be compressed. It keeps its text, and is unmeasured.
+
+    Where the request has no result, the reason stands under the empty id.
+    """
     notices: tuple[str, ...] = ()
     """What a reader of the figures should know, such as that a model was missing."""
     timed_out: bool = False

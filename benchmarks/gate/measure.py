@@ -1,0 +1,175 @@
+"""Compresses each case, has it answered from both forms, and holds each kind to its floor."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+
+import msgspec
+
+from headroom_probes.analyzer.config import Config
+from headroom_probes.benchmarks.gate import requests
+from headroom_probes.benchmarks.gate.cases import Answer, CompressionCase, CompressionFixtures, Solver
+from headroom_probes.benchmarks.gate.defaults import DEFAULT_FLOORS
+from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, CompressionReport, Outcome, by_kind
+from headroom_probes.benchmarks.gate.retrieval import retrieve
+from headroom_probes.benchmarks.gate.scoring import Scorer, contains
+from headroom_probes.benchmarks.policy import EvalIncompleteError, FloorPolicy
+from headroom_probes.compressors import Compressor, compress_safely, expand_safely
+from headroom_probes.compressors.guard import describe
+from headroom_probes.compressors.protocol import Budgeted
+from headroom_probes.compressors.wire import offering
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.model import Exchange, Gap, Record
+from headroom_probes.records.tokens import token_counter
+
+
+async def measure_compression(
+    fixtures: CompressionFixtures,
+    router: Compressor,
+    solver: Solver,
+    *,
+    floors: FloorPolicy = DEFAULT_FLOORS,
+    budget_fraction: float | None = None,
+    scorer: Scorer = contains,
+    config: Config | None = None,
+    tokenizer: str | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> CompressionReport:
+    """Savings and accuracy in one pass. Raises `EvalIncompleteError` for a floor whose kind has no case.
+
+    `budget_fraction` is the share of each content that the compressor should keep. `scorer(case, text)`
+    says whether an answer is right. `config` holds the markers of a compressor that is not built in.
+    """
+    if not fixtures.cases:
+        raise EvalIncompleteError(f"The fixtures {fixtures.name!r} hold no case.")
+    kinds = list(dict.fromkeys(case.kind for case in fixtures.cases))
+    floors.require(MEASURES, kinds, noun="case", otherwise="is for `analyze --floors`")
+    run = _Run(router, solver, scorer, config or Config(), token_counter(tokenizer))
+    if budget_fraction is not None:
+        run.set_budget(budget_fraction)
+    results = []
+    for case in fixtures.cases:
+        if progress:
+            progress("Answering", len(results), len(fixtures.cases))
+        results.append(await run.measure(case))
+    return CompressionReport(
+        fixtures=fixtures.name,
+        fixtures_version=fixtures.version,
+        floors_version=floors.version,
+        compressor=run.name,
+        solver=getattr(solver, "name", type(solver).__name__),
+        kinds=by_kind(results, floors),
+        cases=results,
+        notices=list(run.notices),
+        records=[*run.records, *(Gap("notice", notice) for notice in run.notices)],
+    )
+
+
+class _Run:
+    def __init__(
+        self, router: Compressor, solver: Solver, scorer: Scorer, config: Config, tokens: Callable[[str], int]
+    ) -> None:
+        if not hasattr(router, "compress"):
+            raise ProbesError(f"{router!r} is not a compressor. Get one from load_router(name).")
+        self.name = getattr(router, "name", type(router).__name__)
+        self.notices: dict[str, None] = {}
+        self.records: list[Record] = []
+        self._router, self._solver, self._scorer, self._tokens = router, solver, scorer, tokens
+        self._markers = config.marker_set()
+
+    def set_budget(self, fraction: float) -> None:
+        if not 0 < fraction <= 1:
+            raise ProbesError(f"The budget is the share to keep, above 0 and at most 1, not {fraction:g}.")
+        if isinstance(self._router, Budgeted):
+            self._router = self._router.with_budget(fraction)
+        else:
+            self.notices[f"{self.name} takes no budget, so it ran with its own settings"] = None
+
+    async def measure(self, case: CompressionCase) -> CaseResult:
+        original = requests.asked(case.question, case.content)
+        compressed = await asyncio.to_thread(compress_safely, self._router, original)
+        self.notices.update(dict.fromkeys(compressed.notices))
+        failure = compressed.failures.get(requests.CALL.id)
+        texts = [message.text for message in compressed.request.messages if message.role == "tool"]
+        content = case.content if failure is not None else "\n".join(texts)
+        added = self._markers.added(case.content, content)
+        handles = [marker.handle for marker in added if marker.handle and marker.style.way == "tool"]
+        result = CaseResult(
+            id=case.id,
+            kind=case.kind,
+            tokens_before=self._tokens(case.content),
+            tokens_after=self._tokens(content),
+            pass_through=failure is None and content == case.content,
+        )
+        exchange = Exchange(
+            id=case.id,
+            session=case.id,
+            original=original,
+            compressed=compressed.request,
+            compressor=self.name,
+            transforms=tuple(compressed.transforms),
+            result_transforms=compressed.result_transforms,
+            failures=compressed.failures,
+        )
+        try:
+            _, result.correct_whole = await self._ask(case, case.content, "")
+            if failure is not None:
+                raise _NoVerdict(f"the compressor failed: {failure}")
+            answer, is_right = await self._ask(case, content, handles[0] if handles else "")
+        except _NoVerdict as error:
+            result.reason = str(error)
+        else:
+            # The solver's word is not enough: the handle must be this case's, and lead somewhere.
+            retrieved = {h: await retrieve(self._router, h) for h in answer.expanded if h in handles}
+            result.answer = answer.text
+            result.tokens_expanded = sum(self._tokens(retrieved.get(h) or "") for h in answer.expanded)
+            result.outcome, result.reason = _outcome(case, is_right, retrieved, has_handle=bool(handles))
+            tool = requests.retrieval_tool_for(content, handles[0] if handles else "", self._markers)
+            sent = offering(compressed.request, tool) if handles else compressed.request
+            reply, followups = requests.replies(sent, answer.text, retrieved, tool)
+            exchange = msgspec.structs.replace(exchange, compressed=sent, reply=reply, followups=followups)
+        self.records.append(exchange)
+        for handle in dict.fromkeys(handles):
+            if lookup := await asyncio.to_thread(expand_safely, self._router, handle):
+                self.records.append(lookup)
+        return result
+
+    async def _ask(self, case: CompressionCase, content: str, handle: str) -> tuple[Answer, bool]:
+        try:
+            answer = await self._solver.answer(case, content, handle=handle)
+        except Exception as error:
+            raise _NoVerdict(f"the solver raised {describe(error)}") from error
+        if not isinstance(answer, Answer) or not isinstance(answer.text, str):
+            raise _NoVerdict(f"the solver returned {type(answer).__name__}, not Answer(text)")
+        if not isinstance(answer.expanded, tuple | list | set | frozenset):
+            raise _NoVerdict("the solver's Answer.expanded is not a tuple of handles")
+        try:
+            verdict = self._scorer(case, answer.text)
+            verdict = await verdict if inspect.isawaitable(verdict) else verdict
+        except Exception as error:
+            raise _NoVerdict(f"the scorer raised {describe(error)}") from error
+        # A score of 0.1, or the word "no", is true to Python.
+        if verdict not in (True, False):
+            raise _NoVerdict(f"the scorer returned {verdict!r}, not True or False")
+        return answer, bool(verdict)
+
+
+class _NoVerdict(Exception):
+    """Why a case is unmeasured."""
+
+
+def _outcome(
+    case: CompressionCase, is_right: bool, retrieved: dict[str, str | None], *, has_handle: bool
+) -> tuple[Outcome, str]:
+    if any(retrieved.values()):
+        return ("recovered", "") if is_right else ("lost", "wrong, even after retrieving")
+    if is_right and not case.needs_detail:
+        return "kept", ""
+    why = (
+        "the handle led nowhere"
+        if retrieved
+        else "nothing was retrieved"
+        if has_handle
+        else "there is no handle"
+    )
+    return "lost", f"right, but it needs detail and {why}" if is_right else f"wrong, and {why}"

@@ -1,0 +1,110 @@
+"""A solver with no model: it looks the question's words up, and retrieves when they are not in view."""
+
+import math
+import re
+from collections import Counter
+
+from headroom_probes.benchmarks.gate.cases import Answer, CompressionCase
+from headroom_probes.benchmarks.gate.passages import Passage, passages
+from headroom_probes.benchmarks.gate.retrieval import handles_in, retrieve
+from headroom_probes.compressors import Compressor
+from headroom_probes.records.markers import MarkerSet
+
+_NAME = re.compile(r"[^\W_]+(?:[-_./:@]+[^\W_]+)*")
+_WORD = re.compile(r"[\u3040-\u9fff]|\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z\u3040-\u9fff]+")
+_UNSPACED = re.compile(r"[\u3040-\u9fff]")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
+_CUT = re.compile(r"…|\.\.\.")
+_ASKING = re.compile(
+    r"""(?ix) \b (?<![-_./])
+    (?: a | an | and | are | as | at | be | by | did | do | does | for | from | had | has | have | in | is
+      | how (?: \ many | \ much | \ long )? | it | its | of | on | or | (?<=['’])s | that | the | there
+      | this | to | was | were | what | when | where | which | who | whom | whose | why | with )
+    \b (?![-_./]\w)"""
+)
+
+
+class ReadingSolver:
+    """Answers with the one record, row, line or sentence that best matches the question.
+
+    Of a case it reads the question alone. It expands the content's handles, through `router`, when the
+    best passage in view lacks a word of the question or is visibly cut short.
+    """
+
+    def __init__(self, router: Compressor) -> None:
+        self._router = router
+
+    async def answer(self, case: CompressionCase, content: str, *, handle: str) -> Answer:
+        question = _Question(case.question)
+        found = list(passages(content))
+        best = question.best(found)
+        expanded = []
+        for each in handles_in(content, handle):
+            if best and question.is_settled_by(best):
+                break
+            expanded.append(each)
+            if whole := await retrieve(self._router, each):
+                # First, so that it wins a tie with its own shortened form.
+                found = [*passages(whole), *found]
+                best = question.best(found)
+        return Answer(question.quote(best) if best else "", tuple(expanded))
+
+
+class _Question:
+    def __init__(self, text: str) -> None:
+        self._terms = _terms(_ASKING.sub(" ", text))
+
+    def best(self, found: list[Passage]) -> Passage | None:
+        """The passage with the question's rarest terms. Of equals, the one that says them itself, soonest."""
+        above = [self._terms & _terms(passage.context) for passage in found]
+        held = [terms | (self._terms & _terms(_text(p))) for terms, p in zip(above, found, strict=True)]
+        counts = Counter(term for terms in held for term in terms)
+        weights = {term: math.log(1 + len(found) / count) for term, count in counts.items()}
+
+        def weight(terms: set[str]) -> float:
+            return math.fsum(weights[term] for term in terms)
+
+        def directness(index: int) -> tuple[float, int]:
+            own = held[index] - above[index]
+            rarest = max(sorted(own), key=weights.__getitem__, default="")
+            places = (at for at, (_, value) in enumerate(found[index].fields) if rarest in _terms(value))
+            return weight(own), -next(places, 0)
+
+        if not (top := max(map(weight, held), default=0)):
+            return None
+        return found[max((at for at, terms in enumerate(held) if weight(terms) == top), key=directness)]
+
+    def is_settled_by(self, passage: Passage) -> bool:
+        quoted = self.quote(passage)
+        return self._is_covered_by(passage) and not (_CUT.search(quoted) or MarkerSet.builtin().find(quoted))
+
+    def quote(self, passage: Passage) -> str:
+        """Of a record, only the fields that were asked for, so that a value in the wrong column is wrong."""
+        asked = [
+            (key, value)
+            for key, value in passage.fields
+            if _terms(key) & self._terms and not (_terms(value) and _terms(value) <= self._terms)
+        ]
+        if asked and self._is_covered_by(passage):
+            passage = Passage(asked)
+        return f"{_text(passage)}\n{passage.block}".rstrip()
+
+    def _is_covered_by(self, passage: Passage) -> bool:
+        return self._terms <= _terms(_text(passage)) | _terms(passage.context)
+
+
+def _text(passage: Passage) -> str:
+    return "; ".join(f"{key}: {value}" if key else value for key, value in passage.fields)
+
+
+def _terms(text: str) -> set[str]:
+    """Stems, whole identifiers, and each bare number with the word before it, as in `order 17`."""
+    names = _NAME.findall(text)
+    stems = [[_ENDING.sub("", word.casefold()) for word in _WORD.findall(name)] or [name] for name in names]
+    terms = {stem for parts in stems for stem in parts}
+    for before, name, parts in zip([[""], *stems], names, stems, strict=False):
+        if name.isdigit() and before[-1]:
+            terms.add(f"{before[-1]} {name}")
+        elif len(parts) > 1 and not _UNSPACED.search(name):
+            terms.add(name.casefold())
+    return terms
