@@ -24,7 +24,7 @@ _ISSUED = {
     r"AIza": rf"{_KEY}{{30,}}",
     r"GOCSPX-": rf"{_KEY}{{20,}}",
     r"AGE-SECRET-KEY-": r"[A-Z0-9]{40,}",
-    r"ya29\.": rf"{_KEY}{{20,}}(?:\.{_KEY}+)*+",
+    r"ya29\.": rf"(?:c\.)?{_KEY}{{20,}}(?:\.{_KEY}+)*+",
     r"hf_": r"[A-Za-z0-9]{30,}",
     r"hv[sb]\.": rf"{_KEY}{{24,}}",
     r"npm_": r"[A-Za-z0-9]{30,}",
@@ -39,42 +39,64 @@ _ISSUED = {
 }
 # The literal comes first and the test for a word's start after it, which lets the engine skip ahead.
 _TOKEN = re.compile(
-    "|".join(
-        rf"{prefix[0]}(?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)){prefix[1:]}({rest})"
-        for prefix, rest in _ISSUED.items()
-    )
+    "|".join(rf"{prefix[0]}(?<![A-Za-z0-9].){prefix[1:]}({rest})" for prefix, rest in _ISSUED.items())
 )
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----((?:[^-]|-(?!----)){0,16000}+)")
-_KEY_LINE = re.compile(r"(?:\\+[nr])?+((?:[A-Za-z0-9+/=]|\\+/){16,}+|[A-Za-z0-9+/]++=+)")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=\s)((?:[^-]|-(?!----)){0,16000}+)(-----END)?"
+)
+_KEY_LINE = re.compile(r"(?:[A-Za-z0-9+/=]|\\/){16,}+")
+_KEY_TAIL = re.compile(r"(?<![^\s+])[A-Za-z0-9/][A-Za-z0-9+/=]{3,14}(?=[\s\d+→|:-]{1,40}+$)")
 _URL_PASSWORD = re.compile(r":(?:\\?/){2}[^\s:/@\"'<>]{0,200}+:([^\s/\"'<>\\]{1,200})@")
+_USER_OPTION = re.compile(r"curl [^\n]{0,300}?(?<= )(?:-u|--user)[ =]\\*[\"']?[^\s:]{1,100}+:([^\s\"'\\]++)")
+_ESCAPED_SPACE = re.compile(r"\\(?<!\\\\)\\*+([nrt])")
 
-_NAME = re.compile(
-    r"pass(?:word|wd|phrase)|pwd|_pass|secret|token|(?:api|access|private|account|auth|signing|encryption|master"
-    r"|license|subscription)[_-]?key|credential|authorization|cookie|signature|[?&](?:key|sig)(?==)|_auth|bearer"
+_PASSWORD = r"pass(?:word|wd|phrase)|pwd|_pass\b"
+_CREDENTIAL = (
+    r"secret|token|credentials?"
+    r"|(?:api|access|private|account|auth|client|signing|encryption|master|license|subscription)[_-]?key"
 )
-_VALUE = re.compile(
+_NAME = re.compile(
+    rf"{_PASSWORD}|{_CREDENTIAL}|authorization|cookie|signature|bearer|auth(?<![a-z]auth)\b"
+    r"|[?&_]key(?==)|[?&]sig(?==)"
+)
+_IS_PASSWORD = re.compile(_PASSWORD)
+_HEADING = re.compile(rf"(?i)\"?(?:\w+[_-])?(?:(?P<password>{_PASSWORD})|{_CREDENTIAL})\"?")
+_ASSIGNMENT = re.compile(
     r"""(?xi)
-    (?: [_-]? (?: key | access_key | key_base | string | value | data ) )?
-    (?: \\*["']? [\ \t]{0,40} (?: =>? | :=? ) [\ \t]{0,40} | (?P<spaced> \  ) | > )
-    (?: \\* (?P<quote>["']) )?
-    (?P<scheme> (?: bearer | basic | token ) \  )?
-    (?P<value> (?(quote) (?: (?!(?P=quote)) [^\\\n] ){1,4096} | [^\s"'`\\&<>,;(){}\[\]]{1,4096} ) )
+    (?: [_-]? (?: access_?key | key_base | key | string | value | data ) )?
+    (?: \\{0,7}+ ["']?+
+        (?: [\s,]{1,60}+ \\{0,7}+ "? value \\{0,7}+ "? : \ ?  # {"name": "API_TOKEN", "value": ...}
+          | [\ \t]{0,40}+ (?P<sign> =>? | :=? ) (?! [:=] | (?<=:) \d+: ) [\ \t]{0,40}+ )
+      | (?P<spaced> \  )
+      | (?P<element> > ) )
+    (?P<quote> \\{0,7}+ ["'] )?
+    (?P<scheme> (?: bearer | basic | token | apikey ) \  )?
     """
 )
+_BARE = re.compile(r"""[^\s"'`\\&<>,;(){}\[\]]*+""")
+_SETTING = re.compile(r"""(?![A-Za-z_.]+[(\[])[^\s"'`\\]*+""")
+_YAML_REST = re.compile(r"""[^\s"'`\\]{0,100}[A-Za-z0-9!]""")
+_COOKIE = re.compile(r"[^\s=;\"'\\]{1,100}+=([^\s;\"'\\]*+);? ?")
+_NOT_A_VALUE = re.compile(r"\$?[{(\[<]|%[({s]|~?\.{0,2}/[a-z.]+/|https?:|urn:|[A-Z]:\\")
 _PLACEHOLDER = re.compile(
-    r"(?i)[$%<{\[*(]|[x*•.#_-]+$|(?:your|my)[_ -].*(?:key|token|secret|password|here)$|~?\.{0,2}/[a-z.]+/|https?:"
-    r"|(?:true|false|null|none|nil|undefined|string|required|optional|redacted|hidden|password|secret)$"
+    r"\$[A-Z_]\w*|\$[a-z_]+|%\w+%|[xX*•.#_-]+"
+    r"|(?i:(?:your|my)[_ -].{0,40}(?:key|token|secret|password|here)"
+    r"|true|false|null|none|nil|undefined|string|required|optional|redacted|hidden|password|secret)"
 )
-_NAME_IN_CODE = re.compile(r"[A-Za-z_$][A-Za-z_$]*(?:(?:\??\.|::|->)[\w$]+)*[?!]?")
-_COOKIE = re.compile(r"=([^\s;\"'\\]{12,})")
+_NAME_IN_CODE = re.compile(r"[A-Za-z_$]++(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,40}+)*+[?!:]?")
+_WORD = r"(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+)\d{0,3}+(?:[a-z]{3,15}+)?"
+_WORDS = re.compile(rf"_?{_WORD}(?:[_.](?:{_WORD}|\d{{1,3}}[a-z]?))++|[\w.]{{0,40}}PrivateKey[A-Za-z]*")
+_LONGEST_HEADING = 2000
 
 
 def find_secrets(text: str) -> list[Span]:
     """Where each secret stands: in order, and not overlapping."""
+    # Tool output is often wrapped in a JSON string. This gives it its lines back, and moves no offset.
+    text = _ESCAPED_SPACE.sub(lambda m: ("\t" if m[1] == "t" else "\n").rjust(len(m[0])), text)
     spans = [match.span(match.lastindex or 0) for match in _TOKEN.finditer(text)]
-    spans += [match.span(1) for match in _URL_PASSWORD.finditer(text) if not _PLACEHOLDER.match(match[1])]
-    for block in _PRIVATE_KEY.finditer(text):
-        spans += [line.span(1) for line in _KEY_LINE.finditer(text, *block.span(1))]
+    for pattern in (_URL_PASSWORD, _USER_OPTION):
+        spans += [match.span(1) for match in pattern.finditer(text) if not _is_placeholder(match[1])]
+    spans += _private_keys(text)
     # Where an issuer's prefix was seen, it says better than the name where the secret starts.
     issued = {end for _, end in spans}
     spans += [span for span in _named_secrets(text) if span[1] not in issued]
@@ -96,55 +118,137 @@ def mask_secrets(text: str) -> str:
     return "".join([*parts, text[at:]])
 
 
+def _private_keys(text: str) -> Iterator[Span]:
+    for block in _PRIVATE_KEY.finditer(text):
+        at, end = block.span(1)
+        for line in _KEY_LINE.finditer(text, at, end):
+            at = line.end()
+            yield line.span()
+        if block[2] and at > block.start(1) and (tail := _KEY_TAIL.search(text, at, end)):
+            yield tail.span()
+
+
 def _named_secrets(text: str) -> Iterator[Span]:
     """Values that only their name gives away, as in `DB_PASSWORD=...` or `Authorization: Bearer ...`."""
     folded = text.encode("ascii", "replace").lower().decode()
-    at = 0
+    at = no_heading_before = 0
     while name := _NAME.search(folded, at):
         at = name.end()
-        if not (match := _VALUE.match(text, at)):
+        if at > no_heading_before:
+            start = text.rfind("\n", max(0, at - _LONGEST_HEADING), at) + 1
+            end = _line_end(text, at)
+            cells, no_heading_before = _secret_cells(text, start, end)
+            yield from cells
+        match = _ASSIGNMENT.match(text, at)
+        if not match or _NOT_A_VALUE.match(text, match.end()):
+            continue
+        before = text[max(0, name.start() - 80) : name.start()]
+        if match["spaced"] and not _takes_a_space(name[0], before, match):
             continue
         if name[0] == "cookie":
-            at = min(
-                text.find("\n", at, at + 4096) + 1 or at + 4096, match.end() if match["quote"] else len(text)
-            )
-            if not match["spaced"]:
-                yield from (cookie.span(1) for cookie in _COOKIE.finditer(text, match.start("value"), at))
-            else:
-                at = name.end()
-        elif _is_secret(name, match):
             at = match.end()
-            yield match.span("value")
+            while cookie := _COOKIE.match(text, at):
+                at = cookie.end()
+                if len(cookie[1]) >= 12 and _is_credential(cookie[1]):
+                    yield cookie.span(1)
+            continue
+        # A bare word is a variable in code, and a value in an environment file.
+        is_setting = text[name.start() : at].isupper() and match[0].strip("\\\"'").endswith("=")
+        is_setting = is_setting and " " not in match[0]
+        end = _value_end(match, is_setting=is_setting and _IS_PASSWORD.match(name[0]) is not None)
+        is_secret = _is_secret(name[0], before, match, end, is_setting=is_setting)
+        if is_secret and match["sign"] == ":" and not match["quote"] and _IS_PASSWORD.match(name[0]):
+            # In YAML, a password runs on through punctuation.
+            end = rest.end() if (rest := _YAML_REST.match(text, end)) else end
+        if is_secret:
+            yield match.end(), end
+        if is_secret or not match["quote"]:
+            at = end
 
 
-def _is_secret(name: re.Match[str], match: re.Match[str]) -> bool:
-    value, text = match["value"], match.string
-    is_option = re.search(r"(?:^|\s)--[\w-]*$", text[max(0, name.start() - 30) : name.start()]) is not None
-    if _PLACEHOLDER.match(value) or (match["spaced"] and not is_option and name[0] != "bearer"):
-        return False
-    if not match["quote"] and text[match.end() : match.end() + 1] in ("(", "[", "<") and match[0][0] != ">":
-        return False
-    if name[0] in ("password", "passwd", "passphrase", "_pass", "pwd"):
-        if match["quote"]:
-            return len(value) >= 4 and (" " not in value or name[0] == "passphrase")
-        # A bare word is a variable in code, and a password in an environment file.
-        is_setting = text[name.start() : name.end()].isupper() and match[0].startswith("=")
-        return (
-            len(value) >= 4
-            and not value.startswith("/")
-            and (is_setting or not _NAME_IN_CODE.fullmatch(value))
-        )
-    is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
-    if match["scheme"] or (len(value) >= 24 and re.search("[a-z][A-Z]{2}.*[a-z][A-Z]{2}", value[:80])):
-        return (
-            len(value) >= 8
-            and " " not in value
-            and not value.islower() | False
-            or bool(is_mixed and len(value) >= 8)
-        )
+def _takes_a_space(name: str, before: str, match: re.Match[str]) -> bool:
+    """Whether a space alone joins this name to a value: an option, a header, `.netrc` or SQL."""
     return (
-        len(value) >= 8
-        and " " not in value
-        and bool(is_mixed)
-        and ("." not in value or not _NAME_IN_CODE.fullmatch(value))
+        (name == "bearer" and not match["quote"])
+        or re.search(r"(?:^|\s)--[\w-]*$", before) is not None
+        or (name == "password" and re.search(r"\blogin \S+\s+$", before) is not None)
+        or (name == "password" and bool(match["quote"]) and before.upper().endswith(("WITH ", "ENCRYPTED ")))
     )
+
+
+def _value_end(match: re.Match[str], *, is_setting: bool) -> int:
+    text, start, quote = match.string, match.end(), match["quote"]
+    if quote:
+        # A quote with other backslashes before it than the opening one has is part of the value.
+        pattern = re.compile(rf"(?:[^\n\\{quote[-1]}]++|(?!{re.escape(quote)})(?:\\++.|.))*+")
+    else:
+        pattern = _SETTING if is_setting else _BARE
+    value = pattern.match(text, start)
+    return start + len(value[0].rstrip()) if value else start
+
+
+def _is_secret(name: str, before: str, match: re.Match[str], end: int, *, is_setting: bool) -> bool:
+    value = match.string[match.end() : end]
+    is_literal = bool(match["quote"] or match["element"] or match["spaced"] or is_setting)
+    if _is_placeholder(value) or (not is_literal and match.string.startswith(("(", "[", "<"), end)):
+        return False
+    if _IS_PASSWORD.match(name):
+        if len(value) < 4 or (name == "pwd" and value.startswith("/")):
+            return False
+        if " " in value:
+            # Elsewhere it is a label or a message, such as {"password": "This field is required."}.
+            return is_setting or name == "passphrase"
+        return is_literal or not _NAME_IN_CODE.fullmatch(value)
+    if match["scheme"] or name == "bearer":
+        return len(value) >= 8 and re.fullmatch(r"[A-Z]?[a-z_ .-]+|[A-Z_]+", value) is None
+    if name == "_key":
+        is_public = before.endswith(("PUBLIC", "PUBLISHABLE", "CACHE", "GPG"))
+        return is_setting and not is_public and len(value) >= 20 and _is_credential(value)
+    if is_setting and len(value) >= 20 and value.isalnum():
+        return True
+    return len(value) >= (12 if name in ("token", "auth", "signature") else 8) and _is_credential(value)
+
+
+def _is_placeholder(value: str) -> bool:
+    return bool(_NOT_A_VALUE.match(value) or _PLACEHOLDER.fullmatch(value))
+
+
+def _is_credential(value: str) -> bool:
+    """Whether a value looks made by a machine, and not like a word, a count or a name in code."""
+    if " " in value or _WORDS.fullmatch(value) or ("." in value and _NAME_IN_CODE.fullmatch(value)):
+        return False
+    if re.search(r"\d", value):
+        return re.search("[A-Za-z]", value) is not None
+    return len(value) >= 24 and len(re.findall("[a-z][A-Z]{2}", value)) >= 2
+
+
+def _secret_cells(text: str, start: int, end: int) -> tuple[list[Span], int]:
+    """If this line heads a table, the cells under each heading that names a secret. And where that ends."""
+    heading = text[start:end].rstrip() if end - start <= _LONGEST_HEADING else ""
+    separator = next((mark for mark in "|\t," if mark in heading), None)
+    # With spaces around its commas, or an indent, it is code.
+    if separator is None or (separator != "|" and re.search(rf"^\s|{separator} |[(=:]", heading)):
+        return [], end
+    names = heading.split(separator)
+    columns = {at: match for at, name in enumerate(names) if (match := _HEADING.fullmatch(name.strip()))}
+    spans = []
+    while columns and end < len(text):
+        at = end + 1
+        cells = text[at : _line_end(text, at)].split(separator)
+        if len(cells) != len(names) and cells != [" "]:
+            break
+        end = _line_end(text, at)
+        for index, cell in enumerate(cells):
+            value = cell.strip(' \r"')
+            is_value = (
+                index in columns and len(value) >= 4 and " " not in value and not _is_placeholder(value)
+            )
+            if is_value and (columns[index]["password"] or (len(value) >= 8 and _is_credential(value))):
+                spans.append((at + cell.index(value), at + cell.index(value) + len(value)))
+            at += len(cell) + 1
+    return spans, end
+
+
+def _line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end
