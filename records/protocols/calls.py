@@ -34,7 +34,7 @@ class Calls:
         if id:
             self._given.add(id)
         else:
-            id = self._new_id(f"{name}\n{_canonical(arguments)}")
+            id = self._new_id(f"{name}\n{canonical(arguments)}")
         self._unanswered[id] = name
         return ToolCall(id, name, arguments or "{}")
 
@@ -66,7 +66,7 @@ def _as_id(value: Any) -> str:
     return str(value) if type(value) is int else string(value)
 
 
-def _canonical(arguments: str) -> str:
+def canonical(arguments: str) -> str:
     """The same text for the same arguments, however a proxy spaced or ordered them."""
     try:
         return json.dumps(parse(arguments or "{}"), sort_keys=True)

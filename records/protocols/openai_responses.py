@@ -14,7 +14,6 @@ from headroom_probes.records.protocols.bodies import (
     count,
     mapping,
     objects,
-    parse_body,
     string,
 )
 from headroom_probes.records.protocols.content import (
@@ -25,14 +24,14 @@ from headroom_probes.records.protocols.content import (
     replace_text,
 )
 from headroom_probes.records.protocols.messages import add_message, as_reply
-from headroom_probes.records.protocols.protocol import Protocol, shallow_enough
+from headroom_probes.records.protocols.protocol import Protocol
 from headroom_probes.records.protocols.reading import OUTSIDE, Reading
 
 _ARGUMENT_KEYS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
 # A tool that the provider runs has its result inside the item of its call.
 _HOSTED_RESULT_KEYS = ("error", "output", "outputs", "results")
 _LABELS = ("type", "id", "call_id", "status")
-_ENDINGS = ("response.completed", "response.incomplete", "response.failed", "response.done")
+ENDINGS = ("response.completed", "response.incomplete", "response.failed", "response.done")
 
 
 class OpenAIResponses(Protocol):
@@ -83,49 +82,6 @@ class OpenAIResponses(Protocol):
         for item in as_objects(whole.get("output"), 'the reply\'s "output"'):
             add_item(reading, item)
         return as_reply(reading, read_usage(whole.get("usage")))
-
-
-class Socket(OpenAIResponses):
-    """The turns of one WebSocket connection. Give it every frame, in order."""
-
-    def __init__(self) -> None:
-        self._request = Request()
-        self._events: list[Object] = []
-        self._last_id = ""
-        self._history: tuple[Message, ...] = ()
-
-    def sent(self, frame: bytes) -> tuple[Object, Request] | None:
-        """The body and the request of a client's frame that starts a turn.
-
-        A turn that continues the last response carries only what is new. Its request has the rest too.
-        """
-        event = parse_body(frame)
-        if event.get("type") != "response.create":
-            return None
-        body = mapping(event.get("response")) or event
-        request = self.read_request(body)
-        if self._last_id and body.get("previous_response_id") == self._last_id:
-            request = _continued(self._history, request)
-        self._request, self._events = request, []
-        return body, request
-
-    def received(self, frame: bytes) -> Reply | None:
-        """The reply, when a provider's frame ends the turn."""
-        event = parse_body(frame)
-        if event.get("type") == "error":
-            return Reply(status=count(event.get("status")) or 500)
-        if event.get("type") in ("response.output_item.done", *_ENDINGS):
-            self._events.append(event)
-        if event.get("type") not in _ENDINGS:
-            return None
-        whole = self._join(self._events)
-        with shallow_enough():
-            reply = self._reply(whole)
-        # Instructions are the one thing that a response does not pass on.
-        kept = self._request.messages[_instruction_count(self._request) :]
-        said = (Message("assistant", reply.text, reply.calls),) if reply.text or reply.calls else ()
-        self._last_id, self._history, self._events = string(whole.get("id")), kept + said, []
-        return reply
 
 
 def add_item(reading: Reading, item: Object) -> None:
@@ -184,7 +140,12 @@ def _instruction_count(request: Request) -> int:
     return int(request.positions[:1] == (OUTSIDE,) and request.messages[0].role == "system")
 
 
-def _continued(history: tuple[Message, ...], new: Request) -> Request:
+def continued(earlier: Request, reply: Reply, new: Request) -> Request:
+    """All that the model sees of a request that names the reply to `earlier` as its previous response."""
+    # Instructions are the one thing that a response does not pass on.
+    history = earlier.messages[_instruction_count(earlier) :]
+    if reply.text or reply.calls:
+        history += (Message("assistant", reply.text, reply.calls),)
     start = _instruction_count(new)
     positions = new.positions or tuple(range(len(new.messages)))
     return msgspec.structs.replace(

@@ -9,8 +9,8 @@ import pytest
 
 from headroom_probes.records.model import Attachment, Message, Reply, ToolCall, Usage
 from headroom_probes.records.protocols import detect, parse_body
-from headroom_probes.records.protocols.openai_responses import Socket
 from headroom_probes.records.protocols.reading import make_tool
+from headroom_probes.records.trips import Place, Socket
 from tests.provider import USAGE, provider
 
 PNG = b"\x89PNG\r\n\x1a\n\xfb\xff\xfe not much of a picture"
@@ -136,12 +136,12 @@ def test_openai_responses_socket_turns_carry_the_history():
                 **RESPONSES_OPTIONS | {"input": outputs}, previous_response_id=previous
             )
             assert finish(connection).output_text == "Fixed."
-    socket, turns = Socket(), []
+    socket, turns = Socket("/v1/responses", {}, Place()), []
     for received in mock.received:
-        _, request = socket.sent(received.data)
-        *during, reply = [socket.received(frame) for frame in received.answer.splitlines()]
-        assert not any(during)
-        turns.append((request.messages, reply))
+        turn = socket.sent(received.data, 0)
+        *during, ended = [socket.received(frame, 0) for frame in received.answer.splitlines()]
+        assert not any(during) and ended is turn
+        turns.append((turn.request.messages, turn.reply()))
     results = tuple(Message("tool", c.id * 2, call_id=c.id) for c in REPLY.calls)
     history = (*conversation(), Message("assistant", REPLY.text, REPLY.calls), *results)
     assert turns == [(conversation(), REPLY), (history, Reply("Fixed.", usage=USAGE))]

@@ -1,0 +1,61 @@
+"""A second script for the mitmdump that `launch` starts: it reports to the launcher, and ends with it."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import threading
+
+from mitmproxy import ctx
+
+_REPORT_SECONDS = 0.1
+
+
+class Tether(logging.Handler):
+    """Sends JSON lines down the pipe that was standard output."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._pipe = os.dup(1)
+        # A compressor that prints must not garble the reports.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        logging.getLogger().addHandler(self)
+        self._counts: tuple[int, int] | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send({"error" if record.levelno >= logging.ERROR else "warning": record.getMessage()})
+
+    def running(self) -> None:
+        self._recorder = ctx.master.addons.get("probes")
+        threading.Thread(target=_end_with_launcher, daemon=True).start()
+        self._task = asyncio.create_task(self._keep_reporting())
+
+    def done(self) -> None:
+        self._report()
+        # What follows is asyncio's noise about connections that were still open.
+        logging.getLogger().removeHandler(self)
+
+    async def _keep_reporting(self) -> None:
+        while True:
+            self._report()
+            await asyncio.sleep(_REPORT_SECONDS)
+
+    def _report(self) -> None:
+        sink = self._recorder and self._recorder.sink
+        if sink and (counts := (sink.counts.recorded, sink.counts.skipped)) != self._counts:
+            self._counts = counts
+            self._send({"counts": counts})
+
+    def _send(self, report: object) -> None:
+        with contextlib.suppress(OSError):
+            os.write(self._pipe, json.dumps(report).encode() + b"\n")
+
+
+def _end_with_launcher() -> None:
+    while os.read(0, 1024):
+        pass
+    ctx.master.shutdown()
+
+
+addons = [Tether()] if __name__.startswith("__mitmproxy_script__") else []

@@ -1,0 +1,238 @@
+"""A request and its reply as one listener saw them. Nothing is parsed until it is asked for."""
+
+import hashlib
+import secrets
+from collections import deque
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from headroom_probes.records.model import Exchange, Gap, Record, Reply, Request
+from headroom_probes.records.protocols import Protocol, parse_body
+from headroom_probes.records.protocols.bodies import Object, count, mapping, string
+from headroom_probes.records.protocols.codings import LARGEST_BODY, TOO_LARGE, decode
+from headroom_probes.records.protocols.openai_responses import ENDINGS, OpenAIResponses, continued
+
+type Side = Literal["client", "provider", "either", "direct"]
+"""Which side of a compressor a listener is on. `either`: it may see both. `direct`: there is none."""
+
+_SESSION_HEADERS = ("x-headroom-session-id", "x-claude-code-session-id")
+# Codex names its conversations so, but another service may use these for a login.
+_HASHED_SESSION_HEADERS = ("session-id", "session_id")
+_REPLY_HEADERS = (
+    "content-type",
+    "content-encoding",
+    "x-headroom-transforms",
+    "x-headroom-tokens-before",
+    "x-headroom-tokens-after",
+)
+
+
+class Place(NamedTuple):
+    """Where a request was seen."""
+
+    side: Side = "either"
+    destination: str = ""
+    """Its host and port. The two sides of one request never share them."""
+    tag: str = ""
+    """A value that a request carries on both sides, if there is one."""
+
+
+class Trip:
+    """Headers are looked up by lower-case name, and only the few that are needed are kept."""
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        path: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        time: float,
+        place: Place,
+    ) -> None:
+        self.protocol = protocol
+        self.place = place
+        self.time = time
+        self.end: float | None = None
+        self.status = 0
+        """0 until a reply starts."""
+        self.problem = ""
+        """Why the request cannot be read, once `request` has been asked for."""
+        self.model = ""
+        # The query may hold a key.
+        self._path = path.partition("?")[0]
+        self._session = _session(headers)
+        self._encoding = headers.get("content-encoding", "")
+        self._body = body
+        self._reply_headers: dict[str, str] = {}
+        self._chunks: list[bytes] = []
+        self._reply_size = 0
+        if body is None:
+            self.problem = "its body was not kept"
+        elif len(body) > LARGEST_BODY:
+            self._body, self.problem = None, TOO_LARGE
+
+    def answer(self, status: int, headers: Mapping[str, str]) -> None:
+        self.status = status
+        self._reply_headers = {name: headers.get(name, "") for name in _REPLY_HEADERS}
+
+    def receive(self, chunk: bytes) -> bytes:
+        """Keeps a piece of the reply's body as it came, and gives it back."""
+        self._reply_size += len(chunk)
+        if self._reply_size <= LARGEST_BODY:
+            self._chunks.append(chunk)
+        return chunk
+
+    @property
+    def size(self) -> int:
+        return len(self._body or b"") + min(self._reply_size, LARGEST_BODY)
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+    def body(self) -> Object:
+        if self._body is None:
+            raise ValueError(self.problem)
+        return parse_body(decode(self._body, self._encoding))
+
+    @cached_property
+    def request(self) -> Request | None:
+        try:
+            return self._read(self.body())
+        except ValueError as error:
+            self.problem = str(error)
+            return None
+
+    def whole_reply(self) -> Object:
+        return self.protocol.whole_reply(self._reply_data(), self._reply_headers["content-type"])
+
+    def reply(self) -> Reply | None:
+        """As much of the reply as has come. None if none has, or it cannot be read."""
+        if not self.succeeded:
+            return Reply(status=self.status) if self.status else None
+        try:
+            content_type = self._reply_headers["content-type"]
+            return self.protocol.read_reply(self._reply_data(), content_type, self.status)
+        except ValueError:
+            return None
+
+    def exchange(self, **fields: Any) -> Exchange:
+        """An exchange with this request's time, provider, model and session."""
+        known = {"provider": self.protocol.name, "model": self.model, "session": self._session}
+        return Exchange(id=secrets.token_hex(8), time=self.time, **known | fields)
+
+    def claims(self) -> dict[str, Any]:
+        """The fields of an exchange that Headroom states in its reply's headers."""
+        labels = self._reply_headers.get("x-headroom-transforms", "").split(",")
+        fields: dict[str, Any] = {"transforms": tuple(filter(None, map(str.strip, labels)))}
+        # Its counts are wrong for streamed Responses.
+        if not isinstance(self.protocol, OpenAIResponses):
+            for when in ("before", "after"):
+                claimed = self._reply_headers.get(f"x-headroom-tokens-{when}", "")
+                if claimed.isdecimal() and len(claimed) < 16:
+                    fields[f"tokens_{when}"] = int(claimed)
+        return fields
+
+    def unreadable(self) -> Gap:
+        return Gap("unreadable", f"a request ({self.protocol.name}) could not be read: {self.problem}")
+
+    def with_remarks(self, exchange: Exchange) -> Iterable[Record]:
+        """The exchange that holds this trip's reply, and a notice if that could not be read."""
+        yield exchange
+        if self.succeeded and exchange.reply is None:
+            yield Gap("notice", f"a reply ({self.protocol.name}) was cut off or could not be read")
+
+    def _read(self, body: Object) -> Request:
+        self.model = self.protocol.model(body, self._path)
+        return self.protocol.read_request(body)
+
+    def _reply_data(self) -> bytes:
+        if self._reply_size > LARGEST_BODY:
+            raise ValueError(TOO_LARGE)
+        return decode(b"".join(self._chunks), self._reply_headers["content-encoding"])
+
+
+class _Turn(Trip):
+    """One that continues the last response carries only what is new. Its request has the rest too."""
+
+    previous: "_Turn | None" = None
+
+    def _read(self, body: Object) -> Request:
+        body = mapping(body.get("response")) or body
+        previous, self.previous = self.previous, None
+        request = super()._read(body)
+        if previous and previous.request and (reply := previous.reply()) and previous.succeeded:
+            wanted = body.get("previous_response_id")
+            if wanted and wanted == previous.whole_reply().get("id"):
+                return continued(previous.request, reply, request)
+        return request
+
+    def _reply_data(self) -> bytes:
+        return b"[" + b",".join(self._chunks) + b"]"
+
+
+class _Frame(msgspec.Struct):
+    type: Any = None
+    status: Any = None
+
+
+class Socket:
+    """Splits a Responses WebSocket into turns. Give it every frame, in order."""
+
+    def __init__(self, path: str, headers: Mapping[str, str], place: Place) -> None:
+        self._path, self._place = path, place
+        names = (*_SESSION_HEADERS, *_HASHED_SESSION_HEADERS)
+        self._headers = {name: headers.get(name, "") for name in names}
+        self._last: _Turn | None = None
+        self.waiting: deque[Trip] = deque()
+        """The turns that have not ended."""
+
+    def sent(self, frame: bytes, time: float) -> Trip | None:
+        """The turn that a client's frame starts. A frame that is not JSON starts one that cannot be read."""
+        head = _head(frame)
+        if head and head.type != "response.create":
+            return None
+        turn = _Turn(OpenAIResponses(), self._path, self._headers, frame, time, self._place)
+        turn.previous, self._last = self._last, turn
+        self.waiting.append(turn)
+        return turn
+
+    def received(self, frame: bytes, time: float) -> Trip | None:
+        """The turn that a provider's frame ends."""
+        if not self.waiting or not (head := _head(frame)):
+            return None
+        turn = self.waiting[0]
+        if head.type == "error":
+            turn.answer(count(head.status) or 500, {})
+        elif head.type in ("response.output_item.done", *ENDINGS):
+            turn.answer(200, {})
+            turn.receive(frame)
+        if head.type not in ("error", *ENDINGS):
+            return None
+        turn.end = time
+        return self.waiting.popleft()
+
+
+def _head(frame: bytes) -> _Frame | None:
+    try:
+        return msgspec.json.decode(frame, type=_Frame)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        # Slower, but it takes lone surrogates.
+        event = parse_body(frame)
+    except ValueError:
+        return None
+    return _Frame(string(event.get("type")), event.get("status"))
+
+
+def _session(headers: Mapping[str, str]) -> str:
+    for name in (*_SESSION_HEADERS, *_HASHED_SESSION_HEADERS):
+        if value := headers.get(name, ""):
+            if name in _SESSION_HEADERS:
+                return value[:200]
+            return hashlib.sha256(value.encode("utf-8", "surrogatepass")).hexdigest()[:12]
+    return ""
