@@ -49,7 +49,8 @@ def recognises(value: Any) -> bool:
     entry = mapping(value)
     kind = string(entry.get("type"))
     if kind in ("user", "assistant"):
-        return "message" in entry and not entry.keys().isdisjoint(("parentUuid", "sessionId", "session_id"))
+        has_message = isinstance(entry.get("message"), dict)
+        return has_message and not entry.keys().isdisjoint(("parentUuid", "sessionId", "session_id"))
     if kind in _BOOKKEEPING:
         return _BOOKKEEPING[kind] in entry
     # `--output-format json --verbose` gives the same entries in one list.

@@ -17,7 +17,7 @@ class Conversation:
         self._said: list[Message] = []
         self._details: tuple[float, str, Usage | None] = (0.0, "", None)
         self._time = 0.0
-        self._turns = 0
+        self.turns = 0
         self._has_unsent_result = False
 
     def advance(self, time: float = 0.0, usage: Usage | None = None) -> Iterator[Exchange]:
@@ -35,11 +35,10 @@ class Conversation:
 
     def take(self) -> list[Message]:
         """The messages that were read since the last call."""
-        messages, self.reading.messages = self.reading.messages, []
         # A new reading lets go of the raw messages, images and all.
-        calls, self.reading = self.reading.calls, Reading()
-        self.reading.calls = calls
-        return messages
+        old, self.reading = self.reading, Reading()
+        self.reading.calls = old.calls
+        return old.messages
 
     def finish(self) -> Iterator[Exchange]:
         """The last turn. Call it before `history` is replaced, too."""
@@ -56,10 +55,10 @@ class Conversation:
                 self.history.append(said)
 
     def _exchange(self, time: float, model: str, reply: Reply | None) -> Exchange:
-        self._turns += 1
+        self.turns += 1
         self._has_unsent_result = False
         return Exchange(
-            id=f"{self.session}:{self._turns}",
+            id=f"{self.session}:{self.turns}",
             original=Request(tuple(self.history), self.tools),
             compressed=None,
             time=time,

@@ -14,8 +14,8 @@ from headroom_probes.records.protocols.protocol import shallow_enough
 
 _SNIFFED_BYTES = 2**16
 _SNIFFED_LINES = 20
-_OBJECT_LINE = re.compile(rb'^\{\s*"', re.MULTILINE)
-_CONVERSATION = re.compile(rb'"(?:role|projectHash|trajectory)"\s*:')
+_OBJECT_LINES = re.compile(rb'[^\n]*\n\s*\{\s*"[^\n]*\s*(?:\{|\Z)')
+_CONVERSATION = re.compile(rb'"role"\s*:\s*"(?:system|user|assistant)"|"(?:projectHash|trajectory)"\s*:')
 # An indented document closes in the first column, so this finds the seams in the output of `jq .`.
 _BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s+(?=[{\[])")
 
@@ -34,7 +34,8 @@ class Entries:
     def __iter__(self) -> Iterator[Entry]:
         opening = next(utf8_blocks(self.location), b"")[:_SNIFFED_BYTES].lstrip()
         may_be_document = opening.startswith((b"{", b"["))
-        if not may_be_document and not _OBJECT_LINE.search(opening):
+        # `tail -c` tears the first line, but text that merely quotes a message is no transcript.
+        if not may_be_document and not _OBJECT_LINES.match(opening):
             return
         lines = self._lines()
         head = list(itertools.islice(lines, _SNIFFED_LINES))

@@ -16,6 +16,30 @@ def recognises(value: Any) -> bool:
 
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
+    turns = 0
+    told: set[str] = set()
+    for session, messages in _states(stream, entries):
+        conversation = Conversation("gemini", session)
+        answered: set[str] = set()
+        is_past = True
+        for number, (id, (message, line)) in enumerate(messages.items(), 1):
+            if is_past and id not in told:
+                # What an earlier state told is only history here.
+                is_past = False
+                list(conversation.finish())
+                conversation.turns = turns
+            with entries.skipping(line, f"message {number}"):
+                _add(conversation, message, answered)
+            completed = list(conversation.advance(seconds(message.get("timestamp")), _usage(message)))
+            yield from () if is_past else completed
+        if not is_past:
+            yield from conversation.finish()
+            turns = conversation.turns
+        told.update(messages)
+
+
+def _states(stream: Iterable[Entry], entries: Entries) -> Iterator[tuple[str, dict[str, Entry]]]:
+    """The session and its messages by id: before each rewind or compression, and at the end."""
     session = ""
     # A message is written again each time that it grows, and its last form holds.
     messages: dict[str, Entry] = {}
@@ -25,23 +49,20 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
             fields = mapping(entry.get("$set")) or entry
             session = session or string(fields.get("sessionId"))
             if "$rewindTo" in entry:
+                yield session, messages
                 ids, target = list(messages), entry["$rewindTo"]
                 messages = {id: messages[id] for id in ids[: ids.index(target) if target in ids else 0]}
             elif "messages" in fields:
-                listed = as_objects(fields["messages"], '"messages"')
-                messages = {
-                    string(new.get("id")) or str(at): Entry(new, line) for at, new in enumerate(listed)
+                listed = enumerate(as_objects(fields["messages"], '"messages"'))
+                replacement = {
+                    string(new.get("id")) or f"{line}:{at}": Entry(new, line) for at, new in listed
                 }
+                if not messages.keys() <= replacement.keys():
+                    yield session, messages
+                messages = replacement
             elif "type" in entry:
-                messages[string(entry.get("id")) or f"line {line}"] = Entry(entry, line)
-
-    conversation = Conversation("gemini", session)
-    answered: set[str] = set()
-    for number, (message, line) in enumerate(messages.values(), 1):
-        with entries.skipping(line, f"message {number}"):
-            _add(conversation, message, answered)
-        yield from conversation.advance(seconds(message.get("timestamp")), _usage(message))
-    yield from conversation.finish()
+                messages[string(entry.get("id")) or str(line)] = Entry(entry, line)
+    yield session, messages
 
 
 def _add(conversation: Conversation, message: Object, answered: set[str]) -> None:
