@@ -1,0 +1,60 @@
+"""A marker's handle is the hash of what it stands for. When redaction changes that, it gets a new one."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from headroom_probes.records.markers import MarkerSet, digest, is_digest
+from headroom_probes.records.protocols.bodies import compact, parse
+
+_HEX = re.compile(r"(?<![0-9a-f])[0-9a-f]{8,64}(?![0-9a-f])")
+_LINE_OF_JSON = re.compile(r"^[ \t]*+(?=[\[{])", re.MULTILINE)
+_EMBEDDED_TRIED = 100
+
+
+def new_handles(original: str, redacted: str, compressed: str) -> dict[str, str]:
+    """For each marker in `compressed`, its handle once `original` has become `redacted`."""
+    markers = [m for m in MarkerSet.builtin().added(original, compressed) if is_digest(m.handle)]
+    handles = {marker.handle: marker.handle for marker in markers}
+    shapes = {(algorithm, len(marker.handle)) for marker in markers for algorithm in marker.style.digests}
+    with contextlib.suppress(RecursionError):
+        for before, after in zip(_parts(original), _parts(redacted), strict=False) if markers else ():
+            for algorithm, length in shapes if before != after else ():
+                if (old := digest(algorithm, before)[:length]) in handles:
+                    handles[old] = digest(algorithm, after)[:length]
+    return handles
+
+
+def with_handles(text: str, handles: dict[str, str]) -> str:
+    return _HEX.sub(lambda match: handles.get(match[0], match[0]), text) if handles else text
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Whatever a marker may stand for: the text, and each array and string of the JSON in it."""
+    yield text
+    if text.lstrip().startswith(("[", "{", '"')):
+        with contextlib.suppress(ValueError):
+            yield from _json_parts(parse(text))
+            return
+    end = 0
+    for _, line in zip(range(_EMBEDDED_TRIED), _LINE_OF_JSON.finditer(text), strict=False):
+        with contextlib.suppress(ValueError):
+            if line.end() >= end:
+                end = json.JSONDecoder().raw_decode(text, line.end())[1]
+                yield from _json_parts(parse(text[line.end() : end]))
+
+
+def _json_parts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from _parts(value)
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _json_parts(item)
+    elif isinstance(value, list):
+        # With its numbers as they were written, and as a parser writes them again.
+        yield compact(value)
+        yield json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        for item in value:
+            yield from _json_parts(item)
