@@ -3,19 +3,24 @@
 import contextlib
 import ipaddress
 import logging
-import os
 import secrets
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from mitmproxy import ctx, http
 from mitmproxy.addonmanager import Loader
+from mitmproxy.proxy.mode_specs import ReverseMode
+from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from mitmproxy.utils import human
 
-from headroom_probes.recorder.sink import Sink
+from headroom_probes.compressors import load_router
+from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT
+from headroom_probes.recorder.compressing import Compressing
+from headroom_probes.recorder.inline import InLine, Upstream, is_signed
+from headroom_probes.recorder.settings import parse_size, recording_folder
+from headroom_probes.recorder.sink import Item, Sink
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
 from headroom_probes.records.pairing import TAG_HEADER, Pairer
@@ -38,11 +43,20 @@ class Recorder:
         self._places: dict[str, tuple[Protocol, Place]] = {}
         self._trips: dict[str, Trip] = {}
         self._sockets: dict[str, Socket] = {}
+        self._compressing: Compressing | None = None
+        self._upstream = Upstream()
+        self._in_line: dict[str, InLine] = {}
+        self._unreachable: object = None
 
     def load(self, loader: Loader) -> None:
         add = loader.add_option
         add("probes_dir", str, "", "Record here. Default: $HEADROOM_PROBE_RECORD_DIR, or Headroom's folder.")
         add("probes_capture", bool, False, "There is no compressing proxy: every listener faces the client.")
+        add("probes_compressor", str, "", "Compress in line with this compressor, and serve its retrievals.")
+        add("probes_shadow", bool, False, "Send the original, and only record the compressed form.")
+        add(
+            "probes_timeout", str, f"{DEFAULT_TIMEOUT:g}", "Seconds that probes_compressor has for a request."
+        )
         add("probes_redact", bool, False, "Replace secrets in what is recorded.")
         add("probes_max_disk", str, "", "Remove the oldest record files above this size, as in 500m or 2g.")
         add("probes_store", str, "", "Look each marker up in Headroom's database, or at its URL.")
@@ -51,6 +65,7 @@ class Recorder:
         options = ctx.options
         try:
             folder = recording_folder(options.probes_dir)
+            self._compressing = self._load_compressor()
             self.sink = Sink(
                 folder,
                 redact=options.probes_redact,
@@ -66,9 +81,30 @@ class Recorder:
         if server := ctx.master.addons.get("proxyserver"):
             warn_if_wide(server.listen_addrs())
 
+    def _load_compressor(self) -> Compressing | None:
+        options = ctx.options
+        if not options.probes_compressor:
+            if options.probes_shadow:
+                raise ProbesError("probes_shadow needs a compressor. Add --set probes_compressor=NAME.")
+            return None
+        try:
+            timeout = float(options.probes_timeout)
+        except ValueError:
+            raise ProbesError("probes_timeout must be a number of seconds.") from None
+        return Compressing(load_router(options.probes_compressor, timeout=timeout), timeout, self._put)
+
     def done(self) -> None:
         if self.sink:
-            self._pairer.close_all()
+            # The latest first, since a provider's side starts after its client's.
+            waiting = [turn for socket in self._sockets.values() for turn in socket.waiting]
+            for trip in sorted([*self._trips.values(), *waiting], key=lambda trip: -trip.time):
+                self._close(trip)
+            for call in self._in_line.values():
+                call.record()
+            for kept in (self._trips, self._sockets, self._in_line):
+                kept.clear()
+            if self._compressing:
+                self._compressing.close()
             self.sink.close()
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
@@ -85,13 +121,19 @@ class Recorder:
                 tag = request.headers[TAG_HEADER] = secrets.token_hex(8)
             self._places[flow.id] = protocol, Place(side, f"{request.host}:{request.port}", tag)
 
-    def request(self, flow: http.HTTPFlow) -> None:
+    async def request(self, flow: http.HTTPFlow) -> None:
         with self._guard():
             request = flow.request
             if request.method == "POST" and flow.id in self._places:
                 protocol, place = self._places.pop(flow.id)
                 trip = Trip(protocol, request.path, request.headers, request.raw_content, time.time(), place)
-                self._pairer.open(trip)
+                if self._compressing and not ctx.options.probes_shadow:
+                    if not is_signed(request):
+                        call = self._in_line[flow.id] = InLine(trip, self._compressing, self._upstream)
+                        await call.compress(request)
+                        return
+                    self._compressing.notice("a signed request cannot be changed, so it was only shadowed")
+                self._open(trip)
                 self._trips[flow.id] = trip
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
@@ -99,23 +141,41 @@ class Recorder:
             response, trip = flow.response, self._trips.get(flow.id)
             if response is None or response.status_code == 101:
                 return
+            if call := self._in_line.get(flow.id):
+                trip = call.sent
+                if call.must_hold(response.status_code):
+                    response.stream = False
+                    return
             # mitmproxy would hold every reply until it is whole.
             response.stream = response.stream or True
             if trip:
                 trip.answer(response.status_code, response.headers)
                 response.stream = trip.receive
 
-    def response(self, flow: http.HTTPFlow) -> None:
+    async def response(self, flow: http.HTTPFlow) -> None:
+        with self._guard():
+            if (call := self._in_line.get(flow.id)) and flow.response and not flow.response.stream:
+                await call.follow_up(flow, flow.response)
         if not flow.websocket:
             self._end(flow)
 
     def error(self, flow: http.HTTPFlow) -> None:
         self._end(flow)
 
+    def server_connect_error(self, data: ServerConnectionHookData) -> None:
+        address = data.server.address
+        if address != self._unreachable and isinstance(data.client.proxy_mode, ReverseMode):
+            self._unreachable = address
+            _log.warning(f"Cannot reach {human.format_address(address)}: {data.server.error}")
+
     def websocket_start(self, flow: http.HTTPFlow) -> None:
         with self._guard():
             if found := self._places.pop(flow.id, None):
                 self._sockets[flow.id] = Socket(flow.request.path, flow.request.headers, found[1])
+                if self._compressing and not ctx.options.probes_shadow:
+                    self._compressing.notice(
+                        "a WebSocket's turns are not changed, so they were only shadowed"
+                    )
 
     def websocket_message(self, flow: http.HTTPFlow) -> None:
         with self._guard():
@@ -127,7 +187,7 @@ class Recorder:
             message = flow.websocket.messages[0]
             if message.from_client:
                 if turn := socket.sent(message.content, time.time()):
-                    self._pairer.open(turn)
+                    self._open(turn)
             elif turn := socket.received(message.content, time.time()):
                 self._close(turn)
 
@@ -143,12 +203,21 @@ class Recorder:
                 self._put(Gap("unreadable", "a request was broken off before its end"))
             if trip := self._trips.pop(flow.id, None):
                 self._close(trip)
+            if call := self._in_line.pop(flow.id, None):
+                call.record()
+
+    def _open(self, trip: Trip) -> None:
+        if not self._compressing:
+            self._pairer.open(trip)
 
     def _close(self, trip: Trip) -> None:
         trip.end = time.time()
-        self._pairer.close(trip)
+        if self._compressing:
+            self._compressing.shadow(trip)
+        else:
+            self._pairer.close(trip)
 
-    def _put(self, item: Any, /, *, size: int = 0) -> None:
+    def _put(self, item: Item, /, *, size: int = 0) -> None:
         if self.sink:
             self.sink.put(item, size=size)
 
@@ -163,21 +232,6 @@ class Recorder:
             self._put(Gap("unreadable", reason))
 
 
-def recording_folder(named: str | None = None) -> Path:
-    folder = named or os.environ.get("HEADROOM_PROBE_RECORD_DIR") or "~/.headroom/probe-recordings"
-    return Path(os.path.expanduser(folder))  # noqa: PTH111 - Path's own raises on an unknown user
-
-
-def parse_size(text: str) -> int | None:
-    if not text:
-        return None
-    with contextlib.suppress(ValueError):
-        size = human.parse_size(text.strip().lower().removesuffix("ib").removesuffix("b"))
-        if size and size > 0:
-            return size
-    raise ProbesError(f"{text!r} is not a size. Write it as 500m or 2g.")
-
-
 def warn_if_wide(addresses: Iterable[tuple[Any, ...]]) -> None:
     wide = [address for address in addresses if not ipaddress.ip_address(address[0]).is_loopback]
     if wide:
@@ -189,7 +243,7 @@ def warn_if_wide(addresses: Iterable[tuple[Any, ...]]) -> None:
 
 def _side(flow: http.HTTPFlow) -> Side:
     modes = ctx.options.mode
-    if ctx.options.probes_capture:
+    if ctx.options.probes_capture or ctx.options.probes_compressor:
         return "direct"
     if len(modes) == 1:
         # The destination may be the provider, which must not get a tag.

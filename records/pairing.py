@@ -90,10 +90,6 @@ class Pairer:
             self._abandoned.append(link)
         self._put(partial(link.records, inner), size=size)
 
-    def close_all(self) -> None:
-        for trip in reversed(list(self._open)):
-            self.close(trip)
-
 
 def _may_enclose(outer: Trip, inner: Trip) -> bool:
     if outer.place.side == "either":

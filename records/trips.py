@@ -62,7 +62,7 @@ class Trip:
         """Why the request cannot be read, once `request` has been asked for."""
         self.model = ""
         # The query may hold a key.
-        self._path = path.partition("?")[0]
+        self.path = path.partition("?")[0]
         self._session = _session(headers)
         self._encoding = headers.get("content-encoding", "")
         self._body = body
@@ -146,7 +146,7 @@ class Trip:
             yield Gap("notice", f"a reply ({self.protocol.name}) was cut off or could not be read")
 
     def _read(self, body: Object) -> Request:
-        self.model = self.protocol.model(body, self._path)
+        self.model = self.protocol.model(body, self.path)
         return self.protocol.read_request(body)
 
     def _reply_data(self) -> bytes:

@@ -6,10 +6,19 @@ from collections import defaultdict
 from typing import Any
 
 from headroom_probes.records.model import Message, Reply, Request, ToolCall, Usage
-from headroom_probes.records.protocols.bodies import Object, as_objects, count, mapping, parse, string
+from headroom_probes.records.protocols.bodies import (
+    Object,
+    as_objects,
+    compact,
+    count,
+    mapping,
+    objects,
+    parse,
+    string,
+)
 from headroom_probes.records.protocols.content import read_content
 from headroom_probes.records.protocols.messages import add_message, add_messages, as_reply
-from headroom_probes.records.protocols.protocol import Protocol
+from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, definition
 
 
@@ -29,6 +38,20 @@ class Anthropic(Protocol):
         for tool in tools:
             reading.tool(tools, tool, tool, "input_schema")
         return reading
+
+    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
+        said = [block for block in objects(whole.get("content")) if block.get("text") != ""]
+        results = [
+            {
+                "type": "tool_result",
+                "tool_use_id": block.get("id"),
+                "content": answer(string(block.get("name")), compact(block.get("input"))),
+            }
+            for block in said
+            if block.get("type") == "tool_use"
+        ]
+        added = [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
+        return body | {"messages": [*body["messages"], *added]}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
         body["tools"] = [*(body.get("tools") or []), *map(_wire_tool, definitions)]

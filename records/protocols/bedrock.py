@@ -10,6 +10,7 @@ from headroom_probes.records.protocols.bodies import (
     Object,
     as_object,
     as_objects,
+    compact,
     count,
     mapping,
     objects,
@@ -17,7 +18,7 @@ from headroom_probes.records.protocols.bodies import (
 )
 from headroom_probes.records.protocols.content import attachment, read_content
 from headroom_probes.records.protocols.messages import as_reply
-from headroom_probes.records.protocols.protocol import Protocol
+from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, read_role
 
 
@@ -38,6 +39,15 @@ class Bedrock(Protocol):
             if fields := mapping(tool.get("toolSpec") or tool.get("systemTool")):
                 reading.tool(tools, tool, fields, "json", mapping(fields.get("inputSchema")))
         return reading
+
+    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
+        said = objects(mapping(mapping(whole.get("output")).get("message")).get("content"))
+        results = []
+        for call in objects([block.get("toolUse") for block in said]):
+            text = answer(string(call.get("name")), compact(call.get("input")))
+            results.append({"toolResult": {"toolUseId": call.get("toolUseId"), "content": [{"text": text}]}})
+        added = [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
+        return body | {"messages": [*objects(body.get("messages")), *added]}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
         config = body["toolConfig"] = mapping(body.get("toolConfig"))

@@ -9,14 +9,16 @@ from headroom_probes.records.protocols.bodies import (
     Object,
     as_object,
     as_objects,
+    compact,
     count,
     exact_object,
     mapping,
     objects,
+    string,
 )
 from headroom_probes.records.protocols.content import Content, read_content, read_json
 from headroom_probes.records.protocols.messages import as_reply
-from headroom_probes.records.protocols.protocol import Protocol
+from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, read_role
 
 # A result must be an object, so clients put plain text under one of these keys.
@@ -47,6 +49,18 @@ class Gemini(Protocol):
         # Cached content can bring tools of its own.
         reading.tools_known = not _field(body, "cachedContent")
         return reading
+
+    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
+        said = objects(_first_content(mapping(whole.get("response")) or whole).get("parts"))
+        results = []
+        for call in objects([_field(part, "functionCall") for part in said]):
+            named = {key: call[key] for key in ("id", "name") if call.get(key)}
+            text = answer(string(call.get("name")), compact(call.get("args")))
+            results.append({"functionResponse": named | {"response": {"output": text}}})
+        added = [{"role": "model", "parts": said}, {"role": "user", "parts": results}]
+        inner = _inner(body)
+        extended = inner | {"contents": [*_listed(inner.get("contents"), '"contents"'), *added]}
+        return extended if inner is body else body | {"request": extended}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
         added = [

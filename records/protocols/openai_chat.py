@@ -6,7 +6,7 @@ from typing import Any
 from headroom_probes.records.model import Message, Reply, Request, Usage
 from headroom_probes.records.protocols.bodies import Object, as_objects, count, mapping, objects, string
 from headroom_probes.records.protocols.messages import add_message, add_messages, as_reply
-from headroom_probes.records.protocols.protocol import Protocol
+from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, definition
 
 
@@ -23,6 +23,19 @@ class OpenAIChat(Protocol):
                 fields = mapping(tool.get("function") or tool.get("custom")) or tool
                 reading.tool(tools, tool, fields, "parameters")
         return reading
+
+    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
+        def result(fields: Object) -> str:
+            return answer(string(fields.get("name")), string(fields.get("arguments")))
+
+        message = mapping(_first_choice(whole).get("message"))
+        added = [{key: value for key, value in message.items() if value}]
+        for call in objects(message.get("tool_calls")):
+            text = result(mapping(call.get("function")))
+            added.append({"role": "tool", "tool_call_id": call.get("id"), "content": text})
+        if legacy := mapping(message.get("function_call")):
+            added.append({"role": "function", "name": legacy.get("name"), "content": result(legacy)})
+        return body | {"messages": [*body["messages"], *added]}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
         # The older "functions" cannot stand beside "tools".

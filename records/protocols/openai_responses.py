@@ -24,7 +24,7 @@ from headroom_probes.records.protocols.content import (
     replace_text,
 )
 from headroom_probes.records.protocols.messages import add_message, as_reply
-from headroom_probes.records.protocols.protocol import Protocol
+from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import OUTSIDE, Reading
 
 _ARGUMENT_KEYS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
@@ -41,18 +41,28 @@ class OpenAIResponses(Protocol):
     def _read(self, body: Object) -> Reading:
         reading = Reading()
         reading.system(read_content(body.get("instructions")))
-        items = body.get("input")
-        if isinstance(items, str):
-            items = [{"role": "user", "content": items}]
-        elif items is None and any(key in body for key in ("prompt", "previous_response_id", "conversation")):
-            items = []
-        for position, item in enumerate(as_objects(items, '"input"')):
+        for position, item in enumerate(_items(body)):
             reading.position = position
             add_item(reading, item)
         _add_tool_list(reading, body)
         # A stored prompt can bring tools of its own.
         reading.tools_known = not body.get("prompt")
         return reading
+
+    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
+        said = objects(whole.get("output"))
+        results = [
+            {
+                "type": f"{item['type']}_output",
+                "call_id": item.get("call_id"),
+                "output": answer(string(item.get("name")), string(item.get("arguments"))),
+            }
+            for item in said
+            if item.get("type") in ("function_call", "custom_tool_call")
+        ]
+        # A stored conversation already holds what was sent and said.
+        earlier = [] if body.get("conversation") else [*_items(body), *said]
+        return body | {"input": [*earlier, *results]}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
         added = [{"type": "function", **fields, "strict": False} for fields in definitions]
@@ -100,6 +110,15 @@ def read_usage(raw: Any) -> Usage | None:
     details = mapping(usage.get("input_tokens_details"))
     cached = (details.get("cached_tokens"), details.get("cache_write_tokens"))
     return Usage(*map(count, (usage.get("input_tokens"), usage.get("output_tokens"), *cached)))
+
+
+def _items(body: Object) -> list[Object]:
+    items = body.get("input")
+    if isinstance(items, str):
+        return [{"role": "user", "content": items}]
+    if items is None and any(key in body for key in ("prompt", "previous_response_id", "conversation")):
+        return []
+    return as_objects(items, '"input"')
 
 
 def _add_call(reading: Reading, item: Object, kind: str) -> None:

@@ -4,7 +4,7 @@ import abc
 import codecs
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,6 +14,9 @@ from headroom_probes.records.model import Reply, Request
 from headroom_probes.records.protocols import streams
 from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, parse, string
 from headroom_probes.records.protocols.reading import Reading
+
+type Answer = Callable[[str, str], str]
+"""From a call's name and the JSON of its arguments to its result."""
 
 
 class Protocol(abc.ABC):
@@ -74,6 +77,10 @@ class Protocol(abc.ABC):
         if not events:
             raise ValueError("the reply is neither JSON nor a stream of events")
         return self._join(events)
+
+    @abc.abstractmethod
+    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
+        """The request after `body`: it has the reply as it came, and a result for each call in that."""
 
     @abc.abstractmethod
     def _read(self, body: Object) -> Reading: ...

@@ -1,0 +1,146 @@
+"""Runs the addon's own compressor off the event loop, and records what it made of each request."""
+
+import asyncio
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
+from headroom_probes.compressors.guard import failed
+from headroom_probes.compressors.store import Store
+from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.model import Gap, Lookup, Record, Request
+from headroom_probes.records.pairing import Put
+from headroom_probes.records.trips import Trip
+
+_THREADS = 64
+_BACKLOG_BYTES = 256 * 2**20
+_LEAST_BYTES = 2**15
+_CLOSING_SECONDS = 30
+_REMEMBERED_BYTES = 2**23
+
+_log = logging.getLogger(__name__)
+
+
+class Compressing:
+    def __init__(self, compressor: Compressor, timeout: float, put: Put) -> None:
+        self._compressor, self._timeout, self._put = compressor, timeout, put
+        # Not the loop's own pool, which also looks up host names.
+        self._foreground = ThreadPoolExecutor(_THREADS, "probes-compress")
+        self._background = ThreadPoolExecutor(1, "probes-shadow")
+        self._lock = threading.Lock()
+        self._backlog = 0
+        self._deadline = math.inf
+        self._seen: Store[object, bool] = Store(_REMEMBERED_BYTES)
+
+    async def run[T](self, work: Callable[[], T]) -> T:
+        """Does work that a request is waiting for."""
+        return await asyncio.get_running_loop().run_in_executor(self._foreground, work)
+
+    def compress(self, request: Request, model: str) -> Compressed:
+        if not request.tools and not any(message.role == "tool" for message in request.messages):
+            return Compressed(request)
+        answer = compress_safely(self._compressor, request, model=model, timeout=self._timeout)
+        for notice in answer.notices:
+            self.notice(notice)
+        if answer.failures and self._is_new("failure"):
+            reason = next(iter(answer.failures.values()))
+            _log.warning(f"The compressor failed, so the original was sent: {reason}")
+        return answer
+
+    def expand(self, handle: str) -> Lookup | None:
+        return expand_safely(self._compressor, handle, timeout=self._timeout)
+
+    def notice(self, text: str) -> None:
+        """Says something once, in the log and in the recording."""
+        if self._is_new(text):
+            _log.warning(text)
+            self._put(lambda: [Gap("notice", text)])
+
+    def shadow(self, trip: Trip) -> None:
+        """Records a finished trip beside what the compressor would have made of it."""
+
+        def unmeasured(reason: str) -> Iterator[Record]:
+            return self.records(trip, trip.request and failed(trip.request, reason), mode="shadow")
+
+        def work() -> None:
+            if time.monotonic() > self._deadline:
+                self._put(partial(unmeasured, "the recorder was stopped first"), size=trip.size)
+                return
+            answer = trip.request and self.compress(trip.request, trip.model)
+            self._put(partial(self.records, trip, answer, mode="shadow"), size=trip.size)
+            self._look_up(trip.request, answer)
+
+        if not self._later(work, trip.size):
+            self._put(partial(unmeasured, "it fell too far behind the traffic"), size=trip.size)
+
+    def record(self, trip: Trip, answer: Compressed | None, job: Callable[[], Iterator[Record]]) -> None:
+        """Queues the records of a request that was compressed in line, and looks up its new markers."""
+        self._put(job, size=trip.size)
+        self._later(lambda: self._look_up(trip.request, answer), trip.size)
+
+    def records(self, trip: Trip, answer: Compressed | None, **fields: Any) -> Iterator[Record]:
+        if trip.request is None or answer is None:
+            yield trip.unreadable()
+            return
+        exchange = trip.exchange(
+            original=trip.request,
+            compressed=answer.request,
+            compressor=self._compressor.name,
+            transforms=tuple(answer.transforms),
+            result_transforms=answer.result_transforms,
+            failures=answer.failures,
+            **{"reply": trip.reply()} | fields,
+        )
+        yield from trip.with_remarks(exchange)
+
+    def close(self) -> None:
+        self._deadline = time.monotonic() + _CLOSING_SECONDS
+        self._background.shutdown()
+
+    def _later(self, work: Callable[[], None], size: int) -> bool:
+        size = max(size, _LEAST_BYTES)
+        with self._lock:
+            if self._backlog + size > _BACKLOG_BYTES:
+                return False
+            self._backlog += size
+
+        def run() -> None:
+            try:
+                work()
+            except Exception as error:  # noqa: BLE001 - counted, and the next request goes on
+                gap = Gap("unreadable", f"the recorder failed on it ({type(error).__name__})")
+                self._put(lambda: [gap])
+            finally:
+                with self._lock:
+                    self._backlog -= size
+
+        self._background.submit(run)
+        return True
+
+    def _look_up(self, original: Request | None, answer: Compressed | None) -> None:
+        if original is None or answer is None:
+            return
+        before = dict(_texts(original))
+        for name, text in _texts(answer.request):
+            if text == before.get(name) or not self._is_new(hash(text)):
+                continue
+            for marker in MarkerSet.builtin().added(before.get(name, ""), text):
+                # A marker that leads to a file or a shell command is not the store's to answer for.
+                if marker.handle and marker.style.way == "tool" and time.monotonic() < self._deadline:
+                    self._put(partial(filter, None, [self.expand(marker.handle)]))
+
+    def _is_new(self, key: object) -> bool:
+        known = self._seen.get(key)
+        self._seen.put(key, True, 0)
+        return not known
+
+
+def _texts(request: Request) -> Iterator[tuple[str, str]]:
+    yield from ((message.call_id, message.text) for message in request.messages if message.role == "tool")
+    yield from ((tool.name, tool.definition) for tool in request.tools or ())

@@ -1,0 +1,204 @@
+"""One request that the addon compresses itself, and the retrievals that it then serves.
+
+Whatever goes wrong on the way, the client gets the provider's answer to its original request.
+"""
+
+import contextlib
+import ssl
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import httpx
+import msgspec
+from mitmproxy import ctx, http
+
+from headroom_probes.compressors import Compressed
+from headroom_probes.compressors.guard import failed
+from headroom_probes.recorder.compressing import Compressing
+from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.model import Followup, Record, ToolCall
+from headroom_probes.records.protocols import dump_body
+from headroom_probes.records.protocols.bodies import mapping, parse
+from headroom_probes.records.trips import Trip
+
+RETRIEVAL_ROUNDS = 4
+
+_REFUSALS = (400, 422)
+_OF_ONE_HOP = ("connection", "content-length", "expect", "keep-alive", "te", "transfer-encoding")
+_NOT_FOUND = "Error: nothing is stored under that handle."
+_NOT_RUN = "This call was not run, since it came beside a retrieval. Make it again if it is still needed."
+
+
+def is_signed(request: http.Request) -> bool:
+    """Whether AWS's signature covers the body."""
+    return request.headers.get("authorization", "").startswith("AWS4-")
+
+
+class Upstream:
+    """Makes the requests that the client never sees, by the way that mitmproxy sent the first."""
+
+    def __init__(self) -> None:
+        self._clients: dict[str | None, httpx.AsyncClient] = {}
+
+    async def send(self, flow: http.HTTPFlow, data: bytes, encoding: str = "") -> http.Response | None:
+        left_out = (*_OF_ONE_HOP, "content-encoding")
+        headers = [
+            field for field in flow.request.headers.fields if field[0].decode().lower() not in left_out
+        ]
+        if encoding:
+            headers.append((b"content-encoding", encoding.encode()))
+        request = httpx.Request("POST", flow.request.url, headers=headers, content=data)
+        try:
+            client = self._client(flow)
+            async with contextlib.aclosing(await client.send(request, stream=True)) as reply:
+                content = b"".join([chunk async for chunk in reply.aiter_raw()])
+        except httpx.HTTPError:
+            return None
+        response = http.Response.make(reply.status_code)
+        response.http_version = flow.request.http_version
+        fields = [(name.lower(), value) for name, value in reply.headers.raw]
+        response.headers = http.Headers(field for field in fields if field[0].decode() not in _OF_ONE_HOP)
+        response.headers["content-length"] = str(len(content))
+        response.raw_content = content
+        return response
+
+    def _client(self, flow: http.HTTPFlow) -> httpx.AsyncClient:
+        via = flow.server_conn.via
+        proxy = f"{via[0]}://{via[1][0]}:{via[1][1]}" if via else None
+        if proxy not in self._clients:
+            options = ctx.options
+            verify: ssl.SSLContext | bool = not options.ssl_insecure
+            trusted = options.ssl_verify_upstream_trusted_ca, options.ssl_verify_upstream_trusted_confdir
+            if verify and any(trusted):
+                verify = ssl.create_default_context(cafile=trusted[0], capath=trusted[1])
+            self._clients[proxy] = httpx.AsyncClient(
+                verify=verify, proxy=proxy, trust_env=False, limits=httpx.Limits(max_connections=None)
+            )
+        return self._clients[proxy]
+
+
+class InLine:
+    def __init__(self, trip: Trip, compressing: Compressing, upstream: Upstream) -> None:
+        self.sent = trip
+        """The request that the provider got."""
+        self._trip, self._compressing, self._upstream = trip, compressing, upstream
+        self._original = b"", ""
+        self._answer: Compressed | None = None
+        self._own_tools: set[str] = set()
+        self._followups: list[Trip] = []
+
+    async def compress(self, request: http.Request) -> None:
+        self._original = request.raw_content or b"", request.headers.get("content-encoding", "")
+        if data := await self._compressing.run(self._compressed_body):
+            request.headers.pop("content-encoding", None)
+            request.content = data
+
+    def must_hold(self, status: int) -> bool:
+        """Whether the reply has to be seen whole before the client may have it."""
+        return self.sent is not self._trip and (
+            status in _REFUSALS or (status == 200 and bool(self._own_tools))
+        )
+
+    async def follow_up(self, flow: http.HTTPFlow, response: http.Response) -> None:
+        """Serves the retrievals in a held reply, and leaves the reply for the client in `flow`."""
+        last = _finished(self.sent, response)
+        for rounds_left in reversed(range(RETRIEVAL_ROUNDS + 1)):
+            if last.status in _REFUSALS:
+                break
+            data = await self._compressing.run(partial(self._after_retrievals, last))
+            if data is None:
+                return
+            answer = await self._upstream.send(flow, data) if data and rounds_left else None
+            if answer is None:
+                break
+            last = _finished(self._like(data), answer)
+            self._followups.append(last)
+            flow.response = answer
+        await self._send_original(flow)
+
+    def record(self) -> None:
+        self._compressing.record(self._trip, self._answer, self._records)
+
+    async def _send_original(self, flow: http.HTTPFlow) -> None:
+        answer = await self._upstream.send(flow, *self._original)
+        if answer is None:
+            if self.sent.succeeded:
+                flow.response = http.Response.make(502, "The provider could not be reached.")
+            return
+        flow.response = answer
+        _finished(self._trip, answer)
+        if self.sent.succeeded:
+            self._followups.append(self._trip)
+            self._compressing.notice("a retrieval led to no answer, so the original request was sent")
+            return
+        self.sent = self._trip
+        if self._trip.succeeded:
+            self._compressing.notice("the provider refused a compressed request, so the original was sent")
+
+    def _compressed_body(self) -> bytes | None:
+        trip = self._trip
+        if trip.request is None:
+            return None
+        answer = self._compressing.compress(trip.request, trip.model)
+        if answer.request == trip.request:
+            self._answer = answer
+            return None
+        try:
+            data = dump_body(trip.protocol.write_request(trip.body(), answer.request))
+            sent = self._like(data)
+            if sent.request is None:
+                raise ValueError(sent.problem)
+        except ValueError as error:
+            self._answer = failed(trip.request, f"its answer makes no valid request: {error}")
+            return None
+        # What is recorded is what went out: only results and tools can be written back.
+        self._answer, self.sent = msgspec.structs.replace(answer, request=sent.request), sent
+        before, after = ({tool.name for tool in side.tools or ()} for side in (trip.request, sent.request))
+        self._own_tools = after - before
+        return data
+
+    def _after_retrievals(self, last: Trip) -> bytes | None:
+        """The next request's body: None if the reply asks for no retrieval, and empty if none can be made."""
+        reply = last.reply()
+        if not reply or not any(call.name in self._own_tools for call in reply.calls):
+            return None
+        try:
+            return dump_body(last.protocol.answered(last.body(), last.whole_reply(), self._result))
+        except ValueError:
+            return b""
+
+    def _result(self, name: str, arguments: str) -> str:
+        if name not in self._own_tools:
+            return _NOT_RUN
+        handle = MarkerSet.builtin().retrieval(ToolCall("", name, arguments)) or _first_text(arguments)
+        lookup = self._compressing.expand(handle)
+        return lookup.text if lookup and lookup.text else _NOT_FOUND
+
+    def _like(self, data: bytes) -> Trip:
+        return Trip(self._trip.protocol, self._trip.path, {}, data, time.time(), self._trip.place)
+
+    def _records(self) -> Iterator[Record]:
+        trip, answer = self._trip, self._answer
+        if trip.request and not answer:
+            answer = failed(trip.request, "it had not answered when the request ended")
+        refused = self.sent is trip and answer is not None and answer.request != trip.request
+        return self._compressing.records(
+            trip,
+            answer,
+            mode="shadow" if refused else "live",
+            reply=self.sent.reply(),
+            followups=tuple(Followup(t.request, t.reply()) for t in self._followups if t.request),
+        )
+
+
+def _finished(trip: Trip, response: http.Response) -> Trip:
+    trip.answer(response.status_code, response.headers)
+    trip.receive(response.raw_content or b"")
+    return trip
+
+
+def _first_text(arguments: str) -> str:
+    with contextlib.suppress(ValueError):
+        return next((value for value in mapping(parse(arguments)).values() if isinstance(value, str)), "")
+    return ""
