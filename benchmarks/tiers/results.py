@@ -122,7 +122,7 @@ class SuiteResult(msgspec.Struct, kw_only=True):
     started: str
     compressor: str
     chosen_by: str
-    """How the compressor came to be used: named, found running, recorded or the default."""
+    """How the compressor came to be used: named, a running proxy, from a recording, or the default."""
     provider: str = ""
     model_requested: str = ""
     models: list[str] = []
@@ -132,6 +132,10 @@ class SuiteResult(msgspec.Struct, kw_only=True):
     seed: int
     spend: Spend
     recording: str = ""
+    notices: list[str] = []
+    """What a reader of the figures should know."""
+    dry_run: bool = False
+    """No model was asked, and `spend` is an estimate."""
     benchmarks: list[BenchmarkResult]
 
     @property
@@ -140,6 +144,10 @@ class SuiteResult(msgspec.Struct, kw_only=True):
         return any(result.passed for result in self.benchmarks) and not self.exit_code(ci=True, strict=True)
 
     def exit_code(self, *, ci: bool = False, strict: bool = False) -> int:
+        if self.dry_run:
+            return (
+                2 if any(result.verdict == "unmeasured" for result in self.benchmarks) else int(ci or strict)
+            )
         if not any(result.measured_cases for result in self.benchmarks):
             return 1 if ci else 2
         failing = {"fail", "unmeasured"}

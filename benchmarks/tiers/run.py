@@ -1,7 +1,4 @@
-"""What every benchmark runs on: the two arms, the models, the meter and the recording.
-
-A benchmark is a function `(run: Run, n: int) -> BenchmarkResult`, which ends in `verdicts.conclude`.
-"""
+"""What every benchmark runs on: the two arms, the models, the meter and the recording."""
 
 import functools
 import secrets
@@ -14,11 +11,12 @@ from typing import NamedTuple, Self
 from headroom_probes.benchmarks.tiers.choice import choose_compressor
 from headroom_probes.benchmarks.tiers.conversation import Turn, converse, request_tokens
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
-from headroom_probes.benchmarks.tiers.folders import cache_folder
+from headroom_probes.benchmarks.tiers.folders import cache_folder, new_folder
 from headroom_probes.benchmarks.tiers.models.client import ModelClient
 from headroom_probes.benchmarks.tiers.models.meter import Meter
 from headroom_probes.benchmarks.tiers.models.providers import DEFAULT_MODELS, ProviderName
 from headroom_probes.benchmarks.tiers.results import EvalResult
+from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.compressors import Compressed, compress_safely, expand_safely
 from headroom_probes.records.markers import MarkerSet
@@ -45,8 +43,8 @@ class Run:
         self.meter = Meter(settings.budget_usd, settings.price)
         self.compressor, self.chosen_by = choose_compressor(settings)
         self.notices: list[str] = []
-        name = f"{time.strftime('%Y%m%dT%H%M%S')}-{secrets.token_hex(2)}"
-        self.recording = settings.recording or cache_folder("runs") / name
+        self.recording = settings.recording or new_folder(cache_folder("runs"))
+        self.embeddings = Embeddings() if settings.similarity and not settings.dry_run else None
         self.clients: dict[str, ModelClient] = {}
         """By role, `model` or `judge`, the clients that were needed."""
         self._writer: Writer | None = None
@@ -104,7 +102,10 @@ class Run:
                 converse(request, request, ask, self.retrieve, before)
                 result.retrievals = converse(request, sent, ask, self.retrieve, after)
             finally:
-                self._record(request, compressed, result.session, after)
+                # A reply to the original lets `analyze` tell which of the lost facts the answer needed.
+                # Only the compressed arm's own turns can show a retrieval.
+                live = len(after) > 1
+                self._record(request, compressed, result.session, after if live else before[-1:], live=live)
         except Unmeasured as error:
             result.unmeasured = str(error)
             return Pair(result)
@@ -183,7 +184,9 @@ class Run:
             except Unmeasured:
                 return
 
-    def _record(self, request: Request, compressed: Compressed, session: str, turns: list[Turn]) -> None:
+    def _record(
+        self, request: Request, compressed: Compressed, session: str, turns: list[Turn], *, live: bool = False
+    ) -> None:
         client = self.clients.get("model") if turns else None
         self.write(
             Exchange(
@@ -191,7 +194,7 @@ class Run:
                 original=request,
                 compressed=compressed.request,
                 time=time.time(),
-                mode="live" if turns else "replay",
+                mode="live" if live else "shadow",
                 provider=client.provider.name if client else "",
                 model=client.model if client else "",
                 session=session,

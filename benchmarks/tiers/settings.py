@@ -1,5 +1,6 @@
 """What a run of benchmarks can be told."""
 
+import math
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ from headroom_probes.benchmarks.tiers.models.meter import Price
 from headroom_probes.benchmarks.tiers.models.providers import ProviderName
 from headroom_probes.benchmarks.tiers.verdicts import DEFAULT_MARGIN
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Compressor
+from headroom_probes.records.errors import ProbesError
 
 HEADROOM_PORT = 8787
 
@@ -44,3 +46,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     run_code: bool = False
     recording: Path | None = None
     """None for a new folder in the user's cache."""
+
+    def __post_init__(self) -> None:
+        # Written so that NaN is refused too.
+        if not 0 < self.margin < 100:
+            raise ProbesError(f"The margin must be above 0 and below 100 points, not {self.margin:g}.")
+        amounts = (self.budget_usd or 0, *(self.price or ()))
+        if not all(0 <= amount < math.inf for amount in amounts):
+            raise ProbesError("A budget or a price must be a number of dollars, 0 or more.")
+        for name in ("n", "concurrency", "max_tokens"):
+            if (number := getattr(self, name)) is not None and number < 1:
+                raise ProbesError(f"{name} must be 1 or more, not {number}.")

@@ -52,6 +52,7 @@ class ModelClient:
         self._max_tokens = max_tokens
         self.dry_run = dry_run
         self._halted = ""
+        self._reached = False
         if not dry_run:
             self.provider.connect()
             self.meter.require_price(model)
@@ -77,7 +78,7 @@ class ModelClient:
         if answered := self._cache.get(key):
             self.meter.count_cached()
         elif self.dry_run:
-            answered = Answered(Reply("not asked"), self.model)
+            answered = Answered(Reply(f"not asked: {key[:8]}"), self.model)
             self.meter.count(self.model, self.model, Usage(estimate_tokens(text), max_tokens))
             self._cache.hold(key, answered)
         else:
@@ -101,9 +102,10 @@ class ModelClient:
             try:
                 answered = self._read(self.provider.send(json.loads(text)))
             except CallFailed as error:
-                if not self.answered_by and (error.status is None or error.status in _HOPELESS):
+                if not self._reached and (error.status is None or error.status in _HOPELESS):
                     self.halt(str(error))
                 raise
+            self._reached = True
             reply = answered.reply
             stated = reply.usage if reply.usage and reply.usage.input_tokens else None
             written = reply.text + "".join(call.arguments for call in reply.calls)

@@ -1,0 +1,74 @@
+"""The results for a terminal. The caller prints them."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from headroom_probes.analyzer.shares import percent
+from headroom_probes.benchmarks.tiers.render import words
+from headroom_probes.benchmarks.tiers.results import BenchmarkResult, SuiteResult, Verdict
+
+_STYLES: dict[Verdict, str] = {
+    "pass": "bold green",
+    "fail": "bold red",
+    "unmeasured": "bold red",
+    "inconclusive": "yellow",
+    "not_exercised": "dim",
+    "skipped": "dim",
+}
+_LOSSES_SHOWN = 3
+_SENTENCE = 500
+
+
+def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
+    yield Text(words.headline(result), "bold")
+    yield _pairs(words.facts(result), _SENTENCE)
+    if not result.benchmarks:
+        return
+    yield ""
+    yield _table(result.benchmarks, width)
+    yield ""
+    yield _pairs(((b.title, _explained(b)) for b in result.benchmarks), _SENTENCE)
+    # The worst benchmark's first, and one case of each before a second of any.
+    ranked = sorted(result.benchmarks, key=lambda benchmark: benchmark.verdict != "fail")
+    lost = sorted(
+        ((place, case) for benchmark in ranked for place, case in enumerate(words.losses(benchmark))),
+        key=lambda each: each[0],
+    )
+    for _, case in lost[:_LOSSES_SHOWN]:
+        yield Text(f"\nLost: {words.quote(case.session or case.case_id, 100)}", "bold")
+        yield Padding(_pairs(words.loss(case)[:4], 160), (0, 0, 0, 2), expand=False)
+    if len(lost) > _LOSSES_SHOWN:
+        yield Text(f"\n{len(lost) - _LOSSES_SHOWN:,} more were lost; results.json (-o DIR) has all.", "dim")
+
+
+def _explained(benchmark: BenchmarkResult) -> str:
+    said = words.explanation(benchmark)
+    if benchmark.accuracy_preserved is None:
+        return said
+    return f"{said} accuracy_preserved (any metric): {percent(benchmark.accuracy_preserved, 1)}."
+
+
+def _table(benchmarks: list[BenchmarkResult], width: int) -> Table:
+    rows = [(words.quote(title, 30), *cells) for title, *cells in map(words.row, benchmarks)]
+    needed = sum(max(map(len, column)) + 2 for column in zip(words.COLUMNS, *rows, strict=True))
+    gap = 2 if needed <= width else 1
+    table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="dim")
+    for place, column in enumerate(words.COLUMNS):
+        edge = place in (0, len(words.COLUMNS) - 1)
+        table.add_column(column, justify="left" if edge else "right", no_wrap=place > 0, overflow="fold")
+    for benchmark, (*cells, verdict) in zip(benchmarks, rows, strict=True):
+        table.add_row(*map(Text, cells), Text(verdict, _STYLES[benchmark.verdict]))
+    return table
+
+
+def _pairs(pairs: Iterable[tuple[str, str]], width: int) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, text in pairs:
+        grid.add_row(Text(words.quote(label, 30)), Text(words.quote(text, width)))
+    return grid

@@ -1,0 +1,211 @@
+"""Runs the tiers, or one source of cases, and gathers what they found."""
+
+import difflib
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from headroom_probes.benchmarks.tiers import before_after
+from headroom_probes.benchmarks.tiers.cases import EvalSuite
+from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, Benchmark, in_tiers
+from headroom_probes.benchmarks.tiers.results import BenchmarkResult, Method, SuiteResult
+from headroom_probes.benchmarks.tiers.run import Progress, Run
+from headroom_probes.benchmarks.tiers.scoring.code import CONSENT
+from headroom_probes.benchmarks.tiers.settings import Settings
+from headroom_probes.benchmarks.tiers.sources.named import DATASETS, load_dataset
+from headroom_probes.benchmarks.tiers.sources.recordings import Recording
+from headroom_probes.benchmarks.tiers.verdicts import conclude
+from headroom_probes.records.errors import NothingMeasured, ProbesError
+from headroom_probes.records.files import Location, is_url
+from headroom_probes.records.writer import WriteError
+
+_FROM_A_RECORDING = 100
+
+
+class SuiteRunner:
+    """Runs the benchmarks of exactly these tiers.
+
+    `offline` keeps just those that need no model. The other keywords are the fields of `Settings`.
+    """
+
+    def __init__(
+        self, model: str | None = None, tiers: Iterable[int] = (1,), *, offline: bool = False, **settings: Any
+    ) -> None:
+        paths = {name: Path(settings[name]) for name in ("data", "recording") if settings.get(name)}
+        self._settings = Settings(model=model, **settings | paths)
+        self._benchmarks = in_tiers(tiers, offline=offline)
+
+    def run(self, cases: EvalSuite | None = None) -> SuiteResult:
+        """With `cases`, runs those before and after compression, in place of the tiers."""
+        if cases is None:
+            return run_benchmarks(self._benchmarks, self._settings)
+        return _run_cases(_sampled(cases, self._settings, "given from Python"), self._settings, None)
+
+
+def run_benchmarks(
+    benchmarks: Sequence[Benchmark], settings: Settings, progress: Progress | None = None
+) -> SuiteResult:
+    """One that cannot be run is unmeasured, and the others go on."""
+    if settings.data and not settings.data.is_dir():
+        raise ProbesError(f"{settings.data} is not a folder. A suite needs one with a copy of each dataset.")
+    asks = any(benchmark.method != "compression_only" for benchmark in benchmarks)
+    return _gather(settings, progress, lambda run: [_tried(run, each) for each in benchmarks], asks=asks)
+
+
+def run_source(source: str, settings: Settings, progress: Progress | None = None) -> SuiteResult:
+    """`source` names a dataset or a benchmark, or is the path of a file of cases or of a recording."""
+    if source in DATASETS:
+        return _gather(settings, progress, lambda run: [_dataset(run, source)])
+    if benchmark := next((each for each in BENCHMARKS if each.name == source), None):
+        asks = benchmark.method != "compression_only"
+        return _gather(settings, progress, lambda run: [_benchmark(run, benchmark)], asks=asks)
+    if not is_url(source) and not Path(source).exists():
+        close = difflib.get_close_matches(source.lower(), [*DATASETS, *(b.name for b in BENCHMARKS)], n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`headroom-probes list` names the datasets."
+        raise ProbesError(f"{source} is neither a dataset nor a file. {hint}")
+    if settings.data:
+        raise ProbesError("--data is a copy of a named dataset, so --dataset must be that name.")
+    found = _read(source)
+    if isinstance(found, EvalSuite):
+        return _run_cases(_sampled(found, settings, source), settings, progress)
+    return _run_recording(found, source, settings, progress)
+
+
+class _Cases(NamedTuple):
+    suite: EvalSuite
+    title: str
+    source: str
+
+
+def _read(path: Location) -> EvalSuite | Recording:
+    if Path(path).is_dir():
+        return Recording(path)
+    try:
+        return EvalSuite.from_jsonl(path)
+    except ProbesError as not_cases:
+        try:
+            recording = Recording(path)
+        except ProbesError:
+            raise not_cases from None
+        if not recording.has_results:
+            raise
+        return recording
+
+
+def _sampled(suite: EvalSuite, settings: Settings, source: str) -> _Cases:
+    return _Cases(suite.sample(settings.n, settings.seed) if settings.n else suite, suite.name, source)
+
+
+def _run_cases(cases: _Cases, settings: Settings, progress: Progress | None) -> SuiteResult:
+    if not cases.suite.cases:
+        raise NothingMeasured(f"There are no cases to run ({cases.source}).")
+    return _gather(settings, progress, lambda run: [_before_after(run, cases)])
+
+
+def _run_recording(
+    recording: Recording, source: str, settings: Settings, progress: Progress | None
+) -> SuiteResult:
+    recorded = recording.compressor if settings.compressor is None and settings.port is None else None
+    n = settings.n or _FROM_A_RECORDING
+    suite = recording.cases("recording", n, settings.seed, changed_only=recorded is not None)
+    if recorded is not None:
+        settings = msgspec.structs.replace(settings, compressor=recorded)
+    result = _run_cases(_Cases(suite, "Recording", source), settings, progress)
+    if recorded is not None:
+        result.chosen_by = "from the recording"
+    if recording.gaps:
+        result.notices.append(f"{recording.gaps:,} records of {source} are missing; `analyze` says why")
+    return result
+
+
+def _gather(
+    settings: Settings,
+    progress: Progress | None,
+    work: Callable[[Run], list[BenchmarkResult]],
+    *,
+    asks: bool = True,
+) -> SuiteResult:
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    with Run(settings, progress) as run:
+        # Now, so that a missing key is told before anything is downloaded or paid for.
+        model = run.model if asks else None
+        judge = run.judge if asks else None
+        benchmarks = work(run)
+    if settings.dry_run:
+        benchmarks = list(map(_not_asked, benchmarks))
+    return SuiteResult(
+        started=started,
+        compressor=run.compressor.name,
+        chosen_by=run.chosen_by,
+        provider=model.provider.name if model else "",
+        model_requested=model.model if model else "",
+        models=sorted(model.answered_by) if model and not settings.dry_run else [],
+        judge_models=sorted(judge.answered_by) if judge and not settings.dry_run else [],
+        margin=settings.margin,
+        seed=settings.seed,
+        spend=run.meter.spend,
+        recording=str(run.recording) if run.recorded else "",
+        notices=run.notices,
+        dry_run=settings.dry_run,
+        benchmarks=benchmarks,
+    )
+
+
+def _tried(run: Run, benchmark: Benchmark) -> BenchmarkResult:
+    name, title, _, method, _ = benchmark
+    if name == "humaneval" and not run.settings.run_code:
+        return BenchmarkResult(name=name, title=title, method=method, verdict="skipped", reason=CONSENT)
+    try:
+        return _benchmark(run, benchmark)
+    except WriteError:
+        raise
+    except ProbesError as error:
+        return BenchmarkResult(name=name, title=title, method=method, verdict="unmeasured", reason=str(error))
+
+
+def _benchmark(run: Run, benchmark: Benchmark) -> BenchmarkResult:
+    n = run.settings.n or benchmark.n
+    if benchmark.method == "harness":
+        from headroom_probes.benchmarks.tiers.harness.runner import run_task
+
+        return run_task(benchmark.name, run, n)
+    if benchmark.method == "compression_only":
+        from headroom_probes.benchmarks.tiers.offline.runner import info_retention, needle_retention
+
+        return (needle_retention if benchmark.name == "ccr_needles" else info_retention)(run, n)
+    return _dataset(run, benchmark.name, n)
+
+
+def _dataset(run: Run, name: str, n: int | None = None) -> BenchmarkResult:
+    settings, title = run.settings, DATASETS[name].title
+    run.progress(f"Loading {title}", 0, 0)
+    suite, source = load_dataset(name, n or settings.n, seed=settings.seed, data=settings.data)
+    return _before_after(run, _Cases(suite, title, source))
+
+
+def _before_after(run: Run, cases: _Cases) -> BenchmarkResult:
+    suite, title, source = cases
+    method: Method = "judge" if any(case.scoring == "calls" for case in suite) else "before_after"
+    results = before_after.measure(run, suite, title)
+    return conclude(suite.name, title, method, results, source=source, margin=run.settings.margin)
+
+
+def _not_asked(result: BenchmarkResult) -> BenchmarkResult:
+    """A dry run's stand-in replies must never read as a result."""
+    if result.verdict in ("unmeasured", "skipped"):
+        verdict, reason = result.verdict, result.reason
+    else:
+        verdict, reason = "skipped", "a dry run"
+    return BenchmarkResult(
+        name=result.name,
+        title=result.title,
+        method=result.method,
+        source=result.source,
+        verdict=verdict,
+        reason=reason,
+        total_cases=result.total_cases,
+        unmeasured_cases=result.total_cases,
+    )

@@ -1,0 +1,39 @@
+"""`benchmark`: one source of cases, before and after compression."""
+
+import functools
+from typing import Any
+
+import click
+
+from headroom_probes.cli.benchmarking import (
+    cases_option,
+    data_option,
+    run_and_report,
+    run_code_option,
+    run_options,
+)
+
+
+@click.command("benchmark")
+@click.option(
+    "--dataset",
+    required=True,
+    metavar="NAME|PATH",
+    help="A name from `list`, a JSONL file of your own cases, or a recording.",
+)
+@cases_option("How many cases. Default: see `list`; all of your own file; 100 from a recording.")
+@data_option
+@run_code_option
+@run_options
+def command(dataset: str, **options: Any) -> None:
+    """Run one dataset before and after compression.
+
+    \b
+    Examples:
+      headroom-probes benchmark --dataset squad -n 200 --compressor headroom
+      headroom-probes benchmark --dataset cases.jsonl
+      headroom-probes benchmark --dataset recording/
+    """
+    from headroom_probes.benchmarks.tiers.suite import run_source
+
+    run_and_report(functools.partial(run_source, dataset), **options)

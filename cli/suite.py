@@ -1,0 +1,42 @@
+"""`suite`: the benchmark tiers."""
+
+import functools
+from typing import Any
+
+import click
+
+from headroom_probes.cli.benchmarking import (
+    cases_option,
+    data_option,
+    run_and_report,
+    run_code_option,
+    run_options,
+)
+
+
+@click.command("suite")
+@click.option(
+    "--tier",
+    type=click.IntRange(1, 3),
+    metavar="1|2|3",
+    help="This tier and those below it. Default: 1, or all with --offline.",
+)
+@click.option("--offline", is_flag=True, help="Only the benchmarks that need no model, key or extra.")
+@cases_option("Cases for each benchmark. Default: see `list`.")
+@data_option
+@run_code_option
+@run_options
+def command(tier: int | None, offline: bool, **options: Any) -> None:
+    """Run the benchmark tiers.
+
+    \b
+    Examples:
+      headroom-probes suite --offline --ci
+      headroom-probes suite --tier 1 --dry-run
+      headroom-probes suite --tier 1 --run-code --budget 3 --ci -o results
+    """
+    from headroom_probes.benchmarks.tiers.catalog import in_tiers
+    from headroom_probes.benchmarks.tiers.suite import run_benchmarks
+
+    tiers = range(1, (tier or (3 if offline else 1)) + 1)
+    run_and_report(functools.partial(run_benchmarks, in_tiers(tiers, offline=offline)), **options)
