@@ -25,6 +25,7 @@ _FLOWS = re.compile(rb"\d{2,12}:\d{1,2}:[a-z_]+[;,]")
 _LENGTH = re.compile(rb"(\d{1,12}):")
 _HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{.*?"(?:entries|creator)"\s*:', re.DOTALL)
 _SNIFFED_BYTES = 2**16
+_NOT_SENT_ON = "the compressor answered by itself, or its own request is not in the dump"
 
 
 class _Frame(NamedTuple):
@@ -61,13 +62,17 @@ def read_dump(location: Location) -> Iterator[Record] | None:
 
 def _records(flows: Iterable[_Flow | Gap], location: Location) -> Iterator[Record]:
     gaps: list[Gap] = []
+    destinations: dict[float, str] = {}
+    compressors: set[str] = set()
 
     def trips() -> Iterator[Trip]:
         for flow in flows:
             if isinstance(flow, Gap):
                 gaps.append(flow)
-            else:
-                yield from _trips(flow)
+                continue
+            for trip in _trips(flow):
+                destinations[trip.time] = flow.destination
+                yield trip
 
     number = 0
     for number, record in enumerate(pair(trips()), 1):
@@ -75,6 +80,11 @@ def _records(flows: Iterable[_Flow | Gap], location: Location) -> Iterator[Recor
             # Not random, so that a dump gives the same report each time that it is read.
             id = hashlib.sha256(f"{record.time}:{number}".encode()).hexdigest()[:16]
             record = msgspec.structs.replace(record, id=id)
+            if record.original and record.compressed:
+                compressors.add(destinations[record.time])
+            elif record.mode == "capture" and destinations[record.time] in compressors:
+                # The model may well have seen something else, so this is no capture.
+                record = msgspec.structs.replace(record, mode="live", note=_NOT_SENT_ON)
         elif isinstance(record, Gap):
             record = msgspec.structs.replace(record, where=str(location))
         yield record
@@ -154,15 +164,19 @@ def _mitmproxy_flow(data: bytes) -> _Flow | None:
         method=request.method,
         destination=f"{request.host}:{request.port}",
         path=request.path,
-        headers={name.lower(): value for name, value in request.headers.items()},
+        headers=_lower_case(request.headers),
         body=request.raw_content,
         start=start,
         end=_time(end or (flow.error and flow.error.timestamp)) or start,
         status=count(response.status_code) if response else 0,
-        reply_headers={name.lower(): value for name, value in response.headers.items()} if response else {},
+        reply_headers=_lower_case(response.headers) if response else {},
         reply=bytes(response.raw_content or b"") if response else b"",
         frames=[_Frame(m.from_client, bytes(m.content), _time(m.timestamp)) for m in messages],
     )
+
+
+def _lower_case(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in headers.items()}
 
 
 def _har_flows(location: Location) -> Iterator[_Flow | Gap]:

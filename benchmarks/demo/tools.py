@@ -37,7 +37,7 @@ def failing_tests() -> str:
 ============================= test session starts ==============================
 platform linux -- Python 3.12.4, pytest-8.3.2, pluggy-1.5.0
 rootdir: /srv/shop
-collected 104 items
+collected 105 items
 
 {passing}
 tests/test_checkout.py ....F..F.                                         [100%]
@@ -69,7 +69,7 @@ INFO     shop.payments.fake:fake.py:40 forgetting recorded charges
 =========================== short test summary info ============================
 FAILED tests/test_checkout.py::test_concurrent_checkouts
 FAILED tests/test_checkout.py::test_retry_charges_once
-======================== 2 failed, 102 passed in 14.62s ========================
+======================== 2 failed, 103 passed in 14.62s ========================
 """
 
 
@@ -93,6 +93,7 @@ def search_hits() -> str:
     """A search of the repository."""
     return """\
 CHANGELOG.md:12:- Read `pool_size` from the environment, so that each service can set its own.
+README.md:64:Raise `pool_size` if requests wait for a connection.
 deploy/base/settings.yaml:18:  pool_size: 20
 deploy/production/accounts.yaml:22:  pool_size: 20
 deploy/production/catalog.yaml:22:  pool_size: 30
