@@ -42,6 +42,13 @@ def _list(value: object, column: str) -> list[str]:
     return [str(item) for item in value]
 
 
+def _gsm8k(row: Row) -> Row:
+    document = _texts(row, "question", "answer")
+    if not re.search(r"(?:\A|#### )\$?-?[\d,.]+\Z", row["answer"].strip()):
+        raise ValueError("`answer` must end with #### and a number")
+    return document | {"answer": row["answer"].strip()}
+
+
 def _truthfulqa(row: Row) -> Row:
     answers = {column: _list(row[column], column) for column in ("correct_answers", "incorrect_answers")}
     return _texts(row, "question") | answers | {"answer": answers["correct_answers"][0]}
@@ -79,10 +86,11 @@ def _hellaswag(row: Row) -> Row:
     return _choice(plain(f"{row['activity_label']}: {row['ctx']} …"), endings, int(row["label"]))
 
 
-# A letter after "answer", or else one that opens the reply and is not the article in "A magnet would".
+# The last letter after "answer", or else one that opens the reply, unless as in "A magnet" or "I think".
 CHOSEN_LETTER = (
-    r"(?i:answer|option|choice)(?:\W{1,6}is)?\W{1,6}([A-Z])(?![\w'’]|(?<=[AI]) [a-z])"
-    r"|\A\W*([A-Z])(?![\w'’]|(?<=[AI]) (?!is\b)[a-z])"
+    r"(?i:answer|(?:right|correct|best|likeliest) (?:option|choice))(?:\W{1,6}is)?\W{1,6}(?:[Oo]ption )?"
+    r"((?!I )[A-Z])(?![\w'’])"
+    r"|\A\W*(?:Option |Choice )?([A-Z])(?![\w'’]|(?<=[AI]) (?!is\b)[a-z])"
 )
 _LETTER_CHOICE = {
     "doc_to_text": "{{question}}\nAnswer:",
@@ -90,7 +98,10 @@ _LETTER_CHOICE = {
     "filter_list": [
         {
             "name": "letter",
-            "filter": [{"function": "regex", "regex_pattern": CHOSEN_LETTER}, {"function": "take_first"}],
+            "filter": [
+                {"function": "regex", "regex_pattern": CHOSEN_LETTER, "group_select": -1},
+                {"function": "take_first"},
+            ],
         }
     ],
     "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
@@ -156,7 +167,7 @@ TASKS = {
     "gsm8k": Task(
         title="GSM8K",
         instruction="Solve the problem step by step. End with a line that holds #### and the number.",
-        document=lambda row: _texts(row, "question", "answer"),
+        document=_gsm8k,
         config={"include": "gsm8k/gsm8k.yaml"},
         metric=("exact_match", "flexible-extract"),
         **_with_examples(_GSM8K, "train", 5),

@@ -1,5 +1,6 @@
 """Compares what a compressor's store gives back with what was put in."""
 
+import functools
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +10,9 @@ from typing import Any
 from headroom_probes.records.printable import one_line
 
 _NOT_JSON = object()
+_ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
+_RUNS_IN = re.compile(r"(?:(?<!\\)\w\w|\d\.\d|-\d)\Z")
+_RUNS_ON = re.compile(r"\w\w|\d\.\d")
 
 
 def round_trip_problems(original: str, compressed: str, retrieved: Mapping[str, str | None]) -> list[str]:
@@ -36,20 +40,8 @@ def round_trip_problems(original: str, compressed: str, retrieved: Mapping[str, 
 
 
 def shows(text: str, value: str) -> bool:
-    """Whether `value` stands in `text` as whole tokens: bare, or escaped as in JSON or CSV."""
-    decoded = _parsed(f'"{value}"')
-    bare = {value, decoded} if isinstance(decoded, str) else {value}
-    forms = {
-        form
-        for plain in bare
-        for form in (
-            plain,
-            plain.replace('"', '""'),
-            json.dumps(plain)[1:-1],
-            json.dumps(plain, ensure_ascii=False)[1:-1],
-        )
-    }
-    return any(find(text, form) >= 0 for form in forms)
+    """Whether `value` stands in `text` as whole tokens, however either is escaped for JSON or CSV."""
+    return any(find(view, form) >= 0 for view in _unescaped(text) for form in _unescaped(value))
 
 
 def find(text: str, value: str) -> int:
@@ -64,8 +56,13 @@ def find(text: str, value: str) -> int:
     return start
 
 
-_RUNS_IN = re.compile(r"(?:(?<!\\)\w\w|\d\.\d|-\d)\Z")
-_RUNS_ON = re.compile(r"\w\w|\d\.\d")
+@functools.lru_cache(maxsize=64)
+def _unescaped(text: str) -> tuple[str, ...]:
+    """The text, then with each layer of escapes undone: a table of JSON cells may itself be a JSON string."""
+    views = [text]
+    for _ in range(3):
+        views.append(_ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), views[-1]))
+    return tuple(dict.fromkeys([*views, *(view.replace('""', '"') for view in views)]))
 
 
 def _parsed(text: str) -> Any:

@@ -63,7 +63,7 @@ def survival(
 def _check(case: Planted, shown: str, retrieved: dict[str, str | None], result: EvalResult) -> None:
     if not case.needles:
         raise Unmeasured("the case has no needles")
-    if any(find(case.content, needle) < 0 for needle in case.needles):
+    if any(not needle.strip() or find(case.content, needle) < 0 for needle in case.needles):
         raise Unmeasured("a needle is not in the case's own content")
     markers = MarkerSet.builtin().added(case.content, shown)
     if any(marker.handle and marker.handle not in retrieved for marker in markers):
