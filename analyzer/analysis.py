@@ -15,7 +15,7 @@ from headroom_probes.analyzer.ledger import Ledger
 from headroom_probes.analyzer.packing import digest, pack, unpack
 from headroom_probes.analyzer.report import FactChoice, Report
 from headroom_probes.analyzer.scan import Settings, scan
-from headroom_probes.analyzer.scanned import Scan, Texts
+from headroom_probes.analyzer.scanned import Scan, Seen, Texts
 from headroom_probes.analyzer.selection import Selection
 from headroom_probes.analyzer.tallies import build_report, is_remark_on_files
 from headroom_probes.analyzer.verdicts import Dimension, Fact
@@ -45,6 +45,11 @@ class Analysis:
     def remarks(self) -> list[Gap]:
         """Stray files and files that are still open. They take nothing from the report."""
         return [gap for gap in self._ledger.gaps if is_remark_on_files(gap)]
+
+    @property
+    def _seen(self) -> list[Seen]:
+        """Every distinct result, the untouched and the unmeasured too."""
+        return list(self._ledger.results.values())
 
     def texts(self, result_id: str) -> tuple[str, str]:
         """The original and the compressed text of a changed result."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 INFERRED = " (inferred)"
 
-_FIGURES = re.compile(r":\d[\d.]*[a-z]*$|\(.*\d.*\)$")
+_PARTICULARS = re.compile(r":\d[\d.]*[a-z]*$|\(.*\d.*\)$|:(?:[A-Z]:)?[^:]*(?:[/\\].*|\.[a-z]\w*$)")
 # Headroom also labels what it left alone, and its bookkeeping.
 _TOUCHES_NOTHING = re.compile(
     r"^cache_|:protected:|_protected$|:excluded:(?!lossless)|:netcost_|_verbatim$|noop$|^skipped:|system_prompt"
@@ -23,8 +23,8 @@ _FOR_KIND = {
 
 
 def plain_labels(labels: Iterable[str]) -> list[str]:
-    """Distinct labels, without the ratios and counts that would make each one unique."""
-    return list(dict.fromkeys(_FIGURES.sub("", label) for label in labels))
+    """Distinct labels, without the ratios, counts and paths that would make each one unique."""
+    return list(dict.fromkeys(_PARTICULARS.sub("", label) for label in labels))
 
 
 def candidates(labels: Iterable[str], *, definition: bool) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from headroom_probes.analyzer.analysis import analyze, analyze_records
+from headroom_probes.analyzer.attribution import plain_labels
 from headroom_probes.analyzer.jsonreport import to_json
 from headroom_probes.analyzer.selection import Selection
 from headroom_probes.analyzer.shares import percent
@@ -223,3 +224,17 @@ def test_two_texts_are_judged_in_one_call():
 def test_a_share_short_of_all_never_prints_as_all():
     shares = [percent(part, 100_000) for part in (0, 1, 12_340, 99_999, 100_000)]
     assert (shares, percent(0, 0)) == (["0%", "<0.1%", "12.3%", "99.9%", "100%"], "-")
+
+
+@pytest.mark.parametrize(
+    ("label", "plain"),
+    [
+        ("router:log:0.07", "router:log"),
+        ("read_lifecycle:stale:/srv/app/main.py", "read_lifecycle:stale"),
+        ("read_lifecycle:stale:C:\\app\\main.py", "read_lifecycle:stale"),
+        ("read_lifecycle:superseded:main.py", "read_lifecycle:superseded"),
+        ("router:tool_result:smart_crusher", "router:tool_result:smart_crusher"),
+    ],
+)
+def test_a_label_loses_what_would_make_it_unique(label, plain):
+    assert plain_labels([label]) == [plain]
