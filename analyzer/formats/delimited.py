@@ -32,7 +32,6 @@ def _read(document: Document, start: int, place: Place) -> int:
     if typed := _TYPED_HEADER.match(text, start, end):
         delimiter = typed[3] or ","
         columns = [name.strip('" ').split(":")[0] for name in typed[4].split(delimiter)]
-        document.scaffolding.append(source.locate(start, end))
         legends, end = _read_legends(document, end) if typed[5] else ({}, end)
         table = _Table(document, header, delimiter, columns, place.under(typed[1]), legends)
         return table.read_rows(end + 1, count=int(typed[2].strip("[]#|\t")[:18]), is_toon=":" not in typed[4])
@@ -42,9 +41,7 @@ def _read(document: Document, start: int, place: Place) -> int:
             if table.starts_at(end + 1):
                 names = document.add_row(place.row, "table", is_record=False, line=header.text)
                 document.add_text(source, start, end, Place(names), "name")
-                end = table.read_rows(end + 1)
-                document.page.data.append((start, end))
-                return end
+                return table.read_rows(end + 1)
     return start
 
 
@@ -127,6 +124,7 @@ class _Table:
 
     def read_rows(self, start: int, count: int | None = None, is_toon: bool = False) -> int:
         text, first, end = self.source.text, start, start - 1
+        first_row = len(self.document.rows)
         while count != 0 and (start := self._skip_rules(start)) < len(text):
             cells, row_end = _split(text, start, self.delimiter, is_toon)
             is_cut_off = 1 < len(cells) < len(self.columns) and not text[row_end : row_end + 200].strip()
@@ -139,8 +137,7 @@ class _Table:
             self._add_row(cells, text[start:row_end], is_toon)
             end, start = row_end, row_end + 1
             count = count and count - 1
-        if count is not None:
-            self.document.page.data.append((first, end))
+        self.document.mark_data(self.header.start, end, first_row)
         return end
 
     def _skip_rules(self, start: int) -> int:

@@ -64,6 +64,8 @@ class Row(msgspec.Struct, gc=False, eq=False):
     """The line that names its columns."""
     side: str = ""
     """In a diff: `+`, `-` or a space."""
+    is_data: bool = False
+    """Its keys, and not its wording, tell what is an error."""
     has_gaps: bool = False
     """Only its spacing tells which of its columns are empty."""
 
@@ -90,8 +92,6 @@ class Document:
         """The one being read."""
         self.arrays: list[tuple[Source, int, int]] = []
         """Where each JSON array stands, since a marker may stand for one."""
-        self.scaffolding: list[Span] = []
-        """Where a format talks about itself, as in a count of rows."""
 
     def add_row(self, parent: int, format: str, *, is_record: bool = True, line: str = "") -> int:
         self.rows.append(Row(parent, format, is_record, [], line))
@@ -122,6 +122,13 @@ class Document:
 
     def add_page(self, source: Source, place: Place, *, is_view: bool = False) -> None:
         self.pages.append(Page(source, place, self.page.depth + 1, is_view))
+
+    def mark_data(self, start: int, end: int, first_row: int) -> None:
+        """Says that a part of the page, read into the rows from `first_row` on, is data and not wording."""
+        self.page.data.append((start, end))
+        if not self.page.is_view:
+            for row in self.rows[first_row:]:
+                row.is_data = True
 
     def can_nest(self) -> bool:
         return self.page.depth < _DEEPEST_PAGE

@@ -144,7 +144,7 @@ _LONE_STRING = re.compile(r'[ \t]*+"((?:[^"\\\n]++|\\.)*+)"?[ \t\r]*+(?=\n|\Z)')
 
 
 def _read(document: Document, start: int, place: Place) -> int:
-    source = document.page.source
+    source, first_row = document.page.source, len(document.rows)
     if string := _LONE_STRING.match(source.text, start):
         if "\\" not in string[1] or not document.can_nest():
             return start
@@ -152,9 +152,12 @@ def _read(document: Document, start: int, place: Place) -> int:
         end = string.end()
     elif source.text[start : start + 200].lstrip().startswith('"'):
         return start
+    elif start == 0 and place.path and document.rows[place.row].is_record and "\n{" not in source.text:
+        # JSON in a cell belongs to that cell's row, as it would without the quotes.
+        end = read_literal(document, source, start, Place(place.row, place.path[:-1]), place.path[-1])
     else:
         end = read_literal(document, source, start, Place(document.add_row(place.row, "json"), place.path))
-    document.page.data.append((start, end))
+    document.mark_data(start, end, first_row)
     return end
 
 

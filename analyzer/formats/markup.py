@@ -88,7 +88,7 @@ def _read_html(document: Document, start: int, place: Place) -> int:
         if name == "html" and tag[1]:
             break
     document.add_page(source.rewritten(start, at, edits), place)
-    document.page.data.append((start, at))
+    document.mark_data(start, at, len(document.rows))
     return at
 
 
@@ -107,6 +107,7 @@ def _read_xml(document: Document, start: int, place: Place) -> int:
     elements, end = _parse_xml(text, start)
     siblings = Counter((element.parent, element.tag[2]) for element in elements)
     places: list[Place] = []
+    first_row = len(document.rows)
     for element in elements:
         name = element.tag[2]
         outer = places[element.parent] if element.parent >= 0 else place
@@ -120,7 +121,7 @@ def _read_xml(document: Document, start: int, place: Place) -> int:
                 _add(document, *attribute.span(attribute.lastindex or 0), inner, attribute[1])
         for first, last, is_raw in element.texts:
             _add(document, first, last, outer, name, is_raw=is_raw)
-    document.page.data.append((start, end))
+    document.mark_data(start, end, first_row)
     return end
 
 

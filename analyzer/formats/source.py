@@ -9,7 +9,7 @@ from headroom_probes.analyzer.verdicts import Span
 type Edit = tuple[int, int, str]
 """A start, an end, and what to put there."""
 
-_COLOUR = re.compile(
+COLOUR = re.compile(
     r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9])|\ufeff"
 )
 _ESCAPE = re.compile(
@@ -55,7 +55,7 @@ class Source:
         if "\x1b" not in self.text and "\ufeff" not in self.text:
             return self
         return self.rewritten(
-            0, len(self.text), ((*match.span(), "") for match in _COLOUR.finditer(self.text))
+            0, len(self.text), ((*match.span(), "") for match in COLOUR.finditer(self.text))
         )
 
     def locate(self, start: int, end: int) -> Span:

@@ -1,0 +1,190 @@
+"""Decides which changed and unmatched values of the compressed text state something false."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.matching.artifacts import is_cut_from, near_misses
+from headroom_probes.analyzer.matching.notices import CUT
+from headroom_probes.analyzer.matching.pairing import Pairing
+from headroom_probes.analyzer.matching.side import Side
+from headroom_probes.analyzer.matching.values import Value
+from headroom_probes.analyzer.matching.words import name
+from headroom_probes.analyzer.verdicts import Distortion, Span
+
+_DIGITS = re.compile(r"\d++(?:\.\d++)?")
+_PIECE = re.compile(r"[^\W_]++")
+_COUNTING_KEY = re.compile(
+    r"(?i)count|total|len|size|^n$|^num|rows|lines|items|files|matches|shown|kept|omitted|dropped|more"
+)
+_WORD = re.compile(r"[A-Za-z][\w.-]{1,80}").fullmatch
+_SAYS_NOTHING = frozenset(
+    "str string int integer float number bool boolean null none nil nan object array list dict any redacted".split()
+)
+_SYNONYMS = {"yes": "true", "no": "false", "on": "true", "off": "false"}
+
+
+class Distortions:
+    def __init__(self, original: Side, compressed: Side) -> None:
+        self._original, self._compressed = original, compressed
+
+    def of_number(self, old: Value, new: Value) -> Iterator[Distortion]:
+        """A number that visibly breaks off, or a timestamp that lost a part, says less and nothing false."""
+        is_part = new.text in old.text and new.text != old.text
+        is_stamp = ":" in old.text or old.text.count("-") > 1
+        if not (is_part and (is_stamp or self._breaks_off(new))) and not (
+            is_stamp and old.text.startswith(new.text.rstrip("Z"))
+        ):
+            is_moved = old.text == new.text
+            before = f"{old.key or old.before} {old.text} {old.after}".strip() if is_moved else old.text
+            yield Distortion("altered", new.text, (new.span,), before)
+
+    def of_artifacts(self) -> Iterator[Distortion]:
+        for old, new in near_misses(self._original, self._compressed):
+            exact = new.exact.strip(".")
+            if old and is_cut_from(old.exact, exact):
+                rest = old.exact.removeprefix(exact)
+                if rest[:1] in ("/", "\\") and rest != old.exact and new.kind == "path":
+                    continue
+                if not old.evidence:
+                    old.found(new, "altered")
+                    if rest != old.exact and new.kind in ("path", "url") and not self._breaks_off(new):
+                        yield Distortion("altered", new.text, (new.span,), old.text)
+            elif self._is_in_original(new) or self._breaks_off(new):
+                continue
+            elif old:
+                if not old.evidence:
+                    old.found(new, "altered")
+                yield Distortion("altered", new.text, (new.span,), old.text)
+            elif not (
+                new.cell and new.cell.folder and self._pieces.issuperset(_PIECE.findall(new.text.lower()))
+            ):
+                yield Distortion("invented", new.text, (new.span,))
+
+    def of_other_numbers(self) -> Iterator[Distortion]:
+        """The numbers that the original has nowhere."""
+        most = max(
+            sum(len(row.cells) for row in self._original.rows), self._original.document.text.count("\n") + 1
+        )
+        for new in self._compressed.all_numbers():
+            if new.evidence or new.exact in self._exacts or self._breaks_off(new):
+                continue
+            digits = _DIGITS.findall(new.text)
+            if all(each in self._digits for each in digits):
+                continue
+            # A compressor may count what it was given.
+            is_count = new.exact.isdigit() and len(new.exact) < 10 and int(new.exact) <= most
+            if not (
+                is_count
+                and (
+                    not new.key
+                    or new.after
+                    or _COUNTING_KEY.search(new.key)
+                    or name(new.key) not in self._keys
+                )
+            ):
+                yield Distortion("invented", new.text, (new.span,))
+
+    def of_fields(self, pairing: Pairing) -> Iterator[Distortion]:
+        """Names, states and artifacts that are not the ones that their row had under that key."""
+        fields = functools.lru_cache(64)(lambda index: _single_fields(self._original.rows[index].cells))
+        for pair in pairing.pairs:
+            if pair.source < 0 or not 0.5 <= pair.likeness < 1 or len(pairing.by_source[pair.source]) > 1:
+                continue
+            olds, news = fields(pair.source), _single_fields(pair.cells)
+            both = [(olds[slot], new) for slot, new in news.items() if slot in olds]
+            changed = [(old, new) for old, new in both if _is_another_word(old.text, new.text)]
+            if 2 * len(changed) < len(both):
+                for old, new in changed:
+                    yield Distortion("altered", new.text, (new.span(),), old.text)
+
+    def _breaks_off(self, new: Value) -> bool:
+        cell = new.cell
+        if cell is None or not (CUT in cell.text or "..." in cell.text):
+            return False
+        text = cell.text[:4000] + "\n" + cell.text[-4000:]
+        return (
+            any(
+                f"{new.text}{gap}{mark}" in text or f"{mark}{gap}{new.text}" in text
+                for mark in (CUT, "...")
+                for gap in ("", " ")
+            )
+            or "..." in new.text
+        )
+
+    def _is_in_original(self, new: Value) -> bool:
+        """Whether the original has the token too, though it was not read as an artifact there."""
+        return new.text in self._runs or new.text.rstrip("/") in self._runs
+
+    @functools.cached_property
+    def _runs(self) -> set[str]:
+        found: set[str] = set()
+        for text in self._texts:
+            for run in set(re.findall(r"[\w./\\@+~%$:*?=&#-]++", text)):
+                found.update(
+                    (run, run.rstrip(".:/")),
+                    re.split("[:=]", run),
+                    re.split(r"[/\\:=]", run),
+                    _PIECE.findall(run),
+                )
+        return found
+
+    @functools.cached_property
+    def _texts(self) -> list[str]:
+        document = self._original.document
+        decoded = {id(cell.source): cell.source for row in document.rows for cell in row.cells}
+        decoded.update((id(page.source), page.source) for page in document.pages)
+        return [source.text for source in decoded.values()]
+
+    @functools.cached_property
+    def _pieces(self) -> set[str]:
+        return {piece for text in self._texts for piece in _PIECE.findall(text.lower())}
+
+    @functools.cached_property
+    def _digits(self) -> set[str]:
+        found = {each for text in self._texts for each in _DIGITS.findall(text)}
+        return found | {part for each in found if "." in each for part in each.split(".")}
+
+    @functools.cached_property
+    def _exacts(self) -> set[str]:
+        return {old.exact for old in self._original.all_numbers()}
+
+    @functools.cached_property
+    def _keys(self) -> set[str]:
+        return {name(old.key) for old in self._original.all_numbers()}
+
+
+def _single_fields(cells: list[Cell]) -> dict[tuple[str, ...], Cell]:
+    found: dict[tuple[str, ...], Cell | None] = {}
+    for cell in cells:
+        if cell.key and cell.role in ("field", "string"):
+            slot = (*cell.path[-1:], cell.key)
+            found[slot] = None if slot in found else cell
+    return {slot: cell for slot, cell in found.items() if cell}
+
+
+def _is_another_word(old: str, new: str) -> bool:
+    if old == new or not _WORD(old) or not _WORD(new):
+        return False
+    old, new = (_SYNONYMS.get(word.lower(), word.lower()) for word in (old, new))
+    letters = iter(old)
+    is_shortened = all(letter in letters for letter in new.rstrip("."))
+    return not is_shortened and new not in _SAYS_NOTHING and old not in _SAYS_NOTHING
+
+
+def merged(distortions: list[Distortion]) -> list[Distortion]:
+    """One distortion for each place, and one for each statement. The first given for a place wins."""
+    places: dict[Span, Distortion] = {}
+    for each in distortions:
+        places.setdefault(each.spans[0], each)
+    spans: dict[tuple[str, str, str], list[Span]] = {}
+    first: dict[tuple[str, str, str], Distortion] = {}
+    for (start, end), each in sorted(places.items()):
+        key = (each.kind, each.text, each.before)
+        first.setdefault(key, each)
+        spans.setdefault(key, []).append((start, min(end, start + 2000)))
+    return [
+        Distortion(each.kind, each.text[:2000], tuple(spans[key]), each.before[:2000])
+        for key, each in first.items()
+    ]

@@ -1,0 +1,167 @@
+"""Matches errors. One is retained only if its whole message is."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Indel
+
+from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.matching.pairing import Pair, Pairing
+from headroom_probes.analyzer.matching.phrases import Phrases
+from headroom_probes.analyzer.matching.side import Side
+from headroom_probes.analyzer.matching.values import Value
+from headroom_probes.analyzer.matching.words import name, words
+from headroom_probes.analyzer.verdicts import Distortion, Span
+
+_LEAD_IN = re.compile(r": | - |\] ")
+_WORD = re.compile(r"[^\W_]++(?:'t)?|[!<>=]=")
+_NEGATIONS = re.compile(r"not|no|never|cannot|\w+n't|without|unable|none|neither|nor|!=").fullmatch
+_LONGEST_COMPARED = 2000
+
+
+def match_tails(errors: list[Value]) -> None:
+    """A message also stands whole at the end of a longer line, as in a test runner's summary."""
+    tails: dict[str, Span] = {}
+    for error in errors:
+        if error.evidence and error.reason != "altered":
+            for lead in _LEAD_IN.finditer(error.exact, 0, 400):
+                tails.setdefault(error.exact[lead.end() :], error.evidence)
+    for error in errors:
+        if not error.evidence and not error.key and error.exact in tails:
+            error.reason, error.evidence = "verbatim", tails[error.exact]
+
+
+def match_messages(errors: list[Value], phrases: Phrases, text: str, others: list[Span]) -> None:
+    """Finds each message in the compressed text, but not inside a longer one, nor in the `others`."""
+    taken = bytearray(len(text) + 1)
+    done = {error.exact for error in errors if error.evidence}
+    for start, end in (*others, *(error.evidence for error in errors if error.evidence)):
+        taken[start:end] = b"\1" * (end - start)
+    for error in sorted(errors, key=lambda each: -len(each.exact)):
+        if error.key or error.exact in done:
+            continue
+        done.add(error.exact)
+        spans = [span for span in phrases.find(error.text) if not taken[span[0]]]
+        for start, end in spans:
+            taken[start:end] = b"\1" * (end - start)
+        if spans:
+            start, end = error.evidence = spans[0]
+            error.reason = "verbatim" if error.text in text[max(start - 2, 0) : end + 2] else "reformatted"
+
+
+def match_in_rows(original: Side, compressed: Side, pairing: Pairing) -> Iterator[Distortion]:
+    """Finds the errors that were taken apart into cells, and those that were changed."""
+    kept = {error.exact for error in original.errors if error.evidence and not error.key}
+    used = sorted(error.evidence for error in original.errors if error.evidence)
+    for error in original.errors:
+        if error.evidence or (not error.key and error.exact in kept):
+            continue
+        for pair in pairing.by_source.get(original.row_of(error), ())[:8]:
+            if error.key:
+                yield from _match_field(error, pair, compressed)
+            elif _is_made_of(error, pair, compressed):
+                error.reason, error.evidence = "reformatted", _span_of(pair.cells)
+            else:
+                yield from _match_changed(error, pair, used)
+            if error.evidence:
+                break
+
+
+def _match_field(error: Value, pair: Pair, compressed: Side) -> Iterator[Distortion]:
+    above = [
+        cell for index in compressed.ancestors(pair.row, 1) for cell in compressed.rows[index].cells[:100]
+    ]
+    wanted = words(error.text)
+    same_key = [cell for cell in pair.cells[:2000] if name(cell.key) == name(error.key)]
+    says_it_alone = any(map(str.isalpha, error.text)) and error.text.lower() not in ("true", "false")
+    for cell in same_key or (*pair.cells[:2000], *above):
+        found = f" {' '.join(words(cell.text))} "
+        if same_key or cell.key:
+            is_there = words(cell.text) == wanted and (says_it_alone or name(cell.key) == name(error.key))
+        else:
+            is_there = f" {' '.join(wanted if says_it_alone else words(error.key) + wanted)} " in found
+        if is_there:
+            error.reason, error.evidence = (
+                "verbatim" if cell.text == error.text else "reformatted",
+                cell.span(),
+            )
+            return
+    if len(same_key) == 1 and pair.likeness >= 0.4 and _IS_WELL(same_key[0].text):
+        error.reason, error.evidence = "altered", same_key[0].span()
+        yield Distortion("false_success", same_key[0].text, (error.evidence,), error.text)
+
+
+_IS_WELL = re.compile(
+    r"(?i)0|2\d\d|ok|true|false|pass(?:ed)?|success(?:ful)?|succeeded|completed?|running|healthy|info"
+).fullmatch
+
+
+def _is_made_of(error: Value, pair: Pair, compressed: Side) -> bool:
+    """Whether the message can be put together from whole cells, keys and headings of the row."""
+    above = [
+        cell for index in compressed.ancestors(pair.row, 2) for cell in compressed.rows[index].cells[:20]
+    ]
+    if len(pair.cells) > 200 or len(error.text) > _LONGEST_COMPARED:
+        return False
+    texts = [
+        text for cell in (*pair.cells, *above) for text in (cell.text, cell.folder, cell.key, *cell.path[-1:])
+    ]
+    if any(number.reason == "altered" for number in pair.numbers):
+        return False
+    pieces = [piece for text in texts if (piece := _WORD.findall(text[:_LONGEST_COMPARED].lower()))]
+    wanted = _WORD.findall(error.text.lower())
+    reached = {0}
+    for at in range(len(wanted)):
+        if at in reached:
+            reached.update(at + len(piece) for piece in pieces if wanted[at : at + len(piece)] == piece)
+    is_one_text = len(pair.cells) == 1 and not pair.cells[0].key and not above
+    return len(wanted) in reached and len(wanted) > 0 and not is_one_text
+
+
+def _match_changed(error: Value, pair: Pair, used: list[Span]) -> Iterator[Distortion]:
+    """What is left of a message that was cut short or reworded."""
+    old = _WORD.findall(error.text[:_LONGEST_COMPARED].lower())
+    cell = max(
+        pair.cells[:200],
+        key=lambda each: len(set(old) & set(_WORD.findall(each.text[:_LONGEST_COMPARED].lower()))),
+    )
+    text = cell.text[:_LONGEST_COMPARED]
+    new = _WORD.findall(text.lower())
+    steps = Indel.opcodes(old, new)
+    equal = [step for step in steps if step.tag == "equal"]
+    shared = sum(step.src_end - step.src_start for step in equal)
+    span = cell.span()
+    at = bisect_right(used, (span[1], 0)) - 1
+    if (
+        not equal
+        or shared < min(2, len(old) - 1)
+        or 2 * shared < min(len(old), len(new))
+        or (at >= 0 and used[at][1] > span[0])
+    ):
+        return
+    error.reason, error.evidence = "altered", span
+    # Only what lies between the kept words can change what they say. A lost tail states nothing new.
+    is_cut = "…" in text or "..." in text
+    for left, right in zip(equal, equal[1:], strict=False):
+        gone, added = old[left.src_end : right.src_start], new[left.dest_end : right.dest_start]
+        is_negated = sum(map(bool, map(_NEGATIONS, gone))) != sum(map(bool, map(_NEGATIONS, added)))
+        is_reworded = (
+            len(gone) == len(added) == 1 and not gone[0].startswith(added[0]) and not added[0].isdigit()
+        )
+        if (is_negated and len(gone) <= 4 and not (is_cut and len(gone) > 1)) or (
+            is_reworded and 4 * shared >= 3 * len(old)
+        ):
+            yield Distortion("altered", text, (span,), error.text[:_LONGEST_COMPARED])
+            return
+    if (
+        shared == len(old) - 1 == len(new) - 1 >= 3
+        and old[-1] != new[-1]
+        and not (is_cut or old[-1].startswith(new[-1]) or new[-1].isdigit())
+    ):
+        yield Distortion("altered", text, (span,), error.text[:_LONGEST_COMPARED])
+
+
+def _span_of(cells: list[Cell]) -> Span:
+    spans = [cell.span() for cell in cells]
+    return min(start for start, _ in spans), max(end for _, end in spans)

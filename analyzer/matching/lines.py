@@ -1,0 +1,112 @@
+"""Finds the lines of the original that the compressed text kept."""
+
+import re
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+
+from headroom_probes.analyzer.formats.source import COLOUR, Source
+from headroom_probes.analyzer.verdicts import Span
+
+_HAS_CONTENT = re.compile(r"[^\W_]").search
+_PLACES_TRIED = 8
+
+
+class Lines:
+    """The lines of a text. Inside a JSON string, an escaped line break ends one too."""
+
+    def __init__(self, text: str) -> None:
+        self.raw = text.replace("\\n", " \n").split("\n") if '"' in text else text.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.raw)]
+        plain = [COLOUR.sub("", line) for line in self.raw] if COLOUR.search(text) else self.raw
+        self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
+
+    def at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+
+class KeptLines:
+    def __init__(self, original: str, compressed: Source) -> None:
+        self.before, self.after, self._source = Lines(original), Lines(compressed.text), compressed
+        self._places: dict[str, list[int]] = {}
+        for index, key in enumerate(self.before.keys):
+            if key:
+                self._places.setdefault(key, []).append(index)
+        keys = self.after.keys
+        known = [index for index, key in enumerate(keys) if key in self._places]
+        self.new = [index for index, key in enumerate(keys) if key not in self._places and _HAS_CONTENT(key)]
+        """The compressed lines that the original does not have."""
+        kept = self._embed(known)
+        if kept is None:
+            kept = self._embed([index for index in known if _HAS_CONTENT(keys[index])])
+        self.in_order = kept is not None
+        """No line moved, so each known line stands for one line of the original."""
+        self.kept = kept or {}
+        """By line of the original, its line in the compressed text."""
+
+    def evidence(self, span: Span) -> Span | None:
+        """Where a stretch of the original stands in the compressed text, if its line was kept."""
+        start, end = span
+        before, after = self.before, self.after
+        line = bisect_right(before.starts, start) - 1
+        twin = self.kept.get(line)
+        if twin is None:
+            return None
+        here, there = before.starts[line], after.starts[twin]
+        if end > before.starts[line + 1]:
+            last = before.at(end - 1)
+            if any(before.keys[each] and each not in self.kept for each in range(line, last + 1)):
+                return None
+            return self._source.locate(there, after.starts[self.kept.get(last, twin) + 1] - 1)
+        old, new = before.raw[line], after.raw[twin]
+        if len(old) == len(new):
+            return self._source.locate(there + start - here, there + end - here)
+        near = max(start - here - abs(len(old) - len(new)), 0)
+        at = new.find(old[start - here : end - here], near, near + 4000)
+        if at < 0:
+            return self._source.locate(there, there + len(new))
+        return self._source.locate(there + at, there + at + end - start)
+
+    def _embed(self, lines: list[int]) -> dict[int, int] | None:
+        """Places the lines in the original, in order and in long runs. None if they are out of order."""
+        wanted = [self.after.keys[line] for line in lines]
+        latest, bound = [0] * len(wanted), len(self.before.keys)
+        for index in reversed(range(len(wanted))):
+            places = self._places[wanted[index]]
+            at = bisect_left(places, bound)
+            if at == 0:
+                return None
+            latest[index] = bound = places[at - 1]
+        filled = [index for index, key in enumerate(self.before.keys) if key]
+        keys = [self.before.keys[index] for index in filled]
+        chosen: list[int] = []  # as indexes of `filled`
+        while (index := len(chosen)) < len(wanted):
+            places = self._places[wanted[index]]
+            first = bisect_right(places, filled[chosen[-1]]) if chosen else 0
+            options = [place for place in places[first : first + _PLACES_TRIED] if place < latest[index]]
+            starts = [bisect_left(filled, place) for place in (*options, latest[index])]
+            run, start = max((_run(wanted, index, keys, start), -start) for start in starts)
+            chosen += range(-start, run - start)
+            self._slide(chosen, index, filled, keys)
+        return {filled[place]: line for place, line in zip(chosen, lines, strict=True)}
+
+    def _slide(self, chosen: list[int], gap: int, filled: list[int], keys: list[str]) -> None:
+        """Equal lines on both sides of a gap could be from either. Cuts fall between records, where indents are least."""
+        after, raw = chosen[gap], self.before.raw
+        if gap == 0 or after == chosen[gap - 1] + 1:
+            return
+        indents = []
+        for back in range(min(gap, 200) + 1):
+            if back and keys[chosen[gap - back]] != keys[after - back]:
+                break
+            line = raw[filled[after - back]]
+            indents.append(len(line) - len(line.lstrip()))
+        for back in range(1, indents.index(min(indents)) + 1):
+            chosen[gap - back] = after - back
+
+
+def _run(wanted: list[str], index: int, keys: list[str], start: int) -> int:
+    most = min(len(wanted) - index, len(keys) - start)
+    length = 1
+    while length < most and wanted[index + length] == keys[start + length]:
+        length += 1
+    return length

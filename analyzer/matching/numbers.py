@@ -1,0 +1,346 @@
+"""Matches numbers: by value, by label, and by the row that they stand in."""
+
+import functools
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from rapidfuzz.distance import Levenshtein
+
+from headroom_probes.analyzer.formats.document import Path
+from headroom_probes.analyzer.matching.labels import SAME_KEY, affinity, names, path_of
+from headroom_probes.analyzer.matching.pairing import Pair, Pairing
+from headroom_probes.analyzer.matching.side import Side
+from headroom_probes.analyzer.matching.values import Value
+from headroom_probes.analyzer.matching.words import key_words, name, neighbour, words
+
+_TRIED = 12
+_LARGEST_ALIGNMENT = 10**8
+_PADDED = re.compile(r"\+|0\d")
+
+
+class _Row:
+    """The numbers of one original row, ready to be looked up."""
+
+    def __init__(self, numbers: list[Value]) -> None:
+        self.numbers = numbers
+        self.by_value: dict[str, deque[Value]] = {}
+        self.by_name: dict[str, list[Value]] = {}
+        self.by_slot: dict[tuple[str, Path], list[Value]] = {}
+        self._by_slot_and_value: dict[tuple[str, Path, str], deque[Value]] = {}
+        self._paths: dict[tuple[str, Path], list[Path]] = {}
+        for number in numbers:
+            self.by_value.setdefault(number.exact, deque()).append(number)
+            for each in names(number):
+                self.by_name.setdefault(each, []).append(number)
+            if number.key:
+                key, path = name(number.key), path_of(number)
+                if (key, path) not in self.by_slot:
+                    for length in range(len(path) + 1):
+                        self._paths.setdefault((key, path[length:]), []).append(path)
+                self.by_slot.setdefault((key, path), []).append(number)
+                self._by_slot_and_value.setdefault((key, path, number.exact), deque()).append(number)
+
+    def has_key(self, key: str) -> bool:
+        return (key, ()) in self._paths
+
+    def path_for(self, new: Value, pair: Pair) -> Path | None:
+        """Which of the parents that have this key the compressed number stands under. None: it does not say."""
+        key, path = name(new.key), path_of(new)
+        if (key, path) in self.by_slot:
+            return path
+        paths = next(found for at in range(len(path) + 1) if (found := self._paths.get((key, path[at:]))))
+        if len(paths) == 1:
+            return paths[0]
+        # A parent's name may have become a cell, as where a mapping becomes a table.
+        mentioned = {*pair.traits, *(cell.text for cell in pair.cells)} if len(pair.cells) < 200 else set()
+        if len(paths) > 4 * _TRIED:
+            paths = [each for part in mentioned for each in self._paths.get((key, (part,)), ())[:_TRIED]]
+        ranked = sorted(
+            (sum(1 if {part, part.lower()} & mentioned else -1 for part in each), each) for each in paths
+        )
+        return ranked[-1][1] if ranked and (len(ranked) == 1 or ranked[-1][0] > ranked[-2][0]) else None
+
+    def in_slot(self, key: str, path: Path, exact: str) -> Value | None:
+        return _first_open(self._by_slot_and_value.get((key, path, exact)))
+
+
+def _first_open(numbers: deque[Value] | None) -> Value | None:
+    """The first that has no match yet, or else the last."""
+    while numbers and len(numbers) > 1 and numbers[0].evidence:
+        numbers.popleft()
+    return numbers[0] if numbers else None
+
+
+class NumberMatcher:
+    def __init__(self, original: Side, compressed: Side, pairing: Pairing) -> None:
+        self._original, self._compressed, self._pairing = original, compressed, pairing
+        self._row = functools.lru_cache(64)(lambda index: _Row(original.numbers.get(index, [])))
+        self._in_place_of: dict[Value, list[Value]] = {}
+        """For a compressed number that matched nothing, the originals whose place it may have taken."""
+
+    def match(self) -> None:
+        pairs = [pair for pair in self._pairing.pairs if pair.numbers and pair.source >= 0]
+        for pair in pairs:
+            if not self._match_whole(pair):
+                self._match_in_row(pair)
+        for pair in pairs:
+            for new in pair.numbers:
+                if not new.evidence:
+                    self._match_elsewhere(new, pair)
+        self._match_constants()
+
+    def alterations(self) -> Iterator[tuple[Value, Value]]:
+        """Each original number, and the compressed one that stands in its place."""
+        for new, olds in self._in_place_of.items():
+            vacant = [old for old in olds[: 20 * _TRIED] if not old.evidence]
+            if new.evidence or not vacant:
+                continue
+            old = min(
+                vacant, key=lambda each: Levenshtein.normalized_distance(each.exact[:60], new.exact[:60])
+            )
+            if len(vacant) == 1 or Levenshtein.normalized_distance(old.exact[:60], new.exact[:60]) <= 0.5:
+                old.found(new, "altered")
+                yield old, new
+
+    def _keep(self, old: Value, new: Value) -> bool:
+        if old.cell and old.cell.role == "string" and old.text != new.text and old.text == old.cell.text:
+            if _PADDED.match(old.text) or _PADDED.match(new.text):
+                self._in_place_of[new] = [old]
+                return False
+        rows = (
+            self._original.rows[self._original.row_of(old)],
+            self._compressed.rows[self._compressed.row_of(new)],
+        )
+        if old.evidence:
+            new.evidence = old.span
+        else:
+            old.found(
+                new,
+                "verbatim" if old.text == new.text and rows[0].format == rows[1].format else "reformatted",
+            )
+        return True
+
+    def _match_whole(self, pair: Pair) -> bool:
+        """The common case: the row has the same numbers under the same labels."""
+        olds = self._original.numbers.get(pair.source, [])
+        if len(olds) != len(pair.numbers) or pair.likeness < 1 or self._is_anonymous(pair):
+            return False
+        both = list(zip(olds, pair.numbers, strict=True))
+        if any(
+            (old.text, old.key, old.before, old.after, path_of(old))
+            != (new.text, new.key, new.before, new.after, path_of(new))
+            for old, new in both
+        ):
+            return False
+        for old, new in both:
+            self._keep(old, new)
+        return True
+
+    def _match_in_row(self, pair: Pair) -> None:
+        if self._is_anonymous(pair):
+            return
+        row = self._row(pair.source)
+        aligned: dict[Value, Value] | None = None
+        for new in pair.numbers:
+            if new.evidence:
+                continue
+            key = name(new.key)
+            if new.key and row.has_key(key):
+                path = row.path_for(new, pair)
+                if path is None:
+                    continue
+                slot = row.by_slot[key, path]
+                is_list = slot[0].cell is not None and slot[0].cell.key == slot[0].key
+                if is_list or len(slot) == 1:
+                    old = row.in_slot(key, path, new.exact)
+                    if old and not self._is_relabelled(old, new, pair):
+                        self._keep(old, new)
+                        continue
+                    if not new.after and self._is_same_row(pair):
+                        self._in_place_of[new] = slot
+                        continue
+            if aligned is None:
+                aligned = _align(row.numbers, pair.numbers)
+            self._match_by_words(new, pair, row, aligned.get(new))
+
+    def _match_by_words(self, new: Value, pair: Pair, row: _Row, opposite: Value | None) -> None:
+        """Matches a number in running text, or one whose key the row does not have."""
+        _first_open(row.by_value.get(new.exact))
+        equal = list(islice(row.by_value.get(new.exact, ()), _TRIED))
+        if opposite and opposite.exact == new.exact:
+            equal.insert(0, opposite)
+        rivals = [each for label in names(new) for each in row.by_name.get(label, ())[:_TRIED]]
+        if opposite:
+            rivals.insert(0, opposite)
+        rivals = [each for each in rivals if each.exact != new.exact]
+        rival = max(rivals, key=lambda each: affinity(each, new), default=None)
+        to_beat = affinity(rival, new) if rival else 0
+        old = max(equal, key=lambda each: (affinity(each, new), not each.evidence), default=None)
+        if old:
+            score = affinity(old, new)
+            is_in_place = old is opposite or (old.cell is not None and old.cell.role == "item")
+            if self._is_relabelled(old, new, pair):
+                if self._is_same_row(pair):
+                    self._in_place_of[new] = [old]
+                return
+            if score > to_beat or (
+                score == to_beat and is_in_place and (score or self._needs_no_label(old, new, pair))
+            ):
+                self._keep(old, new)
+                return
+            if (
+                not to_beat
+                and not old.key
+                and new.key
+                and not self._is_known_key(new.key)
+                and pair.likeness >= 0.5
+            ):
+                # The original is a table that was not read as one.
+                if self._has_words(self._original, key_words(new.key)):
+                    self._keep(old, new)
+                return
+        if not self._is_same_row(pair):
+            return
+        if rival and (
+            to_beat or (rival is opposite and not rival.key and not names(new) and not names(rival))
+        ):
+            if to_beat > 1 or rival is opposite or len(rivals) == 1:
+                self._in_place_of[new] = [rival]
+        elif old and old.key and new.key and self._is_known_key(new.key):
+            self._in_place_of[new] = [old]
+
+    def _is_same_row(self, pair: Pair) -> bool:
+        """Whether the pair is alike enough, numbers aside, for a difference in numbers to be a change."""
+        exacts = {new.exact for new in pair.numbers}
+        others = {t: w for t, w in pair.traits.items() if t.rpartition("=")[2] not in exacts}
+        return pair.likeness >= 0.6 or self._pairing.share(others, self._pairing.traits[pair.source]) >= 0.6
+
+    def _is_relabelled(self, old: Value, new: Value, pair: Pair) -> bool:
+        """Whether another word took the place of the one that said what is counted."""
+        was, now = neighbour(old.after), neighbour(new.after)
+        if not was or not now or was == now or was.startswith(now) or now.startswith(was):
+            return False
+        if now in self._row(pair.source).by_name and any(
+            neighbour(each.after) == was for each in pair.numbers[:50]
+        ):
+            return True
+        source = self._pairing.traits[pair.source]
+        return (
+            not {old.after.lower(), was} & pair.traits.keys() and not {new.after.lower(), now} & source.keys()
+        )
+
+    def _needs_no_label(self, old: Value, new: Value, pair: Pair) -> bool:
+        source = self._original.rows[pair.source]
+        if old.key and source.header and not new.key and not source.has_gaps:
+            # The same cells in the same order under the same header, in a layout that no reader knows.
+            is_same = words(source.line) == words(self._compressed.rows[pair.row].line)
+            return is_same and tuple(words(source.header.text)) in self._compressed_lines
+        if old.key and (new.key or not all(word in pair.traits for word in words(old.key))):
+            return False
+        labels = [word.lower() for word in (old.before, old.after) if neighbour(word)]
+        return pair.likeness >= 0.5 and (not labels or any(word in pair.traits for word in labels))
+
+    def _is_anonymous(self, pair: Pair) -> bool:
+        """Whether a lone number lost the only words that told its row from others with the same label."""
+        if len(pair.numbers) > 1 or not (label := pair.numbers[0].key):
+            return False
+        pairing = self._pairing
+        if len(pairing.rows_with.get(name(label), ())) < 2:
+            return False
+        own = [t for t, weight in pairing.traits[pair.source].items() if weight > 2]
+        return any(len(pairing.rows_with[trait]) == 1 for trait in own) and not any(
+            trait in each.traits for each in pairing.by_source[pair.source][:50] for trait in own
+        )
+
+    def _match_elsewhere(self, new: Value, pair: Pair) -> None:
+        """Matches a number from another row of the original, as where rows were joined."""
+        pairing, candidates = self._pairing, self._by_value.get(new.exact)
+        if not candidates:
+            return
+        above = set(self._original.ancestors(pair.source))
+        has_a_place = any(not old.evidence for old in self._in_place_of.get(new, ())[:_TRIED])
+        _first_open(candidates)
+        nearby = [_first_open(self._row(index).by_value.get(new.exact)) for index in sorted(above)]
+        for old in (*filter(None, nearby), *islice(candidates, _TRIED)):
+            index = self._original.row_of(old)
+            if (
+                index == pair.source
+                or not affinity(old, new)
+                or (old.key and new.key and affinity(old, new) < SAME_KEY - 1)
+            ):
+                continue
+            if (
+                old.after
+                and new.after
+                and neighbour(old.after) != neighbour(new.after)
+                and not old.key
+                and affinity(old, new) < 2
+                and not old.before
+            ):
+                continue
+            traits = pairing.traits[index]
+            is_joined = len(traits) <= 200 and pairing.share(traits, pair.traits) >= (
+                0.9 if has_a_place else 0.6
+            )
+            is_only = bool(old.key) and len(pairing.rows_with.get(name(old.key), ())) == 1
+            if (is_joined or (not has_a_place and (index in above or is_only))) and self._keep(old, new):
+                if new.reason != "dropped":
+                    return
+
+    def _match_constants(self) -> None:
+        """A field that is the same in every row may be stated once, apart from the rows."""
+        stated = {
+            (name(new.key), new.exact): new
+            for new in self._compressed.all_numbers()
+            if new.key and new.evidence
+        }
+        keys_of = functools.cache(lambda index: {cell.key for cell in self._compressed.rows[index].cells})
+        rows_with = self._pairing.rows_with
+        for source, pairs in self._pairing.by_source.items():
+            for old in self._original.numbers.get(source, ()):
+                key = name(old.key)
+                new = None if old.evidence or pairs[0].likeness < 0.5 else stated.get((key, old.exact))
+                if new and len(rows_with.get(f"{key}={old.exact}", ())) == len(rows_with[key]) > 1:
+                    if keys_of(self._compressed.row_of(new)).isdisjoint(keys_of(pairs[0].row)):
+                        old.reason, old.evidence = "reformatted", new.span
+
+    def _is_known_key(self, key: str) -> bool:
+        return name(key) in self._known_keys
+
+    @staticmethod
+    @functools.lru_cache(1)
+    def _vocabulary(side: Side) -> frozenset[str]:
+        return frozenset(key_words.__wrapped__(side.document.text))
+
+    def _has_words(self, side: Side, wanted: tuple[str, ...]) -> bool:
+        return self._vocabulary(side).issuperset(wanted)
+
+    @functools.cached_property
+    def _known_keys(self) -> set[str]:
+        return {name(number.key) for number in self._original.all_numbers() if number.key}
+
+    @functools.cached_property
+    def _by_value(self) -> dict[str, deque[Value]]:
+        found: dict[str, deque[Value]] = {}
+        for number in self._original.all_numbers():
+            found.setdefault(number.exact, deque()).append(number)
+        return found
+
+    @functools.cached_property
+    def _compressed_lines(self) -> set[tuple[str, ...]]:
+        return {tuple(words(row.line)) for row in self._compressed.rows if row.line}
+
+
+def _align(olds: list[Value], news: list[Value]) -> dict[Value, Value]:
+    """For each compressed number, the original that stands at the same place in the order."""
+    if len(olds) * len(news) > _LARGEST_ALIGNMENT or len(olds) > 200 * len(news) + 2000:
+        return dict(zip(news, olds, strict=False))
+    opposite: dict[Value, Value] = {}
+    for step in Levenshtein.opcodes([old.exact for old in olds], [new.exact for new in news]):
+        if step.tag in ("equal", "replace"):
+            opposite.update(
+                zip(news[step.dest_start : step.dest_end], olds[step.src_start : step.src_end], strict=True)
+            )
+    return opposite

@@ -1,0 +1,56 @@
+"""Finds a run of words and symbols in a text, however it is quoted, escaped or wrapped."""
+
+import re
+from bisect import bisect_right
+
+from headroom_probes.analyzer.formats.document import Document
+from headroom_probes.analyzer.formats.source import Source
+from headroom_probes.analyzer.verdicts import Span
+
+_TOKEN = re.compile(r"""\w++(?:[./-]\w++)*+|[^\w\s"'`\\]""")
+_PLACES_TRIED = 200
+
+
+def tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
+class Phrases:
+    def __init__(self, document: Document) -> None:
+        self._tokens: list[str] = []
+        self._spans: list[Span] = []
+        self._sources: list[Source] = []
+        self._firsts: list[int] = []
+        self._places: dict[str, list[int]] = {}
+        pages = [page.source for page in document.pages]
+        read = {id(source) for source in pages}
+        decoded = {
+            id(c.source): c.source for row in document.rows for c in row.cells if id(c.source) not in read
+        }
+        for source in (*reversed(pages), *decoded.values()):
+            self._sources.append(source)
+            self._firsts.append(len(self._tokens))
+            for token in _TOKEN.finditer(source.text):
+                self._places.setdefault(token[0], []).append(len(self._tokens))
+                self._tokens.append(token[0])
+                self._spans.append(token.span())
+            self._tokens.append("")
+            self._spans.append((0, 0))
+
+    def find(self, text: str) -> list[Span]:
+        """Some places where the text stands, on token boundaries."""
+        wanted = tokens(text)
+        if not wanted or any(token not in self._places for token in wanted):
+            return []
+        rarest = min(range(len(wanted)), key=lambda at: len(self._places[wanted[at]]))
+        found = []
+        for place in self._places[wanted[rarest]][:_PLACES_TRIED]:
+            first, last = place - rarest, place - rarest + len(wanted) - 1
+            if (
+                first >= 0
+                and self._tokens[last : last + 1] == wanted[-1:]
+                and self._tokens[first : last + 1] == wanted
+            ):
+                source = self._sources[bisect_right(self._firsts, first) - 1]
+                found.append(source.locate(self._spans[first][0], self._spans[last][1]))
+        return found

@@ -1,0 +1,266 @@
+"""Finds the numbers and artifacts in a cell, and spells each one so that equal values are equal strings."""
+
+import functools
+import re
+from decimal import Decimal
+from itertools import groupby
+from urllib.parse import unquote
+
+import msgspec
+
+from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.verdicts import Reason, Span
+
+
+class Value(msgspec.Struct, gc=False, eq=False):
+    """One place where a fact stands, and what became of it."""
+
+    kind: str
+    text: str
+    exact: str
+    """The same for every spelling of the value."""
+    span: Span
+    cell: Cell | None = None
+    key: str = ""
+    """A number's column, or the name that it is assigned to."""
+    before: str = ""
+    after: str = ""
+    """The words right next to a number."""
+    reason: Reason = "dropped"
+    evidence: Span | None = None
+    """Where the other text has it, or its changed form."""
+
+    def found(self, other: "Value", reason: Reason) -> None:
+        self.reason = other.reason = reason
+        self.evidence, other.evidence = other.span, self.span
+
+
+_EXTENSIONS = (
+    "py pyi pyc pyx ipynb js jsx mjs cjs ts tsx vue svelte go mod rs java kt kts scala groovy gradle class jar war "
+    "c h cc cpp cxx hpp cs csproj sln fs vb swift m mm rb erb php pl pm lua dart ex exs erl hs clj jl zig sh bash "
+    "zsh ps1 bat sql proto tf json jsonl yaml yml toml ini cfg conf xml html htm css scss md mdx rst txt csv tsv "
+    "log out lock pdf doc docx xls xlsx png jpg jpeg gif svg ico webp mp3 mp4 wav zip gz tgz bz2 xz zst tar whl "
+    "deb rpm so dll exe bin db sqlite parquet pkl pem crt patch diff bak orig tmp sock pid properties cmake mk"
+)
+_FILE_TYPES = frozenset(_EXTENSIONS.split())
+_FOLDER_NAMES = "src lib bin app apps test tests docs pkg cmd internal scripts build dist target node_modules"
+_USUAL_FOLDERS = frozenset(_FOLDER_NAMES.split())
+_UNIT_SPELLINGS = {
+    "ns": "nanosecond nanoseconds",
+    "us": "µs μs microsecond microseconds",
+    "ms": "msec millisecond milliseconds",
+    "s": "sec secs second seconds",
+    "min": "mins minute minutes",
+    "h": "hr hrs hour hours",
+    "d": "day days",
+    "B": "byte bytes",
+    "%": "percent",
+    "kB": "KB",
+}
+_UNITS = {word: unit for unit, words in _UNIT_SPELLINGS.items() for word in words.split()}
+_SPACED_UNIT = "|".join(
+    [*_UNITS, "[nm]?s", "min", "%", "[kKMGTP]i?B", "[kMG]?Hz", "[kKMG]bps", "kg", "[kcm]m", "°[CF]"]
+)
+
+# Scripts without spaces put digits right against their words, so only these letters make an identifier.
+_W = r"0-9A-Za-z_\u00c0-\u052f"
+_AFTER_A_FILE_TYPE = "|".join(
+    rf"(?<=\.(?:{'|'.join(types)}))" for _, types in groupby(sorted(_EXTENSIONS.split(), key=len), len)
+)
+_HEX = "[0-9a-fA-F]"
+_PART = r"(?:[\w.@+~%$*-]++|\[[\w.]++\]|\(\w++\)(?=/))++"
+_VALUE = re.compile(
+    rf"""(?<![{_W}]) (?= [A-Za-z_]*+ [^\sA-Za-z_,;"'()=<>{{}}\]|] ) (?:
+      (?P<url> [A-Za-z][A-Za-z0-9+]{{1,20}}+ (?::[a-z]{{2,12}})? :// (?:[^\s"'`<>\\|，。；）、…]++)
+             | git@[\w.-]++:[\w./~-]++ | mailto:[\w.+-]++@[\w.-]++ )
+    | (?P<windows> (?<!\\) (?: [A-Za-z]:[\\/] | \\\\(?=\w\w) | \.\.?\\ | [\w.-]{{2,80}}+\\(?=[\w.-]{{1,80}}+[\\\w]*+(?<=\w)) )
+                   (?: [\w.@+~%$\\/-]++ | (?:\ (?:[A-Z]\w*+|\(x86\))){{1,3}}(?=\\) )++ )
+    | (?P<path> (?<![.@+~%$*/\\-]) (?<!<(?=/)) (?:{_PART})?+ (?:/{{1,2}}+{_PART})++ /? | (?<![.@+~%$*/\\-]) [\w.-]++/(?![^\s"',)]) )
+    | (?P<uuid> {_HEX}{{8}} (?:-{_HEX}{{4}}){{3}} - {_HEX}{{12}} (?![{_W}]) )
+    | (?P<name> (?<![.@+\\-]) [\w@+-]++ (?:\.[\w+-]++)++ (?!\() (?:{_AFTER_A_FILE_TYPE}) )
+    | (?P<hash> (?!\d++[eE]\d{{1,3}}\b) (?=\d*+[a-fA-F]) (?=[a-fA-F]*+\d) {_HEX}{{7,128}}+ (?![{_W}]) | sha\d{{3}}-[A-Za-z0-9+/]{{40,}}+=* )
+    | (?<![{_W}]\.) (?<![A-Za-z_]-) (?:
+        (?P<compound> (?: \d{{4}}-\d\d-\d\d (?: [T\ ]\d\d:\d\d (?::\d\d (?:[.,]\d{{1,9}}+)?)? (?:Z|[+-]\d\d:?\d\d)? )?
+            | {_HEX}{{2}} (?::{_HEX}{{2}}){{5,}}+ | \d\d?:\d\d (?::\d\d)? (?:\.\d++)? Z? (?![:\d])
+            | v?\d++ (?:\.\d++){{2,}}+ (?:[-+]?[a-z]++\.?\d*+(?!\w))? | v\d++\.\d++ | 0[xX]{_HEX}++ | (?:\d++[ydhm]){{1,4}}\d++(?:\.\d++)?(?:ms|[dhms]) )
+          (?![{_W}]) )
+      | (?P<number> (?P<sign> (?<![-+)\]%])[-+−] )? (?P<currency>[$€£¥])?
+          (?P<digits> (?: (?<!\d,)(?<![\[(]) [1-9]\d{{0,2}} (?:,\d{{3}})++ (?!,?\d) | \d++ (?:_\d{{3}})*+ ) (?:\.\d++)?+ | (?<![.)\]])\.\d++ )
+          (?P<exponent> [eE][-+]?\d{{1,3}}+ )?+
+          (?: (?P<unit> (?:%|°[CF]?|[A-Za-zµμ]{{1,7}}+) (?:/s)? ) | \ (?P<spaced> (?:{_SPACED_UNIT}) (?:/s)? ) (?![=:]) )? (?![{_W}]) )
+    ) )""",
+    re.VERBOSE,
+)
+_NUMBERS_ONLY = re.compile(r"[\d./-]++[A-Za-z%]{0,3}(?:/s)?")
+_MAY_HOLD_A_VALUE = re.compile(r"[\d/\\.@]")
+_ROOT = r"(?:~|\.\.?|[A-Za-z]:)?[/\\]"
+_SPACED_PATH = rf"(?:{_ROOT}|[\w.-]++[/\\])(?:[\w.()&+@~/\\-]++ (?![-/]|\S*+:)){{1,8}}[\w.()&+@~/\\-]++"
+_QUOTED_PATH = re.compile(rf"""(["'`])({_SPACED_PATH})\1""")
+_LONE_PATH = re.compile(_SPACED_PATH)
+_BASE64 = re.compile(r"[A-Za-z0-9+/]++")
+_ENDING = re.compile(r"\.[A-Za-z]\w{0,9}$")
+# These two read the text before a number backwards.
+_OPERATOR = re.compile(r" ?(=[<>!]|==(?!=)|[≤≥≠≈~]|<(?![<-])|>(?![->=]|[^<>]*+(?<=[\w/])<))")
+_LABEL = re.compile(r"""(?:["']?[ \t]*+([=:：(])[ \t]*+["']?|[ \t]*+#?)((?:[\w.-]*[^\W\d])(?![\w]))?""")
+_NEXT_WORD = re.compile(r" ?([^\W\d][\w-]{0,40}+)(?![=:])")
+_SAME_OPERATOR = {"≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"}
+_LOOK_BACK = 48
+
+
+def values_of(cell: Cell, into: list[Value]) -> None:
+    """Adds the values of a cell, in order."""
+    text, role = cell.text, cell.role
+    if role == "gutter":
+        return
+    if text.isdigit() and text.isascii() and not cell.folder:
+        into.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
+    elif cell.folder or (role != "text" and " " in text and _is_lone_path(text)):
+        into.append(Value("path", text, exact_path(cell.folder + text), cell.span(), cell))
+    elif _MAY_HOLD_A_VALUE.search(text):
+        start = 0
+        if " " in text and ("/" in text or "\\" in text):
+            for quoted in _QUOTED_PATH.finditer(text):
+                if _is_lone_path(quoted[2]):
+                    _scan(cell, start, quoted.start(), into)
+                    span = cell.source.locate(cell.start + quoted.start(2), cell.start + quoted.end(2))
+                    into.append(Value("path", quoted[2], exact_path(quoted[2]), span, cell))
+                    start = quoted.end()
+        _scan(cell, start, len(text), into)
+
+
+def exact_path(path: str) -> str:
+    if "\\\\" in path:
+        path = re.sub(r"\\+", r"\\", path)
+    return path.removeprefix("./").rstrip("/\\") or path
+
+
+def _is_lone_path(text: str) -> bool:
+    """Whether text with spaces is one path, and not a command with its arguments."""
+    if len(text) > 1000 or not _LONE_PATH.fullmatch(text):
+        return False
+    words = text.split(" ")
+    if any(_ENDING.search(word) for word in words[:-1]) or "/bin/" in words[0] or words[-1].startswith("."):
+        return False
+    return bool(
+        _ENDING.search(text) or (re.match(_ROOT, text) and all(w[0].isupper() or "/" in w for w in words[1:]))
+    )
+
+
+def _scan(cell: Cell, start: int, end: int, into: list[Value]) -> None:
+    text, source, offset = cell.text, cell.source, cell.start
+    is_root = source.parent is None
+    for match in _VALUE.finditer(text, start, end):
+        kind, word, start = match.lastgroup or "", match[0], match.start()
+        if kind == "number":
+            exact = word if word.isdigit() and word[0] != "0" else _exact_number(match)
+        elif kind == "compound":
+            kind, exact = "number", word.lower().removeprefix("v").replace("t", " ")
+        else:
+            kind, word, exact = _artifact(kind, word)
+            if not kind:
+                _scan_parts(cell, start, match[0], into)
+                continue
+        stop = start + len(word)
+        span = (offset + start, offset + stop) if is_root else source.locate(offset + start, offset + stop)
+        value = Value(kind, word, exact, span, cell)
+        if kind == "number":
+            _label(value, cell, start, stop)
+        into.append(value)
+
+
+def _scan_parts(cell: Cell, start: int, word: str, into: list[Value]) -> None:
+    """What looked like a path and is none, such as `pods/7f3a9c2e1` or `12/s`, may still hold values."""
+    if "/" in word and any(map(str.isdigit, word)) and not _is_base64(word):
+        for part in word.split("/"):
+            _scan(cell, start, start + len(part), into)
+            start += len(part) + 1
+
+
+@functools.lru_cache(8192)
+def _artifact(kind: str, word: str) -> tuple[str, str, str]:
+    """The kind, the token without the punctuation after it, and its exact form. No kind: it is no fact."""
+    if kind in ("hash", "uuid"):
+        return kind, word, word if word.startswith("sha") else word.lower()
+    if kind == "url":
+        word = _without_closers(word)
+        return kind, word, unquote(word.replace("&amp;", "&"), errors="surrogateescape")
+    word = word.rstrip(".") or word
+    if kind == "name":
+        return ("" if word.startswith(("self.", "this.")) else "path"), word, word
+    if _NUMBERS_ONLY.fullmatch(word):
+        return ("number" if word[0].isdigit() and word[-1] != "/" else ""), word, word
+    if kind == "windows":
+        word = word.rstrip("\\")
+        is_path = (
+            word[1:2] == ":"
+            or word.rpartition(".")[2] in _FILE_TYPES
+            or (word[:1] in "\\." and word.count("\\") > 2)
+        )
+    else:
+        parts = word.split("/")
+        is_path = (
+            any(map(str.isalpha, word))
+            and not _is_base64(word)
+            and (
+                (parts[0] in ("", ".", "..", "~") and len(word) > 2 and parts[1][:1] not in "*")
+                or not parts[-1]
+                or parts[0] in _USUAL_FOLDERS
+                or _ENDING.search(word) is not None
+                or (len(parts) > 2 and len(word) > 3 * len(parts) and not word[0].isdigit())
+            )
+        )
+    return ("path" if is_path else ""), word, exact_path(word)
+
+
+def _is_base64(word: str) -> bool:
+    if len(word) < 24 or not _BASE64.fullmatch(word):
+        return False
+    return 4 * sum(map(str.isupper, word[:200])) > len(word[:200]) and not word.isupper()
+
+
+def _without_closers(url: str) -> str:
+    """A URL ends before a bracket that it did not open, and before the sentence's punctuation."""
+    depth = 0
+    for bracket in re.finditer(r"[()\[\]{}]", url):
+        depth += 1 if bracket[0] in "([{" else -1
+        if depth < 0:
+            url = url[: bracket.start()]
+            break
+    return url.rstrip(".,;:!?*")
+
+
+def _exact_number(match: re.Match[str]) -> str:
+    sign, currency, digits, exponent, unit, spaced = match.group(
+        "sign", "currency", "digits", "exponent", "unit", "spaced"
+    )
+    digits = digits.replace(",", "").replace("_", "")
+    if exponent:
+        digits = format(Decimal(digits + exponent), "f")
+    whole, _, fraction = digits.partition(".")
+    fraction = fraction.rstrip("0")
+    unit = unit or spaced or ""
+    minus = "-" if sign and sign != "+" else ""
+    return f"{minus}{currency or ''}{whole.lstrip('0') or '0'}{'.' if fraction else ''}{fraction}{_UNITS.get(unit, unit)}"
+
+
+def _label(value: Value, cell: Cell, start: int, end: int) -> None:
+    text = cell.text
+    if after := _NEXT_WORD.match(text, end):
+        value.after = after[1]
+    if start == 0:
+        value.key = cell.key
+        return
+    backwards = text[start - 1 : start - _LOOK_BACK - 1 if start > _LOOK_BACK else None : -1]
+    at = 0
+    if operator := _OPERATOR.match(backwards):
+        sign, at = operator[1][::-1], operator.end()
+        value.exact = _SAME_OPERATOR.get(sign, sign) + value.exact
+        value.text = text[start - at : end]
+        value.span = cell.source.locate(cell.start + start - at, cell.start + end)
+        if at == start:
+            value.key = cell.key
+    if (label := _LABEL.match(backwards, at)) and label[2]:
+        if label[1] and label[1] != "(":
+            value.key = label[2][::-1]
+        else:
+            value.before = label[2][::-1]
