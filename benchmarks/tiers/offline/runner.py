@@ -16,7 +16,7 @@ from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap, Record
 
-_NEEDLES = ("ccr_needle", "CCR Needle Retention")
+_NEEDLES = ("ccr_needles", "CCR Needle Retention")
 _PLANTED = ("info_retention", "Info Retention")
 
 

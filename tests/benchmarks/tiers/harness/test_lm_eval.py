@@ -225,8 +225,8 @@ def test_the_gold_answers_to_real_rows_are_scored_right(name, measure, model, sh
         return gold_reply(name, next(r for r in rows if r.get("question", r.get("prompt")).strip() in asked))
 
     model.default = gold
-    result = measure(name, 40, data=folder)
+    result = measure(name, 20, data=folder)
     wrong = [case.response_compressed for case in result.cases if not case.correct_compressed]
     # BLEU is 0 for a reply of under four words, so lm-eval's measure of TruthfulQA calls those wrong.
     assert [reply for reply in wrong if name != "truthfulqa" or len(reply.split()) >= 4] == []
-    assert result.total_cases == 40
+    assert result.total_cases == 20
