@@ -198,7 +198,7 @@ class _Scanner:
 
     def _change(self, sent: _Sent, before: Message, texts: Texts) -> Change:
         exchange, tools = sent.exchange, sent.compressed.tools
-        handles = {marker.handle for marker in self._markers.added(texts.original, texts.compressed)} - {""}
+        handles = self._markers.added_handles(texts.original, texts.compressed)
         offered = None
         if handles and tools is not None and exchange.mode != "replay" and not any(t.damaged for t in tools):
             offered = tuple(sorted(tool.name for tool in tools))

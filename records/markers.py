@@ -36,6 +36,8 @@ class MarkerStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Only lines that hold one of these are searched. With none, every line is."""
     digests: tuple[Digest, ...] = ("sha256", "md5", "sha1")
     """The hashes that the handle may be the start of."""
+    reach: tuple[int, int] | None = None
+    """How far a match can stretch before and after a hint. None: over the whole line."""
 
 
 class Marker(msgspec.Struct, frozen=True):
@@ -84,6 +86,14 @@ class MarkerSet:
             return found
         before = {_identity(marker, original) for marker in self.find(original)}
         return [marker for marker in found if _identity(marker, compressed) not in before]
+
+    def added_handles(self, original: str, compressed: str) -> set[str]:
+        """The handles of the markers that the compressor added. Quicker, as it looks for no notice."""
+        return {marker.handle for marker in self._with_handles.added(original, compressed)} - {""}
+
+    @functools.cached_property
+    def _with_handles(self) -> "MarkerSet":
+        return MarkerSet(style for style in self.styles if style.way != "none")
 
     def retrieval(self, call: ToolCall) -> str | None:
         """The handle whose whole content a call asks for, or None for any other call."""
@@ -258,13 +268,34 @@ def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Mark
     taken = bytearray(len(line.text))
     found = []
     for style in styles:
-        for match in _compiled(style.pattern).finditer(line.text):
+        pattern = _compiled(style.pattern)
+        for match in (
+            m for window in _windows(style, line.text) for m in pattern.finditer(line.text, *window)
+        ):
             start, end = match.span()
             if start < end and taken.find(1, start, end) < 0:
                 taken[start:end] = b"\1" * (end - start)
                 handle = "" if style.way == "none" else match["handle"] or ""
                 found.append(Marker(offset + line.source(start), offset + line.source(end), handle, style))
     return sorted(found, key=lambda marker: marker.start)
+
+
+def _windows(style: MarkerStyle, line: str) -> list[tuple[int, int]]:
+    """The stretches of a line in which a style can match. JSON makes lines of megabytes."""
+    if not (style.reach and style.hints):
+        return [(0, len(line))]
+    before, after = style.reach
+    windows: list[tuple[int, int]] = []
+    for at in sorted(found for hint in style.hints for found in _places(hint, line)):
+        start = windows.pop()[0] if windows and at - before <= windows[-1][1] else max(at - before, 0)
+        windows.append((start, at + after))
+    return windows
+
+
+def _places(hint: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(hint, at + 1)) >= 0:
+        yield at
 
 
 def _identity(marker: Marker, text: str) -> str:
