@@ -14,21 +14,21 @@ from headroom_probes.cli.options import config_option, jobs_option, tokenizer_op
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
-class _Moment(click.ParamType):
-    name = "time"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", value):
-            return max(time.time() - float(age[1]) * _SECONDS[age[2]], 0)
-        try:
-            return datetime.fromisoformat(value).timestamp()
-        except (ValueError, OverflowError):
-            self.fail(f"{value!r} is not a time. Write it as 2026-03-01, 2026-03-01T14:00Z, 90m, 2h or 7d.")
+def _moment(value: str) -> float:
+    if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", value):
+        return max(time.time() - float(age[1]) * _SECONDS[age[2]], 0)
+    try:
+        return datetime.fromisoformat(value).timestamp()
+    except (ValueError, OverflowError):
+        advice = "Write it as 2026-03-01, 2026-03-01T14:00Z, 90m, 2h or 7d."
+        raise click.BadParameter(f"{value!r} is not a time. {advice}") from None
 
 
 @click.command("analyze")
 @click.argument("paths", nargs=-1, metavar="PATH...", type=click.Path(readable=False))
-@click.option("--recordings", multiple=True, metavar="DIR", type=click.Path(readable=False), help="A PATH.")
+@click.option(
+    "--recordings", multiple=True, metavar="DIR", type=click.Path(readable=False), help="The same as a PATH."
+)
 @reporting.output_options
 @reporting.all_option
 @click.option(
@@ -36,9 +36,12 @@ class _Moment(click.ParamType):
 )
 @click.option("--junit", type=reporting.OutputFile(), help="Write the floors' outcomes as JUnit XML.")
 @click.option(
-    "--since", type=_Moment(), help="Only requests from this time (ISO 8601, or an age such as 2h)."
+    "--since",
+    type=_moment,
+    metavar="TIME",
+    help="Only requests from this time (ISO 8601, or an age such as 2h).",
 )
-@click.option("--until", type=_Moment(), help="Only requests before this time.")
+@click.option("--until", type=_moment, metavar="TIME", help="Only requests before this time.")
 @click.option(
     "--conversation",
     "sessions",

@@ -1,6 +1,8 @@
 """`diff`: the verdicts on two plain files."""
 
 import sys
+import tempfile
+from pathlib import Path
 
 import click
 
@@ -63,7 +65,10 @@ def command(
 
 
 def _read(path: str) -> str:
-    # Tool output is not always text in any encoding, and a compressor may cut a character in two.
-    if path == "-":
-        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-    return read_text(path, errors="surrogateescape")
+    with tempfile.TemporaryDirectory(prefix="headroom-probes-") as folder:
+        if path == "-":
+            # As a file, it gets the same care over encodings.
+            path = str(Path(folder, "standard input"))
+            Path(path).write_bytes(sys.stdin.buffer.read())
+        # Tool output is not always text in any encoding, and a compressor may cut a character in two.
+        return read_text(path, errors="surrogateescape")

@@ -23,21 +23,19 @@ _NOTES = 5
 _RECORDING_SUFFIXES = (".hrp", ".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm")
 
 
-class OutputFile(click.ParamType):
+class OutputFile(click.Path):
     """A file to write, or `-`. It is checked before the work starts."""
 
-    name = "file"
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, allow_dash=True)
 
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         path = Path(value)
         # `--json-output` takes the next word as its file, even one that was meant as a recording.
         if path.is_dir() or (path.is_file() and path.suffix in _RECORDING_SUFFIXES):
             what = "is a folder" if path.is_dir() else "looks like a recording, and would be overwritten"
             self.fail(f"{value!r} {what}. Name a file to write, and put paths to read before the options.")
-        return value
-
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
-        return click.Path().shell_complete(ctx, param, incomplete)
+        return str(value)
 
 
 json_option = click.option(

@@ -1,12 +1,17 @@
 """A value with the line that it stands on."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from headroom_probes.analyzer.render import ranking
+from headroom_probes.analyzer.render import ranking, sidebyside
+from headroom_probes.analyzer.report import NeededFact
 from headroom_probes.analyzer.verdicts import Fact, Span
 
 _REACH = 200
+_BLANKS = re.compile(r"[ \t]+")
+# A longer value says enough without its line.
+_TELLING = 12
 
 
 class Excerpt(NamedTuple):
@@ -15,22 +20,44 @@ class Excerpt(NamedTuple):
     value: str
     after: str
 
+    @property
+    def needs_its_line(self) -> bool:
+        return len(self.value) <= _TELLING and bool(self.before or self.after)
+
+    def within(self, left: int, right: int) -> "Excerpt":
+        """With no more than so many characters on either side."""
+        before = self.before if len(self.before) <= left else f"…{self.before[-left:]}"
+        after = self.after if len(self.after) <= right else f"{self.after[:right]}…"
+        return self._replace(before=before, after=after)
+
 
 def excerpt(text: str, span: Span) -> Excerpt:
     start, end = span
     before = text[max(start - _REACH, 0) : start].rpartition("\n")[2]
     after = text[end : end + _REACH].partition("\n")[0]
-    return Excerpt(text.count("\n", 0, start) + 1, before.lstrip(), text[start:end], after.rstrip())
+    if _REACH in (len(before), len(after)):
+        # On a line this long, an escaped line end is most likely a line end inside a JSON string.
+        before, after = before.rpartition("\\n")[2], after.partition("\\n")[0]
+    before, after = _BLANKS.sub(" ", before).lstrip(), _BLANKS.sub(" ", after).rstrip()
+    return Excerpt(text.count("\n", 0, start) + 1, before, text[start:end], after)
 
 
-def examples(facts: Iterable[Fact], original: str, most: int) -> list[Fact]:
+def of_use(fact: NeededFact, used_in: str) -> Excerpt:
+    """A needed fact in the call or answer that used it. `used_in` is that text, masked or not."""
+    start = fact.used_in.find(fact.text)
+    return excerpt(used_in, (start, start + len(fact.text)) if start >= 0 else (0, 0))
+
+
+def examples(facts: Sequence[Fact], needed: Iterable[NeededFact], original: str, most: int) -> list[Fact]:
     """The worst lost facts, each from a different stretch of the original, in the order that they stand."""
     chosen: list[Fact] = []
-    for fact in ranking.worst_facts(facts):
+    uses = sidebyside.uses(facts, needed)
+    lost = [index for index, fact in enumerate(facts) if fact.verdict == "lost" and fact.spans]
+    for index in sorted(lost, key=lambda index: ranking.urgency(facts[index], needed=index in uses)):
         if len(chosen) == most:
             break
-        if fact.spans and not any(_are_neighbours(original, fact, other) for other in chosen):
-            chosen.append(fact)
+        if not any(_are_neighbours(original, facts[index], other) for other in chosen):
+            chosen.append(facts[index])
     return sorted(chosen, key=lambda fact: fact.spans[0])
 
 

@@ -50,7 +50,7 @@ def page(
     def quote_from(text: str, result_id: str, index: int, spans: tuple[Span, ...] = ()) -> str:
         return one_line(side(result_id, index).piece(text, spans), _QUOTE)
 
-    def quote_use(fact: NeededFact) -> str:
+    def quote_use(fact: NeededFact) -> list[str]:
         return pagedata.use(fact, side(fact.result or "", 0), hide)
 
     style = _asset("page.css")

@@ -1,6 +1,7 @@
 """What the page's script is given. All users' text in it is masked and printable."""
 
 import bisect
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 
@@ -22,6 +23,7 @@ SIDE_CHARACTERS = 100_000
 _NAME = 200
 _NOTE = 400
 _LEAD = 30
+_CUT_WORD = re.compile(r"^…[\w+/=.-]+|[\w+/=.-]+…$")
 
 type Texts = dict[str, tuple[Result, str, str]]
 type Data = dict[str, object]
@@ -87,9 +89,15 @@ def call(result: Result, hide: Mask) -> str:
     return one_line(words.arguments(hide(result.arguments)))
 
 
-def use(fact: NeededFact, original: Masked, hide: Mask) -> str:
-    """Where a needed fact was used. It is as secret there as it was in its result."""
-    return one_line(hide(words.use(fact)).replace(fact.text, original.piece(fact.text)), _NOTE)
+def use(fact: NeededFact, original: Masked, hide: Mask) -> list[str]:
+    """Where a needed fact was used, in three parts. It is as secret there as it was in its result."""
+    secret = original.piece(fact.text)
+    found = excerpts.of_use(fact, hide(fact.used_in).replace(fact.text, secret))
+    if hide.enabled:
+        # A word that the report cut through may be the end of a secret, which no longer looks like one.
+        found = found._replace(before=_CUT_WORD.sub("…", found.before), after=_CUT_WORD.sub("…", found.after))
+    _, before, value, after = found.within(_LEAD, 3 * _LEAD)
+    return [one_line(part) for part in (f"used by {hide(words.user(fact))}: {before}", value, after)]
 
 
 def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Collection[str]) -> Texts:
@@ -103,7 +111,8 @@ def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Co
             continue
         original, compressed = analysis.texts(result.id)
         hide.learn(original, compressed)
-        if (size := len(original) + len(compressed)) <= room:
+        # One huge text must not crowd out all the others.
+        if (size := len(original) + len(compressed)) <= room // 2:
             room -= size
             texts[result.id] = result, original, compressed
     return texts
@@ -127,7 +136,7 @@ def details(
         left, right = Masked(original, hide), Masked(compressed, hide)
         notes = {index: _note(findings[index], left, right) for index in _in_view(blocks, findings)}
         for index in uses.keys() & notes.keys():
-            notes[index]["used"] = use(uses[index], left, hide)
+            notes[index]["used"] = "".join(use(uses[index], left, hide))
             notes[index]["needed"] = needed[result.id].index(uses[index])
         if harms := [index for index in notes if notes[index]["status"] in ("distortion", "lost")]:
             lead = min(harms, key=lambda index: ranking.urgency(findings[index], needed=index in uses))
@@ -141,9 +150,10 @@ def details(
 
 def _lead(index: int, finding: Finding, original: Masked, compressed: Masked) -> Data:
     side = compressed if isinstance(finding, Distortion) else original
-    line, before, value, after = excerpts.excerpt(side.text, finding.spans[0] if finding.spans else (0, 0))
-    before = before if len(before) <= _LEAD else f"…{before[-_LEAD:]}"
-    parts = [one_line(before), one_line(value, _NAME), one_line(after, 3 * _LEAD)]
+    found = excerpts.excerpt(side.text, finding.spans[0] if finding.spans else (0, 0)).within(
+        _LEAD, 3 * _LEAD
+    )
+    line, parts = found.line, [one_line(found.before), one_line(found.value, _NAME), one_line(found.after)]
     return {"lead": {"fact": index, "status": sidebyside.status(finding), "line": line, "parts": parts}}
 
 

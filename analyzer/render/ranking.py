@@ -59,19 +59,17 @@ def gravity(fact: Fact) -> tuple[int, int]:
     return -VERDICTS.index(fact.verdict), _DIMENSION_ORDER.index(fact.dimension)
 
 
-def urgency(finding: Fact | Distortion, *, needed: bool) -> tuple[int, int]:
+def urgency(finding: Fact | Distortion, *, needed: bool) -> tuple[int, ...]:
     """A key that sorts first the finding that put a result where `worst_first` has it."""
     if isinstance(finding, Distortion):
         return 0 if finding.kind == "false_success" else 2, _DISTORTION_ORDER.index(finding.kind)
-    return 1 if needed else 3, _DIMENSION_ORDER.index(finding.dimension)
-
-
-def worst_facts(facts: Iterable[Fact]) -> list[Fact]:
-    return sorted((fact for fact in facts if fact.verdict == "lost"), key=gravity)
+    # A lost 0 or 12 is a poor example of a loss.
+    return 1 if needed else 3, _DIMENSION_ORDER.index(finding.dimension), len(finding.text) < 3
 
 
 def needed_lost(report: Report) -> list[NeededFact]:
-    return [fact for fact in report.needed_facts if fact.verdict == "lost"]
+    lost = (fact for fact in report.needed_facts if fact.verdict == "lost")
+    return sorted(lost, key=lambda fact: _DIMENSION_ORDER.index(fact.dimension))
 
 
 def needed_by_result(report: Report) -> defaultdict[str | None, list[NeededFact]]:

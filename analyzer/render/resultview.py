@@ -155,8 +155,12 @@ class _Columns:
             for character in printable(piece).replace("\t", "    "):
                 size = get_character_cell_size(character)
                 if cells + size > self._room:
-                    yield row
-                    row, cells = [], 0
+                    # After a space if there is one near, so that a value stays in one piece.
+                    spaces = [at + 1 for at, (each, _) in enumerate(row) if each == " " and 2 * at > len(row)]
+                    end = spaces[-1] if spaces else len(row)
+                    yield row[:end]
+                    row = row[end:]
+                    cells = sum(get_character_cell_size(each) for each, _ in row)
                 row.append((character, status))
                 cells += size
         yield row

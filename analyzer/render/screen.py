@@ -1,11 +1,9 @@
 """Lines for a terminal of a given width. Users' text must not go straight into `Screen.add`."""
 
-import re
-
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.text import Text
 
-from headroom_probes.analyzer.render import words
+from headroom_probes.analyzer.render import excerpts, words
 from headroom_probes.analyzer.render.excerpts import Excerpt
 from headroom_probes.analyzer.report import NeededFact
 from headroom_probes.analyzer.verdicts import VERDICTS, Tally
@@ -14,8 +12,6 @@ from headroom_probes.records.printable import one_line
 # Cyan, yellow and red differ in lightness too, and every verdict also has a word or a shape.
 STYLES = {"retained": "cyan", "recoverable": "yellow", "lost": "red", "distortion": "magenta"}
 _NARROWEST, _WIDEST = 60, 200
-# A longer value says enough without its line.
-_TELLING = 12
 
 
 class Screen:
@@ -49,34 +45,37 @@ class Screen:
     def call(self, result_id: str, tool: str, arguments: str) -> None:
         start, name = f"  {result_id}  " if result_id else "  ", self.cut(tool, self.width // 3)
         room = self.width - len(start) - cell_len(name) - 2
-        self.add((start, "dim"), (name, "bold"), "  ", self.shorten(words.arguments(arguments), room))
+        given = words.arguments(arguments)
+        self.add(
+            (start, "dim"), (name, "bold"), "  ", (self.cut if " " in given else self.shorten)(given, room)
+        )
 
     def excerpt(self, found: Excerpt, style: str, remark: str = "") -> None:
         """A value on its line. With no colour to pick it out, the value is named first."""
         start, end = f"    line {found.line:,}: ", f" ({remark})" if remark else ""
         room = self.width - len(start) - len(end)
-        named = ""
-        if not self.colour and (found.before or found.after):
-            named = self.shorten(found.value, room)
-            if cell_len(named) > _TELLING:
-                self.add(start, named, end)
-                return
-            named += "  in  "
-        line = self.around(found.before, found.value, found.after, room - cell_len(named), style)
-        self.add((start, "dim"), named, line, (end, "dim"))
+        if self.colour:
+            line = self._around(found, room, style)
+        elif found.needs_its_line:
+            named = f"{self.cut(found.value, room // 2)}  in  "
+            line = Text(named) + self._around(found, room - cell_len(named), style)
+        else:
+            line = Text(
+                self.cut(found.value, room) if " " in found.value else self.shorten(found.value, room)
+            )
+        self.add((start, "dim"), line, (end, "dim"))
 
     def line_of(self, found: Excerpt, side: str, style: str) -> None:
         """The line of a value that the reader already knows."""
         start = f"    {side}line {found.line:,}: "
         room = self.width - len(start)
-        self.add((start, "dim"), self.around(found.before, found.value, found.after, room, style))
+        self.add((start, "dim"), self._around(found, room, style))
 
     def use(self, fact: NeededFact, indent: str) -> None:
         """The call or answer that used a needed fact."""
         user = f"{indent}used by {self.cut(words.user(fact), self.width // 4)}: "
-        before, value, after = fact.used_in.partition(fact.text)
-        parts = (before, value, after) if value else ("", before, "")
-        self.add((user, "dim"), self.around(*parts, self.width - cell_len(user), "bold"))
+        found = excerpts.of_use(fact, fact.used_in)
+        self.add((user, "dim"), self._around(found, self.width - cell_len(user), "bold"))
 
     def command(self, line: str) -> None:
         """Never wrapped or cut, so that it can be copied."""
@@ -101,10 +100,9 @@ class Screen:
         head = self.cut(text, width // 3 + len(self.ellipsis))
         return head + _tail(line, width - cell_len(head))
 
-    def around(self, before: str, value: str, after: str, width: int, style: str) -> Text:
+    def _around(self, found: Excerpt, width: int, style: str) -> Text:
         """A value, and as much of what stands on either side of it as fits."""
-        shown = self.cut(value, width)
-        before, after = (one_line(re.sub(r"[ \t]+", " ", side)) for side in (before, after))
+        shown, before, after = self.cut(found.value, width), one_line(found.before), one_line(found.after)
         room = width - cell_len(shown)
         if room < 8 and cell_len(before + after) > room:
             return Text(shown, style)

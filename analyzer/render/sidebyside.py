@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
+from headroom_probes.analyzer.needed import holds
 from headroom_probes.analyzer.report import NeededFact
 from headroom_probes.analyzer.verdicts import Distortion, Fact, Span, Verdict
 
@@ -17,6 +18,9 @@ type Status = Verdict | Literal["distortion"]
 
 # A longer line is taken in parts, so that a view can leave out some of a huge one.
 _PART = 2000
+# JSON on one line reads better, and lines up with what is left of it, by its rows and escaped lines.
+_LONG_LINE = 400
+_SEAM = re.compile(r"\\n|[}\]], ?(?=[{\[])")
 _CONTEXT = 2
 _SHORTEST_FOLD = 200
 _LINE_COST = 20
@@ -72,11 +76,11 @@ def line_numbers(text: str, findings: Sequence[Finding]) -> list[int]:
 
 def uses(findings: Sequence[Finding], needed: Iterable[NeededFact]) -> dict[int, NeededFact]:
     """By a lost fact's index, the later use that made it needed."""
-    by_text = {fact.text: fact for fact in needed}
     return {
-        index: by_text[finding.text]
+        index: use
+        for use in needed
         for index, finding in enumerate(findings)
-        if status(finding) == "lost" and finding.text in by_text
+        if status(finding) == "lost" and holds(finding.text, use.text)
     }
 
 
@@ -125,8 +129,10 @@ def _lines(text: str) -> list[Line]:
     lines, start = [], 0
     for number, line in enumerate(text.removesuffix("\n").split("\n") if text else (), 1):
         end = start + len(line.removesuffix("\r"))
-        for at in range(start, max(end, start + 1), _PART):
-            lines.append(Line(number, at, min(at + _PART, end), [], at > start))
+        seams = _SEAM.finditer(text, start, end - 1) if end - start > _LONG_LINE else ()
+        for first, last in itertools.pairwise([start, *(seam.end() for seam in seams), end]):
+            for at in range(first, max(last, first + 1), _PART):
+                lines.append(Line(number, at, min(at + _PART, last), [], at > start))
         start += len(line) + 1
     return lines
 

@@ -9,6 +9,7 @@ from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.report import Report, Result
 from headroom_probes.analyzer.shares import percent
+from headroom_probes.analyzer.verdicts import Fact
 
 _ROWS = 5
 _EXAMPLES = 2
@@ -63,7 +64,7 @@ def _answer(report: Report, scope: Scope, quote: Quote) -> str:
         "Filters": quote(shlex.join(scope.filters())),
         "Tokens": scope.tokens(report),
         "Results": words.results(report),
-        "Facts": f"{words.verdicts(report.summary.tally)}. {words.recoveries(report)}".rstrip(". "),
+        "Facts": f"{words.facts(report)}. {words.recoveries(report)}".rstrip(". "),
         "Needed facts": words.needed(report) if report.needed_turns else "",
         "Net savings": " ".join(words.costs(report)),
     }
@@ -115,20 +116,24 @@ def _unmeasured(report: Report, quote: Quote) -> str:
 
 
 def _losses(analysis: Analysis, losers: list[Result], sides: Sides, hide: Mask) -> str:
-    rows = []
+    rows, needed = [], ranking.needed_by_result(analysis.report)
     for result in losers[:_ROWS]:
-        original, examples = sides[result.id][0], []
-        for fact in excerpts.examples(result.facts or analysis.facts(result.id), original.plain, _EXAMPLES):
-            found = excerpts.excerpt(original.text, fact.spans[0])
-            label = f"{original.piece(fact.label)}: " if fact.label else ""
-            examples.append(
-                f"line {found.line:,}: {_code(label + found.value)} {words.unusual(fact)}".strip()
-            )
+        original, facts = sides[result.id][0], result.facts or analysis.facts(result.id)
+        chosen = excerpts.examples(facts, needed[result.id], original.plain, _EXAMPLES)
+        examples = [_example(fact, original) for fact in chosen]
         call = f"{_code(hide(result.tool))} {_code(words.arguments(hide(result.arguments)))}".strip()
         score = f"{result.tally.lost:,} of {result.tally.total:,}"
         rows.append((call, score, "<br>".join(examples), _code(result.id)))
     table = markdown.table(("Call", "Lost", "For example", "Result"), rows, align="lrll")
     return _section("Worst losses", table, len(losers))
+
+
+def _example(fact: Fact, original: Masked) -> str:
+    found = excerpts.excerpt(original.text, fact.spans[0]).within(24, 16)
+    said = f"line {found.line:,}: {_code(found.value)}"
+    if found.needs_its_line:
+        said += f" in {_code(found.before + found.value + found.after)}"
+    return f"{said} ({reason})" if (reason := words.unusual(fact)) else said
 
 
 def _advice(report: Report, quote: Quote) -> str:

@@ -65,7 +65,7 @@ def _answer(screen: Screen, report: Report, scope: Scope) -> None:
         screen.say(shlex.join(filters), "  Filters  ")
     screen.say(scope.tokens(report), "  Tokens   ")
     screen.say(words.results(report), "  Results  ")
-    screen.say(words.verdicts(report.summary.tally), "  Facts    ")
+    screen.say(words.facts(report), "  Facts    ")
     if caveat := words.recoveries(report):
         screen.say(caveat, " " * 11, "dim")
     if report.needed_turns:
@@ -93,7 +93,7 @@ def _needed(screen: Screen, report: Report, rows: int | None) -> None:
         title = f"{words.count(len(lost), 'needed fact')} lost"
         _heading(screen, title, "the agent went on to use these values", len(lost), rows, STYLES["lost"])
     for fact in lost[:rows]:
-        start, source = f"  {fact.result or ''}  ", f"  from {screen.cut(fact.tool, screen.width // 4)}"
+        start, source = f"  {fact.result or ''}  ", f"  from {screen.cut(fact.tool, screen.width // 3)}"
         value = screen.shorten(fact.text, screen.width - len(start) - cell_len(source))
         screen.add((start, "dim"), (value, STYLES["lost"]), (source, "dim"))
         screen.use(fact, "    ")
@@ -150,6 +150,7 @@ def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
 
 def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
     results = [result for result in ranking.worst_first(analysis.report) if result.tally.lost]
+    needed = ranking.needed_by_result(analysis.report)
     if results:
         _heading(
             screen, "Worst losses", f"{words.count(len(results), 'result')} lost facts", len(results), rows
@@ -158,7 +159,8 @@ def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
         screen.call(result.id, result.tool, result.arguments)
         screen.add("    ", screen.shorten(words.loss(result), screen.width - 4))
         original, _ = analysis.texts(result.id)
-        for fact in excerpts.examples(result.facts or analysis.facts(result.id), original, _EXAMPLES):
+        facts = result.facts or analysis.facts(result.id)
+        for fact in excerpts.examples(facts, needed[result.id], original, _EXAMPLES):
             screen.excerpt(excerpts.excerpt(original, fact.spans[0]), STYLES["lost"], words.unusual(fact))
 
 

@@ -5,6 +5,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable
+from decimal import Decimal
 
 from headroom_probes.analyzer.report import NeededFact, Protection, Report, Result, Savings
 from headroom_probes.analyzer.shares import percent
@@ -78,17 +79,13 @@ def user(found: NeededFact) -> str:
     return "the answer" if found.used_by == "answer" else found.used_by
 
 
-def use(found: NeededFact) -> str:
-    return f"used by {user(found)}: {found.used_in}"
-
-
 def arguments(text: str) -> str:
     """A call's JSON arguments without the punctuation. Mask them first: this can drop a secret's name."""
     # A report keeps only the start of long arguments, which mostly ends inside a string.
     for ending in ("", '"}', '"]}'):
         try:
-            given = json.loads(text + ending, parse_float=str)
-        except (ValueError, RecursionError):
+            given = json.loads(text + ending, parse_float=Decimal)
+        except (ValueError, ArithmeticError, RecursionError):
             continue
         if not isinstance(given, dict):
             break
@@ -100,7 +97,11 @@ def arguments(text: str) -> str:
 
 
 def _plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
+        return shlex.join(value)
+    if isinstance(value, str | Decimal):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=float)
 
 
 def transforms(result: Result) -> str:
@@ -116,7 +117,7 @@ def loss(result: Result) -> str:
 def about(result: Result) -> str:
     """A result's kind of content, and what was done to it."""
     said = result.kind if result.transforms in ([], ["unknown"]) else f"{result.kind}; {transforms(result)}"
-    return f"{said}; by {result.compressor}" if result.compressor else said
+    return said if result.compressor in ("", *result.transforms) else f"{said}; by {result.compressor}"
 
 
 def fold(lines: int, characters: int) -> str:
@@ -131,6 +132,10 @@ def place(path: Location) -> str:
 def results(report: Report) -> str:
     summary = report.summary
     return f"{summary.changed:,} changed, {summary.untouched:,} untouched, {summary.unmeasured:,} unmeasured"
+
+
+def facts(report: Report) -> str:
+    return f"{verdicts(report.summary.tally)}, in changed results"
 
 
 def needed(report: Report) -> str:
