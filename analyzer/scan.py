@@ -62,6 +62,7 @@ class _Scanner:
         self._tokens = memo(token_counter(settings.tokenizer))
         self._message_tokens = memo(self._count_message)
         self._handles_asked = memo(self._find_handles_asked)
+        self._kind = memo(content_kind)
         self._pointers = memo(pointers)
 
     def add(self, record: Record) -> None:
@@ -181,7 +182,7 @@ class _Scanner:
             arguments=call.arguments[:_ARGUMENTS_SHOWN] if call else "",
             call_digest=digest(call.name, call.arguments)[:_ID_LENGTH] if call and call.id else "",
             turn=len(self._scan.turns),
-            kind=content_kind(texts.original),
+            kind=self._kind(texts.original),
             tokens_before=self._tokens(texts.original),
             tokens_after=self._tokens(texts.compressed),
             unmeasured=problem,

@@ -17,14 +17,18 @@ _JSON = re.compile(
 )
 _DIFF = re.compile(r"^(?:diff --git |@@ -\d[\d,]* \+\d[\d,]* @@)", re.MULTILINE)
 _GUTTER = re.compile(r" *\d+(?:\t|→|: ?(?!\d)| \| )")
+# Apart, since a search for words that start with known letters is many times quicker.
+_LOG_WORDS = re.compile(
+    r"""(?x) (?=[TDIWEFewnNPSH.]) (?:
+        \b (?: TRACE | DEBUG | INFO | WARN | WARNING | ERROR | FATAL | PASSED | FAILED | SKIPPED ) \b
+      | \b (?: [Ee]rror | [Ww]arning | [Nn]ote ) (?: \ [A-Z]+\d+ | \[\w+\] )? :[ ]
+      | \.\.\.\ (?:ok|FAIL) | HTTP/\d\.\d"\ \d{3} )"""
+)
 _LINES: dict[Kind, re.Pattern[str]] = {
     "log": re.compile(
         r"""(?x)
         \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d: | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d
                   | [IWEF]\d{4}\ \d | (?:time|ts|level)= | \ *\d+\.\d{6}\] )
-        | .{0,60}? \b (?: TRACE | DEBUG | INFO | WARN | WARNING | ERROR | FATAL ) \b
-        | .{0,160}? (?: \b(?i:error|warning|note) (?: \ [A-Z]+\d+ | \[\w+\] )? :[ ]
-                      | \ (?:PASSED|FAILED|SKIPPED)\b | \ \.\.\.\ (?:ok|FAIL) | \ HTTP/\d\.\d"\ \d{3} )
         | \s* (?: Traceback\ | File\ ".*",\ line\ \d | at\ \S+\ ?\( | (?:PASS|FAIL|FAILED|ok|npm|E)\s
                 | [✓✔✕✗] | ===\ RUN | ---\ (?:PASS|FAIL) | \[\w+\]\  | -->\  | \d*\ +\|(?:\ [^|]*)?$
                 | ={5,}\ \w | (?: Compiling | Checking | Downloading | Downloaded | Building | Running
@@ -91,6 +95,8 @@ def _without_gutter(line: str) -> str:
 
 
 def _line_kind(line: str) -> Kind:
+    if _LOG_WORDS.search(line, 0, 160):
+        return "log"
     return next((kind for kind, pattern in _LINES.items() if pattern.match(line)), "unknown")
 
 
@@ -106,7 +112,8 @@ def _is_table(lines: list[str]) -> bool:
         width, rows = counts.most_common(1)[0]
         if width and rows >= most:
             return True
+    if sum(1 for line in lines if "  " in line.strip()) < most / 2:
+        return False
     gaps = Counter(gap.start() for line in lines for gap in re.finditer(r"(?<=\S) ", line))
     gaps.update(-gap.end() for line in lines for gap in re.finditer(r"(?<=\S) +(?=\S)", line))
-    padded = sum(1 for line in lines if "  " in line.strip())
-    return padded >= most / 2 and sum(1 for rows in gaps.values() if rows >= most) >= 2
+    return sum(1 for rows in gaps.values() if rows >= most) >= 2
