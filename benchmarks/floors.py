@@ -76,9 +76,11 @@ class FloorReport(msgspec.Struct, frozen=True):
         suites = ElementTree.Element("testsuites", counts)
         suite = ElementTree.SubElement(suites, "testsuite", counts, name="headroom-probes floors")
         for row in self.rows:
-            case = ElementTree.SubElement(suite, "testcase", classname=f"floors.{row.kind}", name=row.measure)
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=_for_xml(f"floors.{row.kind}"), name=row.measure
+            )
             if row.status != "pass":
-                message = printable(f"found {row.found}, floor {row.floor}: {row.detail}")
+                message = _for_xml(f"found {row.found}, floor {row.floor}: {row.detail}")
                 tag = "failure" if row.status == "fail" else "error"
                 ElementTree.SubElement(case, tag, message=message, type=row.status).text = message
         ElementTree.indent(suites)
@@ -103,9 +105,7 @@ def hold_to_floors(report: Report, policy: FloorPolicy) -> FloorReport:
     """Each kind is held to its own floor, and what could not be measured fails."""
     if not report.by_kind:
         return FloorReport(policy.version, [Check(ALL, "results", "1", "0", "unmeasured", "no tool result")])
-    policy.require(
-        _MEASURES, report.by_kind, noun="result", otherwise="needs questions to answer: it is for `gate`"
-    )
+    policy.require(_MEASURES, report.by_kind, noun="result", otherwise="is for `gate` alone")
     groups = {**report.by_kind, ALL: report.summary}
     rows = [row for floor in policy.floors for row in _checks(floor, groups[floor.kind], report)]
     rows += [
@@ -128,7 +128,9 @@ def hold_to_floors(report: Report, policy: FloorPolicy) -> FloorReport:
 def _checks(floor: Floor, group: Group, report: Report) -> Iterator[Check]:
     if floor.savings is not None:
         detail = f"{group.untouched:,} of {group.changed + group.untouched:,} results passed through"
-        yield _share(floor, "savings", group.tokens_saved, group.tokens_before, detail)
+        # For every kind together it is the report's headline: a share of all that was sent.
+        tokens = report.traffic if floor.kind == ALL else group
+        yield _share(floor, "savings", tokens.tokens_saved, tokens.tokens_before, detail)
     for dimension in DIMENSIONS:
         if getattr(floor, dimension) is not None:
             yield _retention(floor, dimension, group.dimensions[dimension], "none in a changed result")
@@ -153,6 +155,10 @@ def _share(floor: Floor, measure: str, part: int, whole: int, detail: str) -> Ch
     least = getattr(floor, measure)
     status: Status = "unmeasured" if not whole else "pass" if reaches(part, whole, least) else "fail"
     return Check(floor.kind, measure, as_percent(least), found_against(part, whole, least), status, detail)
+
+
+def _for_xml(text: str) -> str:
+    return printable(text).translate({0xFFFE: "\ufffd", 0xFFFF: "\ufffd"})
 
 
 def _most(count: int) -> str:

@@ -51,6 +51,15 @@ def write_recording(records: Iterable[Record], folder: str | os.PathLike[str]) -
             raise
 
 
+def _saw_original(source: Exchange) -> bool:
+    """What an agent did with another compressor's output says nothing of what it needed from the original."""
+    if source.mode != "live":
+        return True
+    return bool(
+        source.original and source.compressed and source.original.messages == source.compressed.messages
+    )
+
+
 class _Run:
     def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
         self.without_original = 0
@@ -80,7 +89,7 @@ class _Run:
             model=source.model,
             session=source.conversation,
             compressor=self._compressor.name,
-            reply=source.reply,
+            reply=source.reply if _saw_original(source) else None,
             transforms=tuple(answer.transforms),
             result_transforms=answer.result_transforms,
             failures=answer.failures,

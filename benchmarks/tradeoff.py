@@ -6,26 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from headroom_probes.analyzer.render import markdown
+from headroom_probes.analyzer.render import markdown, words
 from headroom_probes.analyzer.report import Report
 from headroom_probes.analyzer.shares import percent
 from headroom_probes.benchmarks.tables import text_table
 from headroom_probes.compressors.baselines import head_and_tail
 from headroom_probes.records.model import Exchange, Record
+from headroom_probes.records.printable import one_line
 
-HEADER = (
-    "Compressor",
-    "Saved",
-    "Retained",
-    "Recoverable",
-    "Lost",
-    "Needed lost",
-    "Distortions",
-    "Unmeasured",
-)
 _LEGEND = (
-    "Saved is a share of all tokens sent. Retained, recoverable and lost are shares of the facts in the "
-    "results that each compressor changed, so compare the counts."
+    "Saved is a share of all tokens sent. Retained is a share of the facts in the results that a compressor "
+    "changed; recoverable and lost count the others. Needed: lost, of the values that the agent later used."
 )
 _BASELINE_LEGEND = "Under each compressor stands truncate, with the cap in characters that saves as much."
 
@@ -61,29 +52,39 @@ class TruncateFit:
         )
 
 
+def header(first: str = "Compressor") -> list[str]:
+    return [first, "Saved", "Retained", "Recoverable", "Lost", "Needed", "Distortions"]
+
+
 def cells(report: Report) -> list[str]:
     """One row of the table, without its name."""
     summary, facts, needed = report.summary, report.summary.tally, report.needed
     return [
         percent(report.traffic.tokens_saved, report.traffic.tokens_before),
         percent(facts.retained, facts.total),
-        percent(facts.recoverable, facts.total),
-        f"{facts.lost:,} ({percent(facts.lost, facts.total)})" if facts.total else "-",
-        f"{needed.lost:,} of {needed.total:,}" if needed.total else "-",
-        f"{summary.distortions:,}" if summary.changed else "-",
-        f"{summary.unmeasured:,}",
+        f"{facts.recoverable:,}",
+        f"{facts.lost:,}",
+        f"{needed.lost:,}/{needed.total:,}" if needed.total else "-",
+        f"{summary.distortions:,}",
     ]
 
 
 def as_text(rows: Sequence[Row]) -> str:
-    table = text_table(HEADER, [["  " * row.is_baseline + row.name, *cells(row.report)] for row in rows])
-    return f"{table}\n\n{textwrap.fill(_legend(rows), 100)}"
+    table = text_table(header(), [["  " * row.is_baseline + row.name, *cells(row.report)] for row in rows])
+    return f"{table}\n\n{textwrap.fill(_legend(rows, one_line), 80)}"
 
 
 def as_markdown(rows: Sequence[Row]) -> str:
     lines = [["↳ " * row.is_baseline + markdown.code(row.name), *cells(row.report)] for row in rows]
-    return markdown.document("## Savings against retention", markdown.table(HEADER, lines), _legend(rows))
+    table = markdown.table(header(), lines)
+    return markdown.document("## Savings against retention", table, _legend(rows, markdown.code))
 
 
-def _legend(rows: Sequence[Row]) -> str:
-    return f"{_LEGEND} {_BASELINE_LEGEND}" if any(row.is_baseline for row in rows) else _LEGEND
+def _legend(rows: Sequence[Row], quote: Callable[[str], str]) -> str:
+    said = [_LEGEND, _BASELINE_LEGEND] if any(row.is_baseline for row in rows) else [_LEGEND]
+    said += [
+        f"Unmeasured, and so not in its row: {words.count(unmeasured, 'result')} of {quote(row.name)}."
+        for row in rows
+        if (unmeasured := row.report.summary.unmeasured)
+    ]
+    return " ".join(said)

@@ -23,7 +23,7 @@ from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import config_option, jobs_option, tokenizer_option, write_output
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import NothingMeasured
-from headroom_probes.records.model import Exchange, Record
+from headroom_probes.records.model import Exchange, Gap, Record
 from headroom_probes.records.sources import FORMATS, Source, find_sources, read, read_source
 from headroom_probes.records.tokens import token_counter
 
@@ -49,6 +49,7 @@ _LOG_EVERY_SECONDS = 30
 )
 @timeout_option
 @reporting.output_options
+@reporting.all_option
 @config_option
 @tokenizer_option
 @jobs_option
@@ -58,6 +59,7 @@ def command(
     output: Path | None,
     timeout: float,
     config: str | None,
+    everything: bool,
     **options: Any,
 ) -> None:
     """Run recordings or transcripts through a compressor, turn by turn, and report what it would lose.
@@ -98,16 +100,18 @@ def command(
             assert analysis
             reporting.warn_about(analysis)
             _require_measured([tradeoff.Row(compressors[0].name, analysis.report)])
-            reporting.write_outputs(analysis, kept, mask=mask, **files)
+            reporting.write_outputs(analysis, kept, mask=mask, config=config, **files)
             if not quiet:
-                reporting.print_terminal_report(analysis, kept, config=config, page=files["html"])
+                reporting.print_terminal_report(
+                    analysis, kept, config=config, page=files["html"], everything=everything
+                )
         else:
-            _warn_once(rows)
+            _warn_once(rows, run.remarks)
             _require_measured(rows)
             if markdown := files.pop("markdown"):
                 write_output(markdown, tradeoff.as_markdown(rows))
             if analysis:
-                reporting.write_outputs(analysis, kept, mask=mask, **files)
+                reporting.write_outputs(analysis, kept, mask=mask, config=config, **files)
             if not quiet:
                 click.echo(tradeoff.as_text(rows))
                 if output:
@@ -123,6 +127,7 @@ class _Run:
         self, config: Config, update: Callable[[str, int, int], None], options: dict[str, Any]
     ) -> None:
         self.folders: list[Path] = []
+        self.remarks: list[Gap] = []
         self._config, self._update, self._options = config, update, options
         self._logged = time.monotonic()
 
@@ -130,7 +135,9 @@ class _Run:
         records = replay(self._read(sources, compressor.name), compressor, markers=self._config.marker_set())
         write_recording(records, folder)
         self.folders.append(folder)
-        return self.analyze(folder)
+        analysis = self.analyze(folder)
+        self.remarks = analysis.remarks
+        return analysis
 
     def several(self, compressors: list[Compressor], sources: list[Source], root: Path) -> list[tradeoff.Row]:
         reports = {}
@@ -169,10 +176,10 @@ class _Run:
                 yield record
 
 
-def _warn_once(rows: list[tradeoff.Row]) -> None:
+def _warn_once(rows: list[tradeoff.Row], remarks: list[Gap]) -> None:
     """Every compressor's recording has the gaps of the source."""
     gaps = list(dict.fromkeys(gap for row in rows for gap in row.report.gaps))
-    reporting.warn_of_gaps(msgspec.structs.replace(rows[0].report, gaps=gaps))
+    reporting.warn_of_gaps(msgspec.structs.replace(rows[0].report, gaps=gaps + remarks))
     for name, report, _ in rows:
         if report.unmeasured:
             warn(f"{name}: {len(report.unmeasured):,} unmeasured. First: {report.unmeasured[0].reason}.")

@@ -43,7 +43,7 @@ async def measure_compression(
     if not fixtures.cases:
         raise EvalIncompleteError(f"The fixtures {fixtures.name!r} hold no case.")
     kinds = list(dict.fromkeys(case.kind for case in fixtures.cases))
-    floors.require(MEASURES, kinds, noun="case", otherwise="is for `analyze --floors`")
+    floors.require(MEASURES, kinds, noun="case", otherwise="is for `analyze --floors` alone")
     run = _Run(router, solver, scorer, config or Config(), token_counter(tokenizer))
     if budget_fraction is not None:
         run.set_budget(budget_fraction)
