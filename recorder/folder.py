@@ -38,6 +38,9 @@ class Folder:
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
         self._older: tuple[Path | None, int] = (None, 0)
         """The file that was being written when the others were last measured, and their size."""
+        self._newest: Path | None = None
+        """The file with the last exchange, which the cap spares."""
+        self._warned = False
         self.counts = Counts()
         self.is_failing = False
 
@@ -80,16 +83,16 @@ class Folder:
                 self._writer.write(self._pending[0])
                 self._writer.commit()
             except WriteError as again:
-                lost, self._pending = sum(isinstance(record, Exchange) for record in self._pending), []
-                if lost:
-                    self.write(Gap("dropped", f"could not be written: {again.reason}", lost))
+                if isinstance(self._pending.pop(0), Exchange):
+                    self.write(Gap("dropped", f"could not be written: {again.reason}"))
                 self._fail(again)
             else:
                 self._settle(1)
 
     def _settle(self, committed: int) -> None:
-        recorded = sum(isinstance(record, Exchange) for record in self._pending[:committed])
-        self.counts = self.counts._replace(recorded=self.counts.recorded + recorded)
+        if recorded := sum(isinstance(record, Exchange) for record in self._pending[:committed]):
+            self.counts = self.counts._replace(recorded=self.counts.recorded + recorded)
+            self._newest, self._warned = self._writer.path, False
         del self._pending[:committed]
 
     def _write_gaps(self) -> None:
@@ -104,9 +107,9 @@ class Folder:
             self.is_failing = False
 
     def _fail(self, error: WriteError) -> None:
-        if not self.is_failing:
+        if not self._warned:
             _log.warning("%s Requests still go through, and those not recorded are counted.", error)
-        self.is_failing = True
+        self.is_failing = self._warned = True
 
     def _keep_under_cap(self) -> None:
         current = self._writer.path
@@ -119,7 +122,7 @@ class Folder:
             older = sorted(_record_files(current))
             total = sum(size for _, size, _ in older)
             for _, size, file in older:
-                if total <= room:
+                if total <= room or file == self._newest:
                     break
                 file.unlink(missing_ok=True)
                 total -= size

@@ -47,7 +47,9 @@ class _Database:
         advice = f"Give Headroom's database, usually ~/.headroom/{_DATABASE_NAME}, or its URL."
         try:
             # Headroom starts after the recorder, and makes its database when it first needs it.
-            if self._path.name == _DATABASE_NAME and self._path.parent.is_dir() and not self._path.exists():
+            folder = self._path.parent
+            is_expected = (folder.parent if folder.name == ".headroom" else folder).is_dir()
+            if self._path.name == _DATABASE_NAME and is_expected and not self._path.exists():
                 return
             self.get("")
         except (NoAnswer, OSError) as error:

@@ -1,17 +1,16 @@
 """Takes records from the request path and writes them on a thread of its own."""
 
-import logging
 import os
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from headroom_probes.recorder.folder import Counts, Folder
 from headroom_probes.recorder.lookups import Lookups, open_store
 from headroom_probes.recorder.redact import Redactor
-from headroom_probes.records.model import Exchange, Gap, GapKind, Lookup, Record
+from headroom_probes.records.model import Exchange, Gap, Lookup, Record
 
 type Item = Record | Callable[[], Iterable[Record]]
 
@@ -22,8 +21,6 @@ QUEUE_BYTES = 256 * 2**20
 _COMMIT_AFTER = 0.1
 _SLOW_BYTES = 2**20
 _RETRY_AFTER = 1.0
-
-_log = logging.getLogger(__name__)
 
 
 class _Queued(NamedTuple):
@@ -53,7 +50,7 @@ class Sink:
         self._changed = threading.Condition()
         self._queue: deque[_Queued] = deque()
         self._queued_bytes = 0
-        self._drops: Counter[tuple[GapKind, str]] = Counter()
+        self._drops = 0
         self._closing = False
         self._commit_at: float | None = None
         self._thread = threading.Thread(target=self._run, name="probes-writer", daemon=True)
@@ -75,7 +72,7 @@ class Sink:
             # An item of any size fits while no other bytes are waiting.
             too_large = size and self._queued_bytes and self._queued_bytes + size > QUEUE_BYTES
             if too_large or len(self._queue) >= QUEUE_ITEMS:
-                self._drops["dropped", "the write queue was full"] += 1
+                self._drops += 1
             else:
                 self._queue.append(_Queued(item, size))
                 self._queued_bytes += size
@@ -107,17 +104,17 @@ class Sink:
             with self._changed:
                 wait = None if self._commit_at is None else self._commit_at - time.monotonic()
                 self._changed.wait_for(lambda: self._queue or self._drops or self._closing, wait)
-                drops, self._drops = self._drops, Counter()
+                drops, self._drops = self._drops, 0
                 queued = self._queue.popleft() if self._queue else None
                 if queued:
                     self._queued_bytes -= queued.size
                 elif self._closing and not drops:
                     return
-            for (kind, reason), count in drops.items():
-                self._folder.write(Gap(kind, reason, count))
+            if drops:
+                self._folder.write(Gap("dropped", "the write queue was full", drops))
             if queued and queued.size >= _SLOW_BYTES:
                 self._commit()
-            if (queued or drops) and (self._commit_at is None or self._folder.is_failing):
+            if queued or drops:
                 self._commit_at = min(self._commit_at or float("inf"), time.monotonic() + _COMMIT_AFTER)
             if queued:
                 self._take(queued.item)
@@ -138,5 +135,4 @@ class Sink:
                     self._lookups.ask(record)
         except Exception as error:  # noqa: BLE001
             # Only the type is kept: the message may quote a body, and so a secret.
-            _log.debug("A request could not be recorded.", exc_info=True)
             self._folder.write(Gap("unreadable", f"the recorder failed on it ({type(error).__name__})"))

@@ -13,13 +13,18 @@ from typing import NamedTuple
 
 import httpx
 
+from headroom_probes.recorder.launch import free_ports, launch
+
 PROVIDERS = ("OPENAI", "ANTHROPIC", "GEMINI", "CLOUDCODE", "VERTEX", "BEDROCK")
 
 
 class Proxy(NamedTuple):
     url: str
     home: Path
-    """Its home folder; the store is `.headroom/ccr_store.db` in it."""
+
+    @property
+    def store(self):
+        return self.home / ".headroom" / "ccr_store.db"
 
 
 def free_port():
@@ -80,3 +85,16 @@ def _becomes_ready(url, process):
                 return True
         time.sleep(0.25)
     return False
+
+
+@contextlib.contextmanager
+def recorded_headroom(folder, provider_url, *arguments, **options):
+    """agent → listener → Headroom → listener → provider, with markers looked up in Headroom's database.
+
+    Gives the agent's base URL. `options` are the addon's.
+    """
+    ports = free_ports(2)
+    with headroom_proxy(f"http://127.0.0.1:{ports[1]}", *arguments) as proxy:
+        options = {"probes_store": proxy.store, **options}
+        with launch(folder, [proxy.url, provider_url], ports=ports, options=options) as recorder:
+            yield recorder.urls[0]
