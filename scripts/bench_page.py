@@ -21,7 +21,7 @@ PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done
 STEPS = {
     "Open": "",
     "First search": "q.value = 'status=503'; q.dispatchEvent(new Event('input'));",
-    "Open a result": "document.querySelector('#list a').click(); await new Promise(done => onhashchange = done);",
+    "Open a result": "document.querySelector('#list a').click(); await new Promise(go => onhashchange = go);",
 }
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from headroom_probes.analyzer.attribution import INFERRED
 from headroom_probes.analyzer.report import Group, NeededFact, Protection, Report, Result, Savings
 from headroom_probes.analyzer.verdicts import VERDICTS, Dimensions, Distortion, Fact, Tally, combined
 from headroom_probes.records.model import Gap
@@ -106,11 +107,13 @@ def gaps(report: Report) -> list[Gap]:
 def breakdowns(report: Report) -> list[Breakdown]:
     """Each way to slice the facts. One compressor or one conversation would only repeat the total."""
     ratios = [Row(_RATIO_NAMES.get(row.name, row.name), row.tally) for row in _rows(report.by_ratio_bucket)]
+    transforms = _rows(report.by_transform)
+    known = any(row.name != f"unknown{INFERRED}" for row in transforms)
     found = [
         Breakdown("compressor", "Compressor", _groups(report.by_compressor), ranked=False),
         Breakdown("dimension", "Dimension", _dimensions(report), ranked=False),
         Breakdown("ratio", "Ratio of tokens kept", ratios, ranked=False),
-        Breakdown("transform", "Transform", _ranked(_rows(report.by_transform))),
+        Breakdown("transform", "Transform", _ranked(transforms) if known else []),
         Breakdown("kind", "Content", _groups(report.by_kind)),
         Breakdown("tool", "Tool", _groups(report.by_tool)),
         Breakdown("session", "Conversation", _groups(report.by_session)),

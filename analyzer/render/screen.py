@@ -34,13 +34,11 @@ class Screen:
             (title, f"bold {style}".strip()), (f"  {self.cut(remark, self.width - len(title) - 2)}", "dim")
         )
 
-    def say(self, sentence: str, label: str = "  ", style: str = "") -> None:
+    def say(self, sentence: str, label: str = "  ", style: str = "", *, label_style: str = "dim") -> None:
         """A sentence, wrapped beside its label."""
-        for number, line in enumerate(_wrapped(one_line(sentence, 2000), self.width - len(label))):
-            self.add((" " * len(label) if number else label, "dim"), (line, style))
-
-    def item(self, sentence: str) -> None:
-        self.say(sentence, "  - ")
+        indent = cell_len(label)
+        for number, line in enumerate(_wrapped(one_line(sentence, 2000), max(self.width - indent, 12))):
+            self.add((" " * indent if number else label, label_style), (line, style))
 
     def call(self, result_id: str, tool: str, arguments: str) -> None:
         start, name = f"  {result_id}  " if result_id else "  ", self.cut(tool, self.width // 3)

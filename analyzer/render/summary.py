@@ -137,11 +137,13 @@ def _example(fact: Fact, original: Masked) -> str:
 
 
 def _advice(report: Report, quote: Quote) -> str:
-    lines = words.repairs(report) + [
-        f"Protect {quote(each.tool)} from compression: {words.protection(each, report)}."
+    rows = [
+        (quote(each.tool), words.price(each, report), words.prevented(each))
         for each in ranking.protections(report)[:3]
     ]
-    return "\n".join(["#### What to change", "", *(f"- {line}" for line in lines)]) if lines else ""
+    header = ("Protect from compression", "Costs tokens (of savings)", "Prevents")
+    blocks = [*words.repairs(report), *([markdown.table(header, rows, align="lrl")] if rows else [])]
+    return "\n\n".join(["#### What to change", *blocks]) if blocks else ""
 
 
 def _breakdowns(report: Report, quote: Quote) -> str:

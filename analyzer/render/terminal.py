@@ -81,7 +81,10 @@ def _heading(screen: Screen, title: str, remark: str, whole: int, rows: int | No
 
 def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
     if found := ranking.distortions(report):
-        title, remark = words.count(len(found), "distortion"), "the model was told something untrue"
+        title, remark = (
+            words.count(len(found), "distortion"),
+            "the compressed text says what the original does not",
+        )
         _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
     for result, distortion in found[:rows]:
         screen.call(result.id, result.tool, result.arguments)
@@ -112,7 +115,7 @@ def _unmeasured(screen: Screen, report: Report, rows: int | None) -> None:
 
 def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
     tables = [
-        (each, each.rows[:rows] if each.ranked else each.rows)
+        (each, each.rows[:rows] if each.ranked and len(each.rows) > _ROWS + 1 else each.rows)
         for each in ranking.breakdowns(report)
         # A conversation's name is seldom more than a hash, which says little until one is looked for.
         if rows is None or each.key != "session"
@@ -172,6 +175,14 @@ def _advice(screen: Screen, report: Report, rows: int | None) -> None:
         screen, "What to change", "to protect a tool, exempt it from compression", len(protections), rows
     )
     for sentence in repairs:
-        screen.item(sentence)
-    for each in protections[:rows]:
-        screen.item(f"Protect {screen.cut(each.tool, screen.width // 2)}: {words.protection(each, report)}.")
+        screen.say(sentence)
+    if not protections:
+        return
+    table = [("Protect", "costs tokens", "prevents")] + [
+        (screen.shorten(each.tool, screen.width // 4), words.price(each, report), words.prevented(each))
+        for each in protections[:rows]
+    ]
+    name_width, price_width = (max(cell_len(row[column]) for row in table) for column in (0, 1))
+    for number, (name, price, prevented) in enumerate(table):
+        start = f"  {name}{' ' * (name_width - cell_len(name))}  {price:>{price_width}}  "
+        screen.say(prevented, start, "" if number else "dim", label_style="" if number else "dim")

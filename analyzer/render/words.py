@@ -26,7 +26,7 @@ REASONS = {
 }
 REPAIRS = {
     "no_tool": "Offer the agent the compressor's retrieval tool",
-    "dangling": "Check the size and expiry of the compressor's store",
+    "dangling": "Check what the compressor's store keeps, and for how long",
 }
 DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
 
@@ -157,9 +157,9 @@ def recoveries(report: Report) -> str:
 
 def repairs(report: Report) -> list[str]:
     """What would win back the facts behind markers that do not work."""
-    faults = {"no_tool": "that it cannot follow", "dangling": "that lead nowhere"}
+    faults = {"no_tool": "that it cannot follow", "dangling": "that fail"}
     return [
-        f"{REPAIRS[reason]}: it lost {count(facts, 'fact')} behind markers {fault}."
+        f"{REPAIRS[reason]}: {count(facts, 'fact')} lost behind markers {fault}."
         for reason, fault in faults.items()
         if (facts := report.by_reason.get(reason, 0))
     ]
@@ -169,11 +169,8 @@ def costs(report: Report) -> list[str]:
     """What the savings cost elsewhere, where there is something to say."""
     traffic, said = report.traffic, []
     if traffic.retrievals or traffic.retrieval_tokens:
-        said.append(
-            f"Net of {count(traffic.retrievals, 'retrieval')}, "
-            f"{percent(traffic.net_tokens_saved, traffic.tokens_before)} of tokens were saved "
-            f"({traffic.net_tokens_saved:,})."
-        )
+        net = percent(traffic.net_tokens_saved, traffic.tokens_before)
+        said.append(f"{net} of tokens saved, net of {count(traffic.retrievals, 'retrieval')}.")
     if traffic.repeated_calls:
         said.append(f"The agent repeated {count(traffic.repeated_calls, 'call')} after a loss.")
     if traffic.history_rewrites:
@@ -192,15 +189,16 @@ def costs(report: Report) -> list[str]:
     return said
 
 
-def protection(exempt: Protection, report: Report) -> str:
+def prevented(exempt: Protection) -> str:
     needed = f" ({exempt.needed_lost:,} needed)" if exempt.needed_lost else ""
-    prevented = [count(exempt.lost, "lost fact") + needed] if exempt.lost or needed else []
-    if exempt.distortions:
-        prevented.append(count(exempt.distortions, "distortion"))
-    price = f"costs {count(exempt.tokens, 'token')}" if exempt.tokens > 0 else "costs no tokens"
-    if 0 < exempt.tokens <= report.traffic.tokens_saved:
-        price += f" ({percent(exempt.tokens, report.traffic.tokens_saved)} of savings)"
-    return f"{price}, prevents {' and '.join(prevented)}"
+    losses = [count(exempt.lost, "lost fact") + needed] if exempt.lost or needed else []
+    return ", ".join([*losses, *([count(exempt.distortions, "distortion")] if exempt.distortions else [])])
+
+
+def price(exempt: Protection, report: Report) -> str:
+    """The tokens that protecting a tool costs, and their share of the savings."""
+    share = f" ({percent(exempt.tokens, report.traffic.tokens_saved)})"
+    return f"{max(exempt.tokens, 0):,}" + share * (0 < exempt.tokens <= report.traffic.tokens_saved)
 
 
 def gap_counts(gaps: Iterable[Gap]) -> str:

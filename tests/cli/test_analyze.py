@@ -44,13 +44,13 @@ def test_a_loss_comes_with_its_line_its_call_its_use_and_what_to_change(cli, rec
     assert "status  step=0" in out
     assert "line 3: 45127  in  pid=45127" in out
     assert 'used by bash: {"command": "kill 45127"}' in out
-    assert re.search(r"Protect status: costs \d+ tokens", out)
+    assert re.search(r"costs tokens  prevents\n  status +\d+ \(.*%\)  2 lost facts \(1 needed\)", out)
 
 
 def test_a_marker_that_cannot_be_followed_says_what_to_change(cli, tmp_path):
     turn = exchange((LISTING, MARKED), tools=(Tool("ls", "{}"),))
     out = " ".join(cli("analyze", write_recording(tmp_path, turn)).stdout.split())
-    assert "Offer the agent the compressor's retrieval tool: it lost 2 facts" in out
+    assert "Offer the agent the compressor's retrieval tool: 2 facts lost" in out
 
 
 def test_unmeasured_results_are_in_the_headline(cli, tmp_path):

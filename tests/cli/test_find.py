@@ -54,9 +54,7 @@ def test_a_loose_match_is_used_only_for_want_of_an_exact_one_and_says_so(cli, re
 
 
 def test_a_kept_number_does_not_vouch_for_the_words_around_it(find):
-    assert "gone in 1" in find(
-        "never use port 8080", exchange(("port 8080\nnever use port 8080", "port 8080"))
-    )
+    assert "gone in 1" in find("never use port 8080", exchange(("never use port 8080", "port 8080")))
 
 
 def test_a_value_is_found_where_json_escaped_it(find):

@@ -25,7 +25,7 @@ function ticks(most, steps) {
 
 function canvas(figure, height, description) {
   const holder = figure.querySelector(".chart");
-  const width = holder.clientWidth;
+  const width = Math.max(holder.clientWidth, 240);
   const root = svg("svg", { viewBox: `0 0 ${width} ${height}`, height, role: "img", "aria-label": description });
   holder.replaceChildren(root);
   return { root, left: 48, right: width - 18 };

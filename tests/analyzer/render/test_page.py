@@ -190,6 +190,10 @@ def test_a_narrow_window_never_scrolls_sideways(open_page, expect):
     page = open_page([*everyday(), marked_up("very_long_name_" * 20)], viewport={"width": 360, "height": 700})
     overflow = "node => node.scrollWidth - node.clientWidth"
     assert page.locator("html").evaluate(overflow) <= 0
+    # Printing and full-page screenshots squeeze the window for a moment.
+    for width in (20, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.evaluate("new Promise(requestAnimationFrame)")
     page.click("#list a")
     expect(page.locator("mark.current").first).to_be_in_viewport()
     assert [page.locator(part).evaluate(overflow) for part in ("#viewer", "#texts")] == [0, 0]
