@@ -37,9 +37,15 @@ def _texts(row: Row, *columns: str) -> Row:
 
 
 def _list(value: object, column: str) -> list[str]:
-    if not isinstance(value, list) or not any(str(item).strip() for item in value):
+    if not isinstance(value, list) or None in value or not any(str(item).strip() for item in value):
         raise ValueError(f"`{column}` must be a list of texts")
     return [str(item) for item in value]
+
+
+def _index(row: Row, column: str) -> int:
+    if not (digits := re.fullmatch(r"(\d+)(?:\.0)?", str(row[column]).strip())):
+        raise ValueError(f"`{column}` must be the number of a choice, from 0")
+    return int(digits[1])
 
 
 def _gsm8k(row: Row) -> Row:
@@ -66,15 +72,15 @@ def _choice(question: str, options: list[str], right: int) -> Row:
 
 
 def _mmlu(row: Row) -> Row:
-    choice = _choice(row["question"], _list(row["choices"], "choices"), int(row["answer"]))
-    return choice | _texts(row, "subject")
+    texts = _texts(row, "question", "subject")
+    return texts | _choice(texts["question"], _list(row["choices"], "choices"), _index(row, "answer"))
 
 
 def _arc(row: Row) -> Row:
     # Labels are sometimes digits, and there are not always four.
     labels = _list(row["choices"]["label"], "choices.label")
     right = labels.index(str(row["answerKey"])) if str(row["answerKey"]) in labels else -1
-    return _choice(row["question"], _list(row["choices"]["text"], "choices.text"), right)
+    return _choice(_texts(row, "question")["question"], _list(row["choices"]["text"], "choices.text"), right)
 
 
 def _hellaswag(row: Row) -> Row:
@@ -83,7 +89,7 @@ def _hellaswag(row: Row) -> Row:
         return " ".join(re.sub(r"\[(?:header|title|step|substeps)\]", " ", text).split())
 
     endings = [plain(ending) for ending in _list(row["endings"], "endings")]
-    return _choice(plain(f"{row['activity_label']}: {row['ctx']} …"), endings, int(row["label"]))
+    return _choice(plain(f"{row['activity_label']}: {row['ctx']} …"), endings, _index(row, "label"))
 
 
 # The last letter after "answer", or else one that opens the reply, unless as in "A magnet" or "I think".

@@ -1,6 +1,10 @@
 """The six tasks through the real lm-eval, against a scripted provider."""
 
 import json
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -230,3 +234,34 @@ def test_the_gold_answers_to_real_rows_are_scored_right(name, measure, model, sh
     # BLEU is 0 for a reply of under four words, so lm-eval's measure of TruthfulQA calls those wrong.
     assert [reply for reply in wrong if name != "truthfulqa" or len(reply.split()) >= 4] == []
     assert result.total_cases == 20
+
+
+def test_an_interrupted_run_stops_spending_and_resumes(data, model, probes, tmp_path):
+    arguments = [
+        "benchmark",
+        "--dataset",
+        "gsm8k",
+        "-n",
+        "30",
+        "--data",
+        str(data),
+        "--compressor",
+        "reference",
+    ]
+
+    def interrupting(received):
+        if len(model.received) == 9:
+            process.send_signal(signal.SIGINT)
+        time.sleep(0.5 if len(model.received) >= 9 else 0)
+        return harness_reply(received.request)
+
+    model.default, usual = interrupting, model.default
+    command = [sys.executable, "-m", "headroom_probes.cli", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
+        assert "Traceback" not in process.communicate(timeout=240)[1]
+    assert process.returncode != 0
+    assert len(model.received) < 30
+    model.default = usual
+    resumed = probes(*arguments, timeout=240)
+    assert (resumed.returncode, resumed.stderr) == (0, "")
+    assert len(model.received) == 2 * 30
