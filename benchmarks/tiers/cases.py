@@ -28,6 +28,11 @@ class EvalCase(msgspec.Struct, frozen=True):
     """Other answers that are just as right."""
     scoring: Scoring = "match"
 
+    def __post_init__(self) -> None:
+        texts = (self.id, self.context, self.query, "" if self.ground_truth is None else self.ground_truth)
+        if not all(isinstance(text, str) for text in (*texts, *self.aliases)):
+            raise TypeError("a case's id, context, query and answers must be text")
+
 
 class EvalSuite(msgspec.Struct):
     name: str

@@ -6,7 +6,7 @@ from headroom_probes.benchmarks.tiers.settings import HEADROOM_PORT, Settings
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import ProbesError
 
-_HEALTH_SECONDS = 5
+_HEALTH_SECONDS = 30
 
 
 def choose_compressor(settings: Settings) -> tuple[Compressor, str]:

@@ -36,7 +36,7 @@ def request_tokens(request: Request) -> int:
     """An estimate for all that is sent: markers and the retrieval tool count too."""
     texts = [tool.definition for tool in request.tools or ()]
     for message in request.messages:
-        texts += [message.text, *(call.name + call.arguments for call in message.calls)]
+        texts += [message.text, *(part for call in message.calls for part in (call.name, call.arguments))]
     return sum(map(estimate_tokens, texts))
 
 

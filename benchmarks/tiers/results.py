@@ -80,6 +80,7 @@ class BenchmarkResult(msgspec.Struct, kw_only=True):
     """Right with the compressed context."""
     lost: int = 0
     gained: int = 0
+    """Right only when compressed. A case with no answer counts only against a loss on another such."""
     difference: float | None = None
     """Compressed accuracy less original accuracy, in points."""
     interval: tuple[float, float] | None = None

@@ -1,6 +1,5 @@
 """What every benchmark runs on: the two arms, the models, the meter and the recording."""
 
-import functools
 import secrets
 import threading
 import time
@@ -80,18 +79,10 @@ class Run:
             name, provider = self.model.model, self.model.provider.name
         return self._client("judge", name or DEFAULT_MODELS.get(provider or "openai", ""), provider)
 
-    def both_arms(
-        self,
-        benchmark: str,
-        case_id: str,
-        request: Request,
-        *,
-        stop: Sequence[str] = (),
-        max_tokens: int | None = None,
-    ) -> Pair:
+    def both_arms(self, benchmark: str, case_id: str, request: Request) -> Pair:
         """Asks with the request as it is, then compressed; serves retrievals; and records it all."""
         result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
-        ask = functools.partial(self.model.ask, stop=stop, max_tokens=max_tokens)
+        ask = self.model.ask
         before: list[Turn] = []
         after: list[Turn] = []
         try:

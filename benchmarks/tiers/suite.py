@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from headroom_probes.analyzer.render.words import count
 from headroom_probes.benchmarks.tiers import before_after
 from headroom_probes.benchmarks.tiers.cases import EvalSuite
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, Benchmark, in_tiers
@@ -116,8 +117,13 @@ def _run_recording(
     result = _run_cases(_Cases(suite, "Recording", source), settings, progress)
     if recorded is not None:
         result.chosen_by = "from the recording"
+        if unusable := len(recording.unusable):
+            result.notices.append(
+                f"left out: {count(unusable, 'result')} that the compressor failed on, that cannot be "
+                "paired, or that point to earlier results"
+            )
     if recording.gaps:
-        result.notices.append(f"{recording.gaps:,} records of {source} are missing; `analyze` says why")
+        result.notices.append(f"{source} has {count(recording.gaps, 'gap')}; `analyze` says where")
     return result
 
 
@@ -198,7 +204,7 @@ def _not_asked(result: BenchmarkResult) -> BenchmarkResult:
     if result.verdict in ("unmeasured", "skipped"):
         verdict, reason = result.verdict, result.reason
     else:
-        verdict, reason = "skipped", "a dry run"
+        verdict, reason = "skipped", f"{count(result.total_cases, 'case')} would be run"
     return BenchmarkResult(
         name=result.name,
         title=result.title,

@@ -30,7 +30,7 @@ def conclude(
         baseline_cases=sum(bool(case.correct_original) for case in measured),
         passed_cases=sum(bool(case.correct_compressed) for case in measured),
         lost=sum(case.regressed for case in measured),
-        gained=sum(bool(case.correct_compressed) and not case.correct_original for case in measured),
+        gained=_gained(measured),
         tokens_before=sum(case.tokens_before for case in measured),
         tokens_after=sum(case.tokens_after for case in measured),
         retrievals=sum(case.retrievals for case in measured),
@@ -51,6 +51,13 @@ def conclude(
         result.verdict, result.cases_needed = "unmeasured", None
         result.reason = f"{result.unmeasured_cases} of {len(cases)} cases have no result: {commonest}"
     return result
+
+
+def _gained(cases: list[EvalResult]) -> int:
+    """A model with no context declines more often. That makes up for no answer that was lost."""
+    gains = [case for case in cases if case.correct_compressed and not case.correct_original]
+    answers = sum(case.answerable for case in gains)
+    return answers + min(len(gains) - answers, sum(case.regressed and not case.answerable for case in cases))
 
 
 def _every_case(result: BenchmarkResult) -> tuple[Verdict, str]:
@@ -77,7 +84,7 @@ def _paired(result: BenchmarkResult, measured: list[EvalResult], margin: float) 
         return "pass", f"any loss of accuracy is under {margin:g} points"
     if at_risk <= count * limit:
         return "inconclusive", (
-            f"only {at_risk} of {count} cases were both compressed and answered correctly from the "
+            f"{at_risk} of {count} cases were both compressed and answered correctly from the "
             "original, which is too few to show a loss"
         )
     needed = [

@@ -2,9 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-
-import msgspec
+from collections.abc import Callable
 
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
 from headroom_probes.benchmarks.tiers.folders import cache_folder
@@ -58,20 +56,10 @@ class ModelClient:
             self.meter.require_price(model)
 
     def ask(
-        self,
-        request: Request,
-        *,
-        stop: Sequence[str] = (),
-        max_tokens: int | None = None,
-        schema: Body | None = None,
-        check: Callable[[Reply], object] | None = None,
+        self, request: Request, *, schema: Body | None = None, check: Callable[[Reply], object] | None = None
     ) -> Reply:
-        """`schema` asks for structured output. A reply for which `check` raises is not cached.
-
-        The reply is cut at the first of `stop` here, since providers differ in which they accept.
-        """
-        max_tokens = max_tokens or self._max_tokens
-        body = self.provider.body(request, self.model, max_tokens, schema)
+        """`schema` asks for structured output. A reply for which `check` raises is not cached."""
+        body = self.provider.body(request, self.model, self._max_tokens, schema)
         # Real tool output holds lone surrogates, which no provider's library can send.
         text = _SURROGATE.sub("\ufffd", json.dumps(body, ensure_ascii=False))
         key = cache_key(self.provider.name, self.provider.base_url, text)
@@ -79,23 +67,23 @@ class ModelClient:
             self.meter.count_cached()
         elif self.dry_run:
             answered = Answered(Reply(f"not asked: {key[:8]}"), self.model)
-            self.meter.count(self.model, self.model, Usage(estimate_tokens(text), max_tokens))
+            self.meter.count(self.model, self.model, Usage(estimate_tokens(text), self._max_tokens))
             self._cache.hold(key, answered)
         else:
-            answered = self._call(text, max_tokens)
+            answered = self._call(text)
             if check is not None:
                 check(answered.reply)
             self._cache.put(key, answered)
         self.answered_by.add(answered.model)
-        return _until(answered.reply, stop)
+        return answered.reply
 
     def halt(self, reason: str) -> None:
         """Fail every call from now on, with nothing sent."""
         self._halted = self._halted or reason
 
-    def _call(self, text: str, max_tokens: int) -> Answered:
+    def _call(self, text: str) -> Answered:
         # No tokenizer makes more than one token of a byte.
-        most = Usage(len(text.encode()) + _PROVIDER_PREAMBLE, max_tokens)
+        most = Usage(len(text.encode()) + _PROVIDER_PREAMBLE, self._max_tokens)
         with self.meter.reserve(self.model, most):
             if self._halted:
                 raise Unmeasured(self._halted)
@@ -124,10 +112,3 @@ class ModelClient:
         except (ValueError, AttributeError) as error:
             raise CallFailed("the reply is not a model's answer; check the base URL", 200) from error
         return Answered(reply, model if isinstance(model, str) and model else self.model)
-
-
-def _until(reply: Reply, stop: Sequence[str]) -> Reply:
-    text = reply.text
-    for mark in filter(None, stop):
-        text = text.partition(mark)[0]
-    return msgspec.structs.replace(reply, text=text)

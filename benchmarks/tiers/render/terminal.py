@@ -29,6 +29,9 @@ def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
     if not result.benchmarks:
         return
     yield ""
+    if result.dry_run:
+        yield _pairs(((b.title, b.reason) for b in result.benchmarks), _SENTENCE)
+        return
     yield _table(result.benchmarks, width)
     yield ""
     yield _pairs(((b.title, _explained(b)) for b in result.benchmarks), _SENTENCE)

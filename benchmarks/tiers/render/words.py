@@ -82,6 +82,8 @@ def explanation(result: BenchmarkResult) -> str:
         said.append(f"{result.exercised_cases:,} of {count(result.measured_cases, 'case')} compressed")
     if result.lost + result.gained and result.method != "compression_only":
         said.append(f"{count(result.lost, 'answer')} lost, {result.gained:,} gained")
+    if unearned := result.passed_cases - result.baseline_cases + result.lost - result.gained:
+        said.append(f"{unearned:,} more declined rightly, which makes up for no loss")
     if result.retrievals and result.method != "compression_only":
         first = percent(result.tokens_before - result.tokens_after, result.tokens_before)
         said.append(f"{count(result.retrievals, 'retrieval')}, and {first} saved before them")

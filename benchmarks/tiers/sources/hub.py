@@ -64,7 +64,8 @@ def local_copy(split: Split, data: Path) -> Path:
     for path in (*(folder / (each + suffix) for each in names for suffix in _SUFFIXES), *folders):
         if path.exists():
             return path
-    if data.is_dir() and data.name in (split.name, dataset, split.hub_id.partition("/")[2]):
+    named = data.resolve().name in (split.name, dataset or split.name, split.hub_id.partition("/")[2])
+    if data.is_dir() and (named or _is_saved(data)):
         return data
     raise ProbesError(
         f"{folder} has no copy of {split.hub_id}. Save its {split.split} split there as {name}.jsonl."
@@ -88,18 +89,22 @@ def _load(split: Split, copy: Path | None) -> Sequence[Row]:
 
 def _table(datasets: Any, split: Split, copy: Path | None) -> Any:
     if copy and copy.is_file():
-        return datasets.load_dataset("parquet", data_files=str(copy), split="train")
-    if copy and any((copy / name).exists() for name in ("state.json", "dataset_dict.json")):
+        return datasets.Dataset.from_parquet(str(copy))
+    if copy and _is_saved(copy):
         saved = datasets.load_from_disk(str(copy))
         return saved[split.split] if isinstance(saved, dict) else saved
     revision = None if copy else split.revision
     builder = datasets.load_dataset_builder(str(copy or split.hub_id), split.config, revision=revision)
-    if not builder.config.data_files:
-        # Offline, `datasets` answers from its cache, which lists no files.
-        return builder.as_dataset(split.split)
-    # Asked for one split, `datasets` still downloads them all: 97 GB for Natural Questions.
-    files = {split.split: list(builder.config.data_files[split.split])}
-    return datasets.load_dataset(builder.name, data_files=files, split=split.split)
+    if builder.name == "parquet":
+        # Asked for one split, `datasets` still downloads them all: 97 GB for Natural Questions.
+        return datasets.Dataset.from_parquet(list(builder.config.data_files[split.split]))
+    builder.download_and_prepare()
+    return builder.as_dataset(split.split)
+
+
+def _is_saved(folder: Path) -> bool:
+    """Whether `save_to_disk` wrote it."""
+    return any((folder / name).exists() for name in ("state.json", "dataset_dict.json"))
 
 
 def _file_rows(split: Split, copy: Path | None) -> list[Row]:

@@ -69,6 +69,8 @@ class Recording:
     def __init__(self, path: Location) -> None:
         self.gaps = 0
         """Records that were missing or could not be read."""
+        self.unusable: set[str] = set()
+        """Results whose compressed form is unknown, or cannot stand alone."""
         self._path = path
         self._recorded = Recorded()
         names: dict[str, None] = {}
@@ -126,6 +128,8 @@ class Recording:
             after = after or Message("tool")
             # A pointer to an earlier result means nothing in a conversation of one result.
             unusable = doubt or after.damaged or before.call_id in exchange.failures or pointers(after.text)
+            if unusable:
+                self.unusable.add(before.text)
             compressed = None if unusable or after.text == before.text else after.text
             results[before.text] = _Result(tools.get(before.call_id, ""), before.text, compressed, added)
 

@@ -5,7 +5,10 @@ import json
 import textwrap
 from typing import Any
 
+import msgspec
+
 from headroom_probes.benchmarks.tiers.cases import EvalCase, Scoring, json_text
+from headroom_probes.benchmarks.tiers.scoring.calls import Accepted, as_tool
 from headroom_probes.benchmarks.tiers.sources.rows import Row
 
 
@@ -82,6 +85,10 @@ def toolbench(row: Row) -> EvalCase:
 
 def bfcl(row: Row) -> EvalCase:
     question = "\n\n".join(message["content"] for message in row["question"][0])
+    # A wrong layout must show now, and not after the calls were paid for.
+    msgspec.convert(row["ground_truth"], list[dict[str, Accepted]])
+    for function in row["function"]:
+        as_tool(function)
     return EvalCase(
         row["id"], json_text(row["function"]), question, json_text(row["ground_truth"]), scoring="calls"
     )

@@ -16,9 +16,12 @@ def reader(cases, *, retrieves=False):
             return judge(received)
         question = next(message.text for message in request.messages if message.role == "user")
         results = [message.text for message in request.messages if message.role == "tool"]
-        for case in cases:
-            if case.query == question and case.ground_truth and holds("\n".join(results), case.ground_truth):
-                return case.ground_truth
+        shown = "\n".join(results)
+        # Cases can share a question, so the one meant is the one whose context this is.
+        asked = [case for case in cases if case.query == question and case.ground_truth]
+        case = max(asked, key=lambda case: len(_words(case.context) & _words(shown)), default=None)
+        if case and holds(shown, case.ground_truth):
+            return case.ground_truth
         handle = re.search(r"(?:handle=|hash=|<<ccr:)(\w+)", results[0])
         if retrieves and handle and request.tools and len(results) == 1:
             tool = json.loads(request.tools[0].definition)
@@ -27,6 +30,10 @@ def reader(cases, *, retrieves=False):
         return "unanswerable"
 
     return answer
+
+
+def _words(text):
+    return set(re.findall(r"[\w.-]+", text))
 
 
 def is_judging(received):
