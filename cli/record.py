@@ -86,13 +86,14 @@ def command(
     """
     from headroom_probes.recorder.launch import launch
     from headroom_probes.recorder.providers import PROVIDERS, agent_url, upstream_urls
-    from headroom_probes.recorder.settings import recording_folder
+    from headroom_probes.recorder.settings import parse_size, recording_folder
 
     direct = options["capture"] or options["compressor"] is not None
     if sum((proxy is not None, options["capture"], options["compressor"] is not None)) > 1:
         raise click.UsageError("Choose one of --proxy, --capture and --compressor.")
     if not options["compressor"] and (options["shadow"] or options["compressor"] == ""):
         raise click.UsageError("Name a compressor, as in --compressor reference.")
+    parse_size(options["max_disk"] or "")
     settings = None
     if agent:
         from headroom_probes.analyzer.config import load_config

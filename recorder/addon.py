@@ -29,7 +29,7 @@ from headroom_probes.records.protocols.openai_responses import OpenAIResponses
 from headroom_probes.records.trips import Place, Side, Socket, Trip
 
 # At Python's own 5 ms, a busy writer thread would hold up the event loop that long at every read.
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.00005
 
 _log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class Recorder:
             return
         sys.setswitchinterval(_SWITCH_SECONDS)
         _log.info(f"Recording model traffic to {folder}")
-        if server := ctx.master.addons.get("proxyserver"):
+        if server := ctx.master.addons.lookup.get("proxyserver"):
             warn_if_wide(server.listen_addrs())
 
     def _load_compressor(self) -> Compressing | None:

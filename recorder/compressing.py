@@ -66,13 +66,13 @@ class Compressing:
         """Records a finished trip beside what the compressor would have made of it."""
 
         def unmeasured(reason: str) -> Iterator[Record]:
-            return self.records(trip, trip.request and failed(trip.request, reason), mode="shadow")
+            return self.records(trip, failed(trip.request, reason) if trip.request else None, mode="shadow")
 
         def work() -> None:
             if time.monotonic() > self._deadline:
                 self._put(partial(unmeasured, "the recorder was stopped first"), size=trip.size)
                 return
-            answer = trip.request and self.compress(trip.request, trip.model)
+            answer = self.compress(trip.request, trip.model) if trip.request else None
             self._put(partial(self.records, trip, answer, mode="shadow"), size=trip.size)
             self._look_up(trip.request, answer)
 

@@ -32,7 +32,7 @@ _NOT_RUN = "This call was not run, since it came beside a retrieval. Make it aga
 
 def is_signed(request: http.Request) -> bool:
     """Whether AWS's signature covers the body."""
-    return request.headers.get("authorization", "").startswith("AWS4-")
+    return str(request.headers.get("authorization", "")).startswith("AWS4-")
 
 
 class Upstream:

@@ -27,7 +27,7 @@ class Tether(logging.Handler):
         self._send({"error" if record.levelno >= logging.ERROR else "warning": record.getMessage()})
 
     def running(self) -> None:
-        self._recorder = ctx.master.addons.get("probes")
+        self._recorder = ctx.master.addons.lookup.get("probes")
         threading.Thread(target=_end_with_launcher, daemon=True).start()
         self._task = asyncio.create_task(self._keep_reporting())
 
@@ -55,7 +55,7 @@ class Tether(logging.Handler):
 def _end_with_launcher() -> None:
     while os.read(0, 1024):
         pass
-    ctx.master.shutdown()
+    ctx.master.event_loop.call_soon_threadsafe(ctx.master.should_exit.set)
 
 
 addons = [Tether()] if __name__.startswith("__mitmproxy_script__") else []

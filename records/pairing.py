@@ -128,11 +128,12 @@ class _Link:
             note = "the client's request could not be read"
             others = (record for other in sent if other.request for record in _provider_only(other, note))
             return [trip.unreadable(), *others]
+        if trip.place.side == "either" and sent and all(_is_copy(other, trip) for other in sent):
+            return [record for one in (trip, *sent) for record in _captured(one)]
         if sent:
             return _paired(trip, sent)
         if trip.place.side != "client" and not self._rivalled:
-            alone = trip.exchange(original=trip.request, compressed=None, reply=trip.reply(), mode="capture")
-            return trip.with_remarks(alone)
+            return _captured(trip)
         return _client_only(trip, _AMBIGUOUS if self._rivalled else _why_not_sent(trip))
 
     def _find_owners(self) -> None:
@@ -176,6 +177,18 @@ class _Link:
 
 def _said(reply: Reply | None) -> object:
     return reply and (reply.text, reply.calls)
+
+
+def _is_copy(other: Trip, trip: Trip) -> bool:
+    """Whether a client asked two providers the same thing, and got two answers."""
+    if not (other.request and trip.request and other.request.messages == trip.request.messages):
+        return False
+    return other.succeeded and trip.succeeded and _said(other.reply()) != _said(trip.reply())
+
+
+def _captured(trip: Trip) -> Iterable[Record]:
+    alone = trip.exchange(original=trip.request, compressed=None, reply=trip.reply(), mode="capture")
+    return trip.with_remarks(alone)
 
 
 def _paired(client: Trip, sent: list[Trip]) -> Iterable[Record]:

@@ -121,7 +121,11 @@ class Trip:
 
     def exchange(self, **fields: Any) -> Exchange:
         """An exchange with this request's time, provider, model and session."""
-        known = {"provider": self.protocol.name, "model": self.model, "session": self._session}
+        known: dict[str, Any] = {
+            "provider": self.protocol.name,
+            "model": self.model,
+            "session": self._session,
+        }
         return Exchange(id=secrets.token_hex(8), time=self.time, **known | fields)
 
     def claims(self) -> dict[str, Any]:

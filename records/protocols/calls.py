@@ -54,7 +54,7 @@ class Calls:
             )
             id = next(waiting, id) or self._new_id(name)
         self._unanswered.pop(id, None)
-        return id
+        return str(id)
 
     def _new_id(self, key: str) -> str:
         digest = hashlib.sha256(to_bytes(key)).hexdigest()[:12]

@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from headroom_probes.records.model import Message, Reply, Request, Role, ToolCall, Usage
-from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, mapping, string
-from headroom_probes.records.protocols.content import read_content, replace_text
+from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, string
+from headroom_probes.records.protocols.content import Content, read_content, replace_text
 from headroom_probes.records.protocols.protocol import shallow_enough
 from headroom_probes.records.protocols.reading import Reading, read_role
 
@@ -40,7 +40,11 @@ def add_message(reading: Reading, raw: Object) -> None:
         _add_result(reading, call_id, raw, writable=True)
         return
     role = read_role(raw.get("role"))
-    if not isinstance(content, str | list | dict | None):
+    if isinstance(content, str) or content is None:
+        # Most messages are like this, and the recorder reads every one at every turn.
+        reading.say(role, Content(content or string(raw.get("refusal"))), _chat_calls(reading, raw))
+        return
+    if not isinstance(content, list | dict):
         raise ValueError("a message's content is neither text nor a list of parts")
     parts = content if isinstance(content, list) else [content or raw.get("refusal")]
     start = 0
@@ -66,7 +70,9 @@ def _is_result(part: Object) -> bool:
 
 def _add_result(reading: Reading, call_id: str, holder: Object, *, writable: bool) -> None:
     content = holder.get("content")
-    failed = holder.get("is_error") is True or string(mapping(content).get("type")).endswith("_error")
+    failed = holder.get("is_error") is True or (
+        isinstance(content, dict) and string(content.get("type")).endswith("_error")
+    )
     write = partial(_write_result, holder) if writable else None
     reading.result(call_id, read_content(content, result=True), write, is_error=failed)
 
@@ -81,15 +87,20 @@ def _add_speech(reading: Reading, role: Role, parts: list[Any], raw: Object, *, 
         for part in parts
         if isinstance(part, dict) and string(part.get("type")).endswith("tool_use")
     ]
-    calls += [_chat_call(reading, call) for call in as_objects(raw.get("tool_calls") or [], '"tool_calls"')]
-    if raw.get("function_call"):
-        calls.append(_chat_call(reading, {"function": raw["function_call"]}))
+    calls += _chat_calls(reading, raw)
     content = read_content(parts)
     if even_empty or calls or any(content):
         reading.say(role, content, tuple(calls))
 
 
+def _chat_calls(reading: Reading, raw: Object) -> tuple[ToolCall, ...]:
+    calls = as_objects(raw["tool_calls"], '"tool_calls"') if raw.get("tool_calls") else []
+    if raw.get("function_call"):
+        calls = [*calls, {"function": raw["function_call"]}]
+    return tuple([_chat_call(reading, call) for call in calls])
+
+
 def _chat_call(reading: Reading, call: Object) -> ToolCall:
     fields = as_object(call.get("function") or call.get("custom") or call, "a tool call")
-    arguments = next((fields[key] for key in ("arguments", "input", "args") if key in fields), None)
+    arguments = fields["arguments"] if "arguments" in fields else fields.get("input", fields.get("args"))
     return reading.calls.call(call.get("id"), fields.get("name"), arguments)

@@ -2,13 +2,21 @@
 
 import contextlib
 import json
+import os
+import subprocess
+import sys
 import threading
+import time
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 from mitmproxy.net import encoding
 
 from headroom_probes.recorder.launch import free_ports, launch
+from headroom_probes.records.model import Exchange
 from headroom_probes.records.protocols import detect
 from headroom_probes.records.sources import read
 
@@ -99,5 +107,53 @@ def chain(folder, *upstreams, **options):
         yield recorder, compressor
 
 
+def mitmdump_command(home, *arguments, mode="regular", port):
+    program = Path(sys.executable).with_name("mitmdump")
+    listener = ["--mode", mode, "--listen-host", "127.0.0.1", "--listen-port", port]
+    return list(map(str, [program, "--set", f"confdir={home}/mitmproxy", *listener, *arguments]))
+
+
+@contextlib.contextmanager
+def mitmdump(home, *arguments, mode="regular", env=None):
+    """The real program, as a user starts it."""
+    [port] = free_ports(1)
+    log = home / f"mitmdump-{port}.log"
+    command = mitmdump_command(home, *arguments, mode=mode, port=port)
+    env = os.environ | {"PYTHONUNBUFFERED": "1"} | (env or {})
+    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out, env=env) as process:
+        try:
+            until(lambda: "listening at" in log.read_text() or process.poll() is not None)
+            assert process.poll() is None, log.read_text()
+            authority = home / "mitmproxy" / "mitmproxy-ca-cert.pem"
+            yield SimpleNamespace(url=f"http://127.0.0.1:{port}", port=port, authority=authority, log=log)
+        finally:
+            process.terminate()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+class Tail:
+    """Gives what has been recorded since it was last asked, while the recorder runs."""
+
+    def __init__(self, folder):
+        self._folder = folder
+        self._seen = Counter()
+
+    def take(self, count, kind=Exchange):
+        start = self._seen[kind]
+        found = until(lambda: len(all := records(self._folder, kind)) >= start + count and all)
+        self._seen[kind] = len(found)
+        assert len(found) == start + count, found[start:]
+        return found[start:]
+
+
 def records(folder, kind):
-    return [record for record in read(folder) if isinstance(record, kind)]
+    return [
+        record for record in read(folder) if isinstance(record, kind) and not getattr(record, "where", "")
+    ]
