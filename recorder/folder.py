@@ -42,6 +42,8 @@ class Folder:
         """The file with the last exchange, which the cap spares."""
         self._warned = False
         self.counts = Counts()
+        self.files: tuple[Path, ...] = ()
+        self._note_file()
         self.is_failing = False
 
     def write(self, record: Record) -> None:
@@ -51,7 +53,7 @@ class Folder:
                 self.counts = self.counts._replace(skipped=self.counts.skipped + record.count)
             return
         try:
-            self._writer.write(record)
+            self._append(record)
         except WriteError as error:
             self._pending.append(record)
             self._recover(error)
@@ -73,6 +75,16 @@ class Folder:
         with contextlib.suppress(WriteError):
             self._writer.close()
 
+    def _append(self, record: Record) -> None:
+        try:
+            self._writer.write(record)
+        finally:
+            self._note_file()
+
+    def _note_file(self) -> None:
+        if (path := self._writer.path) and path not in self.files[-1:]:
+            self.files = (*filter(os.path.exists, self.files), path)
+
     def _recover(self, error: WriteError) -> None:
         """Try what a failed commit held once more, in a new file, which is all that a deletion needs."""
         self._settle(len(self._pending) - error.lost)
@@ -80,7 +92,7 @@ class Folder:
             self.write(Gap("notice", "the file being written was deleted, and a new one was started"))
         while self._pending:
             try:
-                self._writer.write(self._pending[0])
+                self._append(self._pending[0])
                 self._writer.commit()
             except WriteError as again:
                 if isinstance(self._pending.pop(0), Exchange):
@@ -98,7 +110,7 @@ class Folder:
     def _write_gaps(self) -> None:
         try:
             for (kind, reason, where), count in list(self._gaps.items()):
-                self._writer.write(Gap(kind, reason, count, where))
+                self._append(Gap(kind, reason, count, where))
                 self._writer.commit()
                 del self._gaps[kind, reason, where]
         except WriteError as error:

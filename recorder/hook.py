@@ -12,6 +12,7 @@ from typing import Any
 
 import httpx
 
+from headroom_probes.recorder.settings import parse_size, recording_folder
 from headroom_probes.recorder.sink import Sink
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
@@ -38,17 +39,13 @@ def install(app: Any, config: Any) -> None:
     redact = _SWITCH.get(setting("HEADROOM_PROBES_REDACT", "").strip().lower())
     if redact is None:
         raise ProbesError("HEADROOM_PROBES_REDACT must be 1 or 0.")
-    max_bytes = None
-    if size := setting("HEADROOM_PROBES_MAX_DISK"):
-        from headroom_probes.recorder.addon import parse_size
-
-        max_bytes = parse_size(size)
+    max_bytes = parse_size(setting("HEADROOM_PROBES_MAX_DISK", ""))
     if setting("HEADROOM_PROBE_RECORD_DIR"):
         _log.warning(
             "HEADROOM_PROBE_RECORD_DIR makes Headroom write a second recording, with no redaction. "
             "Unset it: the hook's folder is HEADROOM_PROBES_DIR."
         )
-    folder = setting("HEADROOM_PROBES_DIR") or "~/.headroom/probe-recordings"
+    folder = recording_folder(setting("HEADROOM_PROBES_DIR") or "~/.headroom/probe-recordings")
     sink = Sink(folder, redact=redact, max_bytes=max_bytes, store=setting("HEADROOM_PROBES_STORE"))
     app.add_middleware(_Middleware, sink=sink, state=app.state)
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from headroom_probes.recorder.folder import Counts, Folder
@@ -60,6 +61,11 @@ class Sink:
     def counts(self) -> Counts:
         """The exchanges that are safe on disk, and what was dropped or could not be read or written."""
         return self._folder.counts
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that this sink has written and that are still there, oldest first."""
+        return tuple(filter(os.path.exists, self._folder.files))
 
     def put(self, item: Item, *, size: int = 0) -> None:
         """Queue a record, or a function that gives records on the writer's thread. Never blocks or raises.

@@ -185,7 +185,7 @@ def test_a_full_disk_is_counted_and_recording_goes_on_when_there_is_room(tmp_pat
     assert ids(tmp_path) == ["r0", "r4"]
     assert sum(gap.count for gap in gaps(tmp_path, "dropped")) == 3
     assert gaps(tmp_path, "damaged") == []
-    assert len(list(tmp_path.iterdir())) == 2
+    assert all(len(list(read(file))) > 1 for file in tmp_path.iterdir())
 
 
 def test_the_count_of_losses_is_written_once_it_can_be_with_no_more_traffic(tmp_path):
@@ -211,6 +211,7 @@ def test_the_cap_removes_the_oldest_record_files_and_nothing_else(tmp_path):
     sink.close()
     files = sorted(tmp_path.glob("probes-*"))
     assert 30_000 < sum(file.stat().st_size for file in files) <= 40_000
+    assert sink.files == tuple(files)
     kept = ids(files)
     assert kept == [f"r{number}" for number in range(30 - len(kept), 30)]
     assert any("cap on disk use" in gap.reason for gap in gaps(files, "notice"))
