@@ -19,7 +19,6 @@ from headroom_probes.cli.compressor_options import NAMES, timeout_option
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import config_option
 from headroom_probes.records.errors import NothingMeasured, ProbesError
-from headroom_probes.records.frames import SUFFIX
 from headroom_probes.records.printable import printable
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def command(
     Exit status: 0 done; 2 wrong usage or nothing measured. A COMMAND that fails passes its own status on.
     """
     from headroom_probes.recorder.launch import launch
-    from headroom_probes.recorder.providers import PROVIDERS, agent_url, upstream_urls
+    from headroom_probes.recorder.providers import PROVIDERS, agent_command, agent_url, upstream_urls
     from headroom_probes.recorder.settings import parse_size, recording_folder
 
     direct = options["capture"] or options["compressor"] is not None
@@ -110,7 +109,6 @@ def command(
     port = (0 if direct and agent else _PORT) if port is None else port
     ports = range(port, port + len(first) + len(targets)) if port else ()
     folder = recording_folder(output)
-    earlier = _record_files(folder)
     named = {f"probes_{name}": value for name, value in options.items()}
 
     with launch(folder, first + targets, ports=ports, options=named) as recorder:
@@ -129,9 +127,12 @@ def command(
                 say(f"\nStart the compressor at {first[0]} with:")
                 say(_exports({PROVIDERS[name].headroom_variable: url for name, url in listeners.items()}))
             if stopped:
-                say(f"\nStart the agent with:\n{_exports(for_agent)}\n\nCtrl-C stops the recording.")
+                say(f"\nStart the agent with:\n{_exports(for_agent)}")
+                if "openai" in urls:
+                    say(f"or, for Codex:\n  {shlex.join(agent_command(['codex'], for_agent))}")
+                say("\nCtrl-C stops the recording.")
                 _watch(recorder, stopped)
-            status = _run(agent, for_agent) if agent else 0
+            status = _run(agent_command(agent, for_agent), for_agent) if agent else 0
     _print_warnings(recorder)
     say(_counts(recorder))
     if recorder.process.returncode:
@@ -140,16 +141,17 @@ def command(
         after = "replay {} --compressor reference" if options["capture"] else "analyze {}"
         say(f"Next: headroom-probes {after.format(shlex.quote(str(folder)))}")
         return
-    _report(folder, earlier, settings, status, captured=options["capture"] and recorder.recorded > 0)
+    # The folder may hold other runs, which this report is not about.
+    alone = len(list(folder.glob("*"))) == len(recorder.files)
+    paths = [folder] if alone else recorder.files
+    _report(paths, settings, status, captured=options["capture"] and recorder.recorded > 0)
 
 
-def _report(folder: Path, earlier: set[Path], config: "Config", status: int, *, captured: bool) -> None:
+def _report(paths: list[Path], config: "Config", status: int, *, captured: bool) -> None:
     from headroom_probes.analyzer.analysis import analyze
 
     if status:
         warn(f"The command ended with status {status}.")
-    # The folder may hold other runs, which this report is not about.
-    paths = sorted(_record_files(folder) - earlier) if earlier else [folder]
     if captured:
         click.echo(
             f"Next: headroom-probes replay {shlex.join(map(str, paths))} --compressor reference", err=True
@@ -166,7 +168,7 @@ def _report(folder: Path, earlier: set[Path], config: "Config", status: int, *, 
     raise click.exceptions.Exit(status)
 
 
-def _run(agent: tuple[str, ...], variables: dict[str, str]) -> int:
+def _run(agent: list[str], variables: dict[str, str]) -> int:
     """Ctrl-C is the agent's to handle, since many use it to interrupt a turn."""
     process = subprocess.Popen(agent, env=os.environ | variables)
     with _signals(lambda number, _: process.send_signal(number), *_ENDING):
@@ -221,7 +223,3 @@ def _counts(recorder: "Running") -> str:
 def _print_warnings(recorder: "Running") -> None:
     while recorder.warnings:
         warn(recorder.warnings.popleft())
-
-
-def _record_files(folder: Path) -> set[Path]:
-    return set(folder.glob(f"*{SUFFIX}"))

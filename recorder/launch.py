@@ -44,6 +44,7 @@ class Running:
         self.urls = urls
         """The listeners' base URLs, in the order of their targets, each with its target's path."""
         self.recorded = self.skipped = 0
+        self.files: list[Path] = []
         self.warnings: deque[str] = deque(maxlen=100)
         self._errors: list[str] = []
         self._settled = threading.Event()
@@ -58,7 +59,8 @@ class Running:
             except ValueError:
                 report = {"error": line.decode(errors="replace").strip()}
             match report:
-                case {"counts": [recorded, skipped]}:
+                case {"counts": [recorded, skipped], "files": names}:
+                    self.files = list(map(Path, names))
                     self.recorded, self.skipped, self._ready = recorded, skipped, True
                     self._settled.set()
                 case {"error": str(message)} if not self._ready:

@@ -1,7 +1,8 @@
 """The providers that `record` knows by name, and the variables that point programs at them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from headroom_probes.records.errors import ProbesError
@@ -60,3 +61,11 @@ def agent_url(name: str, listener: str) -> str:
     """A listener's URL as this provider's clients want it. One that has a path is taken as it is."""
     has_path = listener.count("/") > 2
     return listener if has_path else listener + PROVIDERS[name].suffix
+
+
+def agent_command(command: Sequence[str], variables: Mapping[str, str]) -> list[str]:
+    """The command, with the base URL as an option for a program that does not read the variable."""
+    program, *arguments = command
+    if Path(program).stem == "codex" and (url := variables.get(PROVIDERS["openai"].agent_variable)):
+        return [program, "-c", f"openai_base_url={url}", *arguments]
+    return [program, *arguments]

@@ -32,6 +32,7 @@ class Tether(logging.Handler):
         self._task = asyncio.create_task(self._keep_reporting())
 
     def done(self) -> None:
+        self._counts = None
         self._report()
         # What follows is asyncio's noise about connections that were still open.
         logging.getLogger().removeHandler(self)
@@ -45,7 +46,7 @@ class Tether(logging.Handler):
         sink = self._recorder and self._recorder.sink
         if sink and (counts := (sink.counts.recorded, sink.counts.skipped)) != self._counts:
             self._counts = counts
-            self._send({"counts": counts})
+            self._send({"counts": counts, "files": list(map(str, sink.files))})
 
     def _send(self, report: object) -> None:
         with contextlib.suppress(OSError):

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from headroom_probes.recorder.launch import free_ports
-from headroom_probes.recorder.providers import agent_url, upstream_urls
+from headroom_probes.recorder.providers import agent_command, agent_url, upstream_urls
 from headroom_probes.recorder.settings import parse_size, recording_folder
 from headroom_probes.records.model import Exchange, Gap
 from headroom_probes.records.protocols.openai_chat import to_wire
@@ -170,6 +170,13 @@ def test_a_gateway_that_the_agent_already_uses_stays_its_upstream(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.example/api/v1")
     assert upstream_urls(["openai"], direct=True) == {"openai": "https://gateway.example/api/v1"}
     assert agent_url("openai", "http://127.0.0.1:1/api/v1") == "http://127.0.0.1:1/api/v1"
+
+
+def test_codex_gets_its_base_url_as_an_option():
+    variables = {"OPENAI_BASE_URL": "http://127.0.0.1:1/v1"}
+    wanted = ["bin/codex", "-c", "openai_base_url=http://127.0.0.1:1/v1", "exec"]
+    assert agent_command(["bin/codex", "exec"], variables) == wanted
+    assert agent_command(["claude", "-p"], variables) == ["claude", "-p"]
 
 
 def test_the_folder_is_the_option_then_the_variable_then_headrooms(monkeypatch, tmp_path):
