@@ -91,7 +91,7 @@ class _Side:
                 f"The {which} recording mixes the compressors {', '.join(report.by_compressor)}. "
                 "Name the folder of one."
             )
-        seen = list(analysis._ledger.results.values())
+        seen = analysis._seen
         judged = {result.id for result in report.results}
         self.sessions = {event.session for event in report.events}
         self.originals = {each.original_id for each in seen}

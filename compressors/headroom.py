@@ -89,7 +89,8 @@ class Headroom(SelfTimed):
             if reason := self._failures.get(key):
                 failures[before.call_id] = reason
         compressed = with_headroom_tool(request, msgspec.structs.replace(answer.request, messages=messages))
-        return msgspec.structs.replace(answer, request=compressed, failures=failures, notices=self._notices)
+        notices = self._notices + answer.notices
+        return msgspec.structs.replace(answer, request=compressed, failures=failures, notices=notices)
 
     def expand(self, handle: str) -> str | None:
         text: str | None = self._worker.call("expand", handle)

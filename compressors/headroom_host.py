@@ -8,7 +8,7 @@ from typing import Any
 
 from headroom_probes.compressors.guard import describe, failed
 from headroom_probes.compressors.protocol import Compressed, CompressorError
-from headroom_probes.compressors.wire import DEFAULT_MODEL, with_wire_results
+from headroom_probes.compressors.wire import DEFAULT_MODEL, wire_tools, with_wire_results, with_wire_tools
 from headroom_probes.records.model import Request
 from headroom_probes.records.protocols import anthropic, openai_chat
 
@@ -16,6 +16,9 @@ NO_PROSE_MODEL = (
     "Headroom's prose model (Kompress) is not in the Hugging Face cache, or cannot run here, so prose was "
     "left alone: with the model, Headroom saves more and may lose more. Run `headroom proxy` once with a "
     "network to fetch it"
+)
+_NO_TOOL_COMPACTION = (
+    "Tool definitions were left alone: the part of Headroom's proxy that shortens them cannot be imported"
 )
 # Headroom never raises: it logs a warning like these, and gives the text back as it was.
 _GAVE_UP = re.compile(
@@ -78,11 +81,22 @@ class HeadroomHost:
         ]
         # Labels do not say which result they touched, so that is known only where there is one of each.
         by_result = dict(zip(changed, labels, strict=True)) if len(changed) == len(labels) == 1 else {}
+        notices: tuple[str, ...] = ()
+        if request.tools:
+            try:
+                # The library has no public way to do what the proxy does to tool definitions.
+                from headroom.proxy.gateway_turn import compact_gateway_tools
+            except ImportError:
+                notices = (_NO_TOOL_COMPACTION,)
+            else:
+                tools, tool_labels = compact_gateway_tools(wire_tools(request))
+                compressed = with_wire_tools(compressed, tools)
+                labels += tool_labels
         failures = {}
         if self._trouble.messages:
             reason = describe(CompressorError(f"Headroom gave up: {self._trouble.messages[0]}"))
             failures = failed(request, reason).failures
-        return Compressed(compressed, tuple(dict.fromkeys(labels)), by_result, failures)
+        return Compressed(compressed, tuple(dict.fromkeys(labels)), by_result, failures, notices)
 
     def expand(self, handle: str) -> str | None:
         from headroom.cache.compression_store import get_compression_store

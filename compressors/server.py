@@ -10,16 +10,26 @@ import msgspec
 
 from headroom_probes.compressors.guard import SelfTimed, within
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
-from headroom_probes.compressors.wire import DEFAULT_MODEL, with_headroom_tool, with_wire_results
+from headroom_probes.compressors.wire import (
+    DEFAULT_MODEL,
+    with_headroom_tool,
+    with_wire_results,
+    with_wire_tools,
+)
 from headroom_probes.records.model import Request
-from headroom_probes.records.protocols.openai_chat import OpenAIChat, to_wire
+from headroom_probes.records.protocols.openai_chat import to_wire
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class _Body(msgspec.Struct):
+    tools: list[dict[str, Any]] | None = None
 
 
 class _Answer(msgspec.Struct):
     messages: list[dict[str, Any]]
     tools: list[dict[str, Any]] | None = None
+    body: _Body | None = None
     transforms_applied: list[str] | None = None
     compression_skipped: bool | None = None
     skip_reason: str | None = None
@@ -48,15 +58,17 @@ class Server(SelfTimed):
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         body = {**to_wire(request), "model": model or DEFAULT_MODEL, "config": self._config}
+        if request.tools:
+            # Without this, Headroom leaves tool definitions alone, which its proxy does not.
+            body["gateway"] = {}
         response = self._send("POST", "compress", json.dumps(body).encode())
         if not response.is_success:
             raise CompressorError(f"the server answered {response.status_code}: {response.text[:200]}")
         try:
             answer = msgspec.convert(response.json(), _Answer)
             compressed = with_wire_results(request, answer.messages)
-            if answer.tools is not None:
-                tools = OpenAIChat().read_request({"messages": [], "tools": answer.tools}).tools
-                compressed = msgspec.structs.replace(compressed, tools=tools)
+            if (tools := (answer.body or answer).tools) is not None:
+                compressed = with_wire_tools(compressed, tools)
         except (ValueError, msgspec.ValidationError) as error:
             raise CompressorError(f"the server's answer cannot be read: {error}") from None
         transforms = tuple(dict.fromkeys(answer.transforms_applied or ()))

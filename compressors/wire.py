@@ -7,7 +7,7 @@ import msgspec
 
 from headroom_probes.records.markers import MarkerSet
 from headroom_probes.records.model import Request, Tool
-from headroom_probes.records.protocols import read_messages
+from headroom_probes.records.protocols import openai_chat, read_messages
 
 DEFAULT_MODEL = "gpt-4o"
 """For a request that names none. Headroom takes its tokenizer from the model."""
@@ -41,6 +41,25 @@ def with_headroom_tool(original: Request, compressed: Request) -> Request:
     if any(_HEADROOM_RETRIEVE.name in marker.style.tools for marker in markers):
         return offering(compressed, _HEADROOM_RETRIEVE)
     return compressed
+
+
+def wire_tools(request: Request) -> list[Any]:
+    tools: list[Any] = openai_chat.to_wire(Request(tools=request.tools)).get("tools", [])
+    return tools
+
+
+def with_wire_tools(request: Request, answered: list[Any]) -> Request:
+    """The request with the tools of an answer. One that came back as it was sent keeps its own text."""
+    sent = wire_tools(request)
+    if answered == sent:
+        return request
+    tools: list[Tool] = []
+    for tool in answered:
+        if request.tools and tool in sent:
+            tools.append(request.tools[sent.index(tool)])
+        else:
+            tools += openai_chat.OpenAIChat().read_request({"messages": [], "tools": [tool]}).tools or ()
+    return msgspec.structs.replace(request, tools=tuple(tools))
 
 
 def with_wire_results(request: Request, wire_messages: list[Any]) -> Request:

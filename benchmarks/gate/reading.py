@@ -80,10 +80,15 @@ class _Question:
 
     def quote(self, passage: Passage) -> str:
         """Of a record, only the fields that were asked for, so that a value in the wrong column is wrong."""
-        asked = [
-            (key, value)
+        named = {
+            (key, value): _terms(key) & self._terms
             for key, value in passage.fields
-            if _terms(key) & self._terms and not (_terms(value) and _terms(value) <= self._terms)
+            if not (_terms(value) and _terms(value) <= self._terms)
+        }
+        asked = [
+            field
+            for field, terms in named.items()
+            if terms and not any(terms < more for more in named.values())
         ]
         if asked and self._is_covered_by(passage):
             passage = Passage(asked)

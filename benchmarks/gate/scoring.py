@@ -22,8 +22,11 @@ def contains(case: CompressionCase, answer: str) -> bool:
         before = rf"(?<!{_LETTER}|\d|\d\.|(?<!\w)[-−])"
     elif regex.match(_LETTER, expected):
         before = rf"(?<!{_LETTER}|\d)"
-    if expected[-1].isdigit():
-        after = r"(?!\d|\.\d*[1-9])"  # A unit may follow.
+    if number := regex.search(r"(?<![\w.])\d+(\.\d+)?$", expected):
+        # A unit may follow, and zeros after the point.
+        after = r"0*(?!\.?\d)" if number[1] else r"(?!\d|\.\d*[1-9])"
+    elif expected[-1].isdigit():
+        after = rf"(?!{_LETTER}|\.?\d)"
     elif regex.match(_LETTER, expected[-1]):
         after = rf"(?!{_LETTER}|\d)"
     return regex.search(before + regex.escape(expected) + after, _plain(answer)) is not None

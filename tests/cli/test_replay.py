@@ -1,0 +1,80 @@
+import json
+import re
+
+import pytest
+
+from headroom_probes.records.protocols.openai_chat import to_wire
+from tests.benchmarks.test_replay import LISTING, PATH
+from tests.builders import request
+from tests.compressors.samples import LOG
+
+
+@pytest.fixture
+def replay(cli, tmp_path, monkeypatch):
+    """Replays a plain message list, in which the agent uses a path from the middle of a listing."""
+    monkeypatch.chdir(tmp_path)
+    messages = to_wire(request(LISTING, LOG))["messages"]
+    (tmp_path / "chat.txt").write_text(
+        json.dumps([*messages, {"role": "assistant", "content": f"See {PATH}"}])
+    )
+
+    def run(*names, options=()):
+        return cli("replay", "chat.txt", "--jobs", 1, *(f"--compressor={name}" for name in names), *options)
+
+    return run
+
+
+def test_it_prints_the_report_and_keeps_nothing_unless_asked(replay, tmp_path):
+    result = replay("truncate")
+    assert result.exit_code == 0 and "Saved" in result.stdout and PATH in result.stdout
+    assert [file.name for file in tmp_path.iterdir()] == ["chat.txt"]
+
+
+def test_it_writes_an_ordinary_recording(replay, cli):
+    replayed = json.loads(replay(options=["-o", "out", "--json-output"]).stdout)
+    assert replayed == json.loads(cli("analyze", "out", "--jobs", 1, "--json-output").stdout)
+    assert replayed["needed"] == {"total": 1, "retained": 0, "recoverable": 1, "lost": 0}
+    again = cli("replay", "out", "--compressor", "truncate", "--jobs", 1, "--json-output")
+    assert json.loads(again.stdout)["needed"]["lost"] == 1
+
+
+def test_two_runs_never_share_a_folder(replay):
+    replay(options=["-o", "out"])
+    result = replay(options=["-o", "out"])
+    assert result.exit_code == 2 and "already holds a recording" in result.stderr
+
+
+def test_several_compressors_stand_beside_truncate_at_the_same_savings(replay, tmp_path):
+    result = replay("reference", "cmd:head -n 200", options=["--markdown", "pr.md"])
+    rows = re.findall(r"(?m)^(.+?) +([\d.]+)% ", result.stdout)
+    assert [name.partition(":")[0] for name, _ in rows] == ["reference", "  truncate", "cmd", "  truncate"]
+    saved = [float(share) for _, share in rows]
+    assert saved[1::2] == pytest.approx(saved[::2], abs=0.5) and abs(saved[0] - saved[2]) > 10
+    assert "| `reference` |" in (tmp_path / "pr.md").read_text()
+
+
+@pytest.mark.parametrize(("name", "said"), [("cmd:exit 3", "status 3"), ("passthrough", "changed none")])
+def test_nothing_measured_is_no_success(replay, name, said):
+    result = replay(name)
+    assert result.exit_code == 2 and said in result.stderr and not result.stdout
+
+
+def test_a_compressor_that_fails_is_shown_as_such_beside_the_others(replay):
+    assert "2 results of cmd:exit 3" in " ".join(replay("truncate", "cmd:exit 3").stdout.split())
+
+
+def test_compare_fails_on_a_regression_only_when_asked(replay, cli, tmp_path):
+    replay("reference", "truncate", options=["-o", "out"])
+    worse, better = ("out/reference", "out/truncate"), ("out/truncate", "out/reference")
+    shown = cli("compare", *worse, "--markdown", "pr.md")
+    assert shown.exit_code == 0 and PATH in shown.stdout and PATH in (tmp_path / "pr.md").read_text()
+    assert [cli("compare", *pair, "--fail-on-regression").exit_code for pair in (worse, better)] == [1, 0]
+    assert "part_200/" not in shown.stdout and "part_200/" in cli("compare", *worse, "--all").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini-cli", "swe-agent"])
+def test_real_transcripts_replay_and_reference_loses_nothing(cli, shared, client):
+    report = json.loads(cli("replay", shared / "corpus" / "native" / client, "--json-output").stdout)
+    assert report["summary"]["changed"] and not report["unmeasured"]
+    assert not any(tally["lost"] for tally in report["aggregate"].values())

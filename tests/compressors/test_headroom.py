@@ -1,0 +1,84 @@
+"""The real Headroom, as a library and as a server."""
+
+import asyncio
+import json
+
+import pytest
+
+from headroom_probes.analyzer.analysis import analyze_records
+from headroom_probes.benchmarks import (
+    CompressionCase,
+    CompressionFixtures,
+    Floor,
+    FloorPolicy,
+    ReadingSolver,
+    measure_compression,
+)
+from headroom_probes.benchmarks.replay import replay
+from headroom_probes.compressors import CompressorError, compress_safely, expand_safely, load_router
+from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.model import Exchange, Tool
+from tests.builders import request
+from tests.compressors.samples import LOG, ROWS, results
+from tests.headroom_proxy import headroom_proxy
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", params=["library", "url"])
+def router(request):
+    if request.param == "library":
+        yield load_router("headroom")
+        return
+    from tests.provider import provider
+
+    with provider() as upstream, headroom_proxy(upstream.url) as proxy:
+        yield load_router(proxy.url)
+        assert not upstream.received
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "claude-sonnet-4-5"])
+def test_it_compresses_and_its_handle_gives_the_original(router, model):
+    answer = compress_safely(router, request(ROWS, LOG, task=f"Ask {model}"), model=model)
+    rows, log = results(answer)
+    assert not answer.failures and len(rows) < len(ROWS) and len(log) < len(LOG) / 2
+    (handle,) = {marker.handle for marker in MarkerSet.builtin().added(LOG, log)} - {""}
+    assert expand_safely(router, handle).text == LOG
+    assert [tool.name for tool in answer.request.tools] == ["headroom_retrieve"]
+
+
+def test_an_unknown_handle_is_known_to_be_missing(router):
+    assert expand_safely(router, "0" * 24).text is None
+
+
+def test_tool_definitions_are_shortened_as_by_the_proxy(router):
+    parameters = {"type": "object", "properties": {"port": {"type": "integer", "examples": [4411]}}}
+    wordy = Tool("wordy", json.dumps({"name": "wordy", "description": "Dials.", "parameters": parameters}))
+    plain = Tool("plain", '{"name": "plain", "description": "Waits.", "parameters": {"type": "object"}}')
+    tools = compress_safely(router, request(tools=(wordy, plain))).request.tools
+    assert "port" in tools[0].definition and "4411" not in tools[0].definition
+    assert tools[1] == plain
+
+
+def test_a_replay_verifies_its_markers_and_keeps_history_as_sent(router):
+    turns = [request(*(LOG, ROWS, "ok")[:count], task="Replay") for count in (1, 2, 3)]
+    captured = [Exchange(id=str(n), original=t, compressed=None, mode="capture") for n, t in enumerate(turns)]
+    report = analyze_records(replay(captured, router), jobs=1).report
+    assert report.summary.changed == 2 and report.traffic.history_rewrites == 0
+    assert report.by_reason["verified"] > 300 and "claimed" not in report.by_reason
+
+
+def test_the_gate_recovers_through_its_handle_and_reads_its_tables(router):
+    cases = [
+        CompressionCase("log", "log", LOG, "When was worker 211 done?", "2477ms", True),
+        CompressionCase("rows", "json", ROWS, "What is the ms of item-150?", "10550"),
+    ]
+    floors = FloorPolicy("1", [Floor("log", 1, 0.5), Floor("json", 1, 0.2)])
+    fixtures = CompressionFixtures("real", "1", cases)
+    report = asyncio.run(measure_compression(fixtures, router, ReadingSolver(router), floors=floors))
+    assert [case.outcome for case in report.cases] == ["recovered", "kept"] and report.exit_code == 0
+
+
+def test_an_unknown_option_is_an_error():
+    with pytest.raises(CompressorError, match="no option 'ratio'"):
+        load_router("headroom:ratio=0.5")
