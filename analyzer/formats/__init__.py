@@ -2,7 +2,16 @@
 
 import re
 
-from headroom_probes.analyzer.formats import aligned, delimited, diffs, listing, literals, markup, numbered
+from headroom_probes.analyzer.formats import (
+    aligned,
+    delimited,
+    diffs,
+    flattened,
+    listing,
+    literals,
+    markup,
+    numbered,
+)
 from headroom_probes.analyzer.formats.document import Document, line_end
 from headroom_probes.analyzer.formats.outline import Outline
 from headroom_probes.analyzer.formats.source import Source
@@ -10,6 +19,7 @@ from headroom_probes.analyzer.formats.source import Source
 _FORMATS = (
     diffs.FORMAT,
     numbered.FORMAT,
+    flattened.FORMAT,
     literals.FORMAT,
     delimited.FORMAT,
     markup.FORMAT,

@@ -34,7 +34,9 @@ def _read(document: Document, start: int, place: Place) -> int:
             break
         row = document.add_row(place.row, "table", line=line)
         document.rows[row].header = header
-        document.rows[row].has_gaps = len(cells) < len(layout.names)
+        if len(cells) < len(layout.names):
+            shifted = (a for place, (column, (a, _)) in enumerate(cells.items()) if column != place)
+            document.rows[row].after_gap = next((start + a for a in shifted), 0)
         for column, (a, b) in cells.items():
             document.add_value(source, start + a, start + b, row, place.path, layout.names[column], "field")
         end = start + len(line)

@@ -48,11 +48,16 @@ def _read(document: Document, start: int, place: Place) -> int:
 def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
     names = [text[a:b].strip('"') for a, b in _split(text, start, delimiter)[0]]
     # A row of data, or a sentence with commas, is no header. A blank corner, as over an index, is common.
+    odd = [name for name in names[not names[0] :] if not _COLUMN_NAME.fullmatch(name) or name.count(" ") > 5]
     is_header = (
         len(names) > 1
-        and all(_COLUMN_NAME.fullmatch(name) and name.count(" ") < 6 for name in names[not names[0] :])
+        and 5 * len(odd) < len(names)
+        and all(
+            any(map(str.isalpha, name)) and len(name) < 200 and ":" not in name and "=" not in name
+            for name in odd
+        )
         and not (
-            delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ")")))
+            delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ");")))
         )
     )
     return [name.strip("*`") for name in names] if is_header else []

@@ -66,8 +66,8 @@ class Row(msgspec.Struct, gc=False, eq=False):
     """In a diff: `+`, `-` or a space."""
     is_data: bool = False
     """Its keys, and not its wording, tell what is an error."""
-    has_gaps: bool = False
-    """Only its spacing tells which of its columns are empty."""
+    after_gap: int = 0
+    """Where the cells start that follow an empty one, if only spacing tells that it is empty."""
 
 
 class Page(msgspec.Struct, eq=False):

@@ -4,6 +4,7 @@ The reader is tolerant: it keeps what it has read when the text is cut off or st
 """
 
 import re
+from itertools import pairwise
 
 import msgspec
 
@@ -32,6 +33,8 @@ _TOKEN = re.compile(
       | ( [\]})] )
       | ( [^\s,;"'()\[\]{}]++ (?: [ ] [^\s,;"'()\[\]{}=]++ (?!=) ){0,40}+ ) )"""
 )
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
+_STRINGS_ONLY = re.compile(rf"\[\s*+(?:{_STRING.pattern}\s*+,\s*+){{4,}}+{_STRING.pattern}\s*+\]")
 _KEYS, _STRINGS, _OPEN, _CLOSE = (1, 2, 3), (4, 5), 6, 7
 _MAY_FOLLOW_A_VALUE = re.compile(r"""[ \t]*+(?:[,\]})]|\r?\n\s*+(?:[,\]})]|["'][^"'\n]{0,200}["']\s?:))""")
 _WRAPPERS = ("Decimal(", "UUID(", "Path(", "Some(", "float64(", "float32(", "int64(", "int32(", "array(")
@@ -71,17 +74,40 @@ def read_literal(document: Document, source: Source, start: int, place: Place, k
             frame = stack.pop()
         else:
             key = _key(document, source, token, frame)
-            if kind == _OPEN:
+            if kind != _OPEN:
+                _add_scalar(document, source, token, frame, key)
+            elif (end := _read_lines(document, source, at - 1, frame, key)) > at:
+                at = end
+            else:
                 stack.append(frame)
                 frame = _opened(document, token, frame, key)
                 continue
-            _add_scalar(document, source, token, frame, key)
             if frame.is_array and frame.key in _COLUMN_KEYS and kind in _STRINGS and stack:
                 stack[-1].columns = stack[-1].columns or []
                 stack[-1].columns.append(token[kind])
         if not stack or not (text[at : at + 1] == "," or _MAY_FOLLOW_A_VALUE.match(text, at)):
             break
     return at
+
+
+def _read_lines(document: Document, source: Source, start: int, frame: _Frame, key: str) -> int:
+    """Reads an array that is a text split into lines, as that text. Returns its end, if it is one."""
+    text = source.text
+    array = _STRINGS_ONLY.match(text, start)
+    if not array or not document.can_nest() or key in _COLUMN_KEYS:
+        return start
+    strings = list(_STRING.finditer(text, start, array.end()))
+    if 2 * sum(" " in string[0] for string in strings) < len(strings):
+        return start
+    first, last = strings[0].start() + 1, strings[-1].end() - 1
+    breaks = (
+        (a.end() - 1, b.start() + 1, "" if a[0].endswith('\\n"') else "\n") for a, b in pairwise(strings)
+    )
+    lines = source.rewritten(first, last, breaks)
+    path = extended(extended(frame.path, frame.key), key) if key else extended(frame.path, frame.key)
+    document.add_page(lines.unescaped(0, len(lines.text)), Place(frame.row, path))
+    document.arrays.append((source, start, array.end()))
+    return array.end()
 
 
 def _key(document: Document, source: Source, token: re.Match[str], frame: _Frame) -> str:

@@ -27,11 +27,12 @@ _SECTION = re.compile(r"\[(\[)?([^\W\d][\w .\"/:@-]{0,200})\]\]?|(\#{1,6}) ++(?=
 _ANOTHER_PAIR = re.compile(r"\s[\w.-]++=|[,;|] ?\w++ ?[:=]|\s\w++: ?[-+]?\d")
 _QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)",?(?:\s++\#.*)?|'((?:[^']++|'')*+)',?(?:\s++\#.*)?""")
 _LITERAL = re.compile(f"(?x) {literals.OPENING}")
-_INDEXED = re.compile(r".*(?:\[\d++\]|\.\d++(?=\.))(?=.)|\d++(?=\.)")
 _LENGTH = re.compile(r"\[#?\d++\]$")
 _ITEM = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 _SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
 _LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
+_SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\s"'\[{{]\S*+""")
+_DEEPEST_LIST = 100
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 _LONGEST_UNSPLIT_LINE = 160
 
@@ -47,7 +48,6 @@ class _Level(msgspec.Struct, gc=False):
     is_key: bool = False
     is_fixed: bool = False
     """Its record was opened by a key, a dash or a section, so a blank line does not end it."""
-    index: str = ""
 
 
 class Outline:
@@ -74,11 +74,11 @@ class Outline:
     def read_line(self, start: int, end: int, indent: int) -> int:
         """Reads a line without the white space around it. Returns where it stopped, which may be lines later."""
         text = self.source.text
-        first = text[start]
-        if first in "[#" and indent == 0 and self._read_section(start, end):
+        mark = text[start]
+        if mark in "[#" and indent == 0 and self._read_section(start, end):
             return end
         # YAML lets a list stand level with its key.
-        is_item = first == "-" and text[start + 1 : start + 2] in (" ", "\n", "")
+        is_item = mark == "-" and text[start + 1 : start + 2] in (" ", "\n", "")
         level = indent + 0.5 if is_item else indent
         place = self.place(level)
         if field := _FIELD.match(text, start, end):
@@ -89,11 +89,17 @@ class Outline:
                     self._open_record(level, place, "yaml")
                     level = indent + len(field["dash"])
                 return self._read_field(field, key, value, level)
-        if place.path and self.levels[-1].is_key and _LONE_NUMBER.fullmatch(text, start + 2 * is_item, end):
-            self.document.add_value(
-                self.source, start + 2 * is_item, end, place.row, place.path[:-1], place.path[-1], "item"
-            )
-            return end
+        if is_item and text.startswith(("- - ", "- -\n"), start) and len(self.levels) < _DEEPEST_LIST:
+            self._open_record(level, place, "yaml")
+            self.levels[-1].is_key = True
+            return self.read_line(start + 2, end, indent + 2)
+        if self.levels[-1].is_key and (item := _SCALAR.fullmatch(text, start + 2 * is_item, end)):
+            key = place.path[-1] if place.path else ""
+            first, last = item.span(item.lastindex or 0)
+            role: Role = "string" if item.lastindex else "item"
+            if is_item or _LONE_NUMBER.fullmatch(item[0]):
+                self.document.add_value(self.source, first, last, place.row, place.path[:-1], key, role)
+                return end
         return self._read_text(start, end, level, place)
 
     def _is_field(self, key: str, value: str, is_item: bool) -> bool:
@@ -140,10 +146,9 @@ class Outline:
         is_list = key[-1] == "]" and field["colon"] and (length := _LENGTH.search(key))
         if is_list and length:
             key = key[: length.start()]
-        index = indexed[0] if ("[" in key or "." in key) and (indexed := _INDEXED.match(key)) else ""
-        if outer.record == NO_ROW or key in outer.keys or index != outer.index:
-            outer.record = document.add_row(outer.place.row, "yaml" if field["colon"] else "assignments")
-            outer.keys, outer.index = set(), index
+        if outer.record == NO_ROW or key in outer.keys:
+            outer.record = document.add_row(outer.place.row, "yaml")
+            outer.keys = set()
         outer.keys.add(key)
         row, path = outer.record, outer.place.path
         if value in _BLOCK_SCALARS and not (value == "[" and _LITERAL.match(source.text, start)):

@@ -33,6 +33,8 @@ def match_artifacts(original: Side, compressed: Side) -> None:
     folder: Value | None = None
     for new in sorted(compressed.artifacts, key=lambda value: value.span):
         is_known = keep(new.exact, new)
+        if not is_known and new.kind == "url" and "," in new.exact:
+            keep(new.exact.partition(",")[0], new)
         if new.kind != "path":
             continue
         if not is_known and not (new.cell and new.cell.folder and keep(exact_path(new.text), new)) and folder:

@@ -1,6 +1,7 @@
 """Compares an original with what a compressed text shows: line by line, then row by row."""
 
 import functools
+from collections import Counter
 
 from headroom_probes.analyzer.formats.source import Source
 from headroom_probes.analyzer.matching import errors
@@ -8,6 +9,7 @@ from headroom_probes.analyzer.matching.artifacts import match_artifacts
 from headroom_probes.analyzer.matching.distortions import Distortions
 from headroom_probes.analyzer.matching.labels import path_of
 from headroom_probes.analyzer.matching.lines import KeptLines
+from headroom_probes.analyzer.matching.notices import Shown
 from headroom_probes.analyzer.matching.numbers import NumberMatcher
 from headroom_probes.analyzer.matching.pairing import Pairing
 from headroom_probes.analyzer.matching.phrases import Phrases
@@ -21,168 +23,140 @@ from headroom_probes.analyzer.verdicts import Distortion, Span
 class Comparison:
     """Leaves a reason and evidence on each value of the original that the compressed text shows."""
 
-    def __init__(self, text: str, original: Side, own: list[Value], source: Source) -> None:
-        self._text, self.original, self._source = text, original, source
-        self.lines = lines = KeptLines(text, source)
+    def __init__(self, text: str, original: Side, own: list[Value], shown: Shown) -> None:
+        self.original, self._shown = original, shown
+        self.lines = lines = KeptLines(text, shown.source)
         self.distortions: list[Distortion] = []
-        self._squeezed = self._squeezed_rows()
-        self.only_deleted = lines.in_order and not lines.new and not self._squeezed
-        for value in (*original.all_numbers(), *original.artifacts, *original.errors, *own):
-            if evidence := lines.evidence(value.span):
-                value.reason, value.evidence = "verbatim", evidence
+        lines.keep([*original.all_numbers(), *original.artifacts, *original.errors, *own])
+        self._shifted = self._shifted_numbers()
+        self.only_deleted = lines.in_order and not lines.new and not self._shifted
         if not self.only_deleted:
             self._compare_rows()
+        if shown.repeats:
+            self._match_repeats()
         errors.match_tails(original.errors)
         self._match_own(own)
 
     @functools.cached_property
     def compressed(self) -> Side:
-        return Side(self._source.colourless())
+        return Side(self._shown.source.colourless())
 
     @functools.cached_property
     def _phrases(self) -> Phrases:
         return Phrases(self.compressed.document)
 
     def _compare_rows(self) -> None:
-        original, compressed = self.original, self.compressed
-        is_known = self._known_text()
-        self._settle_kept_numbers(is_known)
+        original, compressed, lines = self.original, self.compressed, self.lines
+        is_settled = self._settled_text()
         rows = [
             index
             for index, row in enumerate(compressed.rows)
-            if any(not new.evidence for new in compressed.numbers.get(index, ()))
-            or (
-                not row.line
-                or not self.lines.in_order
-                or not row.cells
-                or not is_known[row.cells[-1].span()[0]]
-            )
+            if not (lines.in_order and row.line and row.cells and is_settled[row.cells[-1].span()[0]])
+            or any(not new.evidence for new in compressed.numbers.get(index, ()))
         ]
         taken = {index for index, numbers in original.numbers.items() if all(old.evidence for old in numbers)}
         pairing = Pairing(original, compressed, rows, taken)
         match_artifacts(original, compressed)
         numbers = NumberMatcher(original, compressed, pairing)
         numbers.match()
-        judge = Distortions(original, compressed)
-        found = [each for old, new in numbers.alterations() for each in judge.of_number(old, new)]
-        self._match_moved_lines()
-        found += judge.of_artifacts()
-        found += judge.of_other_numbers()
-        found += judge.of_fields(pairing)
+        distortions = Distortions(original, compressed, self._shown)
+        found = [each for old, new in numbers.alterations() for each in distortions.of_number(old, new)]
+        if not lines.in_order:
+            self._match_moved_lines()
+        found += distortions.of_artifacts()
+        found += distortions.of_other_numbers()
+        found += distortions.of_fields(pairing)
         if any(not error.evidence for error in original.errors):
-            kept = [self._line_span(line) for line in self.lines.kept.values()]
-            errors.match_messages(original.errors, self._phrases, self._root.text, kept)
-            found = [*errors.match_in_rows(original, compressed, pairing), *found]
+            kept = [lines.span(line) for line in lines.kept.values()]
+            errors.match_messages(original.errors, self._phrases, self._shown.text, kept)
+            found += errors.match_in_rows(original, compressed, pairing)
         found = [*false_successes(original, compressed, pairing), *found]
-        self.distortions = [
-            each
-            for each in found
-            if not is_known[each.spans[0][0]] or each.kind == "altered" and self._is_doubted(each.spans[0])
-        ]
+        self.distortions = [each for each in found if not is_settled[each.spans[0][0]]]
 
-    @functools.cached_property
-    def _root(self) -> Source:
-        return self._source.parent or self._source
+    def _settled_text(self) -> bytearray:
+        """For each offset of the compressed text, whether it surely says there what the original says."""
+        is_settled = bytearray(b"\1") * (len(self._shown.text) + 2)
+        doubted = [self.lines.span(line) for line in self.lines.new]
+        for start, end in doubted:
+            is_settled[start:end] = bytes(end - start)
+        if self.lines.in_order:
+            doubted = self._settle_kept_numbers(is_settled)
+        else:
+            # A line that moved may now stand in another record, or under another heading.
+            rows = [row for row in self.compressed.rows if row.is_record or row.format == "search"]
+            doubted = [cell.span() for row in rows for cell in row.cells]
+        for start, end in doubted:
+            is_settled[start:end] = bytes(end - start)
+        return is_settled
 
-    def _line_span(self, line: int) -> Span:
-        starts = self.lines.after.starts
-        return self._source.locate(starts[line], max(starts[line + 1] - 1, starts[line]))
+    def _settle_kept_numbers(self, is_kept: bytearray) -> list[Span]:
+        """Settles the numbers on kept lines. Returns those that a new header or parent gives another name."""
+        kept = {old.evidence: old for old in self.original.all_numbers() if old.evidence}
+        keys = self.lines.after.keys
+        new_names = {name(word) for line in self.lines.new for word in words(keys[line][:2000])}
+        renamed = dict.fromkeys(self._shifted)
+        for new in self.compressed.all_numbers():
+            if old := kept.get(new.span):
+                was, now = (
+                    {name(part) for part in (*path_of(each), each.key) if part} for each in (old, new)
+                )
+                if old in renamed or (was - now and (now - was) & new_names):
+                    renamed[old] = None
+                    continue
+            if is_kept[new.span[0]]:
+                new.evidence = old.span if old else new.span
+        spans = [old.evidence for old in renamed if old.evidence]
+        for old in renamed:
+            old.reason, old.evidence = "dropped", None
+        return spans
 
-    def _known_text(self) -> bytearray:
-        """For each offset of the compressed text, whether the original has its line too."""
-        known = bytearray(b"\1") * (len(self._root.text) + 2)
-        for line in self.lines.new:
-            start, end = self._line_span(line)
-            known[start:end] = bytes(end - start)
-        return known
-
-    def _is_doubted(self, span: Span) -> bool:
-        """Whether a line that the original has may still mislead, by where it now stands."""
-        return span in self._doubted
-
-    def _settle_kept_numbers(self, is_known: bytearray) -> None:
-        """A number on a kept line is settled, unless a new header or parent gives it another name."""
-        self._doubted: set[Span] = set()
-        original, compressed = self.original, self.compressed
-        if not self.lines.in_order:
-            self._doubted = {
-                cell.span()
-                for row in compressed.rows
-                if row.is_record or row.format == "search"
-                for cell in row.cells
-            } | {
-                new.span
-                for i, numbers in compressed.numbers.items()
-                if compressed.rows[i].is_record or compressed.rows[i].format == "search"
-                for new in numbers
-            }
-            return
-        kept = {old.evidence: old for old in original.all_numbers() if old.evidence}
-        new_names = {
-            name(word) for line in self.lines.new for word in words(self.lines.after.keys[line][:2000])
-        }
-        for new in compressed.all_numbers():
-            old = kept.get(new.span)
-            if old is None:
-                if is_known[new.span[0]]:
-                    new.evidence = new.span
-                continue
-            was = {name(part) for part in (*path_of(old), old.key)}
-            now = {name(part) for part in (*path_of(new), new.key)}
-            if (was - now - {""} and (now - was) & new_names) or original.row_of(old) in self._squeezed:
-                old.reason, old.evidence = "dropped", None
-                self._doubted.add(new.span)
-            else:
-                new.evidence = old.span
-        for index in self._squeezed:
-            for old in original.numbers.get(index, ()):
-                old.reason, old.evidence = "dropped", None
-
-    def _squeezed_rows(self) -> set[int]:
-        """The rows of a lined-up table that lost the spacing which told their empty cells."""
-        found, lines = set(), self.lines
-        for index, row in enumerate(self.original.rows):
-            if row.has_gaps and row.cells:
-                twin = lines.kept.get(lines.before.at(row.cells[0].span()[0]))
-                if (
-                    twin is not None
-                    and "  " not in lines.after.raw[twin].strip()
-                    and "  " in row.line.strip()
-                ):
-                    found.add(index)
+    def _shifted_numbers(self) -> list[Value]:
+        """The numbers after an empty cell of a lined-up table, if their kept line lost the spacing that said so."""
+        found, lines = [], self.lines
+        for index, numbers in self.original.numbers.items():
+            row = self.original.rows[index]
+            if row.after_gap and "  " in row.line.strip():
+                twin = lines.kept.get(lines.before.at(numbers[0].span[0]))
+                if twin is not None and "  " not in lines.after.raw[twin].strip():
+                    found += [old for old in numbers if old.cell and old.cell.start >= row.after_gap]
         return found
 
     def _match_moved_lines(self) -> None:
         """A whole line that moved keeps its numbers, even if it reads differently in its new place."""
-        if self.lines.in_order:
-            return
         before, after = self.lines.before, self.lines.after
         places = {key: line for line, key in enumerate(after.keys)}
-        altered = sorted(
-            old.evidence[0] for old in self.original.all_numbers() if old.reason == "altered" and old.evidence
-        )
-        changed = (
-            {new.text for new in self.compressed.all_numbers() if new.reason == "altered"}
-            if altered
-            else set()
-        )
-        counts: dict[str, int] = {}
-        for key in before.keys:
-            counts[key] = counts.get(key, 0) + 1
+        changed = {new.text for new in self.compressed.all_numbers() if new.reason == "altered"}
+        counts = Counter(before.keys)
         for index, numbers in self.original.numbers.items():
             row = self.original.rows[index]
             for old in numbers:
-                if not old.evidence and old.text not in changed and not row.has_gaps:
+                if not old.evidence and old.text not in changed and not row.after_gap:
                     key = before.keys[before.at(old.span[0])]
-                    if key in places and (counts[key] == 1 or not row.is_record):
-                        old.reason, old.evidence = "verbatim", self._line_span(places[key])
+                    if key in places and counts[key] == 1:
+                        old.reason, old.evidence = "verbatim", self.lines.span(places[key])
+
+    def _match_repeats(self) -> None:
+        """Under a notice that lines repeat, a kept line stands for its neighbours that are the same."""
+        lines = self.lines.before
+        runs = [0] * len(lines.keys)
+        for line in range(1, len(runs)):
+            runs[line] = runs[line - 1] if lines.keys[line] == lines.keys[line - 1] else line
+        places: dict[tuple[int, int, str], list[Value]] = {}
+        for value in (*self.original.all_numbers(), *self.original.errors):
+            line = lines.at(value.span[0])
+            places.setdefault((runs[line], value.span[0] - lines.starts[line], value.exact), []).append(value)
+        for values in places.values():
+            kept = next((value.evidence for value in values if value.is_kept), None)
+            for value in values:
+                if kept and not value.evidence:
+                    value.reason, value.evidence = "reformatted", kept
 
     def _match_own(self, own: list[Value]) -> None:
         """A user's fact is the whole token, wherever it stands."""
-        done = {value.exact for value in own if value.evidence}
+        done = {(value.kind, value.exact) for value in own if value.evidence}
         for value in own:
-            if value.exact not in done:
-                done.add(value.exact)
+            if (value.kind, value.exact) not in done:
+                done.add((value.kind, value.exact))
                 if spans := self._phrases.find(value.text):
                     start, end = value.evidence = spans[0]
-                    value.reason = "verbatim" if self._root.text[start:end] == value.text else "reformatted"
+                    value.reason = "verbatim" if self._shown.text[start:end] == value.text else "reformatted"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.artifacts import is_cut_from, near_misses
-from headroom_probes.analyzer.matching.notices import CUT
+from headroom_probes.analyzer.matching.notices import Shown
 from headroom_probes.analyzer.matching.pairing import Pairing
 from headroom_probes.analyzer.matching.side import Side
 from headroom_probes.analyzer.matching.values import Value
@@ -26,18 +26,22 @@ _SYNONYMS = {"yes": "true", "no": "false", "on": "true", "off": "false"}
 
 
 class Distortions:
-    def __init__(self, original: Side, compressed: Side) -> None:
-        self._original, self._compressed = original, compressed
+    def __init__(self, original: Side, compressed: Side, shown: Shown) -> None:
+        self._original, self._compressed, self._shown = original, compressed, shown
+        self._searches = 0
 
     def of_number(self, old: Value, new: Value) -> Iterator[Distortion]:
         """A number that visibly breaks off, or a timestamp that lost a part, says less and nothing false."""
-        is_part = new.text in old.text and new.text != old.text
         is_stamp = ":" in old.text or old.text.count("-") > 1
-        if not (is_part and (is_stamp or self._breaks_off(new))) and not (
-            is_stamp and old.text.startswith(new.text.rstrip("Z"))
-        ):
-            is_moved = old.text == new.text
-            before = f"{old.key or old.before} {old.text} {old.after}".strip() if is_moved else old.text
+        is_part = new.text != old.text and (
+            is_stamp and new.exact.rstrip("z") in old.exact or self._breaks_off(new)
+        )
+        if not is_part:
+            before = (
+                f"{old.key or old.before} {old.text} {old.after}".strip()
+                if old.text == new.text
+                else old.text
+            )
             yield Distortion("altered", new.text, (new.span,), before)
 
     def of_artifacts(self) -> Iterator[Distortion]:
@@ -100,18 +104,13 @@ class Distortions:
                     yield Distortion("altered", new.text, (new.span(),), old.text)
 
     def _breaks_off(self, new: Value) -> bool:
-        cell = new.cell
-        if cell is None or not (CUT in cell.text or "..." in cell.text):
+        """Whether a value is a piece of the original that ends or starts at a visible cut."""
+        if "..." not in new.text and not self._shown.is_at_a_cut(new.span):
             return False
-        text = cell.text[:4000] + "\n" + cell.text[-4000:]
-        return (
-            any(
-                f"{new.text}{gap}{mark}" in text or f"{mark}{gap}{new.text}" in text
-                for mark in (CUT, "...")
-                for gap in ("", " ")
-            )
-            or "..." in new.text
-        )
+        # Each search reads the whole original, and a text with this many cuts was clipped line by line.
+        self._searches += 1
+        piece = max(new.text.split("..."), key=len)
+        return self._searches > 200 or any(piece in text for text in self._texts)
 
     def _is_in_original(self, new: Value) -> bool:
         """Whether the original has the token too, though it was not read as an artifact there."""
@@ -173,7 +172,7 @@ def _is_another_word(old: str, new: str) -> bool:
     return not is_shortened and new not in _SAYS_NOTHING and old not in _SAYS_NOTHING
 
 
-def merged(distortions: list[Distortion]) -> list[Distortion]:
+def merged(distortions: list[Distortion], widest: int) -> list[Distortion]:
     """One distortion for each place, and one for each statement. The first given for a place wins."""
     places: dict[Span, Distortion] = {}
     for each in distortions:
@@ -183,8 +182,8 @@ def merged(distortions: list[Distortion]) -> list[Distortion]:
     for (start, end), each in sorted(places.items()):
         key = (each.kind, each.text, each.before)
         first.setdefault(key, each)
-        spans.setdefault(key, []).append((start, min(end, start + 2000)))
+        spans.setdefault(key, []).append((start, min(end, start + widest)))
     return [
-        Distortion(each.kind, each.text[:2000], tuple(spans[key]), each.before[:2000])
+        Distortion(each.kind, each.text[:widest], tuple(spans[key]), each.before[:widest])
         for key, each in first.items()
     ]

@@ -5,9 +5,11 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from headroom_probes.analyzer.formats.source import COLOUR, Source
+from headroom_probes.analyzer.matching.values import Value
 from headroom_probes.analyzer.verdicts import Span
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
+_ESCAPE = re.compile(r'\\+([rt"]?)')
 _PLACES_TRIED = 8
 
 
@@ -18,6 +20,8 @@ class Lines:
         self.raw = text.replace("\\n", " \n").split("\n") if '"' in text else text.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.raw)]
         plain = [COLOUR.sub("", line) for line in self.raw] if COLOUR.search(text) else self.raw
+        if '\\"' in text or "\\t" in text or "\\r" in text or "\\\\" in text:
+            plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
         self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
 
     def at(self, offset: int) -> int:
@@ -43,14 +47,21 @@ class KeptLines:
         self.kept = kept or {}
         """By line of the original, its line in the compressed text."""
 
-    def evidence(self, span: Span) -> Span | None:
-        """Where a stretch of the original stands in the compressed text, if its line was kept."""
+    def span(self, line: int) -> Span:
+        """Where a line stands in the compressed text."""
+        return self._source.locate(self.after.starts[line], self.after.starts[line + 1] - 1)
+
+    def keep(self, values: list[Value]) -> None:
+        """Marks as retained the values that stand on kept lines."""
+        starts, kept = self.before.starts, self.kept
+        for value in values if kept else ():
+            line = bisect_right(starts, value.span[0]) - 1
+            if line in kept and (evidence := self._evidence(value.span, line, kept[line])):
+                value.reason, value.evidence = "verbatim", evidence
+
+    def _evidence(self, span: Span, line: int, twin: int) -> Span | None:
         start, end = span
         before, after = self.before, self.after
-        line = bisect_right(before.starts, start) - 1
-        twin = self.kept.get(line)
-        if twin is None:
-            return None
         here, there = before.starts[line], after.starts[twin]
         if end > before.starts[line + 1]:
             last = before.at(end - 1)
@@ -102,6 +113,10 @@ class KeptLines:
             indents.append(len(line) - len(line.lstrip()))
         for back in range(1, indents.index(min(indents)) + 1):
             chosen[gap - back] = after - back
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return {"": "\\", '"': '"', "t": " ", "r": " "}[escape[1]]
 
 
 def _run(wanted: list[str], index: int, keys: list[str], start: int) -> int:

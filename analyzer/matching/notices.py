@@ -10,8 +10,11 @@ from headroom_probes.records.markers import Marker, MarkerSet, Pointer, pointers
 
 _BLOCK_REPEAT = re.compile(r"repeats (\d+) lines from (\d+) lines back")
 _GUTTER = re.compile(r"\s*+(\d{1,9})(?:[\t:→]| ?\|)")
+_GAP = re.compile(r"(?:[\s./:-]|\\n)*+")
+_ELLIPSIS_AFTER = re.compile(r"(?:[\s/:,-]|\\n){0,3}\[?(?:\.\.\.|…|\\u2026)")
+_ELLIPSIS_BEFORE = re.compile(r"(?:\.\.\.|…)[\s\]]{0,2}.{0,3}\Z")
 _ANCHORS_TRIED = 20
-CUT = "…"
+_CUT = "…"
 """Stands where a notice was in the middle of a line."""
 
 
@@ -24,7 +27,7 @@ class Shown:
         self.pointers = [
             each for each in pointers(compressed) if compressed[each.start : each.end] not in original
         ]
-        self._text, self._original, self._earlier = compressed, original, earlier
+        self.text, self._original, self._earlier = compressed, original, earlier
         # Following a notice can never show more than the original had.
         self._budget = 2 * len(original) + 1000
         self._lines: list[str] = []
@@ -37,8 +40,20 @@ class Shown:
         at = bisect_right(self._pointer_starts, span[0]) - 1
         return at >= 0 and span[0] < self.pointers[at].end
 
+    def is_at_a_cut(self, span: Span) -> bool:
+        """Whether an ellipsis or a notice stands right before or after a span."""
+        start, end = span
+        if _ELLIPSIS_AFTER.match(self.text, end) or _ELLIPSIS_BEFORE.search(
+            self.text, max(start - 6, 0), start + 3
+        ):
+            return True
+        at = bisect_right(self.markers, start, key=lambda marker: marker.start)
+        gaps = [(end, each.start) for each in self.markers[at : at + 1]]
+        gaps += [(each.end, start) for each in self.markers[max(at - 1, 0) : at]]
+        return any(b - a < 8 and _GAP.fullmatch(self.text, a, b) for a, b in gaps)
+
     def _edits(self) -> list[Edit]:
-        text, at = self._text, 0
+        text, at = self.text, 0
         edits: list[Edit] = []
         notices: list[Marker | Pointer] = [*self.markers, *self.pointers]
         for notice in sorted(notices, key=lambda each: each.start):
@@ -55,7 +70,7 @@ class Shown:
             elif notice.style.name == "repeat":
                 filler = self._repeated(text[start:end])
             else:
-                filler = "" if starts_line and text[end : end + 1] in '\r\n"\\' else CUT
+                filler = "" if starts_line and text[end : end + 1] in '\r\n"\\' else _CUT
             edits.append((start, end, filler))
             at = end
         return edits

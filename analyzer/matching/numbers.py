@@ -8,10 +8,11 @@ from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.formats.document import Path
+from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.labels import SAME_KEY, affinity, names, path_of
 from headroom_probes.analyzer.matching.pairing import Pair, Pairing
 from headroom_probes.analyzer.matching.side import Side
+from headroom_probes.analyzer.matching.slots import Slots, first_open
 from headroom_probes.analyzer.matching.values import Value
 from headroom_probes.analyzer.matching.words import key_words, name, neighbour, words
 
@@ -20,63 +21,10 @@ _LARGEST_ALIGNMENT = 10**8
 _PADDED = re.compile(r"\+|0\d")
 
 
-class _Row:
-    """The numbers of one original row, ready to be looked up."""
-
-    def __init__(self, numbers: list[Value]) -> None:
-        self.numbers = numbers
-        self.by_value: dict[str, deque[Value]] = {}
-        self.by_name: dict[str, list[Value]] = {}
-        self.by_slot: dict[tuple[str, Path], list[Value]] = {}
-        self._by_slot_and_value: dict[tuple[str, Path, str], deque[Value]] = {}
-        self._paths: dict[tuple[str, Path], list[Path]] = {}
-        for number in numbers:
-            self.by_value.setdefault(number.exact, deque()).append(number)
-            for each in names(number):
-                self.by_name.setdefault(each, []).append(number)
-            if number.key:
-                key, path = name(number.key), path_of(number)
-                if (key, path) not in self.by_slot:
-                    for length in range(len(path) + 1):
-                        self._paths.setdefault((key, path[length:]), []).append(path)
-                self.by_slot.setdefault((key, path), []).append(number)
-                self._by_slot_and_value.setdefault((key, path, number.exact), deque()).append(number)
-
-    def has_key(self, key: str) -> bool:
-        return (key, ()) in self._paths
-
-    def path_for(self, new: Value, pair: Pair) -> Path | None:
-        """Which of the parents that have this key the compressed number stands under. None: it does not say."""
-        key, path = name(new.key), path_of(new)
-        if (key, path) in self.by_slot:
-            return path
-        paths = next(found for at in range(len(path) + 1) if (found := self._paths.get((key, path[at:]))))
-        if len(paths) == 1:
-            return paths[0]
-        # A parent's name may have become a cell, as where a mapping becomes a table.
-        mentioned = {*pair.traits, *(cell.text for cell in pair.cells)} if len(pair.cells) < 200 else set()
-        if len(paths) > 4 * _TRIED:
-            paths = [each for part in mentioned for each in self._paths.get((key, (part,)), ())[:_TRIED]]
-        ranked = sorted(
-            (sum(1 if {part, part.lower()} & mentioned else -1 for part in each), each) for each in paths
-        )
-        return ranked[-1][1] if ranked and (len(ranked) == 1 or ranked[-1][0] > ranked[-2][0]) else None
-
-    def in_slot(self, key: str, path: Path, exact: str) -> Value | None:
-        return _first_open(self._by_slot_and_value.get((key, path, exact)))
-
-
-def _first_open(numbers: deque[Value] | None) -> Value | None:
-    """The first that has no match yet, or else the last."""
-    while numbers and len(numbers) > 1 and numbers[0].evidence:
-        numbers.popleft()
-    return numbers[0] if numbers else None
-
-
 class NumberMatcher:
     def __init__(self, original: Side, compressed: Side, pairing: Pairing) -> None:
         self._original, self._compressed, self._pairing = original, compressed, pairing
-        self._row = functools.lru_cache(64)(lambda index: _Row(original.numbers.get(index, [])))
+        self._row = functools.lru_cache(64)(lambda index: Slots(original.numbers.get(index, [])))
         self._in_place_of: dict[Value, list[Value]] = {}
         """For a compressed number that matched nothing, the originals whose place it may have taken."""
 
@@ -105,10 +53,10 @@ class NumberMatcher:
                 yield old, new
 
     def _keep(self, old: Value, new: Value) -> bool:
-        if old.cell and old.cell.role == "string" and old.text != new.text and old.text == old.cell.text:
-            if _PADDED.match(old.text) or _PADDED.match(new.text):
-                self._in_place_of[new] = [old]
-                return False
+        is_quoted = old.cell is not None and old.cell.role == "string" and old.text == old.cell.text
+        if is_quoted and old.text != new.text and (_PADDED.match(old.text) or _PADDED.match(new.text)):
+            self._in_place_of[new] = [old]
+            return False
         rows = (
             self._original.rows[self._original.row_of(old)],
             self._compressed.rows[self._compressed.row_of(new)],
@@ -142,13 +90,15 @@ class NumberMatcher:
         if self._is_anonymous(pair):
             return
         row = self._row(pair.source)
+        if row.by_cell:
+            self._match_cells(pair, row)
         aligned: dict[Value, Value] | None = None
         for new in pair.numbers:
             if new.evidence:
                 continue
             key = name(new.key)
             if new.key and row.has_key(key):
-                path = row.path_for(new, pair)
+                path = row.path_for(new, pair.cells, self._parents)
                 if path is None:
                     continue
                 slot = row.by_slot[key, path]
@@ -165,9 +115,27 @@ class NumberMatcher:
                 aligned = _align(row.numbers, pair.numbers)
             self._match_by_words(new, pair, row, aligned.get(new))
 
-    def _match_by_words(self, new: Value, pair: Pair, row: _Row, opposite: Value | None) -> None:
+    def _match_cells(self, pair: Pair, row: Slots) -> None:
+        """A cell that is the same under the same key keeps all the numbers in its text."""
+        cells: dict[Cell, list[Value]] = {}
+        for new in pair.numbers:
+            if new.cell and new.cell.key and not new.evidence:
+                cells.setdefault(new.cell, []).append(new)
+        for cell, news in cells.items():
+            same = row.by_cell.get((name(cell.key), cell.text), {})
+            if news[0].key == cell.key and row.has_key(name(cell.key)):
+                path = row.path_for(news[0], pair.cells, self._parents)
+                twins = [each for each in islice(same, 20 * _TRIED) if each.path == path]
+            else:
+                twins = sorted(islice(same, 20 * _TRIED), key=lambda each: each.path[-1:] != cell.path[-1:])
+            twin = next((each for each in twins if not same[each][0].evidence), None)
+            if twin and len(same[twin]) == len(news):
+                for old, new in zip(same.pop(twin), news, strict=True):
+                    self._keep(old, new)
+
+    def _match_by_words(self, new: Value, pair: Pair, row: Slots, opposite: Value | None) -> None:
         """Matches a number in running text, or one whose key the row does not have."""
-        _first_open(row.by_value.get(new.exact))
+        first_open(row.by_value.get(new.exact))
         equal = list(islice(row.by_value.get(new.exact, ()), _TRIED))
         if opposite and opposite.exact == new.exact:
             equal.insert(0, opposite)
@@ -198,7 +166,7 @@ class NumberMatcher:
                 and pair.likeness >= 0.5
             ):
                 # The original is a table that was not read as one.
-                if self._has_words(self._original, key_words(new.key)):
+                if self._header_words.issuperset(key_words(new.key)):
                     self._keep(old, new)
                 return
         if not self._is_same_row(pair):
@@ -233,7 +201,12 @@ class NumberMatcher:
 
     def _needs_no_label(self, old: Value, new: Value, pair: Pair) -> bool:
         source = self._original.rows[pair.source]
-        if old.key and source.header and not new.key and not source.has_gaps:
+        if (
+            old.key
+            and source.header
+            and not new.key
+            and not (source.after_gap and old.cell and old.cell.start >= source.after_gap)
+        ):
             # The same cells in the same order under the same header, in a layout that no reader knows.
             is_same = words(source.line) == words(self._compressed.rows[pair.row].line)
             return is_same and tuple(words(source.header.text)) in self._compressed_lines
@@ -261,8 +234,8 @@ class NumberMatcher:
             return
         above = set(self._original.ancestors(pair.source))
         has_a_place = any(not old.evidence for old in self._in_place_of.get(new, ())[:_TRIED])
-        _first_open(candidates)
-        nearby = [_first_open(self._row(index).by_value.get(new.exact)) for index in sorted(above)]
+        first_open(candidates)
+        nearby = [first_open(self._row(index).by_value.get(new.exact)) for index in sorted(above)]
         for old in (*filter(None, nearby), *islice(candidates, _TRIED)):
             index = self._original.row_of(old)
             if (
@@ -309,13 +282,22 @@ class NumberMatcher:
     def _is_known_key(self, key: str) -> bool:
         return name(key) in self._known_keys
 
-    @staticmethod
-    @functools.lru_cache(1)
-    def _vocabulary(side: Side) -> frozenset[str]:
-        return frozenset(key_words.__wrapped__(side.document.text))
+    @functools.cached_property
+    def _header_words(self) -> set[str]:
+        """The words on lines that have no numbers, as a table's header has none."""
+        rows = enumerate(self._original.rows)
+        lines = {
+            row.line[:2000]
+            for index, row in rows
+            if not row.is_record and index not in self._original.numbers
+        }
+        return {word for line in lines for word in key_words(line)}
 
-    def _has_words(self, side: Side, wanted: tuple[str, ...]) -> bool:
-        return self._vocabulary(side).issuperset(wanted)
+    @functools.cached_property
+    def _parents(self) -> set[str]:
+        return {
+            part for path in {cell.path for row in self._original.rows for cell in row.cells} for part in path
+        }
 
     @functools.cached_property
     def _known_keys(self) -> set[str]:
@@ -333,8 +315,14 @@ class NumberMatcher:
         return {tuple(words(row.line)) for row in self._compressed.rows if row.line}
 
 
+def _column(number: Value) -> str:
+    return name(number.cell.key) if number.cell else ""
+
+
 def _align(olds: list[Value], news: list[Value]) -> dict[Value, Value]:
     """For each compressed number, the original that stands at the same place in the order."""
+    if olds and all(each.cell and each.cell.key for each in (olds[0], olds[-1], news[0], news[-1])):
+        olds, news = (sorted(each, key=_column) for each in (olds, news))
     if len(olds) * len(news) > _LARGEST_ALIGNMENT or len(olds) > 200 * len(news) + 2000:
         return dict(zip(news, olds, strict=False))
     opposite: dict[Value, Value] = {}

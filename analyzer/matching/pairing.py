@@ -17,6 +17,7 @@ type Traits = dict[str, float]
 # A row is known by its names and ids. Were numbers to count as much, two swapped values would swap their rows.
 _NAME, _STAMP, _NUMBER, _KEY = 4.0, 2.0, 0.5, 0.3
 _IS_ID = re.compile(r"i|n|no|[pu]?id|idx|index|number|key|line|seq|.*[_ ]id|.*[a-z]I[dD]|P?ID|#").fullmatch
+_IS_HEX_ID = re.compile(r"(?=[\d-]*+[a-f][0-9a-f-])[0-9a-f-]{7}").match
 _CANDIDATES, _WIDEST_INTERSECTION, _HEADING_WORDS = 12, 2000, 24
 
 
@@ -162,12 +163,7 @@ def _traits(side: Side, index: int, cells: list[Cell], numbers: list[Value]) -> 
             traits[cell.text] = _NAME
         elif not cell.text.isdigit():
             for word in words(cell.folder + cell.text):
-                if (
-                    not word[0].isdigit()
-                    or len(word) > 6
-                    and not word[-6:].replace(".", "").isdigit()
-                    and word.isalnum()
-                ):
+                if not word[0].isdigit() or _IS_HEX_ID(word):
                     traits[word] = _NAME
                 elif word not in traits and not numbers:
                     traits[word] = _NUMBER

@@ -1,5 +1,6 @@
 """Works out what each marker stands for, and whether it leads there."""
 
+import contextlib
 import json
 import re
 from bisect import bisect_right
@@ -18,7 +19,17 @@ type _Cover = tuple[Reason, Span, bool]
 
 
 class Recovery:
-    def __init__(self, original: str, document: Document, markers: list[Marker], context: Context) -> None:
+    """`held` tells, for each fact of the original, whether a retrieved text has it."""
+
+    def __init__(
+        self,
+        original: str,
+        document: Document,
+        markers: list[Marker],
+        context: Context,
+        held: Callable[[str], list[bool]],
+    ) -> None:
+        self._held = held
         markers = [marker for marker in markers if marker.handle]
         parts = [marker for marker in markers if is_digest(marker.handle)]
         whole = {
@@ -27,7 +38,7 @@ class Recovery:
             if len(parts) < 20 and stands_for(marker, original)
         }
         scopes = _scopes([marker for marker in parts if marker.handle not in whole], document)
-        self.unchecked: list[str] = []
+        self._unchecked: list[str] = []
         """What retrievals gave, where it is not simply the text that the marker stands for."""
         self._whole: dict[tuple[Reason, bool], _Cover] = {}
         covers: dict[Span, _Cover] = {}
@@ -42,8 +53,10 @@ class Recovery:
         self._covers = [covers[scope] for scope in self._scopes]
         self._outer = _enclosing(self._scopes)
 
-    def offer(self, spans: tuple[Span, ...], is_held: Callable[[], bool]) -> tuple[Reason, Span] | None:
-        """The best that any marker over these places offers, and where that marker stands."""
+        self._retrieved = "\n".join(self._unchecked)
+
+    def offer(self, fact: int, spans: tuple[Span, ...]) -> tuple[Reason, Span] | None:
+        """The best that any marker over a fact's places offers, and where that marker stands."""
         covers = list(self._whole.values())
         for start, end in spans if self._scopes else ():
             at = bisect_right(self._starts, start) - 1
@@ -51,12 +64,15 @@ class Recovery:
                 if end <= self._scopes[at][1]:
                     covers.append(self._covers[at])
                 at = self._outer[at]
+        if not covers:
+            return None
         if len(covers) == 1 and not covers[0][2]:
             return covers[0][:2]
         offers = [
-            ("dangling" if to_check and not is_held() else reason, span) for reason, span, to_check in covers
+            ("dangling" if to_check and not self._held(self._retrieved)[fact] else reason, span)
+            for reason, span, to_check in covers
         ]
-        return min(offers, key=lambda offer: _BEST_FIRST.index(offer[0]), default=None)
+        return min(offers, key=lambda offer: _BEST_FIRST.index(offer[0]))
 
     def _cover(self, marker: Marker, original: str, is_scoped: bool, context: Context) -> _Cover:
         span = (marker.start, marker.end)
@@ -69,7 +85,7 @@ class Recovery:
             return "dangling", span, False
         if text == original or (is_scoped and stands_for(marker, text)):
             return "verified", span, False
-        self.unchecked.append(text)
+        self._unchecked.append(text)
         return "verified", span, True
 
 
@@ -96,10 +112,8 @@ def _parts(document: Document) -> Iterator[tuple[Span, set[str]]]:
         text = source.text[start:end]
         spellings = {_STRING_OR_SPACE.sub(r"\1", text)}
         if "\\" in text or "." in text:
-            try:
+            with contextlib.suppress(ValueError, RecursionError):
                 spellings.add(json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False))
-            except (ValueError, RecursionError):
-                pass
         yield source.locate(start, end), spellings
     for page in document.pages[1:]:
         yield page.source.locate(0, len(page.source.text)), {page.source.text}

@@ -30,6 +30,10 @@ class Value(msgspec.Struct, gc=False, eq=False):
     evidence: Span | None = None
     """Where the other text has it, or its changed form."""
 
+    @property
+    def is_kept(self) -> bool:
+        return self.evidence is not None and self.reason != "altered"
+
     def found(self, other: "Value", reason: Reason) -> None:
         self.reason = other.reason = reason
         self.evidence, other.evidence = other.span, self.span
@@ -98,6 +102,7 @@ _SPACED_PATH = rf"(?:{_ROOT}|[\w.-]++[/\\])(?:[\w.()&+@~/\\-]++ (?![-/]|\S*+:)){
 _QUOTED_PATH = re.compile(rf"""(["'`])({_SPACED_PATH})\1""")
 _LONE_PATH = re.compile(_SPACED_PATH)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]++")
+_URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
 _ENDING = re.compile(r"\.[A-Za-z]\w{0,9}$")
 # These two read the text before a number backwards.
 _OPERATOR = re.compile(r" ?(=[<>!]|==(?!=)|[≤≥≠≈~]|<(?![<-])|>(?![->=]|[^<>]*+(?<=[\w/])<))")
@@ -146,7 +151,7 @@ def _is_lone_path(text: str) -> bool:
     )
 
 
-def _scan(cell: Cell, start: int, end: int, into: list[Value]) -> None:
+def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool = False) -> None:
     text, source, offset = cell.text, cell.source, cell.start
     is_root = source.parent is None
     for match in _VALUE.finditer(text, start, end):
@@ -166,6 +171,9 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value]) -> None:
         if kind == "number":
             _label(value, cell, start, stop)
         into.append(value)
+        if kind == "url" and match.end() - stop > 8 and word.count("://") == 1 and not in_url:
+            for rest in _URL_IN_A_LIST.finditer(text, stop, match.end()):
+                _scan(cell, *rest.span(1), into, in_url=True)
 
 
 def _scan_parts(cell: Cell, start: int, word: str, into: list[Value]) -> None:
@@ -220,6 +228,7 @@ def _is_base64(word: str) -> bool:
 
 def _without_closers(url: str) -> str:
     """A URL ends before a bracket that it did not open, and before the sentence's punctuation."""
+    url = re.split(",(?=,|[a-z]+://)", url, maxsplit=1)[0]
     depth = 0
     for bracket in re.finditer(r"[()\[\]{}]", url):
         depth += 1 if bracket[0] in "([{" else -1

@@ -1,0 +1,46 @@
+"""JSON flattened to one assignment a line, as in `items[0].size = 5` or `items.0.size=5`."""
+
+import re
+
+from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, extended, line_end
+
+_LINE = re.compile(
+    r"""(?P<path>[\w$@.\[\]"/+-]{1,400}+) ?[=:] *+(?:"(?P<string>(?:[^"\\\n]++|\\.)*+)"|(?P<bare>[^\s;]++));?\r?$""",
+    re.M,
+)
+_STEP = re.compile(r"""\[(\d++)\]|\["([^"]*+)"\]|([^.\[\]]++)""")
+_INDEX = r"(?:\[\d++\]|\.\d++(?=\.))"
+
+
+def _read(document: Document, start: int, place: Place) -> int:
+    page = document.page.source
+    end, first_row = start, len(document.rows)
+    if not _LINE.match(page.text, start):
+        return start
+    rows: dict[Path, int] = {(): document.add_row(place.row, "json")}
+    at = start
+    while line := _LINE.match(page.text, at):
+        steps = tuple(step[step.lastindex or 0] for step in _STEP.finditer(line["path"]))
+        row, names = rows[()], [""]
+        for count, step in enumerate(steps, 1):
+            if not step.isdecimal():
+                names.append(step)
+            elif count < len(steps):
+                if steps[:count] not in rows:
+                    rows[steps[:count]] = document.add_row(row, "json")
+                row = rows[steps[:count]]
+        source, (first, last) = page, line.span(line.lastindex or 0)
+        if line["string"] and "\\" in line["string"]:
+            source = page.unescaped(first, last)
+            first, last = 0, len(source.text)
+        path = extended(place.path, ".".join(names[1:-1]))
+        document.add_value(source, first, last, row, path, names[-1], "field" if line["bare"] else "string")
+        end = line_end(page.text, at)
+        at = end + 1
+    document.mark_data(start, end, first_row)
+    return end
+
+
+FORMAT = Format(
+    re.compile(rf"(?:[\w$]{{1,80}}+(?:\.[^\W\d]\w*+){{0,20}}+)?+{_INDEX}[\w.\[\]-]{{0,400}}+ ?[=:]"), _read
+)
