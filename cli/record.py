@@ -123,6 +123,8 @@ def command(
         say = _speaker(to_stderr=bool(agent))
         with _signals(lambda *_: None, signal.SIGINT) if agent else _until_stopped() as stopped:
             say(f"Recording to {folder}")
+            for target in targets:
+                say(f"  {', '.join(name for name in urls if urls[name] == target)}: {target}")
             if not direct:
                 say(f"\nStart the compressor at {first[0]} with:")
                 say(_exports({PROVIDERS[name].headroom_variable: url for name, url in listeners.items()}))

@@ -117,6 +117,10 @@ class Recorder:
                 isinstance(protocol, OpenAIResponses) if is_socket else request.method == "POST"
             ):
                 return
+            if is_socket and self._compresses_in_line and "x-codex-turn-metadata" in request.headers:
+                # On this status Codex goes on over HTTP, where retrievals can be served.
+                flow.response = http.Response.make(426)
+                return
             if side == "client":
                 tag = request.headers[TAG_HEADER] = secrets.token_hex(8)
             self._places[flow.id] = protocol, Place(side, f"{request.host}:{request.port}", tag)
@@ -127,7 +131,7 @@ class Recorder:
             if request.method == "POST" and flow.id in self._places:
                 protocol, place = self._places.pop(flow.id)
                 trip = Trip(protocol, request.path, request.headers, request.raw_content, time.time(), place)
-                if self._compressing and not ctx.options.probes_shadow:
+                if self._compressing and self._compresses_in_line:
                     if not is_signed(request):
                         call = self._in_line[flow.id] = InLine(trip, self._compressing, self._upstream)
                         await call.compress(request)
@@ -172,7 +176,7 @@ class Recorder:
         with self._guard():
             if found := self._places.pop(flow.id, None):
                 self._sockets[flow.id] = Socket(flow.request.path, flow.request.headers, found[1])
-                if self._compressing and not ctx.options.probes_shadow:
+                if self._compressing and self._compresses_in_line:
                     self._compressing.notice(
                         "a WebSocket's turns are not changed, so they were only shadowed"
                     )
@@ -196,6 +200,10 @@ class Recorder:
             if socket := self._sockets.pop(flow.id, None):
                 for turn in socket.waiting:
                     self._close(turn)
+
+    @property
+    def _compresses_in_line(self) -> bool:
+        return self._compressing is not None and not ctx.options.probes_shadow
 
     def _end(self, flow: http.HTTPFlow) -> None:
         with self._guard():

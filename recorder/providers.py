@@ -58,9 +58,11 @@ def upstream_urls(given: Sequence[str], *, direct: bool) -> dict[str, str]:
 
 
 def agent_url(name: str, listener: str) -> str:
-    """A listener's URL as this provider's clients want it. One that has a path is taken as it is."""
-    has_path = listener.count("/") > 2
-    return listener if has_path else listener + PROVIDERS[name].suffix
+    """A listener's URL as this provider's clients want it."""
+    if not (suffix := PROVIDERS[name].suffix):
+        # These clients add the version themselves.
+        return listener.removesuffix("/v1")
+    return listener if listener.count("/") > 2 else listener + suffix
 
 
 def agent_command(command: Sequence[str], variables: Mapping[str, str]) -> list[str]:

@@ -9,11 +9,11 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from headroom_probes.records.model import Exchange, Gap, Record, Reply, Request
+from headroom_probes.records.model import Exchange, Gap, Record, Reply, Request, Tool
 from headroom_probes.records.protocols import Protocol, parse_body
 from headroom_probes.records.protocols.bodies import Object, count, mapping, string
 from headroom_probes.records.protocols.codings import LARGEST_BODY, TOO_LARGE, decode
-from headroom_probes.records.protocols.openai_responses import ENDINGS, OpenAIResponses, continued
+from headroom_probes.records.protocols.openai_responses import ENDINGS, OpenAIResponses, continued, item_tools
 
 type Side = Literal["client", "provider", "either", "direct"]
 """Which side of a compressor a listener is on. `either`: it may see both. `direct`: there is none."""
@@ -163,15 +163,18 @@ class _Turn(Trip):
     """One that continues the last response carries only what is new. Its request has the rest too."""
 
     previous: "_Turn | None" = None
+    _lasting: tuple[Tool, ...] = ()
 
     def _read(self, body: Object) -> Request:
         body = mapping(body.get("response")) or body
         previous, self.previous = self.previous, None
         request = super()._read(body)
+        self._lasting = item_tools(body)
         if previous and previous.request and (reply := previous.reply()) and previous.succeeded:
             wanted = body.get("previous_response_id")
             if wanted and wanted == previous.whole_reply().get("id"):
-                return continued(previous.request, reply, request)
+                self._lasting = tuple(dict.fromkeys(previous._lasting + self._lasting))
+                return continued(previous.request, reply, request, self._lasting)
         return request
 
     def _reply_data(self) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from headroom_probes.records.model import Message, Reply, Request, Usage
+from headroom_probes.records.model import Message, Reply, Request, Tool, Usage
 from headroom_probes.records.protocols.bodies import (
     Object,
     as_objects,
@@ -24,13 +24,15 @@ from headroom_probes.records.protocols.content import (
     replace_text,
 )
 from headroom_probes.records.protocols.messages import add_message, as_reply
-from headroom_probes.records.protocols.protocol import Answer, Protocol
+from headroom_probes.records.protocols.protocol import Answer, Protocol, shallow_enough
 from headroom_probes.records.protocols.reading import OUTSIDE, Reading
 
 _ARGUMENT_KEYS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
 # A tool that the provider runs has its result inside the item of its call.
 _HOSTED_RESULT_KEYS = ("error", "output", "outputs", "results")
 _LABELS = ("type", "id", "call_id", "status")
+_STORED = ("prompt", "previous_response_id", "conversation")
+_TOOL_ITEMS = ("additional_tools", "tool_search_output")
 ENDINGS = ("response.completed", "response.incomplete", "response.failed", "response.done")
 
 
@@ -44,9 +46,10 @@ class OpenAIResponses(Protocol):
         for position, item in enumerate(_items(body)):
             reading.position = position
             add_item(reading, item)
+        _add_item_tools(reading, body)
         _add_tool_list(reading, body)
-        # A stored prompt can bring tools of its own.
-        reading.tools_known = not body.get("prompt")
+        # What the provider has stored can bring tools of its own.
+        reading.tools_known = not any(body.get(key) for key in _STORED)
         return reading
 
     def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
@@ -116,7 +119,7 @@ def _items(body: Object) -> list[Object]:
     items = body.get("input")
     if isinstance(items, str):
         return [{"role": "user", "content": items}]
-    if items is None and any(key in body for key in ("prompt", "previous_response_id", "conversation")):
+    if items is None and any(key in body for key in _STORED):
         return []
     return as_objects(items, '"input"')
 
@@ -146,6 +149,20 @@ def _write_output(item: Object, text: str) -> None:
     item["output"] = replace_text(item.get("output"), {"type": "input_text", "text": text})
 
 
+def item_tools(body: Object) -> tuple[Tool, ...]:
+    """The tools that stand in the input, as Codex's do. Unlike the others, they last into later turns."""
+    reading = Reading()
+    with shallow_enough():
+        _add_item_tools(reading, body)
+    return reading.request().tools or ()
+
+
+def _add_item_tools(reading: Reading, body: Object) -> None:
+    for item in _items(body):
+        if item.get("type") in _TOOL_ITEMS:
+            _add_tool_list(reading, item)
+
+
 def _add_tool_list(reading: Reading, holder: Object) -> None:
     tools = as_objects(holder.get("tools") or [], '"tools"')
     for tool in tools:
@@ -159,7 +176,7 @@ def _instruction_count(request: Request) -> int:
     return int(request.positions[:1] == (OUTSIDE,) and request.messages[0].role == "system")
 
 
-def continued(earlier: Request, reply: Reply, new: Request) -> Request:
+def continued(earlier: Request, reply: Reply, new: Request, lasting: tuple[Tool, ...]) -> Request:
     """All that the model sees of a request that names the reply to `earlier` as its previous response."""
     # Instructions are the one thing that a response does not pass on.
     history = earlier.messages[_instruction_count(earlier) :]
@@ -169,6 +186,7 @@ def continued(earlier: Request, reply: Reply, new: Request) -> Request:
     positions = new.positions or tuple(range(len(new.messages)))
     return msgspec.structs.replace(
         new,
+        tools=lasting + tuple(tool for tool in new.tools or () if tool not in lasting),
         messages=new.messages[:start] + history + new.messages[start:],
         positions=positions[:start] + (OUTSIDE,) * len(history) + positions[start:],
     )

@@ -170,6 +170,7 @@ def test_a_gateway_that_the_agent_already_uses_stays_its_upstream(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.example/api/v1")
     assert upstream_urls(["openai"], direct=True) == {"openai": "https://gateway.example/api/v1"}
     assert agent_url("openai", "http://127.0.0.1:1/api/v1") == "http://127.0.0.1:1/api/v1"
+    assert agent_url("anthropic", "http://127.0.0.1:1/api/v1") == "http://127.0.0.1:1/api"
 
 
 def test_codex_gets_its_base_url_as_an_option():

@@ -128,6 +128,11 @@ def test_the_providers_other_errors_reach_the_client(rig):
     assert rig.tail.take(1)[0].reply.status == 429
 
 
+def test_codex_is_asked_to_use_http_and_not_its_websocket(rig):
+    headers = {"connection": "upgrade", "upgrade": "websocket", "x-codex-turn-metadata": "{}"}
+    assert rig.client.get("/v1/responses", headers=headers).status_code == 426
+
+
 def test_an_invalid_body_goes_through(rig):
     assert rig.client.post(CHAT, content=b"{oops").status_code == 400
     assert [received.data for received in rig.mock.received] == [b"{oops"]

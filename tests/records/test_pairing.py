@@ -10,7 +10,7 @@ import zstandard
 from headroom_probes.records.model import Exchange, Gap, Message, Reply, Request, ToolCall
 from headroom_probes.records.pairing import Pairer, pair
 from headroom_probes.records.protocols import anthropic, codings, detect, openai_chat
-from headroom_probes.records.trips import Place, Trip
+from headroom_probes.records.trips import Place, Socket, Trip
 from tests import wire
 from tests.builders import request
 from tests.provider import USAGE
@@ -209,6 +209,23 @@ def test_an_unreadable_reply_leaves_the_pair_and_a_notice():
     provider = trip("provider", request("short"), 1, 2, headers={"content-encoding": "gzip"})
     exchange, gap = pair([trip("client", request("long"), 0, 9), provider])
     assert (texts(exchange.compressed), exchange.reply, gap.kind) == (["short"], None, "notice")
+
+
+def test_tools_in_a_sockets_input_last_into_later_turns_and_the_others_do_not():
+    socket = Socket("/v1/responses", {}, Place())
+
+    def tools(id, **fields):
+        turn = socket.sent(json.dumps({"type": "response.create", "input": [], **fields}).encode(), 0)
+        for event in wire.responses(Reply("Done.", usage=USAGE), id=id)[1]:
+            socket.received(json.dumps(event).encode(), 0)
+        return turn.request.tools and [tool.name for tool in turn.request.tools]
+
+    group = {"type": "namespace", "name": "functions", "tools": [{"type": "custom", "name": "exec"}]}
+    item = {"type": "additional_tools", "role": "developer", "tools": [group]}
+    assert tools("r1", input=[item], tools=[{"type": "function", "name": "once"}]) == ["exec", "once"]
+    assert tools("r2", previous_response_id="r1") == ["exec"]
+    assert tools("r3", previous_response_id="r2") == ["exec"]
+    assert tools("r4", previous_response_id="from another connection") is None
 
 
 def test_headrooms_claims_are_kept():
