@@ -30,14 +30,15 @@ type Data = dict[str, object]
 
 
 def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope: Scope, hide: Mask) -> Data:
-    """The charts' figures and the results. A tool or conversation is an index into `tools` or `sessions`."""
+    """The charts' figures and the results. Tools, conversations and compressors are named by index."""
 
     def name(text: str) -> str:
         return one_line(hide(text), _NAME) or "(unnamed)"
 
     tools = {tool: index for index, tool in enumerate(dict.fromkeys(result.tool for result in worst))}
     sessions = {each: index for index, each in enumerate(dict.fromkeys(result.session for result in worst))}
-    filters = {"tool": tools, "session": sessions}
+    compressors = {each: index for index, each in enumerate(report.by_compressor)}
+    filters = {"tool": tools, "session": sessions, "compressor": compressors}
     needed = Counter(fact.result for fact in ranking.needed_lost(report))
     savings = scope.savings(report)
     turns = defaultdict(list)
@@ -52,6 +53,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
         "tokens": [savings.tokens_before, savings.tokens_after],
         "tools": list(map(name, tools)),
         "sessions": list(map(name, sessions)),
+        "compressors": list(map(name, compressors)),
         "turns": [turns[session] for session in sessions],
         "breakdowns": {
             breakdown.key: [
@@ -72,6 +74,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
                 "call": name(result.tool_call_id),
                 "tool": tools[result.tool],
                 "session": sessions[result.session],
+                "compressor": compressors[result.compressor or "unknown"],
                 "arguments": call(result, hide),
                 "about": name(words.about(result)),
                 "tokens": [result.tokens_before, result.tokens_after],
@@ -197,17 +200,17 @@ def _note(finding: Finding, original: Masked, compressed: Masked) -> Data:
 def _block(block: Block, original: str, compressed: str) -> Data:
     return {
         "same": block.same,
-        "left": [_line(line, original) for line in block.left],
-        "right": [_line(line, compressed) for line in block.right],
+        "left": [_line(line, original, block.same) for line in block.left],
+        "right": [_line(line, compressed, block.same) for line in block.right],
     }
 
 
-def _line(line: Line | Fold, text: str) -> object:
+def _line(line: Line | Fold, text: str, same: bool) -> object:
     """A fold, or `[number, offset, piece...]`. A piece is text or `[text, finding]`.
 
     A later part of a long line has the number 0.
     """
     if isinstance(line, Fold):
-        return {"fold": words.fold(line.lines, line.characters)}
+        return {"fold": words.fold(line.lines, line.characters, same=same)}
     pieces = [printable(piece) if at is None else [printable(piece), at] for piece, at in line.pieces(text)]
     return [0 if line.continued else line.number, line.start, *pieces]

@@ -19,9 +19,9 @@ _ROWS = 10
 _UNDERLINES: dict[Status, str] = {"retained": " ", "recoverable": "~", "lost": "^", "distortion": "!"}
 _MARKS: dict[Status, str] = {
     "retained": STYLES["retained"],
-    "recoverable": f"underline {STYLES['recoverable']}",
-    "lost": f"reverse {STYLES['lost']}",
-    "distortion": f"bold underline reverse {STYLES['distortion']}",
+    "recoverable": f"italic {STYLES['recoverable']}",
+    "lost": f"bold underline {STYLES['lost']}",
+    "distortion": f"bold reverse {STYLES['distortion']}",
 }
 
 type _Row = tuple[Text, str]
@@ -47,7 +47,7 @@ def draw_result(
     _Columns(screen, texts, findings).draw(blocks)
     if any(isinstance(line, Fold) for block in blocks for line in (*block.left, *block.right)):
         screen.add()
-        screen.add(("Some text is left out. Add --all to see every line and every fact.", "dim"))
+        screen.add(("Add --all to see every line and every fact.", "dim"))
 
 
 def draw_answer(screen: Screen, result: Result, tokenizer: str) -> None:
@@ -134,7 +134,7 @@ class _Columns:
         margin = " " * (self._digits + 2)
         for line in lines:
             if isinstance(line, Fold):
-                fold = f"{margin}[{words.fold(line.lines, line.characters)}]"
+                fold = f"{margin}[{words.fold(line.lines, line.characters, same=sign == ' ')}]"
                 yield Text(self._screen.cut(fold, self._half), "dim italic"), ""
                 continue
             gutter = margin if line.continued else f"{line.number:>{self._digits}}{sign} "

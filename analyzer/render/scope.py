@@ -38,7 +38,9 @@ class Scope(msgspec.Struct, frozen=True):
 
     def headline(self, report: Report) -> str:
         summary = report.summary
-        return words.headline(self.savings(report), summary.tally, summary.distortions, summary.unmeasured)
+        said = words.headline(self.savings(report), summary.tally, summary.distortions, summary.unmeasured)
+        several = len(report.by_compressor)
+        return f"{said} ({several} compressors together)" if several > 1 else said
 
     def tokens(self, report: Report) -> str:
         where = "the chosen tools' results" if self.select.tools else None

@@ -120,8 +120,10 @@ def about(result: Result) -> str:
     return said if result.compressor in ("", *result.transforms) else f"{said}; by {result.compressor}"
 
 
-def fold(lines: int, characters: int) -> str:
-    return f"{count(lines, 'line') if lines > 1 else count(characters, 'character')} left out"
+def fold(lines: int, characters: int, *, same: bool) -> str:
+    """What a view hides, in words that cannot be taken for something that the compressor left out."""
+    size = count(lines, "line") if lines > 1 else count(characters, "character")
+    return f"{size} {'unchanged' if same else 'not shown'}"
 
 
 def place(path: Location) -> str:

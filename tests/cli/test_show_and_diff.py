@@ -75,7 +75,8 @@ def test_a_long_text_is_folded_around_its_losses_until_all_is_asked_for(cli, fil
     assert len(short.splitlines()) < 40
     assert "Add --all" in short
     assert all(line in whole for line in lines)
-    assert "left out" not in whole
+    assert "unchanged]" in short
+    assert "unchanged]" not in whole
 
 
 def test_diff_gives_json_with_spans(cli, files):

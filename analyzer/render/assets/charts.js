@@ -89,20 +89,22 @@ function drawCompressors() {
   const rows = report.breakdowns.compressor;
   $("#compressors").hidden = !rows;
   if (!rows) return;
-  const points = rows.filter((row) => sum(row.facts));
+  // Highest first, so that labels which must make room keep the order of their points.
+  const points = rows.filter((row) => sum(row.facts)).sort((a, b) => b.facts[0] / sum(b.facts) - a.facts[0] / sum(a.facts));
   const { root, x, y, left, right } = savingsPlane($("#compressors"), points, "Each compressor's savings and retention");
   const taken = [];
   for (const { name, facts, tokens } of points) {
     const [across, solid] = [x(tokens), y(facts[0] / sum(facts))];
     const reach = y((facts[0] + facts[1]) / sum(facts));
-    let level = solid + 4;
+    let level = solid - 6;
     while (taken.some(([a, b]) => Math.abs(a - across) < 150 && Math.abs(b - level) < 15)) level += 15;
     taken.push([across, level]);
     const side = across > (left + right) / 2 ? -1 : 1;
     root.append(
+      svg("path", { d: `M${across} ${solid}L${across + side * 19} ${level - 4}`, class: "base" }),
       svg("path", { d: `M${across} ${solid}V${reach}m-5 0h10`, class: "reach" }),
       svg("circle", { cx: across, cy: solid, r: 6, class: "retained" }, tip(`${saved(tokens)} saved; ${describe(facts)}`)),
-      label(across + side * 12, level, name.length > 28 ? `${name.slice(0, 27)}…` : name, side < 0 ? "end" : "start", "name"),
+      label(across + side * 22, level, shortened(name), side < 0 ? "end" : "start", "name"),
     );
   }
 }

@@ -32,6 +32,7 @@ const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const largest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
 const number = new Intl.NumberFormat("en").format;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
+const shortened = (name) => (name.length > 28 ? `${name.slice(0, 27)}…` : name);
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 /** As in analyzer/shares.py: only all is 100%, and only none is 0%. */

@@ -1,6 +1,6 @@
 // The list of results, with its search and filters.
 
-const FILTERS = ["q", "verdict", "dimension", "tool", "session"];
+const FILTERS = ["q", "verdict", "dimension", "tool", "session", "compressor"];
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
 
@@ -20,7 +20,7 @@ function searchable(result) {
 
 const factsIn = (result, dimension) => result.dimensions[DIMENSIONS.indexOf(dimension)] ?? result.facts;
 
-function matches(result, { q, verdict, dimension, tool, session }) {
+function matches(result, { q, verdict, dimension, tool, session, compressor }) {
   const [retained, recoverable, lost] = factsIn(result, dimension);
   const has = {
     lost,
@@ -34,6 +34,7 @@ function matches(result, { q, verdict, dimension, tool, session }) {
     (!verdict || has[verdict]) &&
     (!tool || result.tool === Number(tool)) &&
     (!session || result.session === Number(session)) &&
+    (!compressor || result.compressor === Number(compressor)) &&
     (!q || searchable(result).includes(q.trim().toLowerCase()))
   );
 }
@@ -42,6 +43,7 @@ function chips(result) {
   return [
     result.distortions && html("span", { class: "chip distortion" }, count(result.distortions, "distortion")),
     result.needed && html("span", { class: "chip lost" }, `${number(result.needed)} needed`),
+    report.compressors.length > 1 && html("span", { class: "chip by" }, shortened(report.compressors[result.compressor])),
   ];
 }
 
@@ -93,6 +95,7 @@ function setUpList() {
   const options = (names) => names.map((name, value) => html("option", { value }, name));
   build($("#tool"), {}, options(report.tools));
   build($("#session"), {}, options(report.sessions));
+  build($("#compressor"), {}, options(report.compressors)).hidden = report.compressors.length < 2;
   for (const name of FILTERS) {
     $(`#${name}`).addEventListener("input", ({ target }) => {
       history.replaceState(null, "", link({ [name]: target.value }));

@@ -164,10 +164,12 @@ def test_each_chart_is_drawn_from_the_report(open_page, expect):
 def test_several_compressors_get_a_point_each(open_page, expect):
     kept = {"gentle": SERVICE.rpartition("\n")[0], "harsh": "port=8080"}
     page = open_page([exchange((SERVICE, text), compressor=name) for name, text in kept.items()])
-    expect(page.locator("#compressors text.name")).to_have_text(["harsh", "gentle"])
-    harsh, gentle = (point.bounding_box() for point in page.locator("#compressors circle").all())
+    expect(page.locator("#compressors text.name")).to_have_text(["gentle", "harsh"])
+    gentle, harsh = (point.bounding_box() for point in page.locator("#compressors circle").all())
     assert harsh["x"] > gentle["x"]
     assert harsh["y"] > gentle["y"]
+    page.click("#compressors a:text-is('gentle')")
+    expect(page.locator("#list .chip.by")).to_have_text(["gentle"])
 
 
 def test_it_follows_the_systems_theme_until_told_otherwise(open_page):
@@ -213,7 +215,8 @@ def test_users_text_stays_text(open_page, expect, text, shown):
     ):
         expect(page.locator(part)).to_contain_text(shown)
     page.click("#list a")
-    for part in ("#viewer-title", "#viewer-about", "#texts", "#inspector"):
+    # An error's text is kept without its terminal escapes.
+    for part in ("#viewer-title", "#viewer-about", "#texts", *(["#inspector"] if text == shown else [])):
         expect(page.locator(part)).to_contain_text(shown)
     expect(page.locator("img")).to_have_count(0)
 
