@@ -35,8 +35,8 @@ class SuiteRunner:
     def __init__(
         self, model: str | None = None, tiers: Iterable[int] = (1,), *, offline: bool = False, **settings: Any
     ) -> None:
-        paths = {name: Path(settings[name]) for name in ("data", "recording") if settings.get(name)}
-        self._settings = Settings(model=model, **settings | paths)
+        settings |= {name: Path(settings[name]) for name in ("data", "recording") if settings.get(name)}
+        self._settings = Settings(model=model, **settings)
         self._benchmarks = in_tiers(tiers, offline=offline)
 
     def run(self, cases: EvalSuite | None = None) -> SuiteResult:

@@ -34,7 +34,10 @@ def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
         return
     yield _table(result.benchmarks, width)
     yield ""
-    yield _pairs(((b.title, _explained(b)) for b in result.benchmarks), _SENTENCE)
+    said = [(benchmark.title, words.explanation(benchmark)) for benchmark in result.benchmarks]
+    if len(said) == 1 and (preserved := result.benchmarks[0].accuracy_preserved) is not None:
+        said.append(("", f"accuracy_preserved (any metric; decides nothing): {percent(preserved, 1)}"))
+    yield _pairs(said, _SENTENCE)
     # The worst benchmark's first, and one case of each before a second of any.
     ranked = sorted(result.benchmarks, key=lambda benchmark: benchmark.verdict != "fail")
     lost = sorted(
@@ -46,13 +49,6 @@ def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
         yield Padding(_pairs(words.loss(case)[:4], 160), (0, 0, 0, 2), expand=False)
     if len(lost) > _LOSSES_SHOWN:
         yield Text(f"\n{len(lost) - _LOSSES_SHOWN:,} more were lost; results.json (-o DIR) has all.", "dim")
-
-
-def _explained(benchmark: BenchmarkResult) -> str:
-    said = words.explanation(benchmark)
-    if benchmark.accuracy_preserved is None:
-        return said
-    return f"{said} accuracy_preserved (any metric): {percent(benchmark.accuracy_preserved, 1)}."
 
 
 def _table(benchmarks: list[BenchmarkResult], width: int) -> Table:

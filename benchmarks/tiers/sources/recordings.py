@@ -161,9 +161,15 @@ def _questions(result: _Result, seed: int) -> Iterator[EvalCase]:
 
 def _quotation(text: str, start: int, end: int) -> str | None:
     """The shortest that has one answer, and does not give it away."""
+    value = text[start:end]
+    # A counter is given away by its neighbours.
+    tells = [
+        value,
+        *([str(int(value) - 1), str(int(value) + 1)] if value.isdecimal() and len(value) < 20 else []),
+    ]
     for reach_back, reach_on in _WINDOWS:
         before, after = text[max(start - reach_back, 0) : start], text[end : end + reach_on]
-        if not (before + after).strip() or holds(f"{before}\n{after}", text[start:end]):
+        if not (before + after).strip() or any(holds(f"{before}\n{after}", tell) for tell in tells):
             return None
         slot = re.compile(f"(?={re.escape(before)}.{{1,{end - start + 20}}}?{re.escape(after)})")
         if len({match.start() for match in slot.finditer(text)}) == 1:

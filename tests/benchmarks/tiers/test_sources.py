@@ -180,6 +180,13 @@ def test_headrooms_own_recording_and_a_capture_are_sources_too(bench, model, tmp
     assert bench("benchmark", "--dataset", "capture").saved["chosen_by"] == "the default"
 
 
+def test_a_counter_is_not_asked_for(tmp_path):
+    text = json.dumps([{"i": i, "size": 1000 + 7 * i} for i in range(10, 60)])
+    builders.write_recording(tmp_path, builders.exchange((text, "")))
+    suites = [Recording(tmp_path).cases("r", 3, seed, changed_only=True) for seed in range(4)]
+    assert min(int(case.ground_truth) for suite in suites for case in suite) > 1000
+
+
 def test_no_question_has_two_answers(tmp_path):
     rows = [{"name": f"job {chr(97 + i)}", "note": "waiting " * 8, "millis": 100 + 7 * i} for i in range(20)]
     text = json.dumps(rows, indent=8)
