@@ -21,7 +21,8 @@ _TIMEOUT = 5.0
 _WAITING = 10_000
 _REMEMBERED = 50_000
 _DATABASE_NAME = "ccr_store.db"
-_ENTRY = "SELECT entry_json, created_at + ttl FROM ccr_entries WHERE hash = ?"
+# Headroom refuses an expired entry, though the row stays until its next purge.
+_ENTRY = "SELECT entry_json FROM ccr_entries WHERE hash = ? AND created_at + ttl >= ?"
 
 _log = logging.getLogger(__name__)
 
@@ -62,9 +63,8 @@ class _Database:
             # A connection that stayed open would go on reading a file that Headroom has since replaced.
             uri = f"{self._path.as_uri()}?mode=ro"
             with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=_TIMEOUT)) as database:
-                row = database.execute(_ENTRY, (handle,)).fetchone()
-            # Headroom refuses an expired entry, though the row stays until its next purge.
-            return None if row is None or row[1] < time.time() else _content(row[0])
+                row = database.execute(_ENTRY, (handle, time.time())).fetchone()
+            return None if row is None else _content(row[0])
         except (sqlite3.Error, OSError) as error:
             raise NoAnswer(str(error)) from error
 
@@ -92,7 +92,7 @@ class _Server:
 
         try:
             response = self._client.get(f"{self._base}/v1/retrieve/{handle}")
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, UnicodeError, OverflowError) as error:
             raise NoAnswer(f"it could not be reached ({type(error).__name__})") from error
         if response.status_code == 200:
             return _content(response.content)
@@ -168,7 +168,8 @@ class Lookups:
                 self._answer(Lookup(handle, self._store.get(handle), time.time()))
             except NoAnswer as error:
                 self._answer(_unverified(str(error)))
-                if warned != (warned := str(error)):
+                if warned != str(error):
+                    warned = str(error)
                     _log.warning("A marker could not be looked up in the store: %s.", error)
 
 

@@ -29,8 +29,8 @@ def stand_in(secret: str, key: bytes) -> str:
     """
     state = hashlib.blake2b(key=key, digest_size=8)
     classes: tuple[str, ...] = _OPENING_CLASSES
-    parts = []
-    for unit in _UNIT.finditer(secret):
+    parts = ["0x" if secret.startswith("0x") else ""]
+    for unit in _UNIT.finditer(secret, len(parts[0])):
         character = chr(int(unit[1], 16)) if unit[1] else unit[0]
         shift = int.from_bytes(state.digest())
         if not character.isascii():

@@ -225,7 +225,7 @@ def _is_credential(value: str) -> bool:
 def _secret_cells(text: str, start: int, end: int) -> tuple[list[Span], int]:
     """If this line heads a table, the cells under each heading that names a secret. And where that ends."""
     heading = text[start:end].rstrip() if end - start <= _LONGEST_HEADING else ""
-    separator = next((mark for mark in "|\t," if mark in heading), None)
+    separator = next((mark for mark in "|\t;," if mark in heading), None)
     # With spaces around its commas, or an indent, it is code.
     if separator is None or (separator != "|" and re.search(rf"^\s|{separator} |[(=:]", heading)):
         return [], end

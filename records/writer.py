@@ -119,7 +119,7 @@ class Writer:
             status = os.fstat(file.fileno())
             if status.st_nlink == 0:
                 raise OSError(_DELETED)
-        except (OSError, OverflowError) as error:
+        except (OSError, OverflowError, TypeError) as error:
             self._abandon(file)
             raise self._error(error, len(commit.rows)) from error
         self._commits += 1

@@ -118,6 +118,7 @@ def test_a_long_list_of_secrets_is_replaced_on_both_sides():
 
 def test_stand_ins_keep_their_shape_and_differ_by_secret_and_by_key():
     assert re.fullmatch("[0-9a-f]{40}", stand_in(noise(40, HEX), b"key"))
+    assert re.fullmatch("0x[0-9a-f]{64}", stand_in(f"0x{noise(64, HEX)}", b"key"))
     pins = [stand_in(str(pin), b"key") for pin in range(1000, 2000)]
     assert len(set(pins)) == 1000
     assert all(re.fullmatch(r"[1-9]\d{3}", pin) for pin in pins)
