@@ -192,13 +192,21 @@ def _har_flows(location: Location) -> Iterator[_Flow | Gap]:
             yield _har_flow(as_object(entry, "it"))
         except ValueError:
             # The error's own text may quote the URL.
-            yield Gap("malformed", "not a HAR entry", 1, f"{location}, entry {index + 1}")
+            yield Gap(
+                "malformed",
+                "not a HAR entry with a request, a start and a duration",
+                1,
+                f"{location}, entry {index + 1}",
+            )
 
 
 def _har_flow(entry: Object) -> _Flow:
     request, response = as_object(entry.get("request"), '"request"'), mapping(entry.get("response"))
     url = urlsplit(string(request.get("url")))
     start = seconds(entry.get("startedDateTime"))
+    # Pairing rests on when each request was open.
+    if not start or not isinstance(entry.get("time"), int | float):
+        raise ValueError("it has no times")
     reply_headers = _har_headers(response)
     frames = [
         _Frame(frame.get("type") == "send", to_bytes(string(frame.get("data"))), _time(frame.get("time")))

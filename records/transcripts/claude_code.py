@@ -12,8 +12,8 @@ import msgspec
 
 from headroom_probes.records.model import Exchange, Message, Reply, Request, Usage
 from headroom_probes.records.protocols import read_message
-from headroom_probes.records.protocols.anthropic import read_usage
-from headroom_probes.records.protocols.bodies import Object, as_object, mapping, string
+from headroom_probes.records.protocols.anthropic import Anthropic, read_usage
+from headroom_probes.records.protocols.bodies import Object, as_object, mapping, objects, string
 from headroom_probes.records.protocols.content import read_content
 from headroom_probes.records.transcripts.conversation import joined
 from headroom_probes.records.transcripts.entries import Entries, Entry, seconds
@@ -31,6 +31,8 @@ class _Node:
     time: float
     messages: tuple[Message, ...] = ()
     turn: "_Turn | None" = None
+    setup: Request | None = None
+    """The system prompt and the tools from here on, which later versions write down."""
     cleared: tuple[str, ...] = ()
     """The calls whose results Claude Code itself emptied at this point."""
 
@@ -51,18 +53,14 @@ def recognises(value: Any) -> bool:
     if kind in ("user", "assistant"):
         has_message = isinstance(entry.get("message"), dict)
         return has_message and not entry.keys().isdisjoint(("parentUuid", "sessionId", "session_id"))
-    if kind in _BOOKKEEPING:
-        return _BOOKKEEPING[kind] in entry
-    # `--output-format json --verbose` gives the same entries in one list.
-    return isinstance(value, list) and any(isinstance(item, dict) and recognises(item) for item in value)
+    return kind in _BOOKKEEPING and _BOOKKEEPING[kind] in entry
 
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
     tree = _Tree()
     for value, line in stream:
-        for item in value if isinstance(value, list) else [value]:
-            with entries.skipping(line):
-                tree.add(as_object(item, "the entry"))
+        with entries.skipping(line):
+            tree.add(as_object(value, "the entry"))
     return tree.exchanges()
 
 
@@ -88,8 +86,12 @@ class _Tree:
         elif kind == "user":
             message = as_object(entry.get("message"), '"message"')
             node.messages = self._claim_results(node, read_message(message | {"role": "user"}))
+        elif mapping(entry.get("attachment")).get("type") == "prompt_snapshot":
+            node.setup = _setup(entry["attachment"])
         elif kind == "attachment":
-            node.messages = _attached(mapping(entry.get("attachment")))
+            node.messages = _attached(entry)
+        elif "role" in mapping(entry.get("message")):
+            raise ValueError(f"a message is in an entry of the unknown type {kind[:40]!r}")
         elif entry.get("subtype") == "compact_boundary":
             node.parent = None
             segment = mapping(mapping(entry.get("compactMetadata")).get("preservedSegment"))
@@ -105,12 +107,12 @@ class _Tree:
             chain = _chain(turn.start.parent)
             answered.update(node.turn for node in chain if node.turn)
             reply = Reply(turn.said.text, turn.said.calls, turn.usage)
-            yield _exchange(turn.id, turn.model, turn.start, _history(chain, turn.start.order), reply)
+            yield _exchange(turn.id, turn.model, turn.start, _request(chain, turn.start.order), reply)
         # A session or a branch that ends on results: the next request would have held them.
         for turn in self._turns.values():
             if turn.results and turn not in answered:
-                history = _history(_chain(turn.start), self._count + 1)
-                yield _exchange(f"{turn.id}:next", turn.model, turn.results[-1][0], history, None)
+                request = _request(_chain(turn.start), self._count + 1)
+                yield _exchange(f"{turn.id}:next", turn.model, turn.results[-1][0], request, None)
 
     def _place(self, entry: Object) -> _Node:
         agent = string(entry.get("agentId")) or string(entry.get("parent_tool_use_id"))
@@ -173,6 +175,12 @@ def _chain(node: _Node | None) -> list[_Node]:
     return chain[::-1]
 
 
+def _request(chain: list[_Node], before: int) -> Request:
+    setups = [node.setup for node in reversed(chain) if node.setup]
+    system = setups[0].messages if setups else ()
+    return Request(system + _history(chain, before), next((s.tools for s in setups if s.tools), None))
+
+
 def _history(chain: list[_Node], before: int) -> tuple[Message, ...]:
     messages: list[Message] = []
     told: set[_Turn] = set()
@@ -192,8 +200,18 @@ def _history(chain: list[_Node], before: int) -> tuple[Message, ...]:
     return tuple(messages)
 
 
-def _attached(attachment: Object) -> tuple[Message, ...]:
-    """A prompt typed while the agent worked, a mentioned file or a memory file: the model read these too."""
+def _setup(snapshot: Object) -> Request:
+    tools = [mapping(tool.get("schema")) or tool for tool in objects(snapshot.get("tools"))]
+    return Anthropic().read_request({"system": snapshot.get("systemPrompt"), "messages": [], "tools": tools})
+
+
+def _attached(entry: Object) -> tuple[Message, ...]:
+    """A prompt typed while the agent worked, a mentioned file or a reminder: the model read these too."""
+    if rendered := objects(entry.get("rendered")):
+        role = "system" if entry.get("renderedRole") == "system" else "user"
+        return tuple(message for part in rendered for message in read_message(part | {"role": role}))
+    # Earlier versions keep only the data that they render from.
+    attachment = mapping(entry.get("attachment"))
     content = mapping(attachment.get("content"))
     shown = attachment.get("prompt") or attachment.get("snippet") or content.get("content")
     text, binary = read_content(shown or mapping(content.get("file")).get("content"))
@@ -203,10 +221,10 @@ def _attached(attachment: Object) -> tuple[Message, ...]:
     return (Message("user", f"{name}\n{text}" if name else text, attachments=binary),)
 
 
-def _exchange(id: str, model: str, at: _Node, history: tuple[Message, ...], reply: Reply | None) -> Exchange:
+def _exchange(id: str, model: str, at: _Node, request: Request, reply: Reply | None) -> Exchange:
     return Exchange(
         id=id,
-        original=Request(history),
+        original=request,
         compressed=None,
         time=at.time,
         mode="capture",

@@ -56,6 +56,8 @@ def _follow(conversation: Conversation, entry: Object) -> Iterator[Exchange]:
         prompts = [at for at, message in enumerate(history) if _is_prompt(message)]
         if undone := min(count(payload.get("num_turns")), len(prompts)):
             del history[prompts[-undone] :]
+    elif kind != "event_msg" and ("role" in payload or "output" in payload):
+        raise ValueError(f"a message is in an entry of the unknown type {string(kind)[:40]!r}")
 
 
 def _compacted(conversation: Conversation, payload: Object) -> list[Message]:

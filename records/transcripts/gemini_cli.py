@@ -9,6 +9,8 @@ from headroom_probes.records.protocols.gemini import add_content
 from headroom_probes.records.transcripts.conversation import Conversation
 from headroom_probes.records.transcripts.entries import Entries, Entry, seconds
 
+_SCREEN_ONLY = ("info", "warning", "error")
+
 
 def recognises(value: Any) -> bool:
     entry = mapping(value)
@@ -82,6 +84,8 @@ def _add(conversation: Conversation, message: Object, answered: set[str]) -> Non
         if results:
             add_content(conversation.reading, {"role": "user", "parts": list(results.values())})
             answered.update(key for key in results if isinstance(key, str))
+    elif message.get("type") not in _SCREEN_ONLY:
+        raise ValueError(f"it has the unknown type {string(message.get('type'))[:40]!r}")
 
 
 def _results(call: Object) -> list[Object]:

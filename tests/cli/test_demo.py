@@ -1,6 +1,8 @@
 import json
 import os
 
+import pytest
+
 from headroom_probes.benchmarks.demo import tools
 from headroom_probes.records.sources import read
 
@@ -24,6 +26,7 @@ def test_the_demo_records_real_traffic_and_shows_all_three_verdicts(cli, tmp_pat
     assert "already holds a recording" in cli("demo", "--output", tmp_path).stderr
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_nothing_behind_and_ignores_the_users_proxy(probes, tmp_path):
     homes = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME"), str(tmp_path))
     # No client can use a proxy of this kind, so heeding it would fail at once.

@@ -7,6 +7,8 @@ import zstandard
 
 from headroom_probes.records.model import Gap
 from headroom_probes.records.sources import read
+from tests.provider import provider
+from tests.recorder.middle import chain, http_client
 from tests.records.flows import KEY, SHORT, as_flows, as_har, sandwich
 from tests.records.transcripts.samples import FORMATS, LOG, chat_messages, claude_session, jsonl, text_of
 
@@ -118,3 +120,26 @@ def test_real_recordings_give_the_same_report_after_import(cli, shared, tmp_path
     source = shared / "reference/headroom" / name
     assert cli("import", source, "--output", tmp_path).exit_code == 0
     assert report(cli, "analyze", tmp_path) == report(cli, "analyze", source)
+
+
+@pytest.mark.slow
+def test_what_mitmdump_saves_imports_as_what_the_addon_recorded(cli, tmp_path):
+    saved = {"save_stream_file": tmp_path / "traffic.flows", "hardump": tmp_path / "traffic.har"}
+    with (
+        provider(default="Déjà vu") as mock,
+        chain(tmp_path / "live", mock.url, store_streamed_bodies=True, **saved) as (recorder, _),
+        http_client(headers={"authorization": f"Bearer {KEY}"}) as client,
+    ):
+        for stream in (False, True):
+            body = {"model": "gpt-x", "messages": chat_messages()[:3], "stream": stream}
+            client.post(f"{recorder.urls[0]}/v1/chat/completions", json=body).raise_for_status()
+
+    def content(folder):
+        return [(exchange.original, exchange.compressed, exchange.reply) for exchange in read(folder)]
+
+    assert len(content(tmp_path / "live")) == 2
+    for name, file in saved.items():
+        assert KEY.encode() in file.read_bytes()
+        assert cli("import", file, "--output", tmp_path / name).exit_code == 0
+        assert content(tmp_path / name) == content(tmp_path / "live")
+        assert KEY.encode() not in on_disk(tmp_path / name)

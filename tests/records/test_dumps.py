@@ -98,7 +98,13 @@ def test_a_bad_flow_or_entry_costs_only_itself(read):
     bad = as_flows([flow(PROVIDER, LOG, 9, 10)]).replace(b"7:request;", b"7:reqXest;")
     har = json.loads(as_har(sandwich()))
     har["log"]["entries"].insert(0, {"request": None})
-    for data, where in ((bad + as_flows(sandwich()), "flow 1"), (json.dumps(har).encode(), "entry 1")):
+    timeless = json.loads(as_har([flow(PROVIDER, LOG, 9, 10), *sandwich()]))
+    del timeless["log"]["entries"][0]["time"]
+    for data, where in (
+        (bad + as_flows(sandwich()), "flow 1"),
+        (json.dumps(har).encode(), "entry 1"),
+        (json.dumps(timeless).encode(), "entry 1"),
+    ):
         exchange, gap = read(data)
         assert exchange.compressed
         assert gap.kind == "malformed"

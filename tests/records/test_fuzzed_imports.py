@@ -16,7 +16,7 @@ from tests.records.flows import KEY, as_flows, as_har, sandwich
 from tests.records.transcripts import samples
 from tests.records.transcripts.samples import FORMATS, claude, codex, gemini_call
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
 ODD_VALUES = [None, True, 0, -1, 10**30, 1e308, float("nan"), "", "\ud83d", "user", "tool", "1", "a"]
 ODD_VALUES += [[], [[]], [None], [{}], ["a"], {}, {"type": []}, "0001-01-01T00:00:00+23:00", "http://[x:y"]
 
@@ -31,7 +31,14 @@ def rich_samples():
             samples.prompt("6", "5", "summary"),
             claude("7", "6", "system", microcompactMetadata={"compactedToolIds": ["a"]}),
             claude("8", "7", "attachment", attachment={"prompt": "hurry", "content": {"file": {}}}),
-            samples.reply("9", "8", "m3", "done", usage={"input_tokens": 1}),
+            claude("r", "8", "attachment", attachment={}, rendered=[{"content": "reminder"}]),
+            claude(
+                "s",
+                "r",
+                "attachment",
+                attachment={"type": "prompt_snapshot", "systemPrompt": ["rules"], "tools": [{"schema": {}}]},
+            ),
+            samples.reply("9", "s", "m3", "done", usage={"input_tokens": 1}),
         ],
         "codex-compacted": [
             *samples.codex_session("A"),

@@ -171,3 +171,21 @@ def test_print_mode_output_is_read_as_lines_and_as_one_list(tmp_path):
 
 def test_a_file_of_summaries_alone_is_an_empty_session(tmp_path):
     assert read(tmp_path, [{"type": "summary", "summary": "Old", "leafUuid": "9"}]) == ([], [])
+
+
+def test_later_versions_give_the_system_prompt_the_tools_and_each_reminder_as_sent(tmp_path):
+    tools = [{"name": "Bash", "schema": {"name": "Bash", "input_schema": {"type": "object"}}}]
+    snapshot = {"type": "prompt_snapshot", "systemPrompt": ["rules"]}
+    shown = {"rendered": [{"content": "cwd is /srv"}], "renderedRole": "system"}
+    entries = [
+        prompt("1", None, "go"),
+        claude("2", "1", "attachment", attachment={"type": "environment"}, **shown),
+        claude("3", "2", "attachment", attachment=snapshot | {"tools": tools}),
+        claude("4", "3", "attachment", attachment=snapshot | {"systemPrompt": ["new rules"]}),
+        {"type": "api-request", "sessionId": "s"},
+        reply("5", "4", "m1", "ok"),
+    ]
+    (turn,), gaps = read(tmp_path, entries)
+    assert (story(turn), gaps) == ("new rules go cwd is /srv -> ok", [])
+    assert [message.role for message in turn.original.messages] == ["system", "user", "system"]
+    assert json.loads(turn.original.tools[0].definition)["parameters"] == {"type": "object"}

@@ -100,3 +100,18 @@ def test_in_real_transcripts_each_result_answers_an_earlier_reply(shared, client
         assert answered <= called
         called |= {call.id for call in (record.reply.calls if record.reply else ())}
     assert len(answered) > 10
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_lines_that_jq_put_in_one_list_are_still_a_session(tmp_path, name):
+    assert list(map(story, read(tmp_path, json.dumps(FORMATS[name](), indent=2))[0])) == TURNS
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("claude-code", "assistant"), ("codex", "response_item"), ("gemini-cli", "gemini")]
+)
+def test_a_message_in_an_unknown_kind_of_entry_is_counted(tmp_path, name, kind):
+    before, _, after = text_of(FORMATS[name]()).rpartition(f'"type": "{kind}"')
+    _, (gap,) = read(tmp_path, f'{before}"type": "renamed"{after}')
+    assert gap.kind == "malformed"
+    assert "unknown type 'renamed'" in gap.reason
