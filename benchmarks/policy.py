@@ -55,7 +55,8 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
             is_number = isinstance(value, int | float) and not isinstance(value, bool)
             if key in SHARES and not (is_number and 0 <= value <= 1):
                 raise BadFloors(
-                    f"{key} for {self.kind} is {value!r}. Write a share from 0 to 1, as 0.95 for 95%."
+                    f"{key} for {self.kind} is {value!r}. Write a share from 0 to 1, as 0.95 for 95%, "
+                    "with no quotes."
                 )
             if key in COUNTS and not (is_number and isinstance(value, int) and value >= 0):
                 raise BadFloors(

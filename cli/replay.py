@@ -89,6 +89,7 @@ def command(
         with progress() as update:
             # What is not kept must leave nothing behind, in the cache either.
             run = _Run(settings, update, {**options, "cache": output is not None})
+            analysis: Analysis | None
             if len(compressors) == 1:
                 rows, analysis = None, run.one(compressors[0], sources, root)
             else:

@@ -78,7 +78,7 @@ class Headroom(SelfTimed):
                 if earlier in self._turns:
                     self._turns.remove(earlier)
                 self._turns.appendleft(_Turn(request.messages, messages))
-        failures = {id: reason for id, reason in answer.failures.items() if not id}
+        failures: dict[str, str] = {id: reason for id, reason in answer.failures.items() if not id}
         for index, (before, after) in enumerate(zip(request.messages, messages, strict=True)):
             if before.role != "tool" or before.text != after.text:
                 continue

@@ -29,8 +29,8 @@ def load_fixtures(path: Location) -> CompressionFixtures:
         if not isinstance(tables, list) or not tables:
             raise BadFixtures("it has no cases. Write each under [[cases]], or as an object in a JSON list.")
         cases = tuple(_case(table, f"case {number}", path) for number, table in enumerate(tables, 1))
-        name = str(document.get("name", Path(path).stem))
-        return CompressionFixtures(name, str(document.get("version", "")), cases)
+        name = str(document.get("name") or Path(path).stem)
+        return CompressionFixtures(name, str(document.get("version") or ""), cases)
     except tomllib.TOMLDecodeError as error:
         raise BadFixtures(f"{path} is neither JSON nor valid TOML: {error}.") from None
     except json.JSONDecodeError as error:

@@ -1,19 +1,27 @@
 """Compresses each case, has it answered from both forms, and holds each kind to its floor."""
 
 import asyncio
+import difflib
 import inspect
+import unicodedata
 from collections.abc import Callable
 
 import msgspec
 
 from headroom_probes.analyzer.config import Config
 from headroom_probes.benchmarks.gate import requests
-from headroom_probes.benchmarks.gate.cases import Answer, CompressionCase, CompressionFixtures, Solver
+from headroom_probes.benchmarks.gate.cases import (
+    Answer,
+    BadFixtures,
+    CompressionCase,
+    CompressionFixtures,
+    Solver,
+)
 from headroom_probes.benchmarks.gate.defaults import DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, CompressionReport, Outcome, by_kind
 from headroom_probes.benchmarks.gate.retrieval import retrieve
 from headroom_probes.benchmarks.gate.scoring import Scorer, contains
-from headroom_probes.benchmarks.policy import EvalIncompleteError, FloorPolicy
+from headroom_probes.benchmarks.policy import ALL, EvalIncompleteError, FloorPolicy
 from headroom_probes.compressors import Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import describe
 from headroom_probes.compressors.protocol import Budgeted
@@ -44,10 +52,11 @@ async def measure_compression(
         raise EvalIncompleteError(f"The fixtures {fixtures.name!r} hold no case.")
     kinds = list(dict.fromkeys(case.kind for case in fixtures.cases))
     floors.require(MEASURES, kinds, noun="case", otherwise="is for `analyze --floors` alone")
+    _refuse_misspelt_kinds(fixtures, floors)
     run = _Run(router, solver, scorer, config or Config(), token_counter(tokenizer))
     if budget_fraction is not None:
         run.set_budget(budget_fraction)
-    results = []
+    results: list[CaseResult] = []
     for case in fixtures.cases:
         if progress:
             progress("Answering", len(results), len(fixtures.cases))
@@ -63,6 +72,18 @@ async def measure_compression(
         notices=list(run.notices),
         records=[*run.records, *(Gap("notice", notice) for notice in run.notices)],
     )
+
+
+def _refuse_misspelt_kinds(fixtures: CompressionFixtures, floors: FloorPolicy) -> None:
+    """A case of the kind `JSON` or `jsno` would escape the floor that was meant for it."""
+    held = {floor.kind.casefold(): floor.kind for floor in floors.floors if floor.kind != ALL}
+    for case in fixtures.cases:
+        kind = unicodedata.normalize("NFKC", case.kind).strip().casefold()
+        if not floors.for_kind(case.kind) and (close := difflib.get_close_matches(kind, held, 1, 0.75)):
+            raise BadFixtures(
+                f"The case {case.id!r} has the kind {case.kind!r}, which has no floor. "
+                f"Write {held[close[0]]!r}, or give that kind a floor of its own."
+            )
 
 
 class _Run:

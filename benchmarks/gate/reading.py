@@ -17,7 +17,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 _CUT = re.compile(r"…|\.\.\.")
 _ASKING = re.compile(
     r"""(?ix) \b (?<![-_./])
-    (?: a | an | and | are | as | at | be | by | did | do | does | for | from | had | has | have | in | is
+    (?: a | about | an | and | are | as | at | be | by | did | do | does | for | from | had | has | have | in | is
       | how (?: \ many | \ much | \ long )? | it | its | of | on | or | (?<=['’])s | that | the | there
       | this | to | was | were | what | when | where | which | who | whom | whose | why | with )
     \b (?![-_./]\w)"""
@@ -36,17 +36,16 @@ class ReadingSolver:
 
     async def answer(self, case: CompressionCase, content: str, *, handle: str) -> Answer:
         question = _Question(case.question)
-        found = list(passages(content))
-        best = question.best(found)
+        best = question.best(list(passages(content)))
         expanded = []
         for each in handles_in(content, handle):
             if best and question.is_settled_by(best):
                 break
             expanded.append(each)
-            if whole := await retrieve(self._router, each):
-                # First, so that it wins a tie with its own shortened form.
-                found = [*passages(whole), *found]
-                best = question.best(found)
+            found = question.best(list(passages(await retrieve(self._router, each) or "")))
+            # It wins a tie, which is most likely with its own shortened form.
+            if found and not (best and len(question.lacking(best)) < len(question.lacking(found))):
+                best = found
         return Answer(question.quote(best) if best else "", tuple(expanded))
 
 
@@ -76,7 +75,7 @@ class _Question:
 
     def is_settled_by(self, passage: Passage) -> bool:
         quoted = self.quote(passage)
-        return self._is_covered_by(passage) and not (_CUT.search(quoted) or MarkerSet.builtin().find(quoted))
+        return not (self.lacking(passage) or _CUT.search(quoted) or MarkerSet.builtin().find(quoted))
 
     def quote(self, passage: Passage) -> str:
         """Of a record, only the fields that were asked for, so that a value in the wrong column is wrong."""
@@ -90,12 +89,12 @@ class _Question:
             for field, terms in named.items()
             if terms and not any(terms < more for more in named.values())
         ]
-        if asked and self._is_covered_by(passage):
+        if asked and not self.lacking(passage):
             passage = Passage(asked)
         return f"{_text(passage)}\n{passage.block}".rstrip()
 
-    def _is_covered_by(self, passage: Passage) -> bool:
-        return self._terms <= _terms(_text(passage)) | _terms(passage.context)
+    def lacking(self, passage: Passage) -> set[str]:
+        return self._terms - _terms(_text(passage)) - _terms(passage.context)
 
 
 def _text(passage: Passage) -> str:

@@ -129,6 +129,12 @@ def test_a_kind_with_no_floor_is_named():
     assert gate([PLAIN, ROW], Told(), Floor("json", 1, 0.4)).table().endswith("there is none for tabular.")
 
 
+@pytest.mark.parametrize("kind", ["JSON", " json ", "jsno"])
+def test_a_case_cannot_escape_its_floor_by_a_misspelt_kind(kind):
+    with pytest.raises(ProbesError, match="Write 'json'"):
+        gate([PLAIN, msgspec.structs.replace(DETAIL, kind=kind)], Told(), Floor("json", 1, 0.4))
+
+
 def test_a_floor_for_all_covers_the_kinds_together():
     assert gate([DETAIL, ROW], Told(), Floor("all", 0.6)).failing() == {"all": ["detail"]}
 
