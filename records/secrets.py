@@ -53,14 +53,14 @@ _ESCAPED_SPACE = re.compile(r"\\(?<!\\\\)\\*+([nrt])")
 _PASSWORD = r"pass(?:word|wd|phrase)|pwd|_pass\b"
 _CREDENTIAL = (
     r"secret|token|credentials?"
-    r"|(?:api|access|private|account|auth|client|signing|encryption|master|license|subscription)[_-]?key"
+    r"|(?:api|access|private|account|auth|client|signing|encryption|master|license|subscription)[ _-]?key"
 )
 _NAME = re.compile(
     rf"{_PASSWORD}|{_CREDENTIAL}|authorization|cookie|signature|bearer|auth(?<![a-z]auth)\b"
     r"|[?&_]key(?==)|[?&]sig(?==)"
 )
 _IS_PASSWORD = re.compile(_PASSWORD)
-_HEADING = re.compile(rf"(?i)\"?(?:\w+[_-])?(?:(?P<password>{_PASSWORD})|{_CREDENTIAL})\"?")
+_HEADING = re.compile(rf"(?i)(?:\w+[ _-])?(?:(?P<password>{_PASSWORD})|{_CREDENTIAL})")
 _ASSIGNMENT = re.compile(
     r"""(?xi)
     (?: [_-]? (?: access_?key | key_base | key | string | value | data ) )?
@@ -86,7 +86,10 @@ _PLACEHOLDER = re.compile(
 _NAME_IN_CODE = re.compile(r"[A-Za-z_$]++(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,40}+)*+[?!:]?")
 _WORD = r"(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+)\d{0,3}+(?:[a-z]{3,15}+)?"
 _WORDS = re.compile(rf"_?{_WORD}(?:[_.](?:{_WORD}|\d{{1,3}}[a-z]?))++|[\w.]{{0,40}}PrivateKey[A-Za-z]*")
+_GUTTER = re.compile(r" {0,12}+\d{1,9}+ {0,8}+[\t→]")
+_LINE_END = re.compile(r"[\r\n]|\Z")
 _LONGEST_HEADING = 2000
+_AROUND_CELL = ' \\"\ufeff'
 
 
 def find_secrets(text: str) -> list[Span]:
@@ -135,9 +138,7 @@ def _named_secrets(text: str) -> Iterator[Span]:
     while name := _NAME.search(folded, at):
         at = name.end()
         if at > no_heading_before:
-            start = text.rfind("\n", max(0, at - _LONGEST_HEADING), at) + 1
-            end = _line_end(text, at)
-            cells, no_heading_before = _secret_cells(text, start, end)
+            cells, no_heading_before = _secret_cells(text, at)
             yield from cells
         match = _ASSIGNMENT.match(text, at)
         if not match or _NOT_A_VALUE.match(text, match.end()):
@@ -222,33 +223,41 @@ def _is_credential(value: str) -> bool:
     return len(value) >= 24 and len(re.findall("[a-z][A-Z]{2}", value)) >= 2
 
 
-def _secret_cells(text: str, start: int, end: int) -> tuple[list[Span], int]:
-    """If this line heads a table, the cells under each heading that names a secret. And where that ends."""
-    heading = text[start:end].rstrip() if end - start <= _LONGEST_HEADING else ""
+def _secret_cells(text: str, at: int) -> tuple[list[Span], int]:
+    """If the line at `at` heads a table, the cells under headings that name a secret. And where that ends."""
+    start = max(text.rfind(mark, max(0, at - _LONGEST_HEADING), at) for mark in "\r\n") + 1
+    end = line.start() if (line := _LINE_END.search(text, at)) else len(text)
+    gutter = _GUTTER.match(text, start, at)
+    heading = (
+        text[gutter.end() if gutter else start : end].rstrip() if end - start <= _LONGEST_HEADING else ""
+    )
     separator = next((mark for mark in "|\t;," if mark in heading), None)
-    # With spaces around its commas, or an indent, it is code.
-    if separator is None or (separator != "|" and re.search(rf"^\s|{separator} |[(=:]", heading)):
+    # With an indent, a bracket or an operator, it is code.
+    if separator is None or (separator != "|" and re.search(r"^\s|[(=:]", heading)):
         return [], end
-    names = heading.split(separator)
-    columns = {at: match for at, name in enumerate(names) if (match := _HEADING.fullmatch(name.strip()))}
+    names = [_HEADING.fullmatch(name.strip(_AROUND_CELL)) for name in heading.split(separator)]
     spans = []
-    while columns and end < len(text):
-        at = end + 1
-        cells = text[at : _line_end(text, at)].split(separator)
-        if len(cells) != len(names) and cells != [" "]:
-            break
-        end = _line_end(text, at)
-        for index, cell in enumerate(cells):
-            value = cell.strip(' \r"')
-            is_value = (
-                index in columns and len(value) >= 4 and " " not in value and not _is_placeholder(value)
-            )
-            if is_value and (columns[index]["password"] or (len(value) >= 8 and _is_credential(value))):
-                spans.append((at + cell.index(value), at + cell.index(value) + len(value)))
-            at += len(cell) + 1
+    while any(names) and len(cells := _row(text, end, separator, numbered=bool(gutter))) == len(names):
+        end = cells[-1].end()
+        for name, cell in zip(names, cells, strict=True):
+            value = cell[0].strip(_AROUND_CELL)
+            if not name or len(value) < 4 or " " in value or _is_placeholder(value):
+                continue
+            if name["password"] or (len(value) >= 8 and _is_credential(value)):
+                first = cell.start() + cell[0].index(value)
+                spans.append((first, first + len(value)))
     return spans, end
 
 
-def _line_end(text: str, at: int) -> int:
-    end = text.find("\n", at)
-    return len(text) if end < 0 else end
+def _row(text: str, at: int, separator: str, *, numbered: bool) -> list[re.Match[str]]:
+    """The cells of the next line that is not blank. A quoted one may hold a separator or a line break."""
+    pattern = re.compile(rf'(?: ?\\{{0,7}}+(?:"[^"]{{0,2000}}+")++)?[^{separator}\r\n]*+')
+    at = blank.end() if (blank := re.compile(r"\s*[\r\n]").match(text, at)) else at
+    at = gutter.end() if numbered and (gutter := _GUTTER.match(text, at)) else at
+    cells = []
+    while cell := pattern.match(text, at):
+        cells.append(cell)
+        at = cell.end() + 1
+        if not text.startswith(separator, cell.end()):
+            break
+    return cells

@@ -35,9 +35,10 @@ def main():
                     time.sleep(0.01)
                 waits.append(1000 * (time.perf_counter() - start))
             sink.close()
+        spent = 1000 * (time.process_time() - cpu) / TURNS
         print(
             f"redact={redact}: on disk after {statistics.median(waits):.0f} ms at the median and "
-            f"{max(waits):.0f} ms at most; {1000 * (time.process_time() - cpu) / TURNS:.1f} ms of CPU a request"
+            f"{max(waits):.0f} ms at most; {spent:.1f} ms of CPU a request"
         )
 
 

@@ -112,6 +112,8 @@ NO_SECRETS = [
     'if header.startswith("Bearer ") and not header.endswith(" "):',
     "price_per_token = price_per_1m / 1_000_000\nsignature = asn1.decode_signature",
     "def sign(private_key: Ed25519PrivateKey, kind='urn:ietf:params:oauth:token-type:saml2'):",
+    "model,token,count\nsmall,word,12",
+    "connect(\n    user, password,\n    host, port2026,\n)",
     "Bearer authentication is required",
     "PRIMARY_KEY=customer_id\nCACHE_KEY=users_v2",
     "<<ccr:3f2b8c1e9a4d 37_rows_offloaded>> [352 tokens compressed. Retrieve more: hash=3f2b8c1e9a4d4e7b]",
@@ -161,13 +163,22 @@ def test_code_that_names_a_private_key_keeps_what_follows():
     )
 
 
-def test_a_column_of_secrets_is_found_by_its_heading():
-    assert found("id,user,password,age\n1,ada,Summer2026,36\n2,bob,hunter2,41\n\nsee a,b,c2345,d") == [
-        "Summer2026",
-        "hunter2",
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t", " | "])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\n \n"])
+def test_a_column_of_secrets_is_found_by_its_heading(separator, newline):
+    rows = [
+        ["Name", "Password", "API Key", "Age"],
+        ['"Lovelace, Ada\nand; more"', "Summer2026", noise(20), "36"],
+        ["bob", '"hunter"', "none", "41"],
     ]
-    assert found(f"| name | api_key |\n|---|---|\n| ci | {noise(20)} |") == [noise(20)]
-    assert found("model,token,count\nsmall,word,12") == []
+    text = newline.join(["Users", *map(separator.join, rows), "see a,b2345"])
+    assert found(text) == found(json.dumps(text)) == ["Summer2026", noise(20), "hunter"]
+
+
+@pytest.mark.parametrize("gutter", ["     {}\t", "{}→"])
+def test_a_column_is_found_behind_line_numbers(gutter):
+    text = f"{gutter.format(1)}password,user,\n{gutter.format(2)}Summer2026,ada,"
+    assert found(text) == found(json.dumps(text, ensure_ascii=False)) == ["Summer2026"]
 
 
 PIECES = [text.replace("§", secret[:60]) for text, secret in SECRETS] + list("\\\"'\n=: ")
@@ -219,7 +230,7 @@ REPEATS = [
         "-----BEGIN PRIVATE KEY-----",
         "token=your_",
     ],
-    *["curl ", "curl -u a", "token='token=\"", "password|", "a1_", "login a password "],
+    *["curl ", 'a,password\n"', "curl -u a", "token='token=\"", "password|", "a1_", "login a password "],
 ]
 
 
