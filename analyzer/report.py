@@ -62,6 +62,7 @@ class Event(msgspec.Struct, kw_only=True):
     transforms: list[str]
     dimensions: Dimensions
     session: str
+    compressor: str
     time: float
     tokens_before: int
     tokens_after: int

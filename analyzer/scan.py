@@ -218,18 +218,24 @@ class _Scanner:
         if sides.after is None or sides.after is sides.before or not self._pointers(sides.after.text):
             return ()
         request = sent.compressed
-        wanted = {pointer.message for pointer in self._pointers(sides.after.text)}
-        found: dict[int, Message] = {}
+        shown: dict[int, Message] = {}
         for position, message in zip(request.positions or range(2**31), request.messages, strict=False):
             if message == sides.after:
                 break
-            if position in wanted:
-                # One message on the wire can hold several results.
-                if held := found.get(position):
-                    text, damaged = f"{held.text}\n{message.text}", held.damaged or message.damaged
-                    message = Message("tool", text, damaged=damaged)
-                found[position] = message
-        return tuple(found.items())
+            # One message on the wire can hold several results.
+            if held := shown.get(position):
+                text, damaged = f"{held.text}\n{message.text}", held.damaged or message.damaged
+                message = Message("tool", text, damaged=damaged)
+            shown[position] = message
+        found: dict[int, Message] = {}
+        # What is pointed at may itself point further back.
+        pending = [sides.after]
+        while pending:
+            for pointer in self._pointers(pending.pop().text):
+                if pointer.message in shown and pointer.message not in found:
+                    found[pointer.message] = shown[pointer.message]
+                    pending.append(shown[pointer.message])
+        return tuple(sorted(found.items()))
 
     def _add_retrievals(self, sent: _Sent, asked: dict[str, str]) -> None:
         traffic = self._scan.traffic

@@ -185,6 +185,7 @@ def _event(turn: Turn) -> Event:
         transforms=turn.labels,
         dimensions=no_facts(),
         session=turn.session,
+        compressor=turn.compressor,
         time=turn.time,
         tokens_before=turn.tokens_before,
         tokens_after=turn.tokens_after,

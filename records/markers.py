@@ -19,6 +19,8 @@ from headroom_probes.records.model import Message, ToolCall
 type Way = Literal["tool", "shell", "file", "none"]
 type Digest = Literal["sha256", "md5", "sha1"]
 
+_FEW_MARKERS = 10
+
 
 class MarkerStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One compressor's way of saying that it left something out."""
@@ -82,9 +84,14 @@ class MarkerSet:
     def added(self, original: str, compressed: str) -> list[Marker]:
         """The markers and notices in `compressed` that the compressor put there."""
         found = self.find(compressed)
-        if not found:
+        # One search for each of many handles would be quadratic.
+        many = len(found) > _FEW_MARKERS
+        # A handle of letters and digits reads the same however it is escaped.
+        doubtful = {m.style for m in found if many or not m.handle.isalnum() or m.handle in original}
+        if not doubtful:
             return found
-        before = {_identity(marker, original) for marker in self.find(original)}
+        styles = MarkerSet(style for style in self.styles if style in doubtful)
+        before = {_identity(marker, original) for marker in styles.find(original)}
         return [marker for marker in found if _identity(marker, compressed) not in before]
 
     def added_handles(self, original: str, compressed: str) -> set[str]:

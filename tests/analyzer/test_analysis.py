@@ -118,6 +118,12 @@ def test_a_pointer_holds_only_while_its_target_is_shown():
     assert [r.tally.lost for r in report.results if r.tool_call_id == "call_1"] == [0, 3]
 
 
+def test_a_pointer_may_lead_through_another():
+    pointers = [(ORIGINAL, f"[↑3L same as msg {at}: 'port=8080']") for at in (2, 4)]
+    report = report_of(exchange((ORIGINAL, ORIGINAL), *pointers))
+    assert report.by_reason == {"referenced": 6}
+
+
 def test_a_transform_is_charged_only_with_what_it_touched():
     def charged(*pairs, **fields):
         report = report_of(exchange(*pairs, **fields))

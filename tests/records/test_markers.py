@@ -12,6 +12,8 @@ HASH = "0123456789abcdef01234567"
 WITH_A_WAY_BACK = [
     (f"[90 items compressed to 5. Retrieve more: hash={HASH}]", HASH, "headroom_retrieve"),
     ("<<ccr:0123456789ab 40_rows_offloaded>>", "0123456789ab", "mcp__headroom__headroom_retrieve"),
+    ('{"_ccr":"0123456789ab","_size":325,"_kind":"string"}', "0123456789ab", "headroom_retrieve"),
+    ('1,"{""_ccr"":""0123456789ab"",""_size"":325}"', "0123456789ab", "headroom_retrieve"),
     ("[+12 hidden: rtk recall a1b2c3]", "a1b2c3", "Bash"),
     ("[full output: rtk recall a1b2c3]", "a1b2c3", "shell"),
     ("[full output: /var/tee/1.log]", "/var/tee/1.log", "Read"),
