@@ -42,6 +42,6 @@ def command(output: Path | None) -> None:
     if not output:
         click.echo(
             "\nNext:\n"
-            "  headroom-probes demo --output demo/       keep this recording, and look into it\n"
+            "  headroom-probes demo --output demo/        keep this recording, and look into it\n"
             "  headroom-probes replay ~/.claude/projects  see what compression would do to your own sessions"
         )

@@ -1,5 +1,7 @@
 """`import`: other tools' recordings and transcripts, as one of ours."""
 
+import contextlib
+import signal
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -108,12 +110,20 @@ class _Tally:
             warn(words.gap(msgspec.structs.replace(first, where=place)), label="Note")
 
 
-def _staging(output: Path) -> tempfile.TemporaryDirectory[str]:
+@contextlib.contextmanager
+def _staging(output: Path) -> Iterator[str]:
     try:
         output.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return tempfile.TemporaryDirectory(prefix=".importing-", dir=output)
+        folder = tempfile.TemporaryDirectory(prefix=".importing-", dir=output)
     except OSError as error:
         raise ProbesError(f"Cannot write to {output}: {error.strerror}.") from error
+    # Being told to stop must clean up as Ctrl-C does.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with folder as name:
+            yield name
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _without_credentials(gap: Gap, name: str) -> Gap:

@@ -1,4 +1,5 @@
 import json
+import signal
 import stat
 
 import fsspec
@@ -104,6 +105,22 @@ def test_an_import_that_fails_leaves_no_recording(cli, tmp_path):
         done = cli("import", *paths, "--output", output)
         assert (done.exit_code, message in done.stderr) == (2, True), done.stderr
         assert list(output.iterdir()) == []
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_import_that_is_stopped_leaves_no_recording(cli, tmp_path, monkeypatch, stop):
+    def read_then_stop(source):
+        yield from read(source.location)
+        signal.raise_signal(stop)
+
+    monkeypatch.setattr("headroom_probes.cli.import_.read_source", read_then_stop)
+    (tmp_path / "source").write_bytes(PAIRED["har"]())
+    # A test run that was started in the background inherits an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    done = cli("import", tmp_path / "source", "--output", tmp_path / "out")
+    signal.signal(signal.SIGINT, before)
+    assert done.exit_code == 130
+    assert list((tmp_path / "out").iterdir()) == []
 
 
 def test_an_output_that_holds_a_recording_or_cannot_be_made_is_refused(cli, tmp_path):
