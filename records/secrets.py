@@ -86,6 +86,7 @@ _PLACEHOLDER = re.compile(
 _NAME_IN_CODE = re.compile(r"[A-Za-z_$]++(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,40}+)*+[?!:]?")
 _WORD = r"(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+)\d{0,3}+(?:[a-z]{3,15}+)?"
 _WORDS = re.compile(rf"_?{_WORD}(?:[_.](?:{_WORD}|\d{{1,3}}[a-z]?))++|[\w.]{{0,40}}PrivateKey[A-Za-z]*")
+_STRING_OPENING = re.compile(r'.*": ?\\*"|"(?!.*(?<!\\)")')
 _GUTTER = re.compile(r" {0,12}+\d{1,9}+ {0,8}+[\t→]")
 _LINE_END = re.compile(r"[\r\n]|\Z")
 _LONGEST_HEADING = 2000
@@ -227,10 +228,11 @@ def _secret_cells(text: str, at: int) -> tuple[list[Span], int]:
     """If the line at `at` heads a table, the cells under headings that name a secret. And where that ends."""
     start = max(text.rfind(mark, max(0, at - _LONGEST_HEADING), at) for mark in "\r\n") + 1
     end = line.start() if (line := _LINE_END.search(text, at)) else len(text)
+    if end - start > _LONGEST_HEADING:
+        return [], end
+    start = opening.end() if (opening := _STRING_OPENING.match(text, start, end)) else start
     gutter = _GUTTER.match(text, start, at)
-    heading = (
-        text[gutter.end() if gutter else start : end].rstrip() if end - start <= _LONGEST_HEADING else ""
-    )
+    heading = text[gutter.end() if gutter else start : end].rstrip()
     separator = next((mark for mark in "|\t;," if mark in heading), None)
     # With an indent, a bracket or an operator, it is code.
     if separator is None or (separator != "|" and re.search(r"^\s|[(=:]", heading)):
@@ -251,7 +253,8 @@ def _secret_cells(text: str, at: int) -> tuple[list[Span], int]:
 
 def _row(text: str, at: int, separator: str, *, numbered: bool) -> list[re.Match[str]]:
     """The cells of the next line that is not blank. A quoted one may hold a separator or a line break."""
-    pattern = re.compile(rf'(?: ?\\{{0,7}}+(?:"[^"]{{0,2000}}+")++)?[^{separator}\r\n]*+')
+    quoted, last_quote = r' ?\\{0,7}+(?:"[^"]{0,2000}+")++', r'"(?:[}\]]|, ?"|\Z)'
+    pattern = re.compile(rf"(?:(?!{last_quote}){quoted})?(?:(?!{last_quote})[^{separator}\r\n])*+")
     at = blank.end() if (blank := re.compile(r"\s*[\r\n]").match(text, at)) else at
     at = gutter.end() if numbered and (gutter := _GUTTER.match(text, at)) else at
     cells = []

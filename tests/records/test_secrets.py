@@ -181,6 +181,12 @@ def test_a_column_is_found_behind_line_numbers(gutter):
     assert found(text) == found(json.dumps(text, ensure_ascii=False)) == ["Summer2026"]
 
 
+@pytest.mark.parametrize("table", ["user,password\nada,Summer2026", '"user","password"\n"","Summer2026"\n'])
+def test_a_column_is_found_in_a_table_that_is_a_whole_json_string(table):
+    wrapped = json.dumps({"output": table, "metadata": {"exit_code": 0, "seconds": 1}})
+    assert found(table) == found(wrapped) == ["Summer2026"]
+
+
 PIECES = [text.replace("§", secret[:60]) for text, secret in SECRETS] + list("\\\"'\n=: ")
 
 
