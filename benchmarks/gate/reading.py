@@ -17,9 +17,9 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 _CUT = re.compile(r"…|\.\.\.")
 _ASKING = re.compile(
     r"""(?ix) \b (?<![-_./])
-    (?: a | about | an | and | are | as | at | be | by | did | do | does | for | from | had | has | have | in | is
-      | how (?: \ many | \ much | \ long )? | it | its | of | on | or | (?<=['’])s | that | the | there
-      | this | to | was | were | what | when | where | which | who | whom | whose | why | with )
+    (?: a | about | an | and | are | as | at | be | by | did | do | does | for | from | had | has | have
+      | how (?: \ many | \ much | \ long )? | in | is | it | its | of | on | or | (?<=['’])s | that | the
+      | there | this | to | was | were | what | when | where | which | who | whom | whose | why | with )
     \b (?![-_./]\w)"""
 )
 

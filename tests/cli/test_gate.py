@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.compressors.samples import TABLE
+from tests.provider import provider
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "compression_gate.py"
 
@@ -34,6 +35,15 @@ def test_a_failure_exits_1_and_names_the_case_in_every_output(cli, own):
 
 def test_the_budget_reaches_the_compressor(cli, own):
     assert "saved too little: deep" in cli(*own, "--budget", 0.8).stdout
+
+
+@pytest.mark.slow
+def test_a_model_can_answer(cli, own, monkeypatch):
+    with provider(default="There are 5,950.") as mock:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{mock.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "key")
+        result = cli(*own, "--model", "local")
+    assert result.exit_code == 0 and "Solver: local." in result.stdout and len(mock.received) == 2
 
 
 def test_a_floor_with_no_case_exits_2(cli, own):

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import re
 
@@ -36,6 +37,17 @@ def test_it_writes_an_ordinary_recording(replay, cli):
     assert replayed["needed"] == {"total": 1, "retained": 0, "recoverable": 1, "lost": 0}
     again = cli("replay", "out", "--compressor", "truncate", "--jobs", 1, "--json-output")
     assert json.loads(again.stdout)["needed"]["lost"] == 1
+
+
+def test_a_terminal_gets_a_bar_and_a_log_gets_lines(replay, monkeypatch):
+    monkeypatch.setattr("headroom_probes.cli.replay._LOG_EVERY_SECONDS", -1)
+    assert "Replaying: truncate: turn 2, file 1 of 1." in replay("truncate").stderr
+
+    shown = []
+    bar = contextlib.nullcontext(lambda task, done, total: shown.append(task))
+    monkeypatch.setattr("headroom_probes.cli.replay.progress", lambda: bar)
+    replay("truncate")
+    assert any(task.startswith("Replaying turn 2 through truncate") for task in shown)
 
 
 def test_two_runs_never_share_a_folder(replay):
