@@ -1,8 +1,10 @@
 """The addon in a real mitmdump, on both sides of a compressing proxy."""
 
+import asyncio
 import json
 import logging
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -10,9 +12,11 @@ from urllib.parse import urlsplit
 
 import pytest
 import zstandard
+from mitmproxy import http
 from mitmproxy.net import encoding
+from mitmproxy.test import taddons, tflow
 
-from headroom_probes.recorder.addon import warn_if_wide
+from headroom_probes.recorder import addon
 from headroom_probes.recorder.launch import free_ports, launch
 from headroom_probes.records.model import Exchange, Gap, Reply, ToolCall
 from headroom_probes.records.pairing import TAG_HEADER
@@ -179,7 +183,9 @@ def test_a_compressor_that_goes_round_the_recorder_is_named_as_the_reason(rig):
     assert exchange.compressed is None and "past the provider-side listener" in exchange.note
 
 
-@pytest.mark.parametrize("keeps_headers", [True, False], ids=["tagged", "headers-dropped"])
+@pytest.mark.parametrize(
+    "keeps_headers", [pytest.param(True, marks=pytest.mark.slow), False], ids=["tagged", "headers-dropped"]
+)
 def test_64_concurrent_conversations_have_no_wrong_pair(rig, keeps_headers):
     """They share their task, their calls and their ids, and all are open before any reaches the provider."""
     rig.compressor.keeps_headers = keeps_headers
@@ -264,5 +270,28 @@ def test_websocket_turns_are_paired_and_carry_their_history(tmp_path):
 @pytest.mark.parametrize(("host", "warns"), [("127.0.0.1", 0), ("::1", 0), ("0.0.0.0", 1), ("::", 1)])
 def test_a_listener_beyond_loopback_is_warned_of(caplog, host, warns):
     with caplog.at_level(logging.WARNING):
-        warn_if_wide([("127.0.0.1", 8080), (host, 8081)])
+        addon.warn_if_wide([("127.0.0.1", 8080), (host, 8081)])
     assert caplog.text.count("--listen-host 127.0.0.1") == warns
+
+
+def test_a_fault_in_a_hook_is_counted_and_leaves_the_request_alone(tmp_path, monkeypatch):
+    def broken(*_):
+        raise RuntimeError(KEY)
+
+    async def run(flow):
+        recorder = addon.Recorder()
+        with taddons.context(recorder) as context:
+            context.configure(recorder, probes_dir=str(tmp_path))
+            recorder.running()
+            recorder.requestheaders(flow)
+            await recorder.request(flow)
+            # mitmproxy's log handler would outlive this event loop.
+            await context.master.done()
+
+    monkeypatch.setattr(addon, "Trip", broken)
+    monkeypatch.setattr(sys, "setswitchinterval", lambda seconds: None)
+    flow = tflow.tflow(req=http.Request.make("POST", f"http://127.0.0.1{CHAT}", json.dumps(BODY)))
+    before = flow.request.get_state()
+    asyncio.run(run(flow))
+    assert (flow.request.get_state(), flow.response, flow.error) == (before, None, None)
+    assert records(tmp_path, Gap) == [Gap("unreadable", "the recorder failed on it (RuntimeError)")]

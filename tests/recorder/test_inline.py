@@ -18,6 +18,8 @@ from tests.recorder import clients
 from tests.recorder.clients import KEY, every_client, results, streaming
 from tests.recorder.middle import Tail, http_client, records, until
 
+pytestmark = pytest.mark.slow
+
 CHAT = "/v1/chat/completions"
 LONG = "\n".join(f"worker {number} took {number * 37} ms" for number in range(200))
 BODY = to_wire(request(LONG))
@@ -139,7 +141,6 @@ def test_an_invalid_body_goes_through(rig):
     until(lambda: any(gap.kind == "unreadable" for gap in records(rig.folder, Gap)))
 
 
-@pytest.mark.slow
 def test_a_signed_request_is_only_shadowed(rig):
     assert clients.bedrock(rig.url, LONG, False, signed=True) == "Done."
     [exchange] = rig.tail.take(1)
@@ -147,7 +148,6 @@ def test_a_signed_request_is_only_shadowed(rig):
     assert "handle=" in results(exchange.compressed)[0]
 
 
-@pytest.mark.slow
 def test_a_websocket_turn_is_only_shadowed(rig):
     import openai
 
@@ -159,7 +159,6 @@ def test_a_websocket_turn_is_only_shadowed(rig):
     assert "handle=" in results(exchange.compressed)[0]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("code", "reason"), [("exit(3)", "3"), ("import time; time.sleep(20)", "no answer")])
 def test_a_compressor_that_fails_or_hangs_leaves_the_request_as_it_was(tmp_path, code, reason):
     options = {"probes_compressor": f"cmd:{sys.executable} -c '{code}'", "probes_timeout": 3}
@@ -174,7 +173,6 @@ def test_a_compressor_that_fails_or_hangs_leaves_the_request_as_it_was(tmp_path,
     assert "compressor failed" in recorder.warnings[0]
 
 
-@pytest.mark.slow
 def test_in_shadow_the_provider_gets_the_original_without_waiting_for_the_compressor(tmp_path):
     gate, script = tmp_path / "gate", tmp_path / "slow.py"
     script.write_text(
