@@ -19,6 +19,8 @@ class Encoder:
         self._numbers: dict[bytes, int] = {b"": 0}
         self._texts: list[bytes] = []
         self._rows: list[schema.Row] = []
+        # The next exchange is likely to repeat these, and need not hash them again.
+        self._last_rows: dict[Message, schema.MessageRow] = {}
         self.text_bytes = 0
 
     @property
@@ -69,7 +71,8 @@ class Encoder:
         )
 
     def _request(self, request: Request, rows: dict[Message, schema.MessageRow]) -> schema.RequestRow:
-        messages = [rows.get(m) or rows.setdefault(m, self._message(m)) for m in request.messages]
+        known = self._last_rows.get
+        messages = [rows.get(m) or rows.setdefault(m, known(m) or self._message(m)) for m in request.messages]
         if request.tools is None:
             return schema.RequestRow(messages, None, request.positions)
         tools = [(self._text(tool.name), self._text(tool.definition)) for tool in request.tools]
@@ -88,7 +91,7 @@ class Encoder:
     def _exchange(self, exchange: Exchange) -> schema.ExchangeRow:
         # The sides share most of their messages.
         rows: dict[Message, schema.MessageRow] = {}
-        return schema.ExchangeRow(
+        row = schema.ExchangeRow(
             id=to_bytes(exchange.id),
             time=exchange.time,
             mode=exchange.mode,
@@ -107,3 +110,5 @@ class Encoder:
             result_transforms=self._pairs(exchange.result_transforms),
             failures=self._pairs(exchange.failures),
         )
+        self._last_rows = rows
+        return row
