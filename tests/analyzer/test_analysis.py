@@ -119,9 +119,10 @@ def test_a_pointer_holds_only_while_its_target_is_shown():
 
 
 def test_a_pointer_may_lead_through_another():
-    pointers = [(ORIGINAL, f"[↑3L same as msg {at}: 'port=8080']") for at in (2, 4)]
-    report = report_of(exchange((ORIGINAL, ORIGINAL), *pointers))
-    assert report.by_reason == {"referenced": 6}
+    text = "ready\nport=8080\nsize=412"
+    middle, last = "ready\n[↑2L same as msg 2: 'port=8080']", "[↑2L same as msg 4: 'ready']"
+    report = report_of(exchange((text, text), (text, middle), (text, last)))
+    assert report.by_reason == {"referenced": 4}
 
 
 def test_a_transform_is_charged_only_with_what_it_touched():
