@@ -79,6 +79,18 @@ def test_the_gate_recovers_through_its_handle_and_reads_its_tables(router):
     assert [case.outcome for case in report.cases] == ["recovered", "kept"] and report.exit_code == 0
 
 
+def test_a_fault_that_headroom_swallows_is_unmeasured_at_every_turn(tmp_path, monkeypatch):
+    # Runs as the worker starts, and breaks the real pipeline from within.
+    (tmp_path / "sitecustomize.py").write_text(
+        "from headroom.transforms.pipeline import TransformPipeline\n"
+        "TransformPipeline.apply = lambda *arguments, **options: 1 / 0\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    broken = load_router("headroom:kompress_model=disabled")
+    assert "division by zero" in compress_safely(broken, request(LOG)).failures["call_0"]
+    assert set(compress_safely(broken, request(LOG, ROWS)).failures) == {"call_0", "call_1"}
+
+
 def test_an_unknown_option_is_an_error():
     with pytest.raises(CompressorError, match="no option 'ratio'"):
         load_router("headroom:ratio=0.5")

@@ -86,6 +86,16 @@ def test_a_handle_that_leads_nowhere_recovers_nothing():
     assert result.outcome == "lost" and "led nowhere" in result.reason
 
 
+def test_another_cases_handle_is_no_retrieval():
+    handles = []
+
+    def first_handle(case, handle):
+        handles.append(handle)
+        return Answer(case.expected, (handles[0],))
+
+    assert [case.outcome for case in gate([ROW, DETAIL], Told(first_handle)).cases] == ["recovered", "lost"]
+
+
 def test_each_case_is_also_answered_from_the_whole_content():
     solver = Told(lambda case, handle: Answer("no idea"))
     (result,) = gate([PLAIN], solver).cases
