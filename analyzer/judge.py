@@ -29,15 +29,18 @@ def judge(
     """The verdict on every fact of `original`, and what `compressed` states that it does not."""
     if reason := _too_large(original) or _too_large(compressed):
         return Judgement(unmeasured=reason)
+    exact_original, original, compressed = original, _one_line_break(original), _one_line_break(compressed)
     shown = Shown(original, compressed, config.marker_set(), context.earlier)
     comparison, places = _compare(original, shown, context, config)
 
     @functools.cache
     def held(retrieved: str) -> list[bool]:
-        again = _compare(original, Shown(original, retrieved, config.marker_set(), {}), context, config)[1]
+        again = _compare(
+            original, Shown(original, _one_line_break(retrieved), config.marker_set(), {}), context, config
+        )[1]
         return [any(value.is_kept for value in values) for _, values in again]
 
-    recovery = Recovery(original, comparison.original.document, shown.markers, context, held)
+    recovery = Recovery(exact_original, comparison.original.document, shown.markers, context, held)
     facts = [_fact(index, each, shown, recovery) for index, each in enumerate(places)]
     facts.sort(key=attrgetter("spans"))
     is_ignored = within(config.ignored(compressed))
@@ -53,9 +56,15 @@ def find_values(text: str, config: Config = _NO_CONFIG) -> list[tuple[Dimension,
     """The distinct numbers, artifacts and user's facts of a text, in order."""
     if _too_large(text):
         return []
+    text = _one_line_break(text)
     places = gather(text, Side(Source(text).colourless()), [], own_values(text, config), config)
     places.sort(key=lambda each: each[1][0].span)
     return list(dict.fromkeys((dimension, values[0].text) for dimension, values in places))
+
+
+def _one_line_break(text: str) -> str:
+    """A carriage return alone ends a line too. Offsets stay as they are."""
+    return re.sub(r"\r(?![\r\n])", "\n", text) if "\r" in text else text
 
 
 def _too_large(text: str) -> str:

@@ -100,6 +100,9 @@ def _layout(header: str, lines: list[str]) -> _Layout | None:
         fits = all(len(row) == len(words) and any(map(_NUMBER.match, row)) for row in rows)
         is_sentence = any(word in rows[0] for word in header.split()) or header.rstrip().endswith(".")
         return _Layout(header, words, is_lined_up=False) if fits and not is_sentence else None
+    if words[0][0] > 1 and all(line[:1].strip() and len(line.split()) == len(words) + 1 for line in lines):
+        # The first column has no name, as an index has none.
+        words.insert(0, (0, 0))
     columns = words[:1]
     for start, end in words[1:]:
         # Two words are one name if no row has a cell that starts or ends with the second, apart from the first.

@@ -82,12 +82,22 @@ def read_literal(document: Document, source: Source, start: int, place: Place, k
                 stack.append(frame)
                 frame = _opened(document, token, frame, key)
                 continue
-            if frame.is_array and frame.key in _COLUMN_KEYS and kind in _STRINGS and stack:
-                stack[-1].columns = stack[-1].columns or []
-                stack[-1].columns.append(token[kind])
+            if kind in _STRINGS:
+                _note_column(token[kind], key, frame, stack)
         if not stack or not (text[at : at + 1] == "," or _MAY_FOLLOW_A_VALUE.match(text, at)):
             break
     return at
+
+
+def _note_column(value: str, key: str, frame: _Frame, stack: list[_Frame]) -> None:
+    """Remembers the names in `"columns": ["a"]` or `"columns": [{"name": "a"}]`, for the rows that follow."""
+    depth = 1
+    if key == "name" and stack:
+        frame, depth = stack[-1], 2
+    if frame.is_array and frame.key.lstrip("_") in _COLUMN_KEYS and len(stack) >= depth:
+        owner = stack[-depth]
+        owner.columns = owner.columns or []
+        owner.columns.append(value)
 
 
 def _read_lines(document: Document, source: Source, start: int, frame: _Frame, key: str) -> int:

@@ -32,6 +32,9 @@ _ITEM = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 _SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
 _LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
 _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\s"'\[{{]\S*+""")
+_WRAPPED = re.compile(r""""(?:[^"\\]++|\\[\s\S])*+"(?=\r?\n|\Z)|'(?:[^']++|'')*+'(?=\r?\n|\Z)""")
+_FOLD = re.compile(r"(\\\n *+(?:\\(?= ))?)|\n\s*+")
+_LONGEST_WRAPPED = 50_000
 _DEEPEST_LIST = 100
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 _LONGEST_UNSPLIT_LINE = 160
@@ -84,7 +87,10 @@ class Outline:
         if field := _FIELD.match(text, start, end):
             key = field["quoted"] or field["key"]
             value = text[field.end() : end]
-            if self._is_field(key, value, is_item):
+            is_in_a_sentence = (
+                " " in key and not field["quoted"] and "=" in field[0] and field[0][-2:] != "= "
+            )
+            if not is_in_a_sentence and self._is_field(key, value, is_item):
                 if is_item:
                     self._open_record(level, place, "yaml")
                     level = indent + len(field["dash"])
@@ -151,13 +157,15 @@ class Outline:
             outer.keys = set()
         outer.keys.add(key)
         row, path = outer.record, outer.place.path
+        document.add_key(source, *key_span, row)
         if value in _BLOCK_SCALARS and not (value == "[" and _LITERAL.match(source.text, start)):
-            document.add_text(source, *key_span, Place(row), "name")
             self.levels.append(_Level(level, Place(row, path).under(key), row, is_key=True, is_fixed=True))
             return end
-        document.add_key(source, *key_span, row)
         if value[0] in "[{" and (_LITERAL.match(source.text, start) or value[-1] == "]" and "," in value):
             return literals.read_literal(document, source, start, Place(row, path), key)
+        if field["colon"] and " " in value and (stop := self._folded_end(start, end, level)) > end:
+            self._add_folded(start, stop, Place(row, path), key)
+            return stop
         role: Role = "field"
         if quoted := value[0] in "\"'" and _QUOTED.fullmatch(source.text, start, end):
             role, (start, end) = "string", quoted.span(quoted.lastindex or 0)
@@ -172,6 +180,38 @@ class Outline:
             end -= 1
         document.add_value(source, start, end, row, path, key, role)
         return field.end() + len(value)
+
+    def _folded_end(self, start: int, end: int, level: float) -> int:
+        """Where a YAML string ends that was wrapped over several lines."""
+        text, indent = self.source.text, " " * (int(level) + 2)
+        if text[start] in "\"'":
+            quoted = _WRAPPED.match(text, start, start + _LONGEST_WRAPPED)
+            is_indented = quoted and all(
+                line.startswith(indent) for line in quoted[0].split("\n")[1:] if line
+            )
+            return quoted.end() if quoted and is_indented else end
+        while level + end - start > 60 and text.startswith(f"\n{indent}", end):
+            line = text[end + 1 + len(indent) : (next_end := line_end(text, end + 1))]
+            if (
+                not line[:1].strip()
+                or ": " in line
+                or line.endswith(":")
+                or line.startswith(("- ", "at ", "File "))
+            ):
+                break
+            end = next_end
+        return end
+
+    def _add_folded(self, start: int, end: int, place: Place, key: str) -> None:
+        quote = self.source.text[start]
+        if quote in "\"'":
+            start, end = start + 1, end - 1
+        folds = _FOLD.finditer(self.source.text, start, end)
+        edits = ((*fold.span(), "" if fold[1] else "\n" * (fold[0].count("\n") - 1) or " ") for fold in folds)
+        source = self.source.rewritten(start, end, edits)
+        if quote == '"':
+            source = source.unescaped(0, len(source.text))
+        self.document.add_value(source, 0, len(source.text), place.row, place.path, key, "string")
 
     def _read_text(self, start: int, end: int, level: float, place: Place) -> int:
         document, source = self.document, self.source

@@ -66,6 +66,7 @@ class Comparison:
         found += distortions.of_artifacts()
         found += distortions.of_other_numbers()
         found += distortions.of_fields(pairing)
+        found += distortions.of_errors()
         if any(not error.evidence for error in original.errors):
             kept = [lines.span(line) for line in lines.kept.values()]
             errors.match_messages(original.errors, self._phrases, self._shown.text, kept)

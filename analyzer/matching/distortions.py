@@ -33,10 +33,8 @@ class Distortions:
     def of_number(self, old: Value, new: Value) -> Iterator[Distortion]:
         """A number that visibly breaks off, or a timestamp that lost a part, says less and nothing false."""
         is_stamp = ":" in old.text or old.text.count("-") > 1
-        is_part = new.text != old.text and (
-            is_stamp and new.exact.rstrip("z") in old.exact or self._breaks_off(new)
-        )
-        if not is_part:
+        is_part = is_stamp and new.text != old.text and new.exact.rstrip("z") in old.exact
+        if not is_part and not self.is_cut_off(new.span):
             before = (
                 f"{old.key or old.before} {old.text} {old.after}".strip()
                 if old.text == new.text
@@ -53,9 +51,9 @@ class Distortions:
                     continue
                 if not old.evidence:
                     old.found(new, "altered")
-                    if rest != old.exact and new.kind in ("path", "url") and not self._breaks_off(new):
+                    if rest != old.exact and new.kind in ("path", "url") and not self.is_cut_off(new.span):
                         yield Distortion("altered", new.text, (new.span,), old.text)
-            elif self._is_in_original(new) or self._breaks_off(new):
+            elif (self._is_in_original(new) and not self._is_misfiled(new)) or self.is_cut_off(new.span):
                 continue
             elif old:
                 if not old.evidence:
@@ -72,13 +70,14 @@ class Distortions:
             sum(len(row.cells) for row in self._original.rows), self._original.document.text.count("\n") + 1
         )
         for new in self._compressed.all_numbers():
-            if new.evidence or new.exact in self._exacts or self._breaks_off(new):
+            if new.evidence or new.exact in self._exacts:
                 continue
             digits = _DIGITS.findall(new.text)
-            if all(each in self._digits for each in digits):
+            if all(each in self._digits for each in digits) or self.is_cut_off(new.span):
                 continue
             # A compressor may count what it was given.
-            is_count = new.exact.isdigit() and len(new.exact) < 10 and int(new.exact) <= most
+            count = new.exact.removesuffix("x")
+            is_count = count.isdecimal() and len(count) < 10 and int(count) <= most
             if not (
                 is_count
                 and (
@@ -89,6 +88,13 @@ class Distortions:
                 )
             ):
                 yield Distortion("invented", new.text, (new.span,))
+
+    def of_errors(self) -> Iterator[Distortion]:
+        """Failures that are reported, in new words, of an original that has none."""
+        for error in () if self._original.errors else self._compressed.errors:
+            said = [piece for piece in _PIECE.findall(error.text.lower()) if piece.isalpha()]
+            if len(said) > 2 and 3 * sum(piece in self._pieces for piece in said) < len(said):
+                yield Distortion("invented", error.text, (error.span,))
 
     def of_fields(self, pairing: Pairing) -> Iterator[Distortion]:
         """Names, states and artifacts that are not the ones that their row had under that key."""
@@ -103,14 +109,29 @@ class Distortions:
                 for old, new in changed:
                     yield Distortion("altered", new.text, (new.span(),), old.text)
 
-    def _breaks_off(self, new: Value) -> bool:
-        """Whether a value is a piece of the original that ends or starts at a visible cut."""
-        if "..." not in new.text and not self._shown.is_at_a_cut(new.span):
+    def is_cut_off(self, span: Span) -> bool:
+        """Whether a stretch is part of a piece of the original that ends or starts at a visible cut."""
+        text = self._shown.text[span[0] : span[1]]
+        piece = max(text.split("..."), key=len) if "..." in text else self._shown.piece_at_a_cut(span)
+        if not piece:
             return False
         # Each search reads the whole original, and a text with this many cuts was clipped line by line.
         self._searches += 1
-        piece = max(new.text.split("..."), key=len)
-        return self._searches > 200 or any(piece in text for text in self._texts)
+        return self._searches > 200 or any(piece in each for each in self._texts)
+
+    def _is_misfiled(self, new: Value) -> bool:
+        """Whether a name stands under a real folder of the original that did not hold it."""
+        folder, _, file = new.exact.rpartition("/")
+        return (
+            bool(new.cell and new.cell.folder)
+            and ("folder", folder) in self._path_parts
+            and ("file", file) in self._path_parts
+        )
+
+    @functools.cached_property
+    def _path_parts(self) -> set[tuple[str, str]]:
+        paths = [old.exact.rpartition("/") for old in self._original.artifacts if old.kind == "path"]
+        return {part for folder, _, file in paths if folder for part in (("folder", folder), ("file", file))}
 
     def _is_in_original(self, new: Value) -> bool:
         """Whether the original has the token too, though it was not read as an artifact there."""

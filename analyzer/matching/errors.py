@@ -107,6 +107,7 @@ def _is_made_of(error: Value, pair: Pair, compressed: Side) -> bool:
     texts = [
         text for cell in (*pair.cells, *above) for text in (cell.text, cell.folder, cell.key, *cell.path[-1:])
     ]
+    texts += [cell.text.split(" ")[0].rstrip(":") for cell in above]
     if any(number.reason == "altered" for number in pair.numbers):
         return False
     pieces = [piece for text in texts if (piece := _WORD.findall(text[:_LONGEST_COMPARED].lower()))]
@@ -122,12 +123,10 @@ def _is_made_of(error: Value, pair: Pair, compressed: Side) -> bool:
 def _match_changed(error: Value, pair: Pair, used: list[Span]) -> Iterator[Distortion]:
     """What is left of a message that was cut short or reworded."""
     old = _WORD.findall(error.text[:_LONGEST_COMPARED].lower())
-    cell = max(
-        pair.cells[:200],
-        key=lambda each: len(set(old) & set(_WORD.findall(each.text[:_LONGEST_COMPARED].lower()))),
-    )
+    said = {cell: f"{cell.key} {cell.text}"[:_LONGEST_COMPARED].strip() for cell in pair.cells[:200]}
+    cell = max(said, key=lambda each: len(set(old).intersection(_WORD.findall(said[each].lower()))))
     text = cell.text[:_LONGEST_COMPARED]
-    new = _WORD.findall(text.lower())
+    new = _WORD.findall((text if error.cell else said[cell]).lower())
     steps = Indel.opcodes(old, new)
     equal = [step for step in steps if step.tag == "equal"]
     shared = sum(step.src_end - step.src_start for step in equal)

@@ -17,6 +17,8 @@ def form_of(shown: Shown, comparison: Comparison) -> str:
         return "offloaded" if any(marker.handle for marker in shown.markers) else "cleared"
     if shown.repeats and len(shown.repeats) == len(shown.markers):
         return "repeats_collapsed"
+    if lines.headings:
+        return "headings"
     if comparison.only_deleted:
         return "lines_dropped" if len(lines.kept) < sum(map(bool, lines.before.keys)) else "whitespace"
     before, after = _rows(comparison.original), _rows(comparison.compressed)

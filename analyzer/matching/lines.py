@@ -9,7 +9,8 @@ from headroom_probes.analyzer.matching.values import Value
 from headroom_probes.analyzer.verdicts import Span
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
-_ESCAPE = re.compile(r'\\+([rt"]?)')
+_ESCAPE = re.compile(r"\\++(?:u([0-9a-f]{4})|([rt]))?")
+_LONGEST_SEARCHED = 2000
 _PLACES_TRIED = 8
 
 
@@ -20,7 +21,7 @@ class Lines:
         self.raw = text.replace("\\n", " \n").split("\n") if '"' in text else text.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.raw)]
         plain = [COLOUR.sub("", line) for line in self.raw] if COLOUR.search(text) else self.raw
-        if '\\"' in text or "\\t" in text or "\\r" in text or "\\\\" in text:
+        if "\\" in text:
             plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
         self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
 
@@ -36,6 +37,8 @@ class KeptLines:
             if key:
                 self._places.setdefault(key, []).append(index)
         keys = self.after.keys
+        self.headings = self._unfold()
+        """By compressed line, the line above that holds the start which it shares with its neighbours."""
         known = [index for index, key in enumerate(keys) if key in self._places]
         self.new = [index for index, key in enumerate(keys) if key not in self._places and _HAS_CONTENT(key)]
         """The compressed lines that the original does not have."""
@@ -57,7 +60,8 @@ class KeptLines:
         for value in values if kept else ():
             line = bisect_right(starts, value.span[0]) - 1
             if line in kept and (evidence := self._evidence(value.span, line, kept[line])):
-                value.reason, value.evidence = "verbatim", evidence
+                is_in_parts = kept[line] in self.headings and value.text not in self.after.raw[kept[line]]
+                value.reason, value.evidence = "reformatted" if is_in_parts else "verbatim", evidence
 
     def _evidence(self, span: Span, line: int, twin: int) -> Span | None:
         start, end = span
@@ -69,13 +73,32 @@ class KeptLines:
                 return None
             return self._source.locate(there, after.starts[self.kept.get(last, twin) + 1] - 1)
         old, new = before.raw[line], after.raw[twin]
-        if len(old) == len(new):
-            return self._source.locate(there + start - here, there + end - here)
-        near = max(start - here - abs(len(old) - len(new)), 0)
-        at = new.find(old[start - here : end - here], near, near + 4000)
-        if at < 0:
-            return self._source.locate(there, there + len(new))
-        return self._source.locate(there + at, there + at + end - start)
+        at, text = start - here, old[start - here : end - here]
+        if len(old) != len(new) or not new.startswith(text, at):
+            if len(old) > _LONGEST_SEARCHED or not text or old.count(text) != new.count(text):
+                heading = self.headings.get(twin, twin)
+                return self.span(heading if text in after.raw[heading] else twin)
+            at = len(new) - len(new.split(text, old.count(text, 0, at) + 1)[-1]) - len(text)
+        return self._source.locate(there + at, there + at + len(text))
+
+    def _unfold(self) -> dict[int, int]:
+        """Puts a heading back in front of each line under it, where that gives a line of the original."""
+        keys, headings = self.after.keys, dict[int, int]()
+        heading = -1
+        for index, key in enumerate(keys):
+            if not key or key in self._places:
+                continue
+            if heading >= 0 and len(start := keys[heading]) < _LONGEST_SEARCHED:
+                joints = ("",) if start.endswith(("/", "\\")) else (":", "-") if key[0].isdigit() else ()
+                if whole := next(
+                    (each for joint in joints if (each := start + joint + key) in self._places), ""
+                ):
+                    keys[index], headings[index] = whole, heading
+                    continue
+            heading = index
+        for heading in headings.values():
+            keys[heading] = ""
+        return headings
 
     def _embed(self, lines: list[int]) -> dict[int, int] | None:
         """Places the lines in the original, in order and in long runs. None if they are out of order."""
@@ -116,7 +139,8 @@ class KeptLines:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return {"": "\\", '"': '"', "t": " ", "r": " "}[escape[1]]
+    """The same however many times the line was quoted."""
+    return chr(int(escape[1], 16)) if escape[1] else " " if escape[2] else ""
 
 
 def _run(wanted: list[str], index: int, keys: list[str], start: int) -> int:

@@ -8,9 +8,9 @@ from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.formats.document import Cell, Path
 from headroom_probes.analyzer.matching.labels import SAME_KEY, affinity, names, path_of
-from headroom_probes.analyzer.matching.pairing import Pair, Pairing
+from headroom_probes.analyzer.matching.pairing import Pair, Pairing, labelled
 from headroom_probes.analyzer.matching.side import Side
 from headroom_probes.analyzer.matching.slots import Slots, first_open
 from headroom_probes.analyzer.matching.values import Value
@@ -18,6 +18,8 @@ from headroom_probes.analyzer.matching.words import key_words, name, neighbour, 
 
 _TRIED = 12
 _LARGEST_ALIGNMENT = 10**8
+_UNITS_IN_KEYS = {"ns": "ns", "ms": "ms", "s": "s", "sec": "s", "second": "s", "byte": "B", "kb": "kB"}
+_UNITS_IN_KEYS |= {"mb": "MB", "gb": "GB", "pct": "%", "percent": "%", "%": "%"}
 _PADDED = re.compile(r"\+|0\d")
 
 
@@ -33,6 +35,7 @@ class NumberMatcher:
         for pair in pairs:
             if not self._match_whole(pair):
                 self._match_in_row(pair)
+                self._match_units_in_keys(pair)
         for pair in pairs:
             for new in pair.numbers:
                 if not new.evidence:
@@ -182,7 +185,7 @@ class NumberMatcher:
     def _is_same_row(self, pair: Pair) -> bool:
         """Whether the pair is alike enough, numbers aside, for a difference in numbers to be a change."""
         exacts = {new.exact for new in pair.numbers}
-        others = {t: w for t, w in pair.traits.items() if t.rpartition("=")[2] not in exacts}
+        others = {t: w for t, w in pair.traits.items() if t.rpartition("\t")[2] not in exacts}
         return pair.likeness >= 0.6 or self._pairing.share(others, self._pairing.traits[pair.source]) >= 0.6
 
     def _is_relabelled(self, old: Value, new: Value, pair: Pair) -> bool:
@@ -262,22 +265,32 @@ class NumberMatcher:
                 if new.reason != "dropped":
                     return
 
+    def _match_units_in_keys(self, pair: Pair) -> None:
+        """`latency_ms: 35` is `latency: 35ms`."""
+        news = {_with_unit(new): new for new in pair.numbers if new.key and not new.evidence}
+        for old in self._original.numbers.get(pair.source, [])[: 20 * _TRIED] if news else ():
+            new = None if old.evidence or not old.key else news.get(_with_unit(old))
+            if new and new.exact != old.exact and path_of(old)[-1:] == path_of(new)[-1:]:
+                self._keep(old, new)
+
     def _match_constants(self) -> None:
         """A field that is the same in every row may be stated once, apart from the rows."""
-        stated = {
-            (name(new.key), new.exact): new
-            for new in self._compressed.all_numbers()
-            if new.key and new.evidence
-        }
+        stated = {labelled(new.key, new.exact): new for new in self._compressed.all_numbers() if new.key}
         keys_of = functools.cache(lambda index: {cell.key for cell in self._compressed.rows[index].cells})
         rows_with = self._pairing.rows_with
-        for source, pairs in self._pairing.by_source.items():
-            for old in self._original.numbers.get(source, ()):
-                key = name(old.key)
-                new = None if old.evidence or pairs[0].likeness < 0.5 else stated.get((key, old.exact))
-                if new and len(rows_with.get(f"{key}={old.exact}", ())) == len(rows_with[key]) > 1:
-                    if keys_of(self._compressed.row_of(new)).isdisjoint(keys_of(pairs[0].row)):
-                        old.reason, old.evidence = "reformatted", new.span
+        for pair in self._pairing.pairs:
+            if pair.likeness < 0.5 or not self._compressed.rows[pair.row].is_record:
+                continue
+            for old in self._original.numbers.get(pair.source, [])[: 20 * _TRIED]:
+                trait = "" if old.evidence else labelled(old.key, old.exact)
+                new = stated.get(trait)
+                is_constant = new and len(rows_with[trait]) == len(rows_with[name(old.key)]) > 1
+                if (
+                    new
+                    and is_constant
+                    and keys_of(self._compressed.row_of(new)).isdisjoint(keys_of(pair.row))
+                ):
+                    old.reason, old.evidence = "reformatted", new.span
 
     def _is_known_key(self, key: str) -> bool:
         return name(key) in self._known_keys
@@ -315,6 +328,13 @@ class NumberMatcher:
         return {tuple(words(row.line)) for row in self._compressed.rows if row.line}
 
 
+def _with_unit(number: Value) -> tuple[Path, str]:
+    parts = key_words(number.key)
+    if len(parts) > 1 and number.exact[-1].isdigit() and (unit := _UNITS_IN_KEYS.get(parts[-1])):
+        return parts[:-1], number.exact + unit
+    return parts, number.exact
+
+
 def _column(number: Value) -> str:
     return name(number.cell.key) if number.cell else ""
 
@@ -323,7 +343,8 @@ def _align(olds: list[Value], news: list[Value]) -> dict[Value, Value]:
     """For each compressed number, the original that stands at the same place in the order."""
     if olds and all(each.cell and each.cell.key for each in (olds[0], olds[-1], news[0], news[-1])):
         olds, news = (sorted(each, key=_column) for each in (olds, news))
-    if len(olds) * len(news) > _LARGEST_ALIGNMENT or len(olds) > 200 * len(news) + 2000:
+    is_shuffled = len(olds) == len(news) and sorted(n.exact for n in olds) == sorted(n.exact for n in news)
+    if is_shuffled or len(olds) * len(news) > _LARGEST_ALIGNMENT or len(olds) > 200 * len(news) + 2000:
         return dict(zip(news, olds, strict=False))
     opposite: dict[Value, Value] = {}
     for step in Levenshtein.opcodes([old.exact for old in olds], [new.exact for new in news]):

@@ -1,5 +1,6 @@
 """Finds, for each row of the compressed text, the row of the original that it came from."""
 
+import functools
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -17,6 +18,8 @@ type Traits = dict[str, float]
 # A row is known by its names and ids. Were numbers to count as much, two swapped values would swap their rows.
 _NAME, _STAMP, _NUMBER, _KEY = 4.0, 2.0, 0.5, 0.3
 _IS_ID = re.compile(r"i|n|no|[pu]?id|idx|index|number|key|line|seq|.*[_ ]id|.*[a-z]I[dD]|P?ID|#").fullmatch
+_IS_NAME = re.compile(r"(?i).*(?:name|id|host|title|job|key|user)").fullmatch
+_IS_STATE = re.compile(r"(?i).*(?:status|state|result|outcome|conclusion|phase|level|severity)").fullmatch
 _IS_HEX_ID = re.compile(r"(?=[\d-]*+[a-f][0-9a-f-])[0-9a-f-]{7}").match
 _CANDIDATES, _WIDEST_INTERSECTION, _HEADING_WORDS = 12, 2000, 24
 
@@ -66,7 +69,8 @@ class Pairing:
 
     def _add(self, index: int) -> None:
         cells, numbers = self._compressed.rows[index].cells, self._compressed.numbers.get(index, [])
-        if not cells:
+        row = self._compressed.rows[index]
+        if not cells or (row.format == "table" and not row.is_record and not numbers):
             return
         pairs = [self._paired(index, cells, numbers)]
         if pairs[0].likeness >= 0.5:
@@ -104,6 +108,8 @@ class Pairing:
         weights = {trait: traits[trait] * count**-0.5 for count, trait in known}
         candidates = self._near(twins) or self._candidates([trait for _, trait in known])
         pair.source = max({*candidates, *siblings}, key=lambda each: self._fit(each, weights, parent))
+        if pair.source in self._taken and self.traits[pair.source].keys() == traits.keys():
+            pair.source = next((each for each in candidates if each not in self._taken), pair.source)
         pair.likeness = self.share(traits, self.traits[pair.source])
         return pair
 
@@ -149,6 +155,16 @@ class Pairing:
         return rows[start : start + _CANDIDATES]
 
 
+def labelled(label: str, exact: str) -> str:
+    """The trait of having this number under this label."""
+    return f"{name(label)}\t{exact}"
+
+
+@functools.lru_cache(4096)
+def _weight_of_words(key: str) -> float:
+    return 2 * _NAME if _IS_NAME(key) else _NAME / 3 if _IS_STATE(key) else _NAME
+
+
 def _traits(side: Side, index: int, cells: list[Cell], numbers: list[Value]) -> Traits:
     traits: Traits = {}
     path: Path = ()
@@ -157,26 +173,28 @@ def _traits(side: Side, index: int, cells: list[Cell], numbers: list[Value]) -> 
             path = cell.path
             for part in path[-2:]:
                 traits.setdefault(part.lower(), _NAME if path[-1] is part and len(cells) > 1 else _KEY)
-        if cell.key:
-            traits.setdefault(name(cell.key), _KEY)
+        if key := cell.key:
+            traits.setdefault(name(key), _KEY)
+            if " " in key:
+                traits.update((word, _STAMP) for word in words(key) if word not in traits)
         if cell.role == "gutter":
             traits[cell.text] = _NAME
         elif not cell.text.isdigit():
+            weight = _weight_of_words(key)
             for word in words(cell.folder + cell.text):
                 if not word[0].isdigit() or _IS_HEX_ID(word):
-                    traits[word] = _NAME
-                elif word not in traits and not numbers:
-                    traits[word] = _NUMBER
+                    traits[word] = weight
+                elif not numbers:
+                    traits.setdefault(word, _NUMBER)
     for number in numbers:
-        is_stamp = ":" in number.exact or number.exact.count(".") > 1
-        weight = _NAME if _IS_ID(number.key) else _STAMP if is_stamp else _NUMBER
-        traits.setdefault(number.exact, _STAMP if is_stamp else _NUMBER)
+        exact = number.exact
+        weight = _STAMP if ":" in exact or exact.count(".") > 1 else _NUMBER
+        traits.setdefault(exact, weight)
         if label := number.key or number.after or number.before:
-            traits[f"{name(label)}={number.exact}"] = weight
+            traits[labelled(label, exact)] = _NAME if _IS_ID(number.key) else weight
             traits[label.lower()] = traits[name(label)] = _KEY
-    row = side.rows[index]
-    if row.side:
-        traits[f"diff{row.side}"] = _NAME
+    if side.rows[index].side:
+        traits[f"diff{side.rows[index].side}"] = _NAME
     for parent in side.ancestors(index, 2):
         heading = side.rows[parent]
         if not heading.is_record and heading.cells:

@@ -38,6 +38,13 @@ class Recovery:
             if len(parts) < 20 and stands_for(marker, original)
         }
         scopes = _scopes([marker for marker in parts if marker.handle not in whole], document)
+        for marker in [each for each in parts if each.handle not in whole and each.handle not in scopes][
+            :1000
+        ]:
+            # A run of lines cannot be guessed from its hash, but a retrieval may have shown it.
+            text = context.retrieved.get(marker.handle)
+            if text and stands_for(marker, text) and (at := original.find(text)) >= 0:
+                scopes[marker.handle] = [(at, at + len(text))]
         self._unchecked: list[str] = []
         """What retrievals gave, where it is not simply the text that the marker stands for."""
         self._whole: dict[tuple[Reason, bool], _Cover] = {}
