@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from headroom_probes.cli import reporting
+from headroom_probes.cli.console import warn
 from headroom_probes.cli.options import config_option, tokenizer_option, write_output
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import read_text
@@ -53,6 +54,8 @@ def command(
     texts = _read(original), _read(compressed)
     if not texts[0].strip():
         raise ProbesError(f"The original, {original}, is empty, so there is nothing to judge.")
+    if texts[0] == texts[1]:
+        warn("The two texts are the same, so nothing was compressed.", label="Note")
     result = diff(*texts, config=load_config(config), tokenizer=tokenizer)
     if json_output:
         listed = [fact for fact in result.facts if facts in ("all", fact.verdict)]

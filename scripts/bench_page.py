@@ -19,7 +19,6 @@ TOOLS = ("bash", "grep", "read_file", "http_get", "sql", "kubectl")
 TURNS = 20
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
 STEPS = {
-    "Open": "",
     "First search": "q.value = 'status=503'; q.dispatchEvent(new Event('input'));",
     "Open a result": "document.querySelector('#list a').click(); await new Promise(go => onhashchange = go);",
 }
@@ -46,16 +45,19 @@ def write_recording(folder: Path, results: int) -> None:
 
 
 def visit(browser: Browser, file: Path, results: int) -> list[float]:
-    """The seconds until each step is painted, the first from the start of navigation."""
+    """The seconds until the page is painted, the CPU time that took, and the seconds of each step."""
     page = browser.new_page()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
     page.goto(file.as_uri())
     opened = page.evaluate(PAINTED)
+    metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
     if not page.inner_text("#count").startswith(f"{results:,} results"):
         sys.exit(f"The page does not list {results:,} results.")
     timed = "async () => {{ const start = performance.now(); {} return await {} - start; }}"
-    others = [page.evaluate(timed.format(step, PAINTED)) for step in STEPS.values() if step]
+    others = [page.evaluate(timed.format(step, PAINTED)) for step in STEPS.values()]
     page.close()
-    return [milliseconds / 1000 for milliseconds in (opened, *others)]
+    return [opened / 1000, metrics["ProcessTime"], *(milliseconds / 1000 for milliseconds in others)]
 
 
 def main() -> None:
@@ -73,7 +75,9 @@ def main() -> None:
         print(f"Analyze and write: {time.perf_counter() - started:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
         browser = playwright.chromium.launch(executable_path=chromium)
         visits = [visit(browser, file, options.results) for _ in range(options.runs)]
-    for name, times in zip(STEPS, zip(*visits, strict=True), strict=True):
+    for name, times in zip(
+        ("Open", "Open, in the page's CPU time", *STEPS), zip(*visits, strict=True), strict=True
+    ):
         print(f"{name}: {statistics.median(times):.2f} s (slowest {max(times):.2f} s)")
 
 

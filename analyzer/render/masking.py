@@ -72,10 +72,8 @@ class Masked:
         self.plain, self.text, self._hide = text, hide(text), hide
 
     def piece(self, piece: str, spans: Sequence[Span] = ()) -> str:
-        if not self._hide.enabled:
+        if not (piece and self._hide.enabled):
             return piece
-        if self.text == self.plain:
-            return piece if spans and self.plain.startswith(piece, spans[0][0]) else self._hide(piece)
         start = spans[0][0] if spans and self.plain.startswith(piece, spans[0][0]) else self.plain.find(piece)
         return self.text[start : start + len(piece)] if start >= 0 else self._hide(piece)
 

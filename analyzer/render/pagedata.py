@@ -11,14 +11,14 @@ from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.render import excerpts, ranking, sidebyside, words
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
-from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line
+from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line, Status
 from headroom_probes.analyzer.report import NeededFact, Report, Result
 from headroom_probes.analyzer.verdicts import DIMENSIONS, Distortion, Tally, combined
 from headroom_probes.records.printable import one_line, printable
 
 # These keep the page quick to make and to open, and small enough to send.
 TEXT_CHARACTERS = 8_000_000
-DETAIL_BYTES = 12_000_000
+DETAIL_BYTES = 8_000_000
 SIDE_CHARACTERS = 100_000
 _NAME = 200
 _NOTE = 400
@@ -27,6 +27,22 @@ _CUT_WORD = re.compile(r"^…[\w+/=.-]+|[\w+/=.-]+…$")
 
 type Texts = dict[str, tuple[Result, str, str]]
 type Data = dict[str, object]
+
+
+class _Note(msgspec.Struct, array_like=True):
+    """What the page says about one finding. There is one for each fact, so it goes without its keys."""
+
+    status: Status
+    kind: str
+    reason: str
+    at: int
+    text: str
+    label: str
+    other: str
+    """What the other side has in its place."""
+    used: str = ""
+    needed: int = -1
+    """Its index among the result's needed facts."""
 
 
 def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope: Scope, hide: Mask) -> Data:
@@ -44,7 +60,8 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
     turns = defaultdict(list)
     for event in report.events:
         facts = _counts(combined(event.dimensions.values()))
-        turns[event.session].append([event.time, event.tokens_before, event.tokens_after, *facts])
+        by = f", {event.compressor}" if len(compressors) > 1 else ""
+        turns[event.session, by].append([event.time, event.tokens_before, event.tokens_after, *facts])
     return {
         "show": one_line(hide(scope.command("show"))),
         "kept": bool(scope.paths),
@@ -54,7 +71,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
         "tools": list(map(name, tools)),
         "sessions": list(map(name, sessions)),
         "compressors": list(map(name, compressors)),
-        "turns": [turns[session] for session in sessions],
+        "turns": [[name(session + by), each] for (session, by), each in turns.items() if session in sessions],
         "breakdowns": {
             breakdown.key: [
                 {
@@ -139,9 +156,9 @@ def details(
         left, right = Masked(original, hide), Masked(compressed, hide)
         notes = {index: _note(findings[index], left, right) for index in _in_view(blocks, findings)}
         for index in uses.keys() & notes.keys():
-            notes[index]["used"] = "".join(use(uses[index], left, hide))
-            notes[index]["needed"] = needed[result.id].index(uses[index])
-        if harms := [index for index in notes if notes[index]["status"] in ("distortion", "lost")]:
+            notes[index].used = "".join(use(uses[index], left, hide))
+            notes[index].needed = needed[result.id].index(uses[index])
+        if harms := [index for index in notes if notes[index].status in ("distortion", "lost")]:
             lead = min(harms, key=lambda index: ranking.urgency(findings[index], needed=index in uses))
             leads[result.id] = _lead(lead, findings[lead], left, right)
         shown = [_block(block, left.text, right.text) for block in blocks]
@@ -179,22 +196,19 @@ def _in_view(blocks: list[Block], findings: list[Finding]) -> Iterator[int]:
                 yield index
 
 
-def _note(finding: Finding, original: Masked, compressed: Masked) -> Data:
-    note: Data = {"status": sidebyside.status(finding), "at": finding.spans[0][0] if finding.spans else 0}
+def _note(finding: Finding, original: Masked, compressed: Masked) -> _Note:
     if isinstance(finding, Distortion):
-        note["kind"] = words.DISTORTIONS[finding.kind]
+        kind, reason, label = words.DISTORTIONS[finding.kind], "", ""
         text, other = compressed.piece(finding.text, finding.spans), original.piece(finding.before)
     else:
-        note["kind"], note["reason"] = one_line(finding.kind), finding.reason
-        if finding.label:
-            note["label"] = one_line(original.piece(finding.label), _NAME)
+        kind, reason, label = one_line(finding.kind), finding.reason, original.piece(finding.label)
         shown = None if finding.reason == "verbatim" else finding.evidence
         text = original.piece(finding.text, finding.spans)
         other = compressed.text[shown[0] : shown[1]] if shown else ""
-    note["text"] = one_line(text, _NOTE)
-    if other:
-        note["other"] = one_line(other, _NAME)
-    return note
+    quotes = one_line(text, _NOTE), one_line(label, _NAME), one_line(other, _NAME)
+    return _Note(
+        sidebyside.status(finding), kind, reason, finding.spans[0][0] if finding.spans else 0, *quotes
+    )
 
 
 def _block(block: Block, original: str, compressed: str) -> Data:

@@ -70,6 +70,8 @@ def _sighting(screen: Screen, seen: Sighting, report: Report) -> None:
         screen.say(words.reason(fact.reason), "    ", "dim")
     else:
         screen.say(_MEANINGS.get(seen.fate) or f"It could not be judged: {seen.problem}.", "    ", "dim")
+    if result and seen.fate == "gone" and result.tally.recoverable:
+        screen.say("The result has a marker, which may lead to them.", "    ", "dim")
     if result:
         screen.say(f"Content: {words.about(result)}", "    ", "dim")
     for use in report.needed_facts:

@@ -6,6 +6,7 @@ import pytest
 
 from headroom_probes.records.model import Exchange
 from tests.builders import exchange, request, write_recording
+from tests.views import LISTING, MARKED
 from tests.views import recording as recording
 
 
@@ -55,6 +56,10 @@ def test_a_loose_match_is_used_only_for_want_of_an_exact_one_and_says_so(cli, re
 
 def test_a_kept_number_does_not_vouch_for_the_words_around_it(find):
     assert "gone in 1" in find("never use port 8080", exchange(("never use port 8080", "port 8080")))
+
+
+def test_words_that_are_gone_may_be_behind_a_marker(find):
+    assert "may lead to them" in find("see also", exchange((f"{LISTING}\nsee also", MARKED)))
 
 
 def test_a_value_is_found_where_json_escaped_it(find):

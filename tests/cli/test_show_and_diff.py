@@ -104,6 +104,10 @@ def test_an_empty_compressed_file_lost_everything(cli, files):
     assert "lost 100% of facts" in cli("diff", *files(SERVICE, "")).stdout
 
 
+def test_diff_points_out_two_texts_that_are_the_same(cli, files):
+    assert "nothing was compressed" in cli("diff", *files(SERVICE, SERVICE)).stderr
+
+
 def test_diff_refuses_what_it_cannot_judge(cli, files, tmp_path):
     empty, text = files(" \n", "port=8080")
     for pair, message in (

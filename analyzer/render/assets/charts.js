@@ -132,17 +132,18 @@ function drawRatios() {
   rows.forEach(({ name, facts }, index) => {
     const middle = left + band * (index + 0.5);
     const narrow = band < 84;
+    const short = name.replace(" to ", "–").replace("under ", "<").replace(" or more", "+").replace("%", "");
     root.append(
       column(middle - width / 2, width, facts.map((n) => n / sum(facts)), y, said[index]),
-      label(middle, 274, narrow ? name.replace(" to ", "–").replace("under ", "<").replace(" or more", "+") : name, "middle", "name"),
+      label(middle, 274, narrow ? short : name, "middle", "name"),
       label(middle, 291, narrow ? compact(sum(facts)) : count(sum(facts), "fact")),
     );
   });
-  root.append(label((left + right) / 2, 316, "Tokens kept", "middle", "axis"));
+  root.append(label((left + right) / 2, 316, "Tokens kept (%)", "middle", "axis"));
 }
 
 function drawTurns() {
-  const turns = report.turns[$("#turns-session").value] ?? [];
+  const turns = report.turns[$("#turns-session").value]?.[1] ?? [];
   const chart = canvas($("#turns"), 350, `Tokens and facts in each of ${count(turns.length, "turn")}`);
   const { root, left, right } = chart;
   const tokens = ticks(largest(turns.map(([, before, after]) => Math.max(before, after))), 3);

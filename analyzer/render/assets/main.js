@@ -25,10 +25,9 @@ function setUpTheme() {
 }
 
 function setUpCharts() {
-  const choices = report.sessions.map((name, value) =>
-    html("option", { value }, `${name} (${count(report.turns[value].length, "turn")})`));
+  const choices = report.turns.map(([name, turns], value) => html("option", { value }, `${name} (${count(turns.length, "turn")})`));
   // It starts on the conversation that lost most. A single turn makes a poor chart.
-  const losses = report.turns.map((turns) => (turns.length > 1 ? 1 + sum(turns.map((turn) => turn.at(-1))) : 0));
+  const losses = report.turns.map(([, turns]) => (turns.length > 1 ? 1 + sum(turns.map((turn) => turn.at(-1))) : 0));
   fill($("#turns-session"), choices).value = losses.indexOf(largest(losses));
   $("#turns-session").addEventListener("input", drawTurns);
   drawSlices();

@@ -12,7 +12,7 @@ function lineNode(line) {
   const text = pieces.map((piece) => {
     if (!Array.isArray(piece)) return piece;
     const { status, reason, kind } = opened.notes[piece[1]];
-    return html("mark", { class: status, "data-fact": piece[1], title: `${status}: ${reason ?? kind}` }, piece[0]);
+    return html("mark", { class: status, "data-fact": piece[1], title: `${status}: ${reason || kind}` }, piece[0]);
   });
   return html("div", { class: "line", "data-number": lineNumber || "", "data-offset": offset }, html("span", {}, text));
 }
@@ -30,7 +30,9 @@ function notice(result, sentence) {
 
 function drawResult(result) {
   const detail = detailOf(result);
-  opened = { result, notes: detail?.notes ?? {}, current: undefined };
+  const notes = Object.entries(detail?.notes ?? {}).map(([fact, [status, kind, reason, at, text, label, other, used, needed]]) =>
+    [fact, { status, kind, reason, at, text, label, other, used, needed }]);
+  opened = { result, notes: Object.fromEntries(notes), current: undefined };
   fill($("#viewer-title"), html("b", {}, report.tools[result.tool]), html("code", { title: result.arguments }, result.arguments));
   $("#viewer-about").textContent = [
     `${number(result.tokens[0])} → ${count(result.tokens[1], "token")}, ${saved(result.tokens)} saved`,
