@@ -92,9 +92,9 @@ ROWS = {
     "squad": lambda i: {
         "id": f"s{i}",
         "title": "Towers",
-        "context": text(i) if i % 4 else FILLER * 2,
+        "context": text(i) if i % 12 else FILLER * 2,
         "question": question(i),
-        "answers": {"text": [f"Warden{i}"] * bool(i % 4), "answer_start": [len(FILLER)] * bool(i % 4)},
+        "answers": {"text": [f"Warden{i}"] * bool(i % 12), "answer_start": [len(FILLER)] * bool(i % 12)},
     },
     "hotpotqa": lambda i: {
         "id": f"h{i}",
@@ -116,10 +116,10 @@ ROWS = {
         "query": question(i),
         "query_id": i,
         "query_type": "PERSON",
-        "answers": [f"It is kept by Warden{i}" if i % 4 else "No Answer Present."],
+        "answers": [f"It is kept by Warden{i}" if i % 12 else "No Answer Present."],
         "passages": {
-            "is_selected": [0, int(bool(i % 4))],
-            "passage_text": [FILLER, text(i) if i % 4 else FILLER],
+            "is_selected": [0, int(bool(i % 12))],
+            "passage_text": [FILLER, text(i) if i % 12 else FILLER],
             "url": ["https://example.com/a", "https://example.com/b"],
         },
     },

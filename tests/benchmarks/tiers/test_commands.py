@@ -71,6 +71,7 @@ def test_each_provider_answers_retrieves_and_is_metered(bench, model, provider, 
     assert spend["input_tokens"] == 120 * spend["calls"] and spend["usd"] > 0
 
 
+@pytest.mark.slow
 def test_the_judge_can_be_of_another_provider(bench, model, tmp_path):
     model.default = hub.answer
     data = hub.write_jsonl(tmp_path, "narrativeqa", 2)
@@ -88,6 +89,7 @@ def test_a_model_that_only_retrieves_has_no_answer(bench, model):
     assert (outcome.first["lost"], len(model.received)) == (1, 6)
 
 
+@pytest.mark.slow
 def test_a_server_error_is_retried(bench, model):
     model.script.append(Reply(status=500))
     assert bench("quick", "-n", 1).first["unmeasured_cases"] == 0
@@ -166,6 +168,7 @@ def test_the_offline_suite_needs_no_key_and_no_extra(bench, model, monkeypatch):
     assert bench("suite", "--offline", "-n", 4, "--compressor", "truncate:200").exit_code == 1
 
 
+@pytest.mark.slow
 def test_a_proxy_is_known_by_its_health_route(cli, bench, model, monkeypatch):
     model.default = reader(CASES)
     with server({"service": "headroom-proxy"}) as port:

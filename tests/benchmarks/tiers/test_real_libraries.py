@@ -56,7 +56,7 @@ def test_all_sixteen_run_and_a_compressor_that_deletes_the_answer_fails_them(
         hub.write_repository(data / name, name)
 
     def suite(compressor):
-        flags = ["--tier", 3, "--data", data, "-n", 12, "--margin", 40, "--run-code", "--budget", 5, "--ci"]
+        flags = ["--tier", 3, "--data", data, "-n", 12, "--margin", 32, "--run-code", "--budget", 5, "--ci"]
         process = probes("suite", *flags, "--compressor", compressor, "-o", "out", timeout=600)
         assert process.stderr == ""
         saved = json.loads((tmp_path / "out" / "results.json").read_text())

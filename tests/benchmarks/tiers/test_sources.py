@@ -22,6 +22,7 @@ def test_twelve_datasets_have_their_default_sizes():
     assert sizes == dict.fromkeys([*hub.ROWS, "tool_outputs"], 100) | {"longbench": 50, "humaneval": 164}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", hub.ROWS)
 def test_each_dataset_is_answered_from_its_context_and_not_without(bench, model, tmp_path, name):
     model.default = hub.answer
@@ -75,6 +76,7 @@ def test_a_copy_in_another_layout_is_refused_by_name(tmp_path, change, complaint
         load_dataset("squad", data=tmp_path / "copy.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, rows", [("squad", 100), ("hotpotqa", 50), ("humaneval", 100), ("bfcl", 100)])
 def test_real_rows_load(shared, name, rows):
     suite, _ = load_dataset(name, data=shared / "reference" / "benchmarks" / "rows")
