@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import pytest
@@ -23,6 +24,11 @@ from tests.builders import exchange, request
 from tests.records.test_secrets import HEX, SECRETS, noise
 
 KEY = noise(40)
+
+
+@pytest.fixture(autouse=True)
+def same_keys_in_every_run(monkeypatch):
+    monkeypatch.setattr("secrets.token_bytes", random.Random(0).randbytes)
 
 
 def redacted(original, compressed):
@@ -159,3 +165,16 @@ def test_a_marker_for_a_whole_result_still_stands_for_it():
     before, after = redacted(original, marker)
     assert after != marker
     assert stands_for(MarkerSet.builtin().find(after)[0], before)
+
+
+def test_a_marker_for_a_run_of_lines_still_stands_for_it():
+    run = f"job=7001 started\njob=7002 token={KEY}\njob=7003 done"
+    original, handle = f"port=8080\n{run}\npid=45127", digest("md5", run)[:24]
+    compressed = f"port=8080\n[3 lines compressed to 0. Retrieve more: hash={handle}]"
+    redactor = Redactor()
+    record = redactor.redact(exchange((original, compressed)))
+    lookup = redactor.redact(Lookup(handle, run))
+    before, after = record.original.messages[-1].text, record.compressed.messages[-1].text
+    assert stands_for(MarkerSet.builtin().find(after)[0], lookup.text)
+    expected = verdicts(original, compressed, {handle: run})
+    assert verdicts(before, after, {lookup.handle: lookup.text}) == expected
