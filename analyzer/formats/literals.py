@@ -35,6 +35,7 @@ _TOKEN = re.compile(
 )
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _STRINGS_ONLY = re.compile(rf"\[\s*+(?:{_STRING.pattern}\s*+,\s*+){{4,}}+{_STRING.pattern}\s*+\]")
+_HEADER_ROW = re.compile(r"""\[((?:\s*+["'][^\W\d][\w .%()-]{0,60}+["']\s*+,?){2,200}+)\]\s*+,\s*+\[""")
 _KEYS, _STRINGS, _OPEN, _CLOSE = (1, 2, 3), (4, 5), 6, 7
 _MAY_FOLLOW_A_VALUE = re.compile(r"""[ \t]*+(?:[,\]})]|\r?\n\s*+(?:[,\]})]|["'][^"'\n]{0,200}["']\s?:))""")
 _WRAPPERS = ("Decimal(", "UUID(", "Path(", "Some(", "float64(", "float32(", "int64(", "int32(", "array(")
@@ -150,7 +151,14 @@ def _opened(document: Document, token: re.Match[str], outer: _Frame, key: str) -
             outer.shared = row
     if not is_array:
         return _Frame(start, False, row, extended(path, own_key))
-    if is_element and outer.columns:
+    if (
+        is_element
+        and outer.count == 1
+        and not outer.columns
+        and (header := _HEADER_ROW.match(token.string, start))
+    ):
+        outer.columns = [name.strip("\"' \n") for name in header[1].split(",")]
+    elif is_element and outer.columns:
         return _Frame(start, True, row, path, names=outer.columns)
     return _Frame(start, True, row, path, own_key, columns=None if is_element else outer.columns)
 

@@ -16,9 +16,52 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([\w:.@-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,30});")
-_INLINE = frozenset("a abbr b code em font i kbd label mark s small span strong sub sup time tt u".split())
+_INLINE = frozenset(
+    [
+        "a",
+        "abbr",
+        "b",
+        "code",
+        "em",
+        "font",
+        "i",
+        "kbd",
+        "label",
+        "mark",
+        "s",
+        "small",
+        "span",
+        "strong",
+        "sub",
+        "sup",
+        "time",
+        "tt",
+        "u",
+    ]
+)
 _PAGE_TAGS = frozenset(
-    "html head body div p table ul ol article section main h1 h2 h3 nav form tr li pre dl".split()
+    [
+        "html",
+        "head",
+        "body",
+        "div",
+        "p",
+        "table",
+        "ul",
+        "ol",
+        "article",
+        "section",
+        "main",
+        "h1",
+        "h2",
+        "h3",
+        "nav",
+        "form",
+        "tr",
+        "li",
+        "pre",
+        "dl",
+    ]
 )
 _ATTRIBUTES_WITH_CONTENT = frozenset(("href", "src", "action", "alt", "title", "value", "datetime"))
 _IN_PLACE_OF = {"tr": "\n|", "/td": "|", "/th": "|", "/dt": ": ", "td": "", "th": "", "dd": ""}

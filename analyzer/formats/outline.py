@@ -161,7 +161,7 @@ class Outline:
         if value in _BLOCK_SCALARS and not (value == "[" and _LITERAL.match(source.text, start)):
             self.levels.append(_Level(level, Place(row, path).under(key), row, is_key=True, is_fixed=True))
             return end
-        if value[0] in "[{" and (_LITERAL.match(source.text, start) or value[-1] == "]" and "," in value):
+        if value[0] in "[{" and (_LITERAL.match(source.text, start) or (value[-1] == "]" and "," in value)):
             return literals.read_literal(document, source, start, Place(row, path), key)
         if field["colon"] and " " in value and (stop := self._folded_end(start, end, level)) > end:
             self._add_folded(start, stop, Place(row, path), key)

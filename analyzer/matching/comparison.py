@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 
-from headroom_probes.analyzer.formats.source import Source
 from headroom_probes.analyzer.matching import errors
 from headroom_probes.analyzer.matching.artifacts import match_artifacts
 from headroom_probes.analyzer.matching.distortions import Distortions

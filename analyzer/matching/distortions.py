@@ -20,7 +20,26 @@ _COUNTING_KEY = re.compile(
 )
 _WORD = re.compile(r"[A-Za-z][\w.-]{1,80}").fullmatch
 _SAYS_NOTHING = frozenset(
-    "str string int integer float number bool boolean null none nil nan object array list dict any redacted".split()
+    [
+        "str",
+        "string",
+        "int",
+        "integer",
+        "float",
+        "number",
+        "bool",
+        "boolean",
+        "null",
+        "none",
+        "nil",
+        "nan",
+        "object",
+        "array",
+        "list",
+        "dict",
+        "any",
+        "redacted",
+    ]
 )
 _SYNONYMS = {"yes": "true", "no": "false", "on": "true", "off": "false"}
 
@@ -105,7 +124,7 @@ class Distortions:
             olds, news = fields(pair.source), _single_fields(pair.cells)
             both = [(olds[slot], new) for slot, new in news.items() if slot in olds]
             changed = [(old, new) for old, new in both if _is_another_word(old.text, new.text)]
-            if 2 * len(changed) < len(both):
+            if 2 * len(changed) <= len(both):
                 for old, new in changed:
                     yield Distortion("altered", new.text, (new.span(),), old.text)
 

@@ -1,12 +1,12 @@
 """Finds the lines of earlier messages that a pointer stands for."""
 
+import functools
 import re
-from collections.abc import Iterator
 
 from headroom_probes.records.markers import Pointer, pointers
 
 _GUTTER = re.compile(r"\s*+(\d{1,9})(?:[\t:→]| ?\|)")
-_PLACES_TRIED, _LONGEST_CHAIN, _SLACK = 40, 60, 5000
+_PLACES_TRIED, _LONGEST_CHAIN, _SLACK = 60, 60, 5000
 _MOST_WORK = 200_000_000
 """In characters searched or copied. Pointers beyond it lead nowhere."""
 
@@ -16,6 +16,7 @@ class Earlier:
         self._original, self._messages = original, messages
         self._cursor = 0
         self._work = 0
+        self._options = functools.cache(self._places)
 
     def follow(self, pointer: Pointer, since_last: str) -> list[str]:
         """The lines for the next pointer of a text, given what stood between it and the one before."""
@@ -29,7 +30,9 @@ class Earlier:
     def _best(self, pointer: Pointer, cursor: int, depth: int) -> tuple[list[str], int]:
         """An anchor is short, and may fit several places. It means the one that the original goes on with."""
         ranked = []
-        for option in dict.fromkeys(self._options(pointer)):
+        for option in (
+            self._options(pointer.message, pointer.anchor, pointer.lines) if self._work < _MOST_WORK else ()
+        ):
             lines = self._expanded(option, pointer, cursor, depth)
             text = "\n".join(lines).strip()
             self._work += len(text) + _SLACK
@@ -54,21 +57,17 @@ class Earlier:
                 lines += found
         return [_shifted(line, pointer.shift) for line in lines] if pointer.shift else lines
 
-    def _options(self, pointer: Pointer) -> Iterator[tuple[str, ...]]:
-        message = self._messages.get(pointer.message, "")
-        anchor = pointer.anchor.removesuffix("...").strip()
-        self._work += 2 * len(message)
-        if self._work > _MOST_WORK:
-            return
-        lines = message.split("\n")
-        starts = [at for at, line in enumerate(lines) if anchor in line and _starts_with(line, anchor)]
-        for start in starts[:_PLACES_TRIED]:
-            yield tuple(lines[start : start + pointer.lines])
+    def _places(self, message: int, anchor: str, count: int) -> list[tuple[str, ...]]:
+        text, anchor = self._messages.get(message, ""), anchor.removesuffix("...").strip()
+        self._work += 4 * len(text)
+        lines = text.split("\n")
+        firsts = []
+        for start in [at for at, line in enumerate(lines) if anchor in line and _starts_with(line, anchor)]:
+            firsts.append(start)
             # Blank lines before the anchor count too.
-            for first in range(start - 1, max(start - 4, -1), -1):
-                if lines[first].strip():
-                    break
-                yield tuple(lines[first : first + pointer.lines])
+            while firsts[-1] > max(start - 3, 0) and not lines[firsts[-1] - 1].strip():
+                firsts.append(firsts[-1] - 1)
+        return list(dict.fromkeys(tuple(lines[first : first + count]) for first in firsts[:_PLACES_TRIED]))
 
 
 def _starts_with(line: str, anchor: str) -> bool:

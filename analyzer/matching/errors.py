@@ -1,12 +1,15 @@
 """Matches errors. One is retained only if its whole message is."""
 
+import functools
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import cycle
 
 from rapidfuzz.distance import Indel
 
-from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.formats.document import Cell, Path
+from headroom_probes.analyzer.matching.labels import path_of
 from headroom_probes.analyzer.matching.pairing import Pair, Pairing
 from headroom_probes.analyzer.matching.phrases import Phrases
 from headroom_probes.analyzer.matching.side import Side
@@ -17,6 +20,9 @@ from headroom_probes.analyzer.verdicts import Distortion, Span
 _LEAD_IN = re.compile(r": | - |\] ")
 _WORD = re.compile(r"[^\W_]++(?:'t)?|[!<>=]=")
 _NEGATIONS = re.compile(r"not|no|never|cannot|\w+n't|without|unable|none|neither|nor|!=").fullmatch
+_IS_WELL = re.compile(
+    r"(?i)0|2\d\d|ok|true|false|pass(?:ed)?|success(?:ful)?|succeeded|completed?|running|healthy|info"
+).fullmatch
 _LONGEST_COMPARED = 2000
 
 
@@ -34,17 +40,18 @@ def match_tails(errors: list[Value]) -> None:
 
 def match_messages(errors: list[Value], phrases: Phrases, text: str, others: list[Span]) -> None:
     """Finds each message in the compressed text, but not inside a longer one, nor in the `others`."""
-    taken = bytearray(len(text) + 1)
+    # For each offset, a small number that tells which message or line holds it.
+    holders, numbers = bytearray(len(text) + 1), cycle(range(1, 256))
     done = {error.exact for error in errors if error.evidence}
-    for start, end in (*others, *(error.evidence for error in errors if error.evidence)):
-        taken[start:end] = b"\1" * (end - start)
+    for start, end in (*(error.evidence for error in errors if error.evidence), *others):
+        holders[start:end] = bytes([next(numbers)]) * (end - start)
     for error in sorted(errors, key=lambda each: -len(each.exact)):
         if error.key or error.exact in done:
             continue
         done.add(error.exact)
-        spans = [span for span in phrases.find(error.text) if not taken[span[0]]]
+        spans = [(a, b) for a, b in phrases.find(error.text) if not 0 != holders[a] == holders[b - 1]]
         for start, end in spans:
-            taken[start:end] = b"\1" * (end - start)
+            holders[start:end] = bytes([next(numbers)]) * (end - start)
         if spans:
             start, end = error.evidence = spans[0]
             error.reason = "verbatim" if error.text in text[max(start - 2, 0) : end + 2] else "reformatted"
@@ -54,33 +61,53 @@ def match_in_rows(original: Side, compressed: Side, pairing: Pairing) -> Iterato
     """Finds the errors that were taken apart into cells, and those that were changed."""
     kept = {error.exact for error in original.errors if error.evidence and not error.key}
     used = sorted(error.evidence for error in original.errors if error.evidence)
+    fields = functools.lru_cache(16)(_fields)
     for error in original.errors:
         if error.evidence or (not error.key and error.exact in kept):
             continue
-        for pair in pairing.by_source.get(original.row_of(error), ())[:8]:
-            if error.key:
-                yield from _match_field(error, pair, compressed)
-            elif _is_made_of(error, pair, compressed):
-                error.reason, error.evidence = "reformatted", _span_of(pair.cells)
-            else:
-                yield from _match_changed(error, pair, used)
-            if error.evidence:
-                break
-
-
-def _match_field(error: Value, pair: Pair, compressed: Side) -> Iterator[Distortion]:
-    above = [
-        cell for index in compressed.ancestors(pair.row, 1) for cell in compressed.rows[index].cells[:100]
-    ]
-    wanted = words(error.text)
-    same_key = [cell for cell in pair.cells[:2000] if name(cell.key) == name(error.key)]
-    says_it_alone = any(map(str.isalpha, error.text)) and error.text.lower() not in ("true", "false")
-    for cell in same_key or (*pair.cells[:2000], *above):
-        found = f" {' '.join(words(cell.text))} "
-        if same_key or cell.key:
-            is_there = words(cell.text) == wanted and (says_it_alone or name(cell.key) == name(error.key))
+        pairs = pairing.by_source.get(original.row_of(error), [])[:8]
+        if error.key:
+            for pair in pairs:
+                if not error.evidence:
+                    yield from _match_field(error, pair, fields(pair), compressed)
+        elif whole := next((pair for pair in pairs if _is_made_of(error, pair, compressed)), None):
+            error.reason, error.evidence = "reformatted", _span_of(whole.cells)
         else:
-            is_there = f" {' '.join(wanted if says_it_alone else words(error.key) + wanted)} " in found
+            for pair in sorted(pairs, key=lambda pair: -len(pair.traits)):
+                if not error.evidence:
+                    yield from _match_changed(error, pair, used)
+
+
+def _fields(pair: Pair) -> dict[Path, list[Cell]]:
+    """A row's cells by key, and by key with the one above it."""
+    found: dict[Path, list[Cell]] = {}
+    for cell in pair.cells:
+        found.setdefault((name(cell.key),), []).append(cell)
+        found.setdefault((*cell.path[-1:], "", name(cell.key)), []).append(cell)
+    return found
+
+
+def _match_field(
+    error: Value, pair: Pair, fields: dict[Path, list[Cell]], compressed: Side
+) -> Iterator[Distortion]:
+    key, wanted = name(error.key), words(error.text)
+    same_key = fields.get((*path_of(error)[-1:], "", key)) or fields.get((key,), [])
+    if len(same_key) > 1:
+        # Others with this key belong to other parents, unless they are items of one list.
+        same_key = [cell for cell in same_key[:200] if cell.path[-1:] in ((), path_of(error)[-1:])]
+    above = [
+        cell for index in compressed.ancestors(pair.row, 1) for cell in compressed.rows[index].cells[:20]
+    ]
+    says_it_alone = any(map(str.isalpha, error.text)) and error.text.lower() not in ("true", "false")
+    for cell in same_key or (() if (key,) in fields else (*pair.cells[:200], *above)):
+        said = words(cell.text[:_LONGEST_COMPARED])
+        if cell.key:
+            is_there = said == wanted and (says_it_alone or name(cell.key) == key)
+        else:
+            is_there = (
+                f" {' '.join(wanted if says_it_alone else words(error.key) + wanted)} "
+                in f" {' '.join(said)} "
+            )
         if is_there:
             error.reason, error.evidence = (
                 "verbatim" if cell.text == error.text else "reformatted",
@@ -90,11 +117,6 @@ def _match_field(error: Value, pair: Pair, compressed: Side) -> Iterator[Distort
     if len(same_key) == 1 and pair.likeness >= 0.4 and _IS_WELL(same_key[0].text):
         error.reason, error.evidence = "altered", same_key[0].span()
         yield Distortion("false_success", same_key[0].text, (error.evidence,), error.text)
-
-
-_IS_WELL = re.compile(
-    r"(?i)0|2\d\d|ok|true|false|pass(?:ed)?|success(?:ful)?|succeeded|completed?|running|healthy|info"
-).fullmatch
 
 
 def _is_made_of(error: Value, pair: Pair, compressed: Side) -> bool:

@@ -4,7 +4,7 @@ from headroom_probes.analyzer.formats.document import Path
 from headroom_probes.analyzer.matching.values import Value
 from headroom_probes.analyzer.matching.words import key_words, name, neighbour
 
-SAME_KEY = 4
+_SAME_KEY = 4
 
 
 def path_of(number: Value) -> Path:
@@ -27,15 +27,20 @@ def affinity(old: Value, new: Value) -> int:
             score += 1
     if old.key and new.key:
         if old.key == new.key or name(old.key) == name(new.key):
-            return score + SAME_KEY
+            return score + _SAME_KEY
         if _is_spelled_out(old, new) or _is_spelled_out(new, old):
-            return score + SAME_KEY - 1
+            return score + _SAME_KEY - 1
     for keyed, other in ((old, new), (new, old)):
         if keyed.key and (_is_next_to(keyed.key, other)):
             score += 2
     if not score and not old.key and not new.key:
         return int(bool({neighbour(old.before), neighbour(old.after)} - {""} & set(names(new))))
     return score
+
+
+def shares_a_label(old: Value, new: Value) -> bool:
+    """Whether the labels agree well enough to match numbers from different rows."""
+    return affinity(old, new) >= (_SAME_KEY - 1 if old.key and new.key else 1)
 
 
 def _is_spelled_out(long: Value, short: Value) -> bool:

@@ -9,8 +9,9 @@ from itertools import islice
 from rapidfuzz.distance import Levenshtein
 
 from headroom_probes.analyzer.formats.document import Cell, Path
-from headroom_probes.analyzer.matching.labels import SAME_KEY, affinity, names, path_of
+from headroom_probes.analyzer.matching.labels import affinity, names, path_of, shares_a_label
 from headroom_probes.analyzer.matching.pairing import Pair, Pairing, labelled
+from headroom_probes.analyzer.matching.reflow import match_reflowed
 from headroom_probes.analyzer.matching.side import Side
 from headroom_probes.analyzer.matching.slots import Slots, first_open
 from headroom_probes.analyzer.matching.values import Value
@@ -20,6 +21,7 @@ _TRIED = 12
 _LARGEST_ALIGNMENT = 10**8
 _UNITS_IN_KEYS = {"ns": "ns", "ms": "ms", "s": "s", "sec": "s", "second": "s", "byte": "B", "kb": "kB"}
 _UNITS_IN_KEYS |= {"mb": "MB", "gb": "GB", "pct": "%", "percent": "%", "%": "%"}
+_CLAUSE_END = re.compile(r"[;|)]|\. ")
 _PADDED = re.compile(r"\+|0\d")
 
 
@@ -27,6 +29,8 @@ class NumberMatcher:
     def __init__(self, original: Side, compressed: Side, pairing: Pairing) -> None:
         self._original, self._compressed, self._pairing = original, compressed, pairing
         self._row = functools.lru_cache(64)(lambda index: Slots(original.numbers.get(index, [])))
+        self._is_alike = functools.lru_cache(1)(self._is_same_row)
+        self._misplaced: set[Value] = set()
         self._in_place_of: dict[Value, list[Value]] = {}
         """For a compressed number that matched nothing, the originals whose place it may have taken."""
 
@@ -34,11 +38,13 @@ class NumberMatcher:
         pairs = [pair for pair in self._pairing.pairs if pair.numbers and pair.source >= 0]
         for pair in pairs:
             if not self._match_whole(pair):
+                self._match_by_names(pair)
                 self._match_in_row(pair)
                 self._match_units_in_keys(pair)
+        match_reflowed(self._original, self._compressed)
         for pair in pairs:
             for new in pair.numbers:
-                if not new.evidence:
+                if not new.evidence and new not in self._misplaced:
                     self._match_elsewhere(new, pair)
         self._match_constants()
 
@@ -89,6 +95,32 @@ class NumberMatcher:
             self._keep(old, new)
         return True
 
+    def _match_by_names(self, pair: Pair) -> None:
+        """Where rows were joined, each number belongs to the row that is named last before it."""
+        if len(pair.numbers) < 2 or pair.likeness > 0.9:
+            return
+        owners = {new: self._named_before(new) for new in pair.numbers if not new.evidence}
+        if len(set(owners.values()) - {-1}) < 2:
+            return
+        for new, owner in owners.items():
+            row = self._row(owner)
+            olds = [each for label in names(new) for each in row.by_name.get(label, ())[:_TRIED]]
+            olds = [old for old in dict.fromkeys(olds) if affinity(old, new)]
+            if len(olds) == 1 and not (olds[0].exact == new.exact and self._keep(olds[0], new)):
+                self._in_place_of[new] = olds
+                self._misplaced.add(new)
+
+    def _named_before(self, new: Value) -> int:
+        """The one original row that has the last telling word of the number's clause, or -1."""
+        if not (cell := new.cell):
+            return -1
+        *earlier, clause = _CLAUSE_END.split(cell.text[max(new.at - 100, 0) : new.at])
+        for word in reversed(words(clause if earlier or new.at > 100 else f"{cell.key} {clause}")):
+            rows = self._pairing.rows_with.get(word, [])
+            if len(rows) == 1 and self._pairing.traits[rows[0]][word] > 2:
+                return rows[0]
+        return -1
+
     def _match_in_row(self, pair: Pair) -> None:
         if self._is_anonymous(pair):
             return
@@ -97,7 +129,7 @@ class NumberMatcher:
             self._match_cells(pair, row)
         aligned: dict[Value, Value] | None = None
         for new in pair.numbers:
-            if new.evidence:
+            if new.evidence or new in self._misplaced:
                 continue
             key = name(new.key)
             if new.key and row.has_key(key):
@@ -111,7 +143,7 @@ class NumberMatcher:
                     if old and not self._is_relabelled(old, new, pair):
                         self._keep(old, new)
                         continue
-                    if not new.after and self._is_same_row(pair):
+                    if not new.after and self._is_alike(pair):
                         self._in_place_of[new] = slot
                         continue
             if aligned is None:
@@ -139,48 +171,45 @@ class NumberMatcher:
     def _match_by_words(self, new: Value, pair: Pair, row: Slots, opposite: Value | None) -> None:
         """Matches a number in running text, or one whose key the row does not have."""
         first_open(row.by_value.get(new.exact))
-        equal = list(islice(row.by_value.get(new.exact, ()), _TRIED))
-        if opposite and opposite.exact == new.exact:
-            equal.insert(0, opposite)
-        rivals = [each for label in names(new) for each in row.by_name.get(label, ())[:_TRIED]]
-        if opposite:
-            rivals.insert(0, opposite)
-        rivals = [each for each in rivals if each.exact != new.exact]
+        nearby = [opposite] if opposite else []
+        nearby += islice(row.by_value.get(new.exact, ()), _TRIED)
+        nearby += (each for label in names(new) for each in row.by_name.get(label, ())[:_TRIED])
+        equal = (each for each in nearby if each.exact == new.exact)
+        old = max(equal, key=lambda each: (affinity(each, new), not each.evidence), default=None)
+        rivals = [each for each in dict.fromkeys(nearby) if each.exact != new.exact]
         rival = max(rivals, key=lambda each: affinity(each, new), default=None)
         to_beat = affinity(rival, new) if rival else 0
-        old = max(equal, key=lambda each: (affinity(each, new), not each.evidence), default=None)
-        if old:
-            score = affinity(old, new)
-            is_in_place = old is opposite or (old.cell is not None and old.cell.role == "item")
-            if self._is_relabelled(old, new, pair):
-                if self._is_same_row(pair):
-                    self._in_place_of[new] = [old]
-                return
-            if score > to_beat or (
-                score == to_beat and is_in_place and (score or self._needs_no_label(old, new, pair))
-            ):
-                self._keep(old, new)
-                return
-            if (
-                not to_beat
-                and not old.key
-                and new.key
-                and not self._is_known_key(new.key)
-                and pair.likeness >= 0.5
-            ):
-                # The original is a table that was not read as one.
-                if self._header_words.issuperset(key_words(new.key)):
-                    self._keep(old, new)
-                return
-        if not self._is_same_row(pair):
-            return
-        if rival and (
-            to_beat or (rival is opposite and not rival.key and not names(new) and not names(rival))
-        ):
-            if to_beat > 1 or rival is opposite or len(rivals) == 1:
-                self._in_place_of[new] = [rival]
-        elif old and old.key and new.key and self._is_known_key(new.key):
-            self._in_place_of[new] = [old]
+        replaced = None
+        if old and self._is_relabelled(old, new, pair):
+            replaced = old
+        elif old and self._is_best(old, new, pair, to_beat, is_in_place=old is opposite):
+            self._keep(old, new)
+        elif rival and (to_beat > 1 or (to_beat and len(rivals) == 1)):
+            replaced = rival
+        elif rival and rival is opposite:
+            is_like = rival.exact.lstrip("-") == new.exact.lstrip("-") or not (names(rival) or names(new))
+            replaced = rival if to_beat or is_like else None
+        elif old and old.key and new.key and name(new.key) in self._known_keys:
+            replaced = old
+        if replaced and self._is_alike(pair):
+            self._in_place_of[new] = [replaced]
+
+    def _is_best(self, old: Value, new: Value, pair: Pair, to_beat: int, *, is_in_place: bool) -> bool:
+        """Whether the label of `new` points to `old`, which has its value, before any number that has not."""
+        score = affinity(old, new)
+        if score != to_beat:
+            return score > to_beat
+        is_in_place = is_in_place or (old.cell is not None and old.cell.role == "item")
+        if is_in_place and (score or self._needs_no_label(old, new, pair)):
+            return True
+        # The original may be a table that was not read as one.
+        is_a_column = bool(new.key) and not old.key and name(new.key) not in self._known_keys
+        return (
+            not score
+            and is_a_column
+            and pair.likeness >= 0.5
+            and self._header_words.issuperset(key_words(new.key))
+        )
 
     def _is_same_row(self, pair: Pair) -> bool:
         """Whether the pair is alike enough, numbers aside, for a difference in numbers to be a change."""
@@ -207,6 +236,7 @@ class NumberMatcher:
         if (
             old.key
             and source.header
+            and len(source.line) < 5000
             and not new.key
             and not (source.after_gap and old.cell and old.cell.start >= source.after_gap)
         ):
@@ -216,6 +246,8 @@ class NumberMatcher:
         if old.key and (new.key or not all(word in pair.traits for word in words(old.key))):
             return False
         labels = [word.lower() for word in (old.before, old.after) if neighbour(word)]
+        if not labels and not old.exact[-1].isdigit() and not names(new):
+            return True  # Its unit is its label.
         return pair.likeness >= 0.5 and (not labels or any(word in pair.traits for word in labels))
 
     def _is_anonymous(self, pair: Pair) -> bool:
@@ -241,28 +273,16 @@ class NumberMatcher:
         nearby = [first_open(self._row(index).by_value.get(new.exact)) for index in sorted(above)]
         for old in (*filter(None, nearby), *islice(candidates, _TRIED)):
             index = self._original.row_of(old)
-            if (
-                index == pair.source
-                or not affinity(old, new)
-                or (old.key and new.key and affinity(old, new) < SAME_KEY - 1)
-            ):
-                continue
-            if (
-                old.after
-                and new.after
-                and neighbour(old.after) != neighbour(new.after)
-                and not old.key
-                and affinity(old, new) < 2
-                and not old.before
-            ):
+            if index == pair.source or not shares_a_label(old, new):
                 continue
             traits = pairing.traits[index]
             is_joined = len(traits) <= 200 and pairing.share(traits, pair.traits) >= (
                 0.9 if has_a_place else 0.6
             )
             is_only = bool(old.key) and len(pairing.rows_with.get(name(old.key), ())) == 1
-            if (is_joined or (not has_a_place and (index in above or is_only))) and self._keep(old, new):
-                if new.reason != "dropped":
+            if is_joined or (not has_a_place and (index in above or is_only)):
+                was_open = not old.evidence
+                if self._keep(old, new) and was_open:
                     return
 
     def _match_units_in_keys(self, pair: Pair) -> None:
@@ -291,9 +311,6 @@ class NumberMatcher:
                     and keys_of(self._compressed.row_of(new)).isdisjoint(keys_of(pair.row))
                 ):
                     old.reason, old.evidence = "reformatted", new.span
-
-    def _is_known_key(self, key: str) -> bool:
-        return name(key) in self._known_keys
 
     @functools.cached_property
     def _header_words(self) -> set[str]:

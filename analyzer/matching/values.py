@@ -26,6 +26,8 @@ class Value(msgspec.Struct, gc=False, eq=False):
     before: str = ""
     after: str = ""
     """The words right next to a number."""
+    at: int = 0
+    """Where it starts in its cell."""
     reason: Reason = "dropped"
     evidence: Span | None = None
     """Where the other text has it, or its changed form."""
@@ -60,10 +62,25 @@ _UNIT_SPELLINGS = {
     "B": "byte bytes",
     "%": "percent",
     "kB": "KB",
+    "k": "K thousand",
+    "M": "million",
+    "bn": "billion",
+    "tn": "trillion",
 }
 _UNITS = {word: unit for unit, words in _UNIT_SPELLINGS.items() for word in words.split()}
 _SPACED_UNIT = "|".join(
-    [*_UNITS, "[nm]?s", "min", "%", "[kKMGTP]i?B", "[kMG]?Hz", "[kKMG]bps", "kg", "[kcm]m", "°[CF]"]
+    [
+        *(word for word in _UNITS if word != "K"),
+        "[nm]?s",
+        "min",
+        "%",
+        "[kKMGTP]i?B",
+        "[kMG]?Hz",
+        "[kKMG]bps",
+        "kg",
+        "[kcm]m",
+        "°[CF]",
+    ]
 )
 
 # Scripts without spaces put digits right against their words, so only these letters make an identifier.
@@ -161,6 +178,8 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool =
             exact = word if word.isdigit() and word[0] != "0" else _exact_number(match)
         elif kind == "compound":
             kind, exact = "number", word.lower().removeprefix("v").replace("t", " ")
+            if exact.startswith("0x") and len(exact) < 20:
+                exact = str(int(exact, 16))
         else:
             kind, word, exact = _artifact(kind, word)
             if not kind:
@@ -254,7 +273,7 @@ def _exact_number(match: re.Match[str]) -> str:
 
 
 def _label(value: Value, cell: Cell, start: int, end: int) -> None:
-    text = cell.text
+    text, value.at = cell.text, start
     if after := _NEXT_WORD.match(text, end):
         value.after = after[1]
     if start == 0:
@@ -265,7 +284,7 @@ def _label(value: Value, cell: Cell, start: int, end: int) -> None:
     if operator := _OPERATOR.match(backwards):
         sign, at = operator[1][::-1], operator.end()
         value.exact = _SAME_OPERATOR.get(sign, sign) + value.exact
-        value.text = text[start - at : end]
+        value.text, value.at = text[start - at : end], start - at
         value.span = cell.source.locate(cell.start + start - at, cell.start + end)
         if at == start:
             value.key = cell.key

@@ -6,7 +6,32 @@ import re
 _WORD = re.compile(r"\w++(?:[.-]\w++)*+")
 _KEY_WORD = re.compile(r"[A-Z]++(?![a-z])|[^\W\d_][^\W\d_A-Z]*+|\d++|%")
 _FILLERS = frozenset(
-    "a an the of to in on at by for from with and or is are was were be has had have as it".split()
+    [
+        "a",
+        "an",
+        "the",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "by",
+        "for",
+        "from",
+        "with",
+        "and",
+        "or",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "has",
+        "had",
+        "have",
+        "as",
+        "it",
+    ]
 )
 
 
