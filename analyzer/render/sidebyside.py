@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -21,6 +22,7 @@ _PART = 2000
 # JSON on one line reads better, and lines up with what is left of it, by its rows and escaped lines.
 _LONG_LINE = 400
 _SEAM = re.compile(r"\\n|[}\]], ?(?=[{\[])")
+_MOST_COMPARISONS = 10**9
 _CONTEXT = 2
 _SHORTEST_FOLD = 200
 _LINE_COST = 20
@@ -176,14 +178,30 @@ def _fill(marks: list[tuple[int, int, int]], start: int, end: int, finding: int)
         start, index = taken_to, index + 1
 
 
+def _matches(left: list[int], right: list[int]) -> Iterator[tuple[int, int]]:
+    """The indexes of equal items, rising on both sides."""
+    if len(left) * len(right) <= _MOST_COMPARISONS:
+        for block in Levenshtein.opcodes(left, right).as_matching_blocks():
+            yield from ((block.a + step, block.b + step) for step in range(block.size))
+        return
+    # The best match takes quadratic time. The first that fits is right wherever lines were only deleted.
+    places = defaultdict(list)
+    for index, item in enumerate(left):
+        places[item].append(index)
+    last = -1
+    for index, item in enumerate(right):
+        if (at := bisect.bisect_right(places[item], last)) < len(places[item]):
+            last = places[item][at]
+            yield last, index
+
+
 def _runs(left: list[str], right: list[str]) -> Iterator[tuple[bool, range, range]]:
     """Alternating runs of changed and unchanged lines."""
     # Lines that only one side has cannot match, and leaving them out keeps the comparison quick.
     codes = {key: code for code, key in enumerate(dict.fromkeys(left))}
     shared = codes.keys() & set(right)
     a, b = ([index for index, key in enumerate(side) if key in shared] for side in (left, right))
-    matches = Levenshtein.opcodes([codes[left[i]] for i in a], [codes[right[j]] for j in b])
-    pairs = [(a[m.a + k], b[m.b + k]) for m in matches.as_matching_blocks() for k in range(m.size)]
+    pairs = [(a[x], b[y]) for x, y in _matches([codes[left[i]] for i in a], [codes[right[j]] for j in b])]
     i = j = 0
     for _, group in itertools.groupby(enumerate(pairs), lambda at: (at[1][0] - at[0], at[1][1] - at[0])):
         run = [pair for _, pair in group]

@@ -86,8 +86,11 @@ def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
             "the compressed text says what the original does not",
         )
         _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
+    last = None
     for result, distortion in found[:rows]:
-        screen.call(result.id, result.tool, result.arguments)
+        if result is not last:
+            screen.call(result.id, result.tool, result.arguments)
+        last = result
         draw_distortion(screen, distortion, "    ")
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from headroom_probes.analyzer.render import words
+from headroom_probes.analyzer.render import sidebyside, words
 from headroom_probes.analyzer.render.sidebyside import Fold, Line, align
 from headroom_probes.analyzer.verdicts import Fact
 
@@ -30,7 +30,9 @@ def test_both_texts_are_shown_whole_and_only_equal_lines_are_called_the_same(ori
     assert all(shown(each.left, original) == shown(each.right, compressed) for each in blocks if each.same)
 
 
-def test_json_on_one_line_is_lined_up_by_its_rows():
+@pytest.mark.parametrize("comparisons", [10**9, 0], ids=["small", "huge"])
+def test_json_on_one_line_is_lined_up_by_its_rows(monkeypatch, comparisons):
+    monkeypatch.setattr(sidebyside, "_MOST_COMPARISONS", comparisons)
     rows = [{"id": 1000 + number, "name": f"node-{number}"} for number in range(40)]
     original, compressed = json.dumps(rows), json.dumps(rows[:20] + rows[21:])
     changed = [shown(block.left, original) for block in align(original, compressed, []) if not block.same]
