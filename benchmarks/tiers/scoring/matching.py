@@ -1,5 +1,6 @@
 """Whether an answer states the ground truth: on whole words and exact numbers."""
 
+import itertools
 import unicodedata
 from typing import NamedTuple
 
@@ -17,9 +18,17 @@ _ARTICLES = frozenset({"a", "an", "the"})
 _DECLINES = regex.compile(
     r"""(?ix) \bunanswerable\b | \bi\ (?:do\ not|don['’]t)\ know\b | ^\W*no\ answer\b
     | \b(?:cannot|can['’]t|can\ not|unable\ to)\ (?:be\ )?(?:answer|determine)
-    | \b(?:context|text|passage|result|output|document)s?\ (?:does|do)(?:\ not|n['’]t)
-      \ (?:say|contain|mention|provide|specify|state|include)\b"""
+    | \b(?P<source>(?:context|text|passage|result|output|document|data)s?)\ (?:does|do)(?:\ not|n['’]t)
+      \ (?:say|contain|mention|provide|specify|state|include|have|hold)\b
+    | \bnot\ (?:found|given|mentioned|provided|specified|stated)\ in\ the\ (?:\w+\ ){0,2}(?&source)\b
+    | ^\W*not\ (?:mentioned|provided|specified|stated)\W*$
+    | (?:^\W*|\bthere\ is\ )(?:no|not\ enough)\ information\b
+    | \bi\ (?:do\ not|don['’]t)\ have\ (?:\w+\ )?information\b"""
 )
+_PREAMBLE = regex.compile(r"(?i)^\W*(?:the )?answer(?: is\b|\W*:)")
+_VALUE = regex.compile(r"\w+(?:(?:[./-]|(?<=\d),(?=\d{3}\b))\w+)*")
+_CONJUNCTION = regex.compile(r"(?i)(?<=\s)(?:and|or)(?=\s)")
+_NAME = regex.compile(r"(?=.*\p{L})\S*\w[./-]\w\S*")
 _SPARE_WORDS = 60
 """A reply much longer than the answer may hold it only because it repeats the context."""
 
@@ -28,6 +37,8 @@ class _Token(NamedTuple):
     text: str
     joined: bool
     """It and the token before are parts of one name, as in `web-2` or `1.4.2`."""
+    link: str
+    """The one character between it and the word before, if that is all there is."""
 
 
 def words(text: str) -> list[str]:
@@ -44,14 +55,48 @@ def states(answer: str, truth: str) -> bool:
     wanted = words(truth)
     if not wanted:
         return answer.strip() == truth.strip()
-    tokens = _tokens(answer, keep_articles=set(wanted) <= _ARTICLES)
+    tokens = _tokens(
+        _PREAMBLE.sub("", answer) if "answer" not in wanted else answer,
+        keep_articles=set(wanted) <= _ARTICLES,
+    )
     if len(tokens) > 2 * len(wanted) + _SPARE_WORDS or (declines(answer) and not declines(truth)):
         return False
     given = [token.text for token in tokens]
     if wanted in (["yes"], ["no"]) or set(wanted) <= _ARTICLES:
         # These words turn up in any sentence.
         return given[: len(wanted)] == wanted
-    return any(given[start - 1 : start] != ["not"] for start in _places(tokens, wanted))
+    is_name = bool(_NAME.fullmatch(truth))
+    return not _among_rivals(answer, truth) and any(
+        _stands_alone(tokens, start, start + len(wanted), is_name=is_name)
+        for start in _places(tokens, wanted)
+    )
+
+
+def _stands_alone(tokens: list[_Token], start: int, end: int, *, is_name: bool) -> bool:
+    """Not denied, not one of two guesses, and not part of a longer name such as `web-1-canary`."""
+    before, after = tokens[start - 1 : start], tokens[end : end + 1]
+    if any(token.text in ("not", "or") for token in before) or any(token.text == "or" for token in after):
+        return False
+    return not is_name or not (tokens[start].link == "-" or any(t.link in ("-", ".", "/") for t in after))
+
+
+def _among_rivals(answer: str, truth: str) -> bool:
+    """Whether it is listed beside another value of its shape. Naming every host finds the sick one."""
+
+    def shape(value: str) -> str:
+        return regex.sub(r"[^\W_]+", lambda part: "0" * len(part[0]) if part[0].isdigit() else "a", value)
+
+    text = _CONJUNCTION.sub(",", answer)
+    for first, second in itertools.pairwise(_VALUE.finditer(text)):
+        pair = first[0], second[0]
+        if (
+            set(text[first.end() : second.start()]) & set(",;\n")
+            and shape(pair[0]) == shape(pair[1])
+            and all(any(map(str.isdigit, value)) for value in pair)
+            and [words(value) for value in pair].count(words(truth)) == 1
+        ):
+            return True
+    return False
 
 
 def holds(text: str, value: str) -> bool:
@@ -74,23 +119,18 @@ def _places(tokens: list[_Token], wanted: list[str]) -> list[int]:
 
 def _tokens(text: str, *, keep_articles: bool = False) -> list[_Token]:
     text = _EMPHASIS.sub("", unicodedata.normalize("NFKD", text).casefold().replace("−", "-"))
+    text = regex.sub(r"(?<=\w)n['’]t\b", " not", text)
     tokens: list[_Token] = []
     articles: list[_Token] = []
     for match in _TOKEN.finditer(text):
         word, before = match[0], text[max(match.start() - 2, 0) : match.start()]
-        joined = (
-            len(before) == 2
-            and before[0].isalnum()
-            and (
-                (before[1] in "-." and word[0].isdigit())
-                or (before[1] in ":/" and (before[0] + word[0]).isdigit())
-            )
-        )
+        link = before[1] if len(before) == 2 and before[0].isalnum() else ""
+        joined = word[0].isdigit() and (link in ("-", ".") or (link in (":", "/") and before[0].isdigit()))
         if word in _ARTICLES and before[-1:] not in ("-", "/") and not keep_articles:
-            articles.append(_Token(word, joined))
+            articles.append(_Token(word, joined, link))
         else:
             versioned = joined or text[match.end() : match.end() + 2].removeprefix(".").isdigit()
-            tokens.append(_Token(_number(word) if match["number"] and not versioned else word, joined))
+            tokens.append(_Token(_number(word) if match["number"] and not versioned else word, joined, link))
     return tokens or articles
 
 
