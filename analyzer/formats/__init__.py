@@ -12,7 +12,7 @@ from headroom_probes.analyzer.formats import (
     markup,
     numbered,
 )
-from headroom_probes.analyzer.formats.document import Document, line_end
+from headroom_probes.analyzer.formats.document import Document, Place, line_end
 from headroom_probes.analyzer.formats.outline import Outline
 from headroom_probes.analyzer.formats.source import Source
 
@@ -40,9 +40,18 @@ _ANY_OPENING = re.compile(
 def read(source: Source) -> Document:
     document = Document(source)
     # Reading a page may add more.
-    for document.page in document.pages:
+    for page in document.pages:
+        document.page = page
         _read_page(document)
     return document
+
+
+def _read_block(document: Document, start: int, place: Place) -> int:
+    text = document.page.source.text
+    for each in _FORMATS:
+        if each.opening.match(text, start) and (stop := each.read(document, start, place)) > start:
+            return stop
+    return start
 
 
 def _read_page(document: Document) -> None:
@@ -61,12 +70,9 @@ def _read_page(document: Document) -> None:
         else:
             indent = len(line) - len(line.lstrip())
             if is_line_start and _ANY_OPENING.match(text, start):
-                for each in _FORMATS:
-                    if (
-                        each.opening.match(text, start)
-                        and (stop := each.read(document, start, outline.place(indent))) > start
-                    ):
-                        break
+                stop = _read_block(document, start, outline.above(indent))
+                if stop > start:
+                    outline.place(indent)
             if stop <= start:
                 stop = outline.read_line(start + indent, start + indent + len(content), indent)
         if stop > end:

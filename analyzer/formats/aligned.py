@@ -105,7 +105,7 @@ def _layout(header: str, lines: list[str]) -> _Layout | None:
         words.insert(0, (0, 0))
     columns = words[:1]
     for start, end in words[1:]:
-        # Two words are one name if no row has a cell that starts or ends with the second, apart from the first.
+        # Two words are one name unless each row has a cell of its own under the second.
         if start - columns[-1][1] == 1 and not all(_has_a_break(line, start, end) for line in lines):
             columns[-1] = (columns[-1][0], end)
         else:

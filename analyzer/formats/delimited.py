@@ -136,9 +136,9 @@ class _Table:
             if len(cells) != len(self.columns) and not is_cut_off:
                 break
             # After a blank line, a line of names starts another table.
-            if start > end + 1 > first and not text[end:start].strip():
-                if _columns(text, start, row_end, self.delimiter):
-                    break
+            is_after_a_gap = start > end + 1 > first and not text[end:start].strip()
+            if is_after_a_gap and _columns(text, start, row_end, self.delimiter):
+                break
             self._add_row(cells, text[start:row_end], is_toon)
             end, start = row_end, row_end + 1
             count = count and count - 1

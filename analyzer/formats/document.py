@@ -140,7 +140,7 @@ class Format(msgspec.Struct, frozen=True):
     opening: re.Pattern[str]
     """Matches the start of a line where such a block may begin. It runs on every line."""
     read: Callable[[Document, int, Place], int]
-    """Reads from that line of the current page, and returns where it stopped: there, if it was no such block."""
+    """Reads from that line of the page, and returns where it stopped: there, if it was no such block."""
 
 
 def extended(path: Path, key: str) -> Path:

@@ -5,7 +5,8 @@ import re
 from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, extended, line_end
 
 _LINE = re.compile(
-    r"""(?P<path>[\w$@.\[\]"/+-]{1,400}+) ?[=:] *+(?:"(?P<string>(?:[^"\\\n]++|\\.)*+)"|(?P<bare>[^\s;]++));?\r?$""",
+    r"""(?P<path>[\w$@.\[\]"/+-]{1,400}+) ?[=:] *+"""
+    r"""(?:"(?P<string>(?:[^"\\\n]++|\\.)*+)"|(?P<bare>[^\s;]++));?\r?$""",
     re.M,
 )
 _STEP = re.compile(r"""\[(\d++)\]|\["([^"]*+)"\]|([^.\[\]]++)""")

@@ -7,7 +7,8 @@ from headroom_probes.analyzer.formats.document import Cell, Document, Format, Pl
 _FILE = r"(?:[A-Za-z]:)?[\w./\\~@+\[\]()-]{0,400}?[\w\])](?:\.[A-Za-z]\w{0,11}|/[A-Za-z]\w*+)"
 _NUMBER = r"(?P<number>\d{1,7}+)"
 _HIT = re.compile(
-    rf"[ \t]*+(?:(?P<file>{_FILE})(?=[:-]))?(?(file)(?P<mark>[:-]){_NUMBER}(?P=mark)|(?P<alone>\d{{1,7}}+)[:-])"
+    rf"[ \t]*+(?:(?P<file>{_FILE})(?=[:-]))?"
+    rf"(?(file)(?P<mark>[:-]){_NUMBER}(?P=mark)|(?P<alone>\d{{1,7}}+)[:-])"
 )
 _CLOCK_OR_DATE = re.compile(r"\d\d?:\d\d\b|\d+-\d|\d+-[A-Z][a-z]{2}-")
 _NAME = r"[^\s:,*?\"<>|#]++(?: [\w.()-]++){0,3}?"

@@ -1,6 +1,7 @@
 """Lines that no block reader claims: YAML, TOML, INI, logs, logfmt, code and prose.
 
-Indentation, list dashes and headings give each line its parent. Neighbouring `key: value` lines make a record.
+Indentation, list dashes and headings give each line its parent.
+Neighbouring `key: value` lines make a record.
 """
 
 import re
@@ -20,7 +21,8 @@ from headroom_probes.analyzer.formats.document import (
 _FIELD = re.compile(
     r"""(?x) (?P<dash>-\ ++)?
     (?: ["'] (?P<quoted>[^"'\n]{1,200}+) ["']
-      | \*{0,2}+ (?P<key> (?:[^\W\d]|[$@%]|\d++(?=:\s))[\w./@$%\[\]-]{0,200}+ (?:\ [^\W\d][\w./()%-]{0,40}+|\ \(\w{1,9}\)){0,5}+ ) )
+      | \*{0,2}+ (?P<key> (?:[^\W\d]|[$@%]|\d++(?=:\s))[\w./@$%\[\]-]{0,200}+
+                           (?:\ [^\W\d][\w./()%-]{0,40}+|\ \(\w{1,9}\)){0,5}+ ) )
     \*{0,2}+ (?: (?P<colon>:) \*{0,2}+ (?=\s|$|(?<=["']:)) | ： | [ \t]*+ = (?![=>~]) ) [ \t]*+"""
 )
 _SECTION = re.compile(r"\[(\[)?([^\W\d][\w .\"/:@-]{0,200})\]\]?|(\#{1,6}) ++(?=\S)")
@@ -62,8 +64,12 @@ class Outline:
         self.levels = [_Level(-9, document.page.place)]
         self.column = ""
 
-    def place(self, indent: float) -> Place:
+    def above(self, indent: float) -> Place:
         """What a line with this indentation stands under."""
+        return next(level.place for level in reversed(self.levels) if level.indent < indent)
+
+    def place(self, indent: float) -> Place:
+        """The same, for a line that is being read: it closes what was indented as far or further."""
         levels = self.levels
         while levels[-1].indent >= indent:
             levels.pop()
@@ -75,7 +81,7 @@ class Outline:
                 level.record = NO_ROW
 
     def read_line(self, start: int, end: int, indent: int) -> int:
-        """Reads a line without the white space around it. Returns where it stopped, which may be lines later."""
+        """Reads a trimmed line. Returns where it stopped, which may be lines later."""
         text = self.source.text
         mark = text[start]
         if mark in "[#" and indent == 0 and self._read_section(start, end):
@@ -127,7 +133,7 @@ class Outline:
         if not section or (section[2] and section.end() < end):
             return False
         if section[3]:
-            level = -8 + len(section[3])
+            level: float = -8 + len(section[3])
             row = self.document.add_row(
                 self.place(level).row, "text", is_record=False, line=self.source.text[start:end]
             )

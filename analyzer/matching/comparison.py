@@ -1,7 +1,9 @@
 """Compares an original with what a compressed text shows: line by line, then row by row."""
 
 import functools
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.matching import errors
 from headroom_probes.analyzer.matching.artifacts import match_artifacts
@@ -47,6 +49,8 @@ class Comparison:
     def _compare_rows(self) -> None:
         original, compressed, lines = self.original, self.compressed, self.lines
         is_settled = self._settled_text()
+        distortions = Distortions(original, compressed, self._shown)
+        found = [each for old, new in self._changed_in_place() for each in distortions.of_number(old, new)]
         rows = [
             index
             for index, row in enumerate(compressed.rows)
@@ -58,8 +62,7 @@ class Comparison:
         match_artifacts(original, compressed)
         numbers = NumberMatcher(original, compressed, pairing)
         numbers.match()
-        distortions = Distortions(original, compressed, self._shown)
-        found = [each for old, new in numbers.alterations() for each in distortions.of_number(old, new)]
+        found += [each for old, new in numbers.alterations() for each in distortions.of_number(old, new)]
         if not lines.in_order:
             self._match_moved_lines()
         found += distortions.of_artifacts()
@@ -69,9 +72,13 @@ class Comparison:
         if any(not error.evidence for error in original.errors):
             kept = [lines.span(line) for line in lines.kept.values()]
             errors.match_messages(original.errors, self._phrases, self._shown.text, kept)
-            found += errors.match_in_rows(original, compressed, pairing)
+            found = [*errors.match_in_rows(original, compressed, pairing), *found]
         found = [*false_successes(original, compressed, pairing), *found]
-        self.distortions = [each for each in found if not is_settled[each.spans[0][0]]]
+        self.distortions = [
+            each
+            for each in found
+            if not (is_settled[each.spans[0][0]] or distortions.is_cut_off(each.spans[0]))
+        ]
 
     def _settled_text(self) -> bytearray:
         """For each offset of the compressed text, whether it surely says there what the original says."""
@@ -110,8 +117,31 @@ class Comparison:
             old.reason, old.evidence = "dropped", None
         return spans
 
+    def _changed_in_place(self) -> Iterator[tuple[Value, Value]]:
+        """Matches by position the numbers of lines in which only digits changed, and gives those that did."""
+        lines = self.lines
+        twins = lines.changed_digits()
+        olds: dict[int, list[Value]] = {line: [] for line in twins}
+        news: dict[int, list[Value]] = {line: [] for line in twins.values()}
+        for old in self.original.all_numbers() if twins else ():
+            olds.get(lines.before.at(old.span[0]), []).append(old)
+        spans = sorted((lines.span(line), line) for line in news)
+        for new in self.compressed.all_numbers() if twins else ():
+            (_, end), line = spans[max(bisect_right(spans, ((new.span[0] + 1, 0), 0)) - 1, 0)]
+            if lines.span(line)[0] <= new.span[0] < end:
+                news[line].append(new)
+        for line, twin in twins.items():
+            # With one number changed it is the same row. With more, it may be another.
+            if len(olds[line]) == len(news[twin]):
+                both = list(zip(olds[line], news[twin], strict=True))
+                changed = [(old, new) for old, new in both if old.text != new.text]
+                if len(changed) == 1 and changed[0][0].exact != changed[0][1].exact:
+                    for old, new in both:
+                        old.found(new, "verbatim" if old.text == new.text else "altered")
+                    yield changed[0]
+
     def _shifted_numbers(self) -> list[Value]:
-        """The numbers after an empty cell of a lined-up table, if their kept line lost the spacing that said so."""
+        """The numbers after an empty cell of a lined-up table, if their line lost the spacing."""
         found, lines = [], self.lines
         for index, numbers in self.original.numbers.items():
             row = self.original.rows[index]

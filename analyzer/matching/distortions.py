@@ -50,10 +50,10 @@ class Distortions:
         self._searches = 0
 
     def of_number(self, old: Value, new: Value) -> Iterator[Distortion]:
-        """A number that visibly breaks off, or a timestamp that lost a part, says less and nothing false."""
+        """A timestamp that lost a part says less, and nothing false."""
         is_stamp = ":" in old.text or old.text.count("-") > 1
         is_part = is_stamp and new.text != old.text and new.exact.rstrip("z") in old.exact
-        if not is_part and not self.is_cut_off(new.span):
+        if not is_part:
             before = (
                 f"{old.key or old.before} {old.text} {old.after}".strip()
                 if old.text == new.text
@@ -70,9 +70,9 @@ class Distortions:
                     continue
                 if not old.evidence:
                     old.found(new, "altered")
-                    if rest != old.exact and new.kind in ("path", "url") and not self.is_cut_off(new.span):
+                    if rest != old.exact and new.kind in ("path", "url"):
                         yield Distortion("altered", new.text, (new.span,), old.text)
-            elif (self._is_in_original(new) and not self._is_misfiled(new)) or self.is_cut_off(new.span):
+            elif self._is_in_original(new) and not self._is_misfiled(new):
                 continue
             elif old:
                 if not old.evidence:
@@ -92,7 +92,7 @@ class Distortions:
             if new.evidence or new.exact in self._exacts:
                 continue
             digits = _DIGITS.findall(new.text)
-            if all(each in self._digits for each in digits) or self.is_cut_off(new.span):
+            if all(each in self._digits for each in digits):
                 continue
             # A compressor may count what it was given.
             count = new.exact.removesuffix("x")

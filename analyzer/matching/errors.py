@@ -4,7 +4,7 @@ import functools
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, pairwise
 
 from rapidfuzz.distance import Indel
 
@@ -164,7 +164,7 @@ def _match_changed(error: Value, pair: Pair, used: list[Span]) -> Iterator[Disto
     error.reason, error.evidence = "altered", span
     # Only what lies between the kept words can change what they say. A lost tail states nothing new.
     is_cut = "…" in text or "..." in text
-    for left, right in zip(equal, equal[1:], strict=False):
+    for left, right in pairwise(equal):
         gone, added = old[left.src_end : right.src_start], new[left.dest_end : right.dest_start]
         is_negated = sum(map(bool, map(_NEGATIONS, gone))) != sum(map(bool, map(_NEGATIONS, added)))
         is_reworded = (

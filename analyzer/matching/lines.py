@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from headroom_probes.analyzer.formats.source import COLOUR, Source
 from headroom_probes.analyzer.matching.values import Value
 from headroom_probes.analyzer.verdicts import Span
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
+_DIGITS = re.compile(r"\d++")
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-f]{4})|([rt]))?")
 _LONGEST_SEARCHED = 2000
 _PLACES_TRIED = 8
@@ -53,6 +54,20 @@ class KeptLines:
     def span(self, line: int) -> Span:
         """Where a line stands in the compressed text."""
         return self._source.locate(self.after.starts[line], self.after.starts[line + 1] - 1)
+
+    def changed_digits(self) -> dict[int, int]:
+        """By line of the original, the new line that stands exactly in its place and differs only in digits."""
+        before, after = self.before.keys, self.after.keys
+        edges = [(-1, -1), *sorted(self.kept.items()), (len(before), len(after))]
+        found = {}
+        for (old_start, new_start), (old_end, new_end) in pairwise(edges) if self.kept else ():
+            if old_end - old_start == new_end - new_start:
+                for old, new in zip(
+                    range(old_start + 1, old_end), range(new_start + 1, new_end), strict=True
+                ):
+                    if _DIGITS.sub("0", before[old]) == _DIGITS.sub("0", after[new]):
+                        found[old] = new
+        return found
 
     def keep(self, values: list[Value]) -> None:
         """Marks as retained the values that stand on kept lines."""
@@ -120,13 +135,15 @@ class KeptLines:
             starts = [bisect_left(filled, place) for place in (*options, latest[index])]
             run, start = max((_run(wanted, index, keys, start), -start) for start in starts)
             chosen += range(-start, run - start)
-            self._slide(chosen, index, filled, keys)
+            # A gap that a new line fills is a change, and stays where that line is.
+            if index and bisect_left(self.new, lines[index - 1]) == bisect_left(self.new, lines[index]):
+                self._slide(chosen, index, filled, keys)
         return {filled[place]: line for place, line in zip(chosen, lines, strict=True)}
 
     def _slide(self, chosen: list[int], gap: int, filled: list[int], keys: list[str]) -> None:
-        """Equal lines on both sides of a gap could be from either. Cuts fall between records, where indents are least."""
+        """Equal lines on both sides of a gap could be from either. Cuts fall where the indent is least."""
         after, raw = chosen[gap], self.before.raw
-        if gap == 0 or after == chosen[gap - 1] + 1:
+        if after == chosen[gap - 1] + 1:
             return
         indents = []
         for back in range(min(gap, 200) + 1):

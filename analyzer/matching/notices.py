@@ -42,7 +42,7 @@ class Shown:
         return at >= 0 and span[0] < self.pointers[at].end
 
     def piece_at_a_cut(self, span: Span) -> str:
-        """The text from an ellipsis or a notice up to and over a span, if one stands near it on its line or the next."""
+        """A span with the rest of its line up to an ellipsis or a notice, if one cuts that line."""
         (start, end), text = span, self.text
         at = bisect_right(self.markers, start, key=lambda marker: marker.start)
         stop = min([end + _LONGEST_PIECE, *(each.start for each in self.markers[at : at + 1])])

@@ -92,7 +92,8 @@ class NumberMatcher:
         ):
             return False
         for old, new in both:
-            self._keep(old, new)
+            if not new.evidence:
+                self._keep(old, new)
         return True
 
     def _match_by_names(self, pair: Pair) -> None:
@@ -184,7 +185,7 @@ class NumberMatcher:
             replaced = old
         elif old and self._is_best(old, new, pair, to_beat, is_in_place=old is opposite):
             self._keep(old, new)
-        elif rival and (to_beat > 1 or (to_beat and len(rivals) == 1)):
+        elif rival and (to_beat > 1 or (to_beat and sum(affinity(each, new) > 0 for each in rivals) == 1)):
             replaced = rival
         elif rival and rival is opposite:
             is_like = rival.exact.lstrip("-") == new.exact.lstrip("-") or not (names(rival) or names(new))

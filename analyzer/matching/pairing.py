@@ -15,7 +15,7 @@ from headroom_probes.analyzer.matching.words import name, words
 type Traits = dict[str, float]
 """What a row can be told by, and how much each says about which row it is."""
 
-# A row is known by its names and ids. Were numbers to count as much, two swapped values would swap their rows.
+# A row is known by its names and ids. If numbers counted as much, swapped values would swap their rows.
 _NAME, _STAMP, _NUMBER, _KEY = 4.0, 2.0, 0.5, 0.3
 _IS_ID = re.compile(r"i|n|no|[pu]?id|idx|index|number|key|line|seq|.*[_ ]id|.*[a-z]I[dD]|P?ID|#").fullmatch
 _IS_NAME = re.compile(r"(?i).*(?:name|id|host|title|job|key|user)").fullmatch
@@ -37,8 +37,9 @@ class Pair(msgspec.Struct, gc=False, eq=False):
 
 
 class Pairing:
-    def __init__(self, original: Side, compressed: Side, rows: Iterable[int], taken: set[int]) -> None:
-        self._original, self._compressed, self._taken = original, compressed, taken
+    def __init__(self, original: Side, compressed: Side, rows: Iterable[int], kept: set[int]) -> None:
+        """Pairs these rows of the compressed text. The original's `kept` rows stand there unchanged."""
+        self._original, self._compressed, self._kept, self._taken = original, compressed, kept, set(kept)
         self.traits = [
             _traits(original, index, row.cells, original.numbers.get(index, []))
             for index, row in enumerate(original.rows)
@@ -94,6 +95,8 @@ class Pairing:
 
     def _paired(self, index: int, cells: list[Cell], numbers: list[Value]) -> Pair:
         traits = _traits(self._compressed, index, cells, numbers)
+        if cells[0].path and (wrapper := cells[0].path[0].lower()) not in self.rows_with:
+            traits.pop(wrapper, None)
         pair = Pair(index, cells, numbers, traits)
         row = self._compressed.rows[index]
         parent = self._sources.get(row.parent, -2) if row.is_record else -2
@@ -122,6 +125,8 @@ class Pairing:
             and 2 * len(shared) >= min(len(weights), len(traits)) - 2
         ):
             score += _NAME
+        if index in self._kept and len(shared) < len(weights):
+            score /= 2
         return round(score, 6), index not in self._taken, -len(traits), index >= self._cursor, -index
 
     def _candidates(self, rarest_first: list[str]) -> list[int]:
@@ -182,7 +187,7 @@ def _traits(side: Side, index: int, cells: list[Cell], numbers: list[Value]) -> 
         elif not cell.text.isdigit():
             weight = _weight_of_words(key)
             for word in words(cell.folder + cell.text):
-                if not word[0].isdigit() or _IS_HEX_ID(word):
+                if not word.removeprefix("v")[:1].isdigit() or _IS_HEX_ID(word):
                     traits[word] = weight
                 elif not numbers:
                     traits.setdefault(word, _NUMBER)

@@ -3,12 +3,12 @@
 import functools
 import re
 from decimal import Decimal
-from itertools import groupby
 from urllib.parse import unquote
 
 import msgspec
 
 from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.matching.patterns import FILE_TYPES, UNITS, VALUE
 from headroom_probes.analyzer.verdicts import Reason, Span
 
 
@@ -41,78 +41,8 @@ class Value(msgspec.Struct, gc=False, eq=False):
         self.evidence, other.evidence = other.span, self.span
 
 
-_EXTENSIONS = (
-    "py pyi pyc pyx ipynb js jsx mjs cjs ts tsx vue svelte go mod rs java kt kts scala groovy gradle class jar war "
-    "c h cc cpp cxx hpp cs csproj sln fs vb swift m mm rb erb php pl pm lua dart ex exs erl hs clj jl zig sh bash "
-    "zsh ps1 bat sql proto tf json jsonl yaml yml toml ini cfg conf xml html htm css scss md mdx rst txt csv tsv "
-    "log out lock pdf doc docx xls xlsx png jpg jpeg gif svg ico webp mp3 mp4 wav zip gz tgz bz2 xz zst tar whl "
-    "deb rpm so dll exe bin db sqlite parquet pkl pem crt patch diff bak orig tmp sock pid properties cmake mk"
-)
-_FILE_TYPES = frozenset(_EXTENSIONS.split())
 _FOLDER_NAMES = "src lib bin app apps test tests docs pkg cmd internal scripts build dist target node_modules"
 _USUAL_FOLDERS = frozenset(_FOLDER_NAMES.split())
-_UNIT_SPELLINGS = {
-    "ns": "nanosecond nanoseconds",
-    "us": "µs μs microsecond microseconds",
-    "ms": "msec millisecond milliseconds",
-    "s": "sec secs second seconds",
-    "min": "mins minute minutes",
-    "h": "hr hrs hour hours",
-    "d": "day days",
-    "B": "byte bytes",
-    "%": "percent",
-    "kB": "KB",
-    "k": "K thousand",
-    "M": "million",
-    "bn": "billion",
-    "tn": "trillion",
-}
-_UNITS = {word: unit for unit, words in _UNIT_SPELLINGS.items() for word in words.split()}
-_SPACED_UNIT = "|".join(
-    [
-        *(word for word in _UNITS if word != "K"),
-        "[nm]?s",
-        "min",
-        "%",
-        "[kKMGTP]i?B",
-        "[kMG]?Hz",
-        "[kKMG]bps",
-        "kg",
-        "[kcm]m",
-        "°[CF]",
-    ]
-)
-
-# Scripts without spaces put digits right against their words, so only these letters make an identifier.
-_W = r"0-9A-Za-z_\u00c0-\u052f"
-_AFTER_A_FILE_TYPE = "|".join(
-    rf"(?<=\.(?:{'|'.join(types)}))" for _, types in groupby(sorted(_EXTENSIONS.split(), key=len), len)
-)
-_HEX = "[0-9a-fA-F]"
-_PART = r"(?:[\w.@+~%$*-]++|\[[\w.]++\]|\(\w++\)(?=/))++"
-_VALUE = re.compile(
-    rf"""(?<![{_W}]) (?= [A-Za-z_]*+ [^\sA-Za-z_,;"'()=<>{{}}\]|] ) (?:
-      (?P<url> [A-Za-z][A-Za-z0-9+]{{1,20}}+ (?::[a-z]{{2,12}})? :// (?:[^\s"'`<>\\|，。；）、…]++)
-             | git@[\w.-]++:[\w./~-]++ | mailto:[\w.+-]++@[\w.-]++ )
-    | (?P<windows> (?<!\\) (?: [A-Za-z]:[\\/] | \\\\(?=\w\w) | \.\.?\\ | [\w.-]{{2,80}}+\\(?=[\w.-]{{1,80}}+[\\\w]*+(?<=\w)) )
-                   (?: [\w.@+~%$\\/-]++ | (?:\ (?:[A-Z]\w*+|\(x86\))){{1,3}}(?=\\) )++ )
-    | (?P<path> (?<![.@+~%$*/\\-]) (?<!<(?=/)) (?:{_PART})?+ (?:/{{1,2}}+{_PART})++ /? | (?<![.@+~%$*/\\-]) [\w.-]++/(?![^\s"',)]) )
-    | (?P<uuid> {_HEX}{{8}} (?:-{_HEX}{{4}}){{3}} - {_HEX}{{12}} (?![{_W}]) )
-    | (?P<name> (?<![.@+\\-]) [\w@+-]++ (?:\.[\w+-]++)++ (?!\() (?:{_AFTER_A_FILE_TYPE}) )
-    | (?P<hash> (?!\d++[eE]\d{{1,3}}\b) (?=\d*+[a-fA-F]) (?=[a-fA-F]*+\d) {_HEX}{{7,128}}+ (?![{_W}]) | (?<=index\ )\d{{7,40}}+(?=\.\.) | (?<={_HEX}{{7}}\.\.)\d{{7,40}}+(?![{_W}])
-              | sha\d{{3}}-[A-Za-z0-9+/]{{40,}}+=* )
-    | (?<![{_W}]\.) (?: (?<![A-Za-z_]-) | (?=\d{{4}}-\d\d-\d\d) ) (?:
-        (?P<compound> (?: (?:\d{{4}}-\d\d-\d\d | [12]\d{{3}}:\d\d[-:]\d\d(?=T)) (?: [T\ ]\d\d:\d\d (?::\d\d (?:[.,]\d{{1,9}}+)?)? (?:Z|[+-]\d\d:?\d\d)? )?
-            | {_HEX}{{2}} (?::{_HEX}{{2}}){{5,}}+ | \d\d?:\d\d (?::\d\d)? (?:\.\d++)? Z? (?![:\d])
-            | v?\d++ (?:\.\d++){{2,}}+ (?:[-+]?[a-z]++\.?\d*+(?!\w))? | v\d++\.\d++ | 0[xX]{_HEX}++ | (?:\d++[ydhm]){{1,4}}\d++(?:\.\d++)?(?:ms|[dhms]) )
-          (?![{_W}]) )
-      | (?P<number> (?P<sign> (?<![-+)\]%])[-+−] )? (?P<currency>[$€£¥])?
-          (?P<digits> (?: (?<!\d,)(?<![\[(]) [1-9]\d{{0,2}} (?:,\d{{3}})++ (?!,?\d) | \d++ (?:_\d{{3}})*+ ) (?:\.\d++)?+ | (?<![.)\]])\.\d++ )
-          (?P<exponent> [eE][-+]?\d{{1,3}}+ )?+
-          (?: (?P<unit> (?:%|°[CF]?|[A-Za-zµμ]{{1,7}}+) (?:/s)? ) | \ (?P<spaced> (?:{_SPACED_UNIT}) (?:/s)? ) (?![=:]) )? (?![{_W}]) )
-    ) )""",
-    re.VERBOSE,
-)
 _NUMBERS_ONLY = re.compile(r"[\d./-]++[A-Za-z%]{0,3}(?:/s)?")
 _MAY_HOLD_A_VALUE = re.compile(r"[\d/\\.@]")
 _ROOT = r"(?:~|\.\.?|[A-Za-z]:)?[/\\]"
@@ -172,7 +102,7 @@ def _is_lone_path(text: str) -> bool:
 def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool = False) -> None:
     text, source, offset = cell.text, cell.source, cell.start
     is_root = source.parent is None
-    for match in _VALUE.finditer(text, start, end):
+    for match in VALUE.finditer(text, start, end):
         kind, word, start = match.lastgroup or "", match[0], match.start()
         if kind == "number":
             exact = word if word.isdigit() and word[0] != "0" else _exact_number(match)
@@ -221,7 +151,7 @@ def _artifact(kind: str, word: str) -> tuple[str, str, str]:
         word = word.rstrip("\\")
         is_path = (
             word[1:2] == ":"
-            or word.rpartition(".")[2] in _FILE_TYPES
+            or word.rpartition(".")[2] in FILE_TYPES
             or (word[:1] in "\\." and word.count("\\") > 2)
         )
     else:
@@ -269,7 +199,8 @@ def _exact_number(match: re.Match[str]) -> str:
     fraction = fraction.rstrip("0")
     unit = unit or spaced or ""
     minus = "-" if sign and sign != "+" else ""
-    return f"{minus}{currency or ''}{whole.lstrip('0') or '0'}{'.' if fraction else ''}{fraction}{_UNITS.get(unit, unit)}"
+    point = "." if fraction else ""
+    return f"{minus}{currency or ''}{whole.lstrip('0') or '0'}{point}{fraction}{UNITS.get(unit, unit)}"
 
 
 def _label(value: Value, cell: Cell, start: int, end: int) -> None:

@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (one case a line)
 import pytest
 
 from headroom_probes.analyzer.judge import find_values
@@ -13,6 +14,7 @@ CASES = {
     "folders as keys": ("«+src/a/x.py»\n«+src/b/y.py»", '{"src/a/":["x.py"],"src/b":["y.py"]}'),
     "a shared root": ("«+/srv/app/a/x.py»\n«+/srv/app/b/y.py»", "root: /srv/app/\na/x.py b/y.py"),
     "a listing written out": ("«+src/a»:\n«+x.py»\n«+y.py»", "src/a/x.py src/a/y.py"),
+    "in bold": ("«+src/a/x.py» «+notes.md»", "**src/a/x.py**, `notes.md`"),
     "no leading dot": ("«+./src/x.py»", "src/x.py"),
     "a diff's file": ("--- a/«+src/x.py»\n+++ b/src/x.py\n@@ -1 +1 @@\n-a\n+b", "src/x.py\n-a\n+b"),
     "escaped backslashes": ("«+C:\\Users\\bo\\new\\x.cs»", '{"p":"C:\\\\Users\\\\bo\\\\new\\\\x.cs"}'),

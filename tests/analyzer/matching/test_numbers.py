@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (one case a line)
 import pytest
 
 from tests.analyzer.labelled import check
@@ -47,6 +48,7 @@ LOST = {
     "the same value in another row": ('[{"n":"a","v":«-3»},{"n":"b","v":«+3»}]', "n,v\nb,3"),
     "the same value under another parent": ('{"limits":{"cpu":«-2»},"requests":{"cpu":«+2»}}', "requests:\n  cpu: 2"),
     "the same child of another parent": ('[{"n":"a","ports":[{"p":«-80»}]},{"n":"b","ports":[{"p":«+80»}]}]', "- n: a\n- n: b\n  ports:\n  - p: 80"),
+    "the same item of another list": ('{"done":[{"n":"a","s":«-1»}],"todo":[{"n":"a","s":«+1»}]}', "todo:\n- n: a\n  s: 1"),
     "the same hit in another file": ("a.py:3:x = «-5»\nb.py:3:x = «+5»", "b.py (1)\n  3: x = 5"),
     "a parent that told two keys apart": ('{"limits":{"cpu":«-2»},"requests":{"cpu":«-1»}}', "cpu: 2"),
     "the header": ('[{"n":"a","cpu":«-71»,"mem":«-38»},{"n":"b","cpu":«-5»,"mem":«-6»}]', "a 71 38\nb 5 6"),
