@@ -16,6 +16,14 @@ _JSON = re.compile(
     r'\s*+(?:\[\s*+)*+(?:\{\s*+(?:"[^"\n]*"\s*:|\})|(?<=[\[\s])(?:"[^\n]*"|-?[\d.]+)\s*[,\]]\s*+(?:["\d{\[-]|\Z))|\s*\[\]\s*\Z'
 )
 _DIFF = re.compile(r"^(?:diff --git |@@ -\d[\d,]* \+\d[\d,]* @@)", re.MULTILINE)
+# A failing run is mostly quoted source and stack frames, so its lines would vote for code or for nothing.
+_RUN = re.compile(
+    r"""(?mx) ^ (?:
+        =+\ (?: test\ session\ starts | FAILURES | ERRORS | short\ test\ summary\ info ) \ =
+      | (?:=+\ )? \d+\ (?:failed|passed|errors?) \b [\w ,]* \ in\ \d[\d.]*s
+      | Traceback\ \(most | Ran\ \d+\ tests?\ in\ | test\ result:\ | running\ \d+\ tests?$ | TAP\ version\ \d
+      | Test\ Suites:\ | ===\ RUN\ | ---\ FAIL:\ | Node\.js\ v\d | \S+:\ error\ TS\d )"""
+)
 _GUTTER = re.compile(r" *\d+(?:\t|→|: ?(?!\d)| \| )")
 # Apart, since a search for words that start with known letters is many times quicker.
 _LOG_WORDS = re.compile(
@@ -64,6 +72,8 @@ def content_kind(text: str) -> Kind:
         return "json"
     if _DIFF.search(head):
         return "diff"
+    if _RUN.search(head) or _RUN.search(text, max(len(text) - _WINDOW // 4, 0)):
+        return "log"
     lines = _sample(text)
     if sum(1 for line in lines if _GUTTER.match(line)) > len(lines) / 2:
         lines = [bare for line in lines if (bare := _without_gutter(line)).strip()]

@@ -34,6 +34,12 @@ _COMPARISON = (
 )
 _TEXT = rf"(?!{_FRAME}).*\w"
 _BLOCKS = [
+    _block(
+        r"AssertionError.* Expected values to be |Expected values to be ",
+        r"[-+] (?!actual|expected)|\S.* [!=]== ",
+        r"$|\+ actual|(?!at |code:).*",
+    ),
+    _block(r"#\s+Failed test", r"#\s+(?:got|expected):", r"#\s+at "),
     _block(r"Caused by:$|.*(?:Error|Exception|error|ERROR|Error Message):$", _TEXT, indented=True),
     _block(r"\* What went wrong:$", _TEXT),
     _block(r"thread .* panicked at \S+:$", _TEXT),
@@ -47,9 +53,9 @@ _BLOCKS = [
     # Compilers and assertions put what they compared a few lines down, after quoted source.
     _block(
         r"",
-        rf"{_COMPARISON}|\| +[|_ ]*\^+ +\w"
+        rf"{_COMPARISON}|\| +[-|_ ]*\^+ +\w"
         r"|[-+] (?!(?i:expected|actual|received))\S(?<![*`])(?=.*[:,\d'\"])",
-        r"$|--> |\d* *\||[\^~ ]+$|.*[;{]$|[-+] (?i:expected|actual|received)",
+        r"$|--> |\d* *\||[\^~ ]+$|.*[;{}]$|[-+] (?i:expected|actual|received)",
     ),
 ]
 

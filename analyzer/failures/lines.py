@@ -12,13 +12,14 @@ STAMP = re.compile(rf"\[? {_STAMP}", re.VERBOSE)
 _PREFIX = re.compile(
     rf"""
     (?: (?: [^\t]{{1,120}} \t [^\t]{{1,120}} \t \ufeff? (?=\d{{4}}-) | \ + )?   # `gh run view --log`
-        {_STAMP} (?: \ (?:stdout|stderr)\ [FP] )? (?: :?\s | $ )
+        {_STAMP} (?: \ (?:stdout|stderr)\ [FP] | \ [0-9a-f]{{2}}[OE] )? (?: :?\s | $ )
       | \[ {_STAMP} \] :?\ ?
       | \[\ *\d+\.\d{{3,6}}\]\                                          # seconds since boot
       | \#\d+\ \d+\.\d+\                                                # BuildKit
       | [a-z][\w.-]{{0,60}} [-_]\d+ \ +\|\                              # Compose
       | [@\w/.-]{{1,60}} [:\ ] (?:build|test|lint|dev|check|typecheck|check-types) :\   # workspace runners
       | \ *\[ (?: javac | exec | java | junit | cc | apply | \d+ | pod/\S+ ) \]\        # Ant, kubectl
+      | \[rank\d+\]:\  | \(\w+\ pid=\d+[^()]{{0,40}}\)\  | ==>\ [\w.-]+:\  # PyTorch, Ray, Vagrant
       | \ *\d+> (?=\S) | remote:\ | \ufeff
     ){{0,4}}
     """,
@@ -75,12 +76,16 @@ HARMLESS = re.compile(
     | .* \ (?: PASSED | XFAIL | SKIPPED ) (?:\ +\[\ *\d+%\])? $
     # Echoed commands and comments
     | [$+]{1,3}\ (?!Category|Fully) | \#\#\[(?:group|command|debug)\]
-    | // | /\* | \*\ @ | \#\ (?!\s*Failed\ test|fail\ \d)
+    | // (?!\S+:\S+\ +(?:FAILED|TIMEOUT)\ in) | /\* | \*\ @
+    | \#\ (?!\s*Failed\ test|fail\ \d|Looks\ like\ you\ failed)
     # Warnings and notes
     | (?: warning | note | help | hint ) (?:\[[\w-]+\])? :\ | w:\ | =\ (?:note|help):
     | \S+? [:(]\d+ [\d:,)\]]* \ ?:?\ (?i: warning | note | info | remark ) \b
     | \S+:\d+:\ \w*Warning:\ | \d+:\d+\s+warning\s
-    # An empty field
+    # A build's probes, for which no is an answer, and Docker's note before a pull
+    | --\ (?: Looking\ for | Performing\ Test ) \  | Unable\ to\ find\ image\ \S+\ locally$ | debconf:[ ]
+    # An empty field, or a measurement
+    | (?:==\d+==\ )? ERROR\ SUMMARY:\ 0\  | [\w ]*\w\ [Ee]rror:\ +\d+\.\d+%?$
     | (?i: errors? :\ * \(? (?: none | null | nil | false | n/a | 0 ) \)? \.? $ )
     # Stack frames
     | at\ \S+\ ?\( | File\ "[^"]*",\ line\ \d
@@ -99,7 +104,7 @@ CODE = re.compile(
     | [})\]] | \. (?=\w+(?:\(|[,;]?$)) | >\ {3}
     # A call, unless it is how Jest names a failed matcher, a file with its line, or `free(): ...`
     | (?! expect\((?:received|locator|jest\.fn\(\))\) )
-      [\w.:!]++ (?<!:) \( (?! \d+(?:,\d+)*\) | \):?\ [A-Za-z] )
+      [\w.:!]++ (?<!:) \( (?! \d+(?:,\d+)*\) | \):?\ +[A-Za-z] )
     # An assignment
     | [\w.\[\]"']++ \ [-+|:]?=[ ]
     # A string, unless it is a name that a message starts with
@@ -121,6 +126,8 @@ DESCRIPTION = re.compile(
     r"""
       \#{1,6}\ | (?:[-*]|\d+\.)\ (?:\[.\]|\*\*|`) | \*\*                # Markdown
     | [0-9a-f]{7,12}\ [A-Za-z(]                                         # a commit
+    | (?: modified | deleted | renamed | new\ file ) :\ \               # git status
+    | (?: The | This | It ) \ (?:\w+\ ){0,2} (?: returns | raises | throws | responds ) \b
     | --?[a-z][\w-]* [\ ,=]                                             # an option's help
     | (?:-\ )? (?i: fix(?:e[sd])? | feat | add(?:s|ed)? | handles? | should | returns? | raises? | throws?
                   | if | when ) \b

@@ -24,3 +24,12 @@ from headroom_probes.records.kinds import content_kind
 )
 def test_content_kinds(kind, text):
     assert content_kind(text) == kind
+
+
+def test_a_failing_run_is_a_log_though_it_mostly_quotes_source():
+    source = (
+        "    def test_total():\n        cart = Cart()\n        cart.add(3)\n>       assert cart.total == 4\n"
+    )
+    assert content_kind(f"F\n{source}\ntest_cart.py:4: AssertionError\n1 failed in 0.02s\n") == "log"
+    assert content_kind(f"===== test session starts =====\n{source * 5}") == "log"
+    assert content_kind(source * 5) == "code"

@@ -22,6 +22,8 @@ PREFIXES = [
     "[10:11:12] ",
     "#12 4.321 ",
     "web-1  | ",
+    "2026-03-12T10:11:12.123456Z 01E ",
+    "[rank0]: ",
 ]
 
 
@@ -67,6 +69,15 @@ def test_the_fact_is_the_message_without_its_prefix():
         (
             "expect(received).toBe(expected)\n\nExpected: 42\nReceived: 41\n",
             ["expect(received).toBe(expected)", "Expected: 42", "Received: 41"],
+        ),
+        (
+            "A.java:1: error: cannot find symbol\nvoid f() { g(); }\n  ^\n  symbol:   method g()\n",
+            ["A.java:1: error: cannot find symbol", "symbol:   method g()"],
+        ),
+        (
+            "AssertionError: Expected values to be equal:\n"
+            "+ actual - expected\n\n  {\n+   a: 1\n-   a: 2\n  }\n",
+            ["AssertionError: Expected values to be equal:", "+   a: 1", "-   a: 2"],
         ),
         ("Expected: 42\nReceived: 41\n", ["Expected: 42", "Received: 41"]),
         (
