@@ -38,5 +38,5 @@ def command(tier: int | None, offline: bool, **options: Any) -> None:
     from headroom_probes.benchmarks.tiers.catalog import in_tiers
     from headroom_probes.benchmarks.tiers.suite import run_benchmarks
 
-    tiers = range(1, (tier or (3 if offline else 1)) + 1)
+    tiers = range(1, tier + 1) if tier else None
     run_and_report(functools.partial(run_benchmarks, in_tiers(tiers, offline=offline)), **options)

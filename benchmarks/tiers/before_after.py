@@ -4,6 +4,8 @@ import json
 import re
 from typing import NamedTuple
 
+import msgspec
+
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
 from headroom_probes.benchmarks.tiers.conversation import with_context
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
@@ -26,6 +28,7 @@ _INSTRUCTIONS = {
     "code": "Reply with the whole function in one Python code block.",
     "choices": "Answer from the tool result, with one item a line and nothing else.",
 }
+_NO_CONTEXT = "(no result)"
 
 
 class _Score(NamedTuple):
@@ -102,15 +105,24 @@ def _score(run: Run, case: EvalCase, reply: Reply) -> _Score:
 
 
 def _against_original(run: Run, case: EvalCase, original: str, compressed: str) -> tuple[_Score, _Score]:
-    """With no ground truth. Declining twice preserves nothing, and alike words may hide a wrong name."""
+    """With no ground truth. An answer that the model gives with no context too shows nothing by surviving."""
     if not original.strip() or declines(original):
         return _Score(False), _Score(False)
-    if not compressed.strip() or declines(compressed):
-        return _Score(True), _Score(False)
-    if original == compressed or words(original) == words(compressed) != []:
-        return _Score(True), _Score(True)
-    score = grade(run.judge, case.query, [original], compressed)
-    return _Score(True), _Score(score >= JUDGE_AT_LEAST, score)
+    after = _agrees(run, case, original, compressed)
+    guess = run.model.ask(_request(msgspec.structs.replace(case, context=_NO_CONTEXT))).text
+    if after.correct and _agrees(run, case, original, guess).correct:
+        return _Score(False), _Score(False)
+    return _Score(True), after
+
+
+def _agrees(run: Run, case: EvalCase, original: str, other: str) -> _Score:
+    """Alike words may hide a wrong name, so any difference goes to the judge."""
+    if not other.strip() or declines(other):
+        return _Score(False)
+    if original == other or words(original) == words(other) != []:
+        return _Score(True)
+    score = grade(run.judge, case.query, [original], other)
+    return _Score(score >= JUDGE_AT_LEAST, score)
 
 
 def _chosen(answer: str, choices: list[str]) -> set[str]:

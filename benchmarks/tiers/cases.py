@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import msgspec
 
@@ -32,6 +32,11 @@ class EvalCase(msgspec.Struct, frozen=True):
         texts = (self.id, self.context, self.query, "" if self.ground_truth is None else self.ground_truth)
         if not all(isinstance(text, str) for text in (*texts, *self.aliases)):
             raise TypeError("a case's id, context, query and answers must be text")
+        # Or each of its letters would be a right answer.
+        if isinstance(self.aliases, str):
+            raise TypeError("a case's aliases must be a tuple of texts, not one text")
+        if self.scoring not in (known := get_args(Scoring.__value__)):
+            raise ValueError(f"a case's scoring must be one of {', '.join(known)}, not {self.scoring!r}")
 
 
 class EvalSuite(msgspec.Struct):
@@ -53,9 +58,6 @@ class EvalSuite(msgspec.Struct):
             if cases.setdefault(case.id, case) is not case:
                 raise ProbesError(f"{path}, {where}: the id {case.id!r} is used twice.")
         return cls(name or PurePath(path).name.partition(".")[0] or "cases", list(cases.values()))
-
-    def sample(self, n: int, seed: int = 0) -> "EvalSuite":
-        return EvalSuite(self.name, [self.cases[index] for index in shuffled(len(self), seed)[:n]])
 
 
 def shuffled(count: int, seed: int) -> list[int]:

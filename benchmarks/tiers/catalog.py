@@ -36,8 +36,10 @@ BENCHMARKS = (
 )
 
 
-def in_tiers(tiers: Iterable[int], *, offline: bool = False) -> list[Benchmark]:
-    wanted = set(tiers)
-    if unknown := wanted - {benchmark.tier for benchmark in BENCHMARKS}:
+def in_tiers(tiers: Iterable[int] | None, *, offline: bool = False) -> list[Benchmark]:
+    """With no tiers named: tier 1, or every benchmark that is offline."""
+    known = {benchmark.tier for benchmark in BENCHMARKS}
+    wanted = set(tiers) if tiers is not None else known if offline else {1}
+    if unknown := wanted - known:
         raise ProbesError(f"There is no tier {unknown.pop()!r}. The tiers are 1, 2 and 3.")
     return [b for b in BENCHMARKS if b.tier in wanted and (not offline or b.method == "compression_only")]

@@ -1,12 +1,9 @@
 """Which compressor the compressed arm goes through."""
 
-import httpx
-
+from headroom_probes.benchmarks.tiers.health import headroom_health
 from headroom_probes.benchmarks.tiers.settings import HEADROOM_PORT, Settings
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import ProbesError
-
-_HEALTH_SECONDS = 30
 
 
 def choose_compressor(settings: Settings) -> tuple[Compressor, str]:
@@ -18,24 +15,17 @@ def choose_compressor(settings: Settings) -> tuple[Compressor, str]:
     if settings.compressor is not None:
         return settings.compressor, "named"
     address = f"http://127.0.0.1:{settings.port or HEADROOM_PORT}"
-    if settings.proxy and _is_headroom(address):
+    # Other servers use that port too, and must not be sent anyone's data.
+    if settings.proxy and (health := headroom_health(f"{address}/health")):
+        if isinstance(config := health.get("config"), dict) and config.get("optimize") is False:
+            # Its /v1/compress still compresses, so the figures would not be those of its traffic.
+            raise ProbesError(
+                f"The Headroom proxy at {address} runs with --no-optimize, so it compresses no traffic. "
+                "Restart it without that, or name a --compressor."
+            )
         return load_router(address, timeout=settings.timeout), "a running Headroom proxy"
     if settings.port is not None:
         raise ProbesError(
             f"No Headroom proxy answers at {address}/health. Start one: headroom proxy --port {settings.port}"
         )
     return load_router("reference"), "the default"
-
-
-def _is_headroom(address: str) -> bool:
-    """Other servers use that port too, and must not be sent anyone's data."""
-    try:
-        health = httpx.get(f"{address}/health", timeout=_HEALTH_SECONDS, trust_env=False).json()
-    except httpx.ReadTimeout:
-        # Falling back here would measure another compressor whenever the proxy is busy.
-        raise ProbesError(
-            f"{address}/health gave no answer in {_HEALTH_SECONDS} s. Try again, or give --no-proxy."
-        ) from None
-    except (httpx.HTTPError, ValueError):
-        return False
-    return isinstance(health, dict) and "headroom" in str(health.get("service", "")).lower()

@@ -75,7 +75,7 @@ class Run:
     @property
     def judge(self) -> ModelClient:
         name, provider = self.settings.judge_model, self.settings.judge_provider
-        if name is None and provider is None:
+        if name is None and provider in (None, self.model.provider.name):
             name, provider = self.model.model, self.model.provider.name
         return self._client("judge", name or DEFAULT_MODELS.get(provider or "openai", ""), provider)
 
@@ -117,6 +117,13 @@ class Run:
         self.write(lookup)
         return lookup.text
 
+    def note(self, notice: str) -> None:
+        """Tells the reports and the recording, once."""
+        with self._lock:
+            if notice not in self.notices:
+                self.notices.append(notice)
+                self.write(Gap("notice", notice))
+
     def each[T, R](self, task: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """`work` on every item, concurrently, with the results in the items' order."""
         self.progress(task, 0, len(items))
@@ -152,11 +159,8 @@ class Run:
         model = self.clients["model"].model if "model" in self.clients else ""
         with self._compressing:
             compressed = compress_safely(self.compressor, request, model=model)
-        with self._lock:
-            for notice in compressed.notices:
-                if notice not in self.notices:
-                    self.notices.append(notice)
-                    self.write(Gap("notice", notice))
+        for notice in compressed.notices:
+            self.note(notice)
         if compressed.failures:
             self._record(request, compressed, session, [])
             raise Unmeasured(f"the compressor failed: {next(iter(compressed.failures.values()))}")

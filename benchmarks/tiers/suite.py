@@ -10,7 +10,7 @@ import msgspec
 
 from headroom_probes.analyzer.render.words import count
 from headroom_probes.benchmarks.tiers import before_after
-from headroom_probes.benchmarks.tiers.cases import EvalSuite
+from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, Benchmark, in_tiers
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, Method, SuiteResult
 from headroom_probes.benchmarks.tiers.run import Progress, Run
@@ -27,13 +27,18 @@ _FROM_A_RECORDING = 100
 
 
 class SuiteRunner:
-    """Runs the benchmarks of exactly these tiers.
+    """Runs the benchmarks of exactly these tiers: by default tier 1, or all with `offline`.
 
     `offline` keeps just those that need no model. The other keywords are the fields of `Settings`.
     """
 
     def __init__(
-        self, model: str | None = None, tiers: Iterable[int] = (1,), *, offline: bool = False, **settings: Any
+        self,
+        model: str | None = None,
+        tiers: Iterable[int] | None = None,
+        *,
+        offline: bool = False,
+        **settings: Any,
     ) -> None:
         settings |= {name: Path(settings[name]) for name in ("data", "recording") if settings.get(name)}
         self._settings = Settings(model=model, **settings)
@@ -43,7 +48,7 @@ class SuiteRunner:
         """With `cases`, runs those before and after compression, in place of the tiers."""
         if cases is None:
             return run_benchmarks(self._benchmarks, self._settings)
-        return _run_cases(_sampled(cases, self._settings, "given from Python"), self._settings, None)
+        return _run_own(cases, "given from Python", self._settings, None)
 
 
 def run_benchmarks(
@@ -58,6 +63,9 @@ def run_benchmarks(
 
 def run_source(source: str, settings: Settings, progress: Progress | None = None) -> SuiteResult:
     """`source` names a dataset or a benchmark, or is the path of a file of cases or of a recording."""
+    if not source:
+        # As a path it is this folder, and every transcript below it would be sent to the provider.
+        raise ProbesError("--dataset is empty. `headroom-probes list` names the datasets.")
     if source in DATASETS:
         return _gather(settings, progress, lambda run: [_dataset(run, source)])
     if benchmark := next((each for each in BENCHMARKS if each.name == source), None):
@@ -71,7 +79,7 @@ def run_source(source: str, settings: Settings, progress: Progress | None = None
         raise ProbesError("--data is a copy of a named dataset, so --dataset must be that name.")
     found = _read(source)
     if isinstance(found, EvalSuite):
-        return _run_cases(_sampled(found, settings, source), settings, progress)
+        return _run_own(found, source, settings, progress)
     return _run_recording(found, source, settings, progress)
 
 
@@ -96,8 +104,18 @@ def _read(path: Location) -> EvalSuite | Recording:
         return recording
 
 
-def _sampled(suite: EvalSuite, settings: Settings, source: str) -> _Cases:
-    return _Cases(suite.sample(settings.n, settings.seed) if settings.n else suite, suite.name, source)
+def _run_own(suite: EvalSuite, source: str, settings: Settings, progress: Progress | None) -> SuiteResult:
+    # A repeat gets the cached replies, so it would narrow the interval with no new evidence.
+    distinct: dict[tuple[str, str, str | None], EvalCase] = {}
+    for case in suite:
+        distinct.setdefault((case.context, case.query, case.ground_truth), case)
+    cases = list(distinct.values())
+    if settings.n:
+        cases = [cases[index] for index in shuffled(len(cases), settings.seed)[: settings.n]]
+    result = _run_cases(_Cases(EvalSuite(suite.name, cases), suite.name, source), settings, progress)
+    if repeats := len(suite) - len(distinct):
+        result.notices.append(f"left out: {count(repeats, 'repeat')} of an earlier case")
+    return result
 
 
 def _run_cases(cases: _Cases, settings: Settings, progress: Progress | None) -> SuiteResult:
@@ -117,13 +135,7 @@ def _run_recording(
     result = _run_cases(_Cases(suite, "Recording", source), settings, progress)
     if recorded is not None:
         result.chosen_by = "from the recording"
-        if unusable := len(recording.unusable):
-            result.notices.append(
-                f"left out: {count(unusable, 'result')} that the compressor failed on, that cannot be "
-                "paired, or that point to earlier results"
-            )
-    if recording.gaps:
-        result.notices.append(f"{source} has {count(recording.gaps, 'gap')}; `analyze` says where")
+    result.notices += recording.notices(as_recorded=recorded is not None)
     return result
 
 
@@ -188,7 +200,7 @@ def _benchmark(run: Run, benchmark: Benchmark) -> BenchmarkResult:
 def _dataset(run: Run, name: str, n: int | None = None) -> BenchmarkResult:
     settings, title = run.settings, DATASETS[name].title
     run.progress(f"Loading {title}", 0, 0)
-    suite, source = load_dataset(name, n or settings.n, seed=settings.seed, data=settings.data)
+    suite, source = load_dataset(name, n or settings.n, seed=settings.seed, data=settings.data, note=run.note)
     return _before_after(run, _Cases(suite, title, source))
 
 

@@ -1,6 +1,5 @@
 """The datasets that load by name."""
 
-import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from headroom_probes.analyzer.render.words import count
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
 from headroom_probes.benchmarks.tiers.sources import shapes
 from headroom_probes.benchmarks.tiers.sources.hub import Split, origin, sampled_rows
@@ -140,16 +140,29 @@ DATASETS = dict(
 
 
 def load_dataset(
-    name: str, n: int | None = None, *, seed: int = 0, data: Path | None = None
+    name: str,
+    n: int | None = None,
+    *,
+    seed: int = 0,
+    data: Path | None = None,
+    note: Callable[[str], object] = lambda notice: None,
 ) -> tuple[EvalSuite, str]:
-    """A seeded sample, and where it came from."""
+    """A seeded sample, and where it came from. `note` is told of rows that were left out."""
     dataset = DATASETS[name]
     n = n or dataset.n
     if dataset.split is None or dataset.shape is None:
         return EvalSuite(name, tool_outputs(n, seed)), "built in"
-    cases = _cases(dataset.split, dataset.shape, data, seed)
-    fitting = (case for case in cases if len(case.context) <= LONGEST_CONTEXT)
-    return EvalSuite(name, list(itertools.islice(fitting, n))), origin(dataset.split, data)
+    cases, too_long = [], 0
+    for case in _cases(dataset.split, dataset.shape, data, seed):
+        if len(case.context) > LONGEST_CONTEXT:
+            too_long += 1
+        else:
+            cases.append(case)
+        if len(cases) == n:
+            break
+    if too_long:
+        note(f"left out: {count(too_long, 'row')} of {dataset.title} over {LONGEST_CONTEXT:,} characters")
+    return EvalSuite(name, cases), origin(dataset.split, data)
 
 
 def _cases(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from headroom_probes.analyzer.judge import judge
+from headroom_probes.analyzer.render.words import count
 from headroom_probes.analyzer.sides import pair_results
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.scoring.matching import holds
@@ -44,13 +45,16 @@ class Recorded:
         self.name = "unnamed"
         self.results: dict[str, _Result] = {}
         self.store: dict[str, str | None] = {}
+        self.assumed: set[str] = set()
+        """Handles that are a result's own hash, and that the recording never shows being retrieved."""
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         result = self.results[request.messages[-1].text]
         markers = MarkerSet.builtin().added(result.text, result.compressed or "")
         for marker in markers:
-            if stands_for(marker, result.text):
-                self.store.setdefault(marker.handle, result.text)
+            if marker.handle not in self.store and stands_for(marker, result.text):
+                self.store[marker.handle] = result.text
+                self.assumed.add(marker.handle)
         tools = result.added_tools
         if tools is None:
             names = dict.fromkeys(name for marker in markers for name in marker.style.tools[:1])
@@ -67,10 +71,10 @@ class Recorded:
 
 class Recording:
     def __init__(self, path: Location) -> None:
-        self.gaps = 0
-        """Records that were missing or could not be read."""
-        self.unusable: set[str] = set()
+        self._gaps = 0
+        self._unusable: set[str] = set()
         """Results whose compressed form is unknown, or cannot stand alone."""
+        self._too_long: set[int] = set()
         self._path = path
         self._recorded = Recorded()
         names: dict[str, None] = {}
@@ -78,7 +82,7 @@ class Recording:
             if isinstance(record, Lookup):
                 self._recorded.store[record.handle] = record.text
             elif isinstance(record, Gap):
-                self.gaps += record.count if record.kind != "notice" else 0
+                self._gaps += record.count if record.kind != "notice" else 0
             elif record.original:
                 names[record.compressor] = None
                 self._add(record, record.original)
@@ -107,6 +111,23 @@ class Recording:
             raise NothingMeasured(f"No tool result in {self._path} holds a fact to ask about.")
         return EvalSuite(name, cases)
 
+    def notices(self, *, as_recorded: bool) -> Iterator[str]:
+        """What the figures of a finished run leave out, or take on trust."""
+        if as_recorded and self._unusable:
+            yield (
+                f"left out: {count(len(self._unusable), 'result')} that the compressor failed on, that "
+                "cannot be paired, or that point to earlier results"
+            )
+        if self._too_long:
+            yield f"left out: {count(len(self._too_long), 'result')} over {LONGEST_CONTEXT:,} characters"
+        if assumed := len(self._recorded.assumed):
+            yield (
+                f"taken on trust: {count(assumed, 'marker')} that the recording never shows being "
+                "retrieved, each answered with the result that it is the hash of"
+            )
+        if self._gaps:
+            yield f"{self._path} has {count(self._gaps, 'gap')}; `analyze` says where"
+
     def _add(self, exchange: Exchange, original: Request) -> None:
         sent, results = exchange.compressed, self._recorded.results
         asked = self._note_retrievals(sent or original)
@@ -120,7 +141,10 @@ class Recording:
             )
         tools = {call.id: call.name for message in original.messages for call in message.calls}
         for before, after, doubt in pair_results(original, sent or original, lambda m: m.call_id in asked):
-            if before.damaged or before.call_id in asked or len(before.text) > LONGEST_CONTEXT:
+            if before.damaged or before.call_id in asked:
+                continue
+            if len(before.text) > LONGEST_CONTEXT:
+                self._too_long.add(hash(before.text))
                 continue
             known = results.get(before.text)
             if known is not None and known.compressed is not None:
@@ -129,7 +153,7 @@ class Recording:
             # A pointer to an earlier result means nothing in a conversation of one result.
             unusable = doubt or after.damaged or before.call_id in exchange.failures or pointers(after.text)
             if unusable:
-                self.unusable.add(before.text)
+                self._unusable.add(before.text)
             compressed = None if unusable or after.text == before.text else after.text
             results[before.text] = _Result(tools.get(before.call_id, ""), before.text, compressed, added)
 

@@ -10,9 +10,11 @@ import pytest
 from headroom_probes import benchmarks
 from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, in_tiers
+from headroom_probes.benchmarks.tiers.models.providers import Provider
 from headroom_probes.benchmarks.tiers.sources.named import DATASETS
 from headroom_probes.benchmarks.tiers.sources.tool_outputs import tool_outputs
 from headroom_probes.records.model import Reply, ToolCall, Usage
+from tests import wire
 from tests.benchmarks.tiers import hub
 from tests.benchmarks.tiers.scripted import is_judging, reader
 
@@ -25,21 +27,22 @@ def one_line(outcome):
 
 
 @contextlib.contextmanager
-def server(health):
-    """Has a health route, and compresses every tool result to one word."""
+def server(health, post=None):
+    """Has a health route. `post` gives a body, a status and headers; by default, results become one word."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.reply(health)
 
         def do_POST(self):
-            messages = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"]
-            self.reply(
-                {"messages": [m | {"content": "gone"} if m["role"] == "tool" else m for m in messages]}
-            )
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            gone = [m | {"content": "gone"} if m["role"] == "tool" else m for m in body["messages"]]
+            self.reply(*post(body) if post else [{"messages": gone}])
 
-        def reply(self, body):
-            self.send_response(200)
+        def reply(self, body, status=200, headers=()):
+            self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
 
@@ -149,6 +152,7 @@ def test_a_missing_extra_gets_one_line(bench, monkeypatch, module, arguments, ex
     "arguments, complaint",
     [
         (["--dataset", "sqad"], "Did you mean squad?"),
+        (["--dataset", ""], "--dataset is empty"),
         (["--dataset", "squad", "--data", "."], "squad.jsonl"),
         (["--dataset", "squad", "--margin", "nan"], "margin"),
         (["--dataset", "squad", "--budget", "-1"], "budget"),
@@ -181,6 +185,68 @@ def test_a_proxy_is_known_by_its_health_route(cli, bench, model, monkeypatch):
         assert "No Headroom proxy" in one_line(bench("quick", "--port", port))
         monkeypatch.setattr("headroom_probes.benchmarks.tiers.choice.HEADROOM_PORT", port)
         assert "reference (the default)" in cli("quick", "-n", 1).stdout
+
+
+def test_a_proxy_that_compresses_no_traffic_is_refused(bench):
+    with server({"service": "headroom-proxy", "config": {"optimize": False}}) as port:
+        assert "--no-optimize" in one_line(bench("suite", "--offline", "--port", port))
+
+
+def test_a_base_url_that_would_compress_both_arms_is_refused(bench, monkeypatch):
+    with server({"service": "headroom-proxy"}) as port:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+        assert "OPENAI_BASE_URL leads to a Headroom proxy" in one_line(bench("quick"))
+    behind_a_gateway = (
+        wire.chat(Reply("Done.", usage=Usage(9, 1)), "m")[0],
+        200,
+        [("x-headroom-tokens-before", "996")],
+    )
+    with server({}, lambda body: behind_a_gateway) as port:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+        outcome = bench("quick", "-n", 2)
+    assert outcome.first["unmeasured_cases"] == 2 and "leads to a Headroom proxy" in outcome.stdout
+
+
+@pytest.mark.parametrize("name, form", [("openai", wire.chat), ("anthropic", wire.anthropic)])
+def test_a_provider_that_takes_a_tool_result_only_with_tools_is_offered_one(bench, monkeypatch, name, form):
+    def post(body):
+        refusal = {"error": {"message": "The toolConfig field must be defined."}}, 400
+        return (
+            [form(Reply(CASES[0].ground_truth, usage=Usage(9, 1)), "m")[0]] if body.get("tools") else refusal
+        )
+
+    with server({}, post) as port:
+        monkeypatch.setenv(f"{name.upper()}_BASE_URL", f"http://127.0.0.1:{port}")
+        outcome = bench("quick", "-n", 1, "--provider", name, "--compressor", "truncate:0.5")
+    assert (outcome.first["baseline_cases"], outcome.first["passed_cases"]) == (1, 1)
+
+
+@pytest.mark.parametrize("name", ["openai", "anthropic"])
+def test_an_empty_base_url_is_no_base_url(model, monkeypatch, name):
+    monkeypatch.setenv(f"{name.upper()}_BASE_URL", "")
+    provider = Provider(name)
+    provider.connect()
+    assert provider._client.base_url.host == f"api.{name}.com"
+
+
+@pytest.mark.parametrize(
+    "variable, value", [("OPENAI_API_KEY", "“key”"), ("OPENAI_BASE_URL", "http://127.0.0.1:PORT/v1")]
+)
+def test_a_mistyped_variable_is_named(bench, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    assert one_line(bench("quick")).startswith(f"Error: {variable} ")
+
+
+def test_naming_the_models_own_provider_for_the_judge_keeps_the_model(model):
+    model.default = lambda received: '{"score": 5}' if is_judging(received) else "It fell over."
+    case = benchmarks.EvalCase("a", "It crashed.", "What happened?", "It crashed", scoring="judge")
+    runner = benchmarks.SuiteRunner("llama3", judge_provider="openai", proxy=False)
+    assert runner.run(benchmarks.EvalSuite("mine", [case])).judge_models == ["llama3"]
+
+
+def test_offline_from_python_runs_what_the_command_runs():
+    result = benchmarks.SuiteRunner(offline=True, n=1, proxy=False).run()
+    assert [each.name for each in result.benchmarks] == ["ccr_needles", "info_retention"]
 
 
 def test_the_recording_shows_the_lost_fact_behind_a_wrong_answer(bench, model):

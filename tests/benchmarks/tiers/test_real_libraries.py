@@ -10,6 +10,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
+import httpx
 import pytest
 
 from headroom_probes.analyzer.analysis import analyze
@@ -162,12 +163,28 @@ def test_a_copy_that_datasets_saved_loads(tmp_path):
     assert len(load_dataset("squad", data=tmp_path / "anywhere")[0]) == 6
 
 
-def test_the_compressed_arm_goes_through_a_real_headroom_proxy(bench, model):
+def test_the_compressed_arm_goes_through_a_real_headroom_proxy(bench, model, monkeypatch):
     from tests.headroom_proxy import headroom_proxy
 
     model.default = reader(CASES, retrieves=True)
     with headroom_proxy(model.url) as proxy:
         outcome = bench("quick", "-n", 10, "--port", proxy.url.rpartition(":")[2], "--ci")
+        # What the run sent the model is what the proxy sends it, when it forwards the same requests.
+        sent = {received.request.messages[3].text for received in model.received}
+        originals = [
+            received.body
+            for received in model.received
+            if received.request.messages[-1].text in {case.context for case in CASES}
+        ]
+        model.received.clear()
+        for body in originals:
+            headers = {"authorization": "Bearer test-key"}
+            httpx.post(f"{proxy.url}/v1/chat/completions", json=body, headers=headers, timeout=120)
+        forwarded = {received.request.messages[3].text for received in model.received}
+        assert len(forwarded) == 10 and sent == forwarded | {case.context for case in CASES[:10]}
+
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{proxy.url}/v1")
+        assert "would compress the original too" in bench("quick").stderr
     assert outcome.exit_code == 0, outcome.output
     assert outcome.saved["compressor"] == proxy.url
     assert outcome.first["exercised_cases"] > 0 and outcome.first["baseline_cases"] == 10

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import json
 import re
 
@@ -7,7 +8,7 @@ import pytest
 from headroom_probes.benchmarks.tiers import EvalSuite
 from headroom_probes.benchmarks.tiers.scoring.matching import holds
 from headroom_probes.benchmarks.tiers.sources import shapes
-from headroom_probes.benchmarks.tiers.sources.named import DATASETS, load_dataset
+from headroom_probes.benchmarks.tiers.sources.named import DATASETS, LONGEST_CONTEXT, load_dataset
 from headroom_probes.benchmarks.tiers.sources.recordings import Recording
 from headroom_probes.benchmarks.tiers.sources.tool_outputs import tool_outputs
 from headroom_probes.records.errors import ProbesError
@@ -171,6 +172,26 @@ def test_a_retrieval_gives_what_the_recording_shows_and_no_more(bench, model, tm
     builders.write_recording(tmp_path / "r", exchange, *(Lookup("ab" * 12, text) for text in lookups))
     outcome = bench("benchmark", "--dataset", "r")
     assert (outcome.first["passed_cases"], outcome.first["unmeasured_cases"]) == expected
+
+
+def test_a_retrieval_that_the_recording_never_shows_is_said_to_be_on_trust(bench, model, tmp_path):
+    model.default = _filler
+    handle = hashlib.md5(_report(1).encode()).hexdigest()[:24]
+    exchange = builders.exchange((_report(1), f"[40 lines compressed to 0. Retrieve more: hash={handle}]"))
+    builders.write_recording(tmp_path / "claimed", exchange)
+    builders.write_recording(tmp_path / "verified", exchange, Lookup(handle, _report(1)))
+    outcome = bench("benchmark", "--dataset", "claimed")
+    assert outcome.first["passed_cases"] == 3 and "taken on trust: 1 marker" in outcome.stdout
+    assert bench("benchmark", "--dataset", "verified").saved["notices"] == []
+
+
+def test_what_is_too_long_to_ask_about_is_counted(bench, tmp_path):
+    long = "word " * (LONGEST_CONTEXT // 5 + 1)
+    rows = [hub.ROWS["squad"](1), hub.ROWS["squad"](2) | {"context": long}]
+    (tmp_path / "squad.jsonl").write_text(hub.jsonl(rows))
+    assert "left out: 1 row of SQuAD" in bench("benchmark", "--dataset", "squad", "--data", ".").stdout
+    builders.write_recording(tmp_path / "r", builders.exchange((_report(1), ""), (long, "")))
+    assert "left out: 1 result over" in bench("benchmark", "--dataset", "r", "-n", 1).stdout
 
 
 def test_headrooms_own_recording_and_a_capture_are_sources_too(bench, model, tmp_path):

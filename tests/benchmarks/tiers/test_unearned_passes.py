@@ -113,6 +113,34 @@ def test_not_knowing_on_both_sides_does_not_pass(model, truths):
     assert (result.verdict, result.passed_cases, result.accuracy_preserved) == ("inconclusive", 0, 1)
 
 
+def test_with_no_ground_truth_an_answer_that_needs_no_context_does_not_pass(model):
+    cases = [EvalCase(c.id, c.context, c.query) for c in CASES[:20]]
+    model.default = "Hello there."
+    (result,) = run(cases, margin=30, compressor="truncate:1").benchmarks
+    assert (result.verdict, result.baseline_cases) == ("inconclusive", 0)
+    model.default = reader(CASES, retrieves=True)
+    (result,) = run(cases, margin=30, compressor="reference", cache=False).benchmarks
+    assert (result.verdict, result.baseline_cases) == ("pass", 20)
+
+
+def test_with_no_ground_truth_a_changed_answer_is_lost_even_if_it_could_be_guessed(model):
+    model.script += ["Paris", "unanswerable", "Paris"]
+    assert run([EvalCase("a", CASES[0].context, "Where?")]).benchmarks[0].lost == 1
+
+
+def test_one_case_a_hundred_times_is_one_case(model):
+    model.default = reader(CASES[:1], retrieves=True)
+    result = run(CASES[:1] * 100, compressor="reference")
+    assert (result.benchmarks[0].verdict, result.benchmarks[0].passed_cases) == ("inconclusive", 1)
+    assert result.notices == ["left out: 99 repeats of an earlier case"]
+
+
+@pytest.mark.parametrize("wrong", [{"aliases": "Paname"}, {"scoring": "exact"}])
+def test_a_case_that_would_be_scored_otherwise_than_meant_is_refused(wrong):
+    with pytest.raises((TypeError, ValueError), match=next(iter(wrong))):
+        EvalCase("a", "text", "Where?", "Paris", **wrong)
+
+
 def test_the_wrong_name_in_the_right_sentence_is_a_loss(model):
     case = EvalCase("a", CASES[0].context, "Which server?", "web-server-2")
     sentence = "The one server with high CPU use right now is web-server-{}"
