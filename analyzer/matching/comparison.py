@@ -3,7 +3,7 @@
 import functools
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from headroom_probes.analyzer.matching import errors
 from headroom_probes.analyzer.matching.artifacts import match_artifacts
@@ -83,17 +83,14 @@ class Comparison:
     def _settled_text(self) -> bytearray:
         """For each offset of the compressed text, whether it surely says there what the original says."""
         is_settled = bytearray(b"\1") * (len(self._shown.text) + 2)
-        doubted = [self.lines.span(line) for line in self.lines.new]
-        for start, end in doubted:
-            is_settled[start:end] = bytes(end - start)
-        if self.lines.in_order:
-            doubted = self._settle_kept_numbers(is_settled)
-        else:
+        _unsettle(is_settled, map(self.lines.span, self.lines.new))
+        if not self.lines.in_order:
             # A line that moved may now stand in another record, or under another heading.
             rows = [row for row in self.compressed.rows if row.is_record or row.format == "search"]
-            doubted = [cell.span() for row in rows for cell in row.cells]
-        for start, end in doubted:
-            is_settled[start:end] = bytes(end - start)
+            _unsettle(is_settled, (cell.span() for row in rows for cell in row.cells))
+            for start, end in map(self.lines.span, self.lines.kept.values()):
+                is_settled[start:end] = b"\1" * (end - start)
+        _unsettle(is_settled, self._settle_kept_numbers(is_settled))
         return is_settled
 
     def _settle_kept_numbers(self, is_kept: bytearray) -> list[Span]:
@@ -110,7 +107,7 @@ class Comparison:
                 if old in renamed or (was - now and (now - was) & new_names):
                     renamed[old] = None
                     continue
-            if is_kept[new.span[0]]:
+            if old or (self.lines.in_order and is_kept[new.span[0]]):
                 new.evidence = old.span if old else new.span
         spans = [old.evidence for old in renamed if old.evidence]
         for old in renamed:
@@ -190,3 +187,8 @@ class Comparison:
                 if spans := self._phrases.find(value.text):
                     start, end = value.evidence = spans[0]
                     value.reason = "verbatim" if self._shown.text[start:end] == value.text else "reformatted"
+
+
+def _unsettle(is_settled: bytearray, spans: Iterable[Span]) -> None:
+    for start, end in spans:
+        is_settled[start:end] = bytes(end - start)

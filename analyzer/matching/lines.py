@@ -10,9 +10,10 @@ from headroom_probes.analyzer.verdicts import Span
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
 _DIGITS = re.compile(r"\d++")
+_RECORD = re.compile(r'(?>.{0,400}?(?:="|":)){3}')
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-f]{4})|([rt]))?")
 _LONGEST_SEARCHED = 2000
-_PLACES_TRIED = 8
+_PLACES_TRIED, _MOST_WRAPPED = 8, 40
 
 
 class Lines:
@@ -38,8 +39,9 @@ class KeptLines:
             if key:
                 self._places.setdefault(key, []).append(index)
         keys = self.after.keys
+        self._rejoin()
         self.headings = self._unfold()
-        """By compressed line, the line above that holds the start which it shares with its neighbours."""
+        """By compressed line, the heading that holds its start."""
         known = [index for index, key in enumerate(keys) if key in self._places]
         self.new = [index for index, key in enumerate(keys) if key not in self._places and _HAS_CONTENT(key)]
         """The compressed lines that the original does not have."""
@@ -48,19 +50,22 @@ class KeptLines:
             kept = self._embed([index for index in known if _HAS_CONTENT(keys[index])])
         self.in_order = kept is not None
         """No line moved, so each known line stands for one line of the original."""
-        self.kept = kept or {}
+        self.kept = self._whole_records(known) if kept is None else kept
         """By line of the original, its line in the compressed text."""
 
     def span(self, line: int) -> Span:
         """Where a line stands in the compressed text."""
-        return self._source.locate(self.after.starts[line], self.after.starts[line + 1] - 1)
+        start = self.after.starts[line]
+        return self._source.locate(start, start + len(self.after.raw[line]))
 
     def changed_digits(self) -> dict[int, int]:
-        """By line of the original, the new line that stands exactly in its place and differs only in digits."""
+        """By original line, the new line that stands exactly in its place and differs only in digits."""
         before, after = self.before.keys, self.after.keys
         edges = [(-1, -1), *sorted(self.kept.items()), (len(before), len(after))]
         found = {}
-        for (old_start, new_start), (old_end, new_end) in pairwise(edges) if self.kept else ():
+        for (old_start, new_start), (old_end, new_end) in (
+            pairwise(edges) if self.kept and self.in_order else ()
+        ):
             if old_end - old_start == new_end - new_start:
                 for old, new in zip(
                     range(old_start + 1, old_end), range(new_start + 1, new_end), strict=True
@@ -95,6 +100,42 @@ class KeptLines:
                 return self.span(heading if text in after.raw[heading] else twin)
             at = len(new) - len(new.split(text, old.count(text, 0, at) + 1)[-1]) - len(text)
         return self._source.locate(there + at, there + at + len(text))
+
+    def _whole_records(self, lines: list[int]) -> dict[int, int]:
+        """A line with several named fields says the same wherever it moves."""
+        found = ((self._places[self.after.keys[line]], line) for line in lines)
+        return {
+            places[0]: line
+            for places, line in found
+            if len(places) == 1 and _RECORD.match(self.after.keys[line])
+        }
+
+    def _rejoin(self) -> None:
+        """Makes one line again of new lines that together are a line of the original."""
+        after, keys = self.after, self.after.keys
+        is_new = [bool(key) and key not in self._places for key in keys]
+        ordered = sorted(self._places) if any(a and b for a, b in pairwise(is_new)) else []
+        for first in range(len(keys) - 1) if ordered else ():
+            whole = keys[first]
+            for last in (
+                range(first + 1, min(first + _MOST_WRAPPED, len(keys))) if whole and is_new[first] else ()
+            ):
+                at = bisect_left(ordered, whole)
+                if not (is_new[last] and any(each.startswith(whole) for each in ordered[at : at + 1])):
+                    break
+                joined = (whole + joint + keys[last] for joint in (" ", ", "))
+                whole = max(
+                    joined,
+                    key=lambda each: ordered[min(bisect_left(ordered, each), len(ordered) - 1)].startswith(
+                        each
+                    ),
+                )
+                if whole in self._places:
+                    rest = slice(first + 1, last + 1)
+                    keys[first], after.raw[first] = whole, "\n".join(after.raw[first : last + 1])
+                    keys[rest] = after.raw[rest] = [""] * (last - first)
+                    after.starts[rest] = [after.starts[last + 1]] * (last - first)
+                    break
 
     def _unfold(self) -> dict[int, int]:
         """Puts a heading back in front of each line under it, where that gives a line of the original."""

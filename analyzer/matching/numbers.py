@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from headroom_probes.analyzer.formats.document import Cell, Path
 from headroom_probes.analyzer.matching.labels import affinity, names, path_of, shares_a_label
-from headroom_probes.analyzer.matching.pairing import Pair, Pairing, labelled
+from headroom_probes.analyzer.matching.pairing import Pair, Pairing, digits_of, labelled
 from headroom_probes.analyzer.matching.reflow import match_reflowed
 from headroom_probes.analyzer.matching.side import Side
 from headroom_probes.analyzer.matching.slots import Slots, first_open
@@ -50,8 +50,19 @@ class NumberMatcher:
 
     def alterations(self) -> Iterator[tuple[Value, Value]]:
         """Each original number, and the compressed one that stands in its place."""
+        row_of = self._compressed.row_of
+        # A value that still stands in the row, with no label to match it by, was not replaced.
+        loose = {
+            (row_of(new), new.exact)
+            for new in self._compressed.all_numbers()
+            if not new.evidence and new not in self._in_place_of
+        }
         for new, olds in self._in_place_of.items():
-            vacant = [old for old in olds[: 20 * _TRIED] if not old.evidence]
+            vacant = [
+                old
+                for old in olds[: 20 * _TRIED]
+                if not old.evidence and (row_of(new), old.exact) not in loose
+            ]
             if new.evidence or not vacant:
                 continue
             old = min(
@@ -188,7 +199,9 @@ class NumberMatcher:
         elif rival and (to_beat > 1 or (to_beat and sum(affinity(each, new) > 0 for each in rivals) == 1)):
             replaced = rival
         elif rival and rival is opposite:
-            is_like = rival.exact.lstrip("-") == new.exact.lstrip("-") or not (names(rival) or names(new))
+            is_like = rival.exact.lstrip("-") == new.exact.lstrip("-") or (
+                not (names(rival) or names(new)) and rival.text.isalnum() == new.text.isalnum()
+            )
             replaced = rival if to_beat or is_like else None
         elif old and old.key and new.key and name(new.key) in self._known_keys:
             replaced = old
@@ -214,7 +227,7 @@ class NumberMatcher:
 
     def _is_same_row(self, pair: Pair) -> bool:
         """Whether the pair is alike enough, numbers aside, for a difference in numbers to be a change."""
-        exacts = {new.exact for new in pair.numbers}
+        exacts = {each for new in pair.numbers for each in (new.exact, digits_of(new.exact))}
         others = {t: w for t, w in pair.traits.items() if t.rpartition("\t")[2] not in exacts}
         return pair.likeness >= 0.6 or self._pairing.share(others, self._pairing.traits[pair.source]) >= 0.6
 

@@ -20,6 +20,7 @@ _NAME, _STAMP, _NUMBER, _KEY = 4.0, 2.0, 0.5, 0.3
 _IS_ID = re.compile(r"i|n|no|[pu]?id|idx|index|number|key|line|seq|.*[_ ]id|.*[a-z]I[dD]|P?ID|#").fullmatch
 _IS_NAME = re.compile(r"(?i).*(?:name|id|host|title|job|key|user)").fullmatch
 _IS_STATE = re.compile(r"(?i).*(?:status|state|result|outcome|conclusion|phase|level|severity)").fullmatch
+_SEPARATORS = re.compile(r"\D++0?")
 _IS_HEX_ID = re.compile(r"(?=[\d-]*+[a-f][0-9a-f-])[0-9a-f-]{7}").match
 _CANDIDATES, _WIDEST_INTERSECTION, _HEADING_WORDS = 12, 2000, 24
 
@@ -160,6 +161,11 @@ class Pairing:
         return rows[start : start + _CANDIDATES]
 
 
+def digits_of(stamp: str) -> str:
+    """The trait that a date, time or address keeps when its separators are mangled."""
+    return _SEPARATORS.sub(".", stamp)
+
+
 def labelled(label: str, exact: str) -> str:
     """The trait of having this number under this label."""
     return f"{name(label)}\t{exact}"
@@ -195,6 +201,8 @@ def _traits(side: Side, index: int, cells: list[Cell], numbers: list[Value]) -> 
         exact = number.exact
         weight = _STAMP if ":" in exact or exact.count(".") > 1 else _NUMBER
         traits.setdefault(exact, weight)
+        if weight == _STAMP:
+            traits[digits_of(exact)] = _STAMP
         if label := number.key or number.after or number.before:
             traits[labelled(label, exact)] = _NAME if _IS_ID(number.key) else weight
             traits[label.lower()] = traits[name(label)] = _KEY
