@@ -18,7 +18,7 @@ from headroom_probes.analyzer.scan import Settings, scan
 from headroom_probes.analyzer.scanned import Scan, Seen, Texts
 from headroom_probes.analyzer.selection import Selection
 from headroom_probes.analyzer.tallies import build_report, is_remark_on_files
-from headroom_probes.analyzer.verdicts import Dimension, Fact
+from headroom_probes.analyzer.verdicts import Fact
 from headroom_probes.analyzer.workers import Workers, start_workers
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, is_url, open_raw
@@ -31,6 +31,7 @@ type Progress = Callable[[str, int, int], None]
 _STRETCH_BYTES = 16 * 2**20
 _HEAVY_SCAN_BYTES = 2 * 2**20
 _BATCH_TOKENS = 40_000
+_COPY = "passed over a request that an earlier file holds too"
 
 
 class Analysis:
@@ -40,6 +41,7 @@ class Analysis:
         self.report = report
         self._ledger, self._jobs, self._config = ledger, jobs, config
         self._paths: list[str] = []
+        self._sources: list[Source] = []
 
     @property
     def remarks(self) -> list[Gap]:
@@ -90,8 +92,8 @@ def analyze(
     sources = [stretch for source in find_sources(paths) for stretch in split(source, _STRETCH_BYTES)]
     with start_workers(jobs, scheduler) as workers, contextlib.closing(Cache(enabled=cache)) as store:
         run = _Run(settings, facts, workers, store, progress)
-        analysis = run.finish(run.scans(sources))
-    analysis._paths = list(map(str, paths))
+        analysis = run.finish(_without_copies(run.scans(sources), sources, settings))
+    analysis._paths, analysis._sources = list(map(str, paths)), sources
     return analysis
 
 
@@ -144,10 +146,10 @@ class _Run:
         for scanned in scans:
             ledger.add(scanned)
         config, select = self._settings.config, self._settings.select
-        wanted: dict[str, set[tuple[Dimension, str]]] = defaultdict(set)
+        wanted: dict[str, set[str]] = defaultdict(set)
         for use in ledger.uses.values():
             for holder in use.holders:
-                wanted[holder].add((use.dimension, use.value))
+                wanted[holder].add(use.value)
         jobs = {
             id: Job(seen.change, ledger.evidence(seen), tuple(sorted(wanted.get(id, ()))))
             for id, seen in ledger.results.items()
@@ -174,6 +176,18 @@ class _Run:
                     packed[keys[id]] = value
                     self._cache.put(keys[id], value)
         return {id: unpack(packed[key], Outcome) for id, key in keys.items()}
+
+
+def _without_copies(scans: Iterable[Scan], sources: list[Source], settings: Settings) -> Iterator[Scan]:
+    """A request that an earlier file holds too, as a backup or an import does, was still sent only once."""
+    known: set[str] = set()
+    for scanned, source in zip(scans, sources, strict=True):
+        copies = {index for index, turn in enumerate(scanned.turns) if turn.fingerprint in known}
+        known.update(turn.fingerprint for turn in scanned.turns)
+        if copies:
+            scanned = scan(read_source(source), settings, copies)
+            scanned.gaps.append(Gap("notice", _COPY, len(copies), source.name))
+        yield scanned
 
 
 def _scan_source(settings: Settings, source: Source) -> bytes:

@@ -6,10 +6,10 @@ import msgspec
 
 from headroom_probes.analyzer.config import Config
 from headroom_probes.analyzer.judge import judge
-from headroom_probes.analyzer.needed import holds
 from headroom_probes.analyzer.packing import digest, pack, unpack
 from headroom_probes.analyzer.report import FactChoice
 from headroom_probes.analyzer.scanned import Change, Texts
+from headroom_probes.analyzer.spellings import holds
 from headroom_probes.analyzer.verdicts import (
     VERDICTS,
     Context,
@@ -25,7 +25,7 @@ from headroom_probes.analyzer.verdicts import (
 class Job(msgspec.Struct):
     change: Change
     evidence: dict[str, bytes | None]
-    wanted: tuple[tuple[Dimension, str], ...] = ()
+    wanted: tuple[str, ...] = ()
     """Values that the agent went on to use."""
 
     @property
@@ -57,8 +57,8 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     facts = judgement.facts
     counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
     wanted: dict[str, Verdict] = {}
-    for dimension, value in job.wanted:
-        verdicts = {f.verdict for f in facts if f.dimension == dimension and holds(f.text, value)}
+    for value in job.wanted:
+        verdicts = {f.verdict for f in facts if holds(f.text, value)}
         if verdicts:
             wanted[value] = min(verdicts, key=VERDICTS.index)
     if listed != "all":

@@ -2,55 +2,70 @@
 
 import functools
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from headroom_probes.analyzer.config import Config
 from headroom_probes.analyzer.judge import find_values
 from headroom_probes.analyzer.scanned import Use
+from headroom_probes.analyzer.spellings import clue, digits, holds, mention, parts, spells
 from headroom_probes.analyzer.verdicts import Dimension
 from headroom_probes.records.files import parse_json
 from headroom_probes.records.model import Message, Reply, Request
 
-# An agent writes 12 or 1000 without having read it anywhere.
+# An agent writes 12, 1000, a year or /dev/null without having read it anywhere.
 _DISTINCTIVE_DIGITS = 3
+_COMMON = re.compile(r"20\d\d|/dev/(?:null|std\w+)|(?:/usr)?/bin/\w+|/tmp/?")
+_ID = re.compile(r"\d{4,}|[0-9a-fA-F-]{7,}")
 _CONTEXT = 60
-_HEX = re.compile("[0-9a-fA-F]{7,}")
 
-
-def holds(fact: str, value: str) -> bool:
-    """Whether a reader of `fact` has `value`: the fact itself, a path's tail or a hash's head."""
-    return (
-        fact == value
-        or (fact.endswith(value) and "/" in value and fact[-len(value) - 1] == "/")
-        or (fact.startswith(value) and _HEX.fullmatch(value) is not None and not fact.isdigit())
-    )
+type Results = Sequence[tuple[Message, str]]
 
 
 class UseFinder:
     def __init__(self, config: Config) -> None:
-        self._values = functools.lru_cache(maxsize=2048)(lambda text: find_values(text, config))
+        memo = functools.lru_cache(maxsize=2048)
+        self._values = memo(lambda text: find_values(text, config))
+        self._lower = memo(str.lower)
         # Once the agent has written a value, it has it from its own message.
         self._written: dict[str, set[str]] = defaultdict(set)
 
-    def find(
-        self, reader: str, request: Request, reply: Reply, results: Sequence[tuple[Message, str]], turn: int
-    ) -> Iterator[Use]:
+    def find(self, reader: str, request: Request, reply: Reply, results: Results, turn: int) -> Iterator[Use]:
         """The uses in one reply. `results` are the request's originals, with their ids."""
         written = self._written[reader]
         for used_by, text in _writings(reply):
-            for dimension, value in self._values(text):
+            pending = deque(self._values(text))
+            while pending:
+                dimension, value = pending.popleft()
                 if value in written or not _is_distinctive(dimension, value):
                     continue
                 written.add(value)
-                mentions = [(result, id) for result, id in reversed(results) if value in result.text]
-                if not mentions or _stands_outside_results(value, dimension, request):
-                    continue
-                if holders := [id for result, id in mentions if self._is_fact_of(result, dimension, value)]:
+                if not (holders := self._holders(value, results)):
+                    # The agent may have put it together from an id that it read.
+                    pending += _ids_in(value) if dimension == "artifacts" else ()
+                elif not self._stands_outside_results(value, dimension, request):
                     yield Use(value, dimension, turn, holders, used_by, _around(value, text))
 
-    def _is_fact_of(self, result: Message, dimension: Dimension, value: str) -> bool:
-        return any(kind == dimension and holds(fact, value) for kind, fact in self._values(result.text))
+    def _holders(self, value: str, results: Results) -> list[str]:
+        """The results that show the value, latest first. None, unless one has it as a value of its own."""
+        piece = clue(value)
+        holders, is_source = [], False
+        for result, id in reversed(results):
+            if piece in self._lower(result.text):
+                facts = [f for _, f in self._values(result.text) if piece in f.lower() and holds(f, value)]
+                holders += [id] if facts else []
+                is_source = is_source or any(spells(fact, value) for fact in facts)
+        return holders if is_source else []
+
+    def _stands_outside_results(self, value: str, dimension: Dimension, request: Request) -> bool:
+        texts = [tool.definition for tool in request.tools or ()]
+        for message in request.messages:
+            if message.role != "tool":
+                texts.append(message.text)
+                texts += [_unescaped(call.arguments) for call in message.calls]
+        piece = clue(value)
+        texts = [text for text in texts if piece in self._lower(text)]
+        return bool(texts) and any(map(mention(value, is_number=dimension == "numerics").search, texts))
 
 
 def _writings(reply: Reply) -> Iterator[tuple[str, str]]:
@@ -60,21 +75,13 @@ def _writings(reply: Reply) -> Iterator[tuple[str, str]]:
         yield "answer", reply.text
 
 
+def _ids_in(path: str) -> list[tuple[Dimension, str]]:
+    ids = filter(_ID.fullmatch, parts(path))
+    return [("numerics" if id.isdigit() else "artifacts", id) for id in ids]
+
+
 def _is_distinctive(dimension: Dimension, value: str) -> bool:
-    return dimension != "numerics" or len(re.sub(r"\D", "", value).strip("0")) >= _DISTINCTIVE_DIGITS
-
-
-def _stands_outside_results(value: str, dimension: Dimension, request: Request) -> bool:
-    texts = [tool.definition for tool in request.tools or ()]
-    for message in request.messages:
-        if message.role != "tool":
-            texts.append(message.text)
-            texts += [_unescaped(call.arguments) for call in message.calls]
-    mentions = [text for text in texts if value in text]
-    if dimension != "numerics" or not mentions:
-        return bool(mentions)
-    alone = re.compile(rf"(?<!\d){re.escape(value)}(?!\d)")
-    return any(map(alone.search, mentions))
+    return not _COMMON.fullmatch(value) and (dimension != "numerics" or digits(value) >= _DISTINCTIVE_DIGITS)
 
 
 @functools.lru_cache(maxsize=2048)

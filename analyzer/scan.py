@@ -1,8 +1,9 @@
 """One pass over records. An agent resends its history every turn, so all work here is done once a text."""
 
 import functools
+import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import msgspec
 
@@ -32,8 +33,9 @@ class Settings(msgspec.Struct, frozen=True):
     tokenizer: str | None
 
 
-def scan(records: Iterable[Record], settings: Settings) -> Scan:
-    scanner = _Scanner(settings)
+def scan(records: Iterable[Record], settings: Settings, skip: Container[int] = ()) -> Scan:
+    """`skip` holds the turns to leave out, by their index in a scan of them all."""
+    scanner = _Scanner(settings, skip)
     for record in records:
         scanner.add(record)
     return scanner.finish()
@@ -49,7 +51,8 @@ class _Sent(msgspec.Struct):
 
 
 class _Scanner:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, skip: Container[int]) -> None:
+        self._skip, self._indexes = skip, itertools.count()
         self._scan = Scan()
         self._select = settings.select
         self._markers = settings.config.marker_set()
@@ -72,10 +75,10 @@ class _Scanner:
             self._scan.lookups[record.handle] = None if record.text is None else pack(record.text)
         elif not self._select.admits(record, session := record.conversation):
             self._scan.filtered_out += 1
-        elif record.original and record.compressed:
-            self._add_turn(_Sent(record, record.original, record.compressed, session))
-        else:
+        elif not (record.original and record.compressed):
             self._add_one_sided(record)
+        elif next(self._indexes) not in self._skip:
+            self._add_turn(_Sent(record, record.original, record.compressed, session))
 
     def finish(self) -> Scan:
         self._scan.results = list(self._results.values())
@@ -123,6 +126,8 @@ class _Scanner:
             scan.uses += self._uses.find(reader, sent.original, exchange.reply, held, len(scan.turns))
             scan.needed_turns += 1
         self._add_usage(exchange)
+        sizes, ids = (turn.tokens_before, turn.tokens_after), "".join([id for _, id in results])
+        turn.fingerprint = digest(turn.id, turn.time, turn.session, turn.compressor, sizes, ids)
         scan.turns.append(turn)
 
     def _turn(self, sent: _Sent) -> Turn:
@@ -164,7 +169,8 @@ class _Scanner:
             unmeasured = _DAMAGED
         original_id = digest(sent.session, before.call_id, before.text, before.attachments)[:_ID_LENGTH]
         texts = Texts(before.text, after.text, before.is_error, {at: m.text for at, m in earlier})
-        form = (texts.compressed, texts.earlier, after.attachments, unmeasured)
+        # Failing for another reason at a later turn does not make it another result.
+        form = (texts.compressed, texts.earlier, after.attachments, unmeasured and "unmeasured")
         id = digest(original_id, exchange.compressor, form)[:_ID_LENGTH]
         if id not in self._results:
             self._results[id] = self._describe(sent, sides, texts, (id, original_id), unmeasured)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import markdown, words
+from headroom_probes.analyzer.render import excerpts, markdown, words
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.report import Result
 from headroom_probes.analyzer.verdicts import Distortion, Fact
@@ -55,6 +55,9 @@ def as_text(comparison: Comparison, names: Sequence[str], *, everything: bool = 
 
 def as_markdown(comparison: Comparison, names: Sequence[str], *, mask: bool = True) -> str:
     hide = Mask(enabled=mask)
+    for losses, analysis in ((comparison.worse, comparison.after), (comparison.better, comparison.before)):
+        sessions = {result.session for result, _ in (*losses.facts, *losses.distortions)}
+        hide.learn_conversations(analysis, sessions | {fact.session for fact in losses.needed})
 
     def code(text: str) -> str:
         return markdown.code(hide(text), mask=False)
@@ -93,7 +96,9 @@ def _headline(comparison: Comparison) -> str:
         said.append(words.count(len(worse.distortions), "new distortion"))
     if blind := comparison.missing + comparison.unmeasured:
         said.append(f"{words.count(blind, 'result')} not compared")
-    verdict = "Regression" if worse else "Incomplete" if blind else "No regression"
+    if comparison.gaps:
+        said.append(f"{words.count(comparison.gaps, 'new gap')} in the recording")
+    verdict = "Regression" if worse else "Incomplete" if comparison.regressed else "No regression"
     return f"{verdict}: {', '.join(said)}."
 
 
@@ -132,7 +137,7 @@ def _sections(comparison: Comparison, hide: Mask, *, everything: bool) -> Iterat
 def _needed(losses: Losses, analysis: Analysis, hide: Mask) -> Iterator[_Entry]:
     for fact in losses.needed:
         original, _ = _texts(analysis, fact.result or "", hide)
-        use = f"{words.user(fact)}: {fact.used_in}"
+        use = "".join(excerpts.use(fact, original, hide)).removeprefix("used by ")
         yield _Entry(
             fact.result or "", fact.tool, "", [("value", original.piece(fact.text)), ("used by", use)]
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.render import ranking
 from headroom_probes.analyzer.report import NeededFact, Result
 from headroom_probes.analyzer.sides import DEFINITION
 from headroom_probes.analyzer.verdicts import Distortion, Fact
@@ -46,11 +47,13 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """In the second only."""
     unmeasured: int
     """In both, but where a regression could hide: the second is unmeasured, or has losses and no baseline."""
+    gaps: int
+    """The requests and lines that the second recording lacks, beyond as many as the first does."""
 
     @property
     def regressed(self) -> bool:
         """What could not be compared never passes."""
-        return bool(self.worse or self.missing or self.unmeasured)
+        return bool(self.worse or self.missing or self.unmeasured or self.gaps)
 
 
 def compare(before: Analysis, after: Analysis) -> Comparison:
@@ -80,6 +83,7 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
         missing=len(old.originals - shared),
         added=len(new.originals - shared),
         unmeasured=len(shared & (new.unmeasured | (old.unmeasured & harmed))),
+        gaps=max(new.gaps - old.gaps, 0),
     )
 
 
@@ -91,6 +95,7 @@ class _Side:
                 f"The {which} recording mixes the compressors {', '.join(report.by_compressor)}. "
                 "Name the folder of one."
             )
+        self.gaps = sum(gap.count for gap in ranking.gaps(report))
         seen = analysis._seen
         judged = {result.id for result in report.results}
         self.sessions = {event.session for event in report.events}

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from headroom_probes.analyzer.render import markdown
-from headroom_probes.analyzer.report import Group, Report
+from headroom_probes.analyzer.render import markdown, ranking
+from headroom_probes.analyzer.report import Group, Report, Savings
 from headroom_probes.analyzer.verdicts import DIMENSIONS, Tally
 from headroom_probes.benchmarks.policy import (
     ALL,
@@ -19,6 +19,7 @@ from headroom_probes.benchmarks.policy import (
     reaches,
 )
 from headroom_probes.benchmarks.tables import text_table
+from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.printable import printable
 
 __all__ = ["FloorReport", "hold_to_floors", "load_floors"]
@@ -101,13 +102,26 @@ class FloorReport(msgspec.Struct, frozen=True):
         ]
 
 
-def hold_to_floors(report: Report, policy: FloorPolicy) -> FloorReport:
-    """Each kind is held to its own floor, and what could not be measured fails."""
+def hold_to_floors(report: Report, policy: FloorPolicy, overall: Savings | None = None) -> FloorReport:
+    """Each kind is held to its own floor, and what could not be measured fails.
+
+    `overall` is what a savings floor for `all` holds: by default, all that was sent.
+    """
+    if len(named := [name for name in report.by_compressor if name != "unknown"]) > 1:
+        raise ProbesError(
+            f"The recording mixes the compressors {', '.join(named)}, so one could hide another's "
+            "failure. Name the folder of one."
+        )
     if not report.by_kind:
         return FloorReport(policy.version, [Check(ALL, "results", "1", "0", "unmeasured", "no tool result")])
     policy.require(_MEASURES, report.by_kind, noun="result", otherwise="is for `gate` alone")
     groups = {**report.by_kind, ALL: report.summary}
-    rows = [row for floor in policy.floors for row in _checks(floor, groups[floor.kind], report)]
+    savings: dict[str, Savings] = {**groups, ALL: overall or report.traffic}
+    rows = [
+        row
+        for floor in policy.floors
+        for row in _checks(floor, groups[floor.kind], savings[floor.kind], report)
+    ]
     rows += [
         Check(
             kind, "unmeasured", _most(0), f"{group.unmeasured:,}", "unmeasured", "results could not be judged"
@@ -115,8 +129,8 @@ def hold_to_floors(report: Report, policy: FloorPolicy) -> FloorReport:
         for kind, group in report.by_kind.items()
         if group.unmeasured
     ]
-    allowed = overall.gaps if (overall := policy.for_kind(ALL)) else None
-    missing = sum(gap.count for gap in report.gaps if gap.kind != "notice")
+    allowed = whole.gaps if (whole := policy.for_kind(ALL)) else None
+    missing = sum(gap.count for gap in ranking.gaps(report))
     if missing or allowed is not None:
         status: Status = "pass" if missing <= (allowed or 0) else "unmeasured"
         rows.append(
@@ -125,11 +139,9 @@ def hold_to_floors(report: Report, policy: FloorPolicy) -> FloorReport:
     return FloorReport(policy.version, rows)
 
 
-def _checks(floor: Floor, group: Group, report: Report) -> Iterator[Check]:
+def _checks(floor: Floor, group: Group, tokens: Savings, report: Report) -> Iterator[Check]:
     if floor.savings is not None:
         detail = f"{group.untouched:,} of {group.changed + group.untouched:,} results passed through"
-        # For every kind together it is the report's headline: a share of all that was sent.
-        tokens = report.traffic if floor.kind == ALL else group
         yield _share(floor, "savings", tokens.tokens_saved, tokens.tokens_before, detail)
     for dimension in DIMENSIONS:
         if getattr(floor, dimension) is not None:

@@ -4,7 +4,7 @@ import difflib
 import math
 import tomllib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -79,6 +79,11 @@ class FloorPolicy(msgspec.Struct, frozen=True):
     floors: Sequence[Floor]
 
     def __post_init__(self) -> None:
+        # A generator would be used up here, and leave no floor to fail.
+        floors = tuple(self.floors.values() if isinstance(self.floors, Mapping) else self.floors)
+        if not all(isinstance(floor, Floor) for floor in floors):
+            raise BadFloors("each floor must be a Floor(kind, accuracy, savings).")
+        msgspec.structs.force_setattr(self, "floors", floors)
         for kind, times in Counter(floor.kind for floor in self.floors).items():
             if times > 1:
                 raise BadFloors(f"there are {times} floors for {kind}. Make them one.")

@@ -11,6 +11,7 @@ from headroom_probes.compressors import Compressed, Compressor, compress_safely,
 from headroom_probes.compressors.guard import failed
 from headroom_probes.records.markers import MarkerSet
 from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
+from headroom_probes.records.repeats import without_repeats
 from headroom_probes.records.writer import WriteError, Writer
 
 PATIENCE = 3
@@ -25,7 +26,7 @@ def replay(
     The compressor gets one request at a time, as it was sent, so it never sees the future.
     """
     run = _Run(compressor, markers or MarkerSet.builtin())
-    for record in records:
+    for record in without_repeats(records, originals_only=True):
         # The source's lookups, and its notices about no file, are about another compressor.
         if isinstance(record, Gap) and (record.kind != "notice" or record.where):
             yield record

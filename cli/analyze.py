@@ -85,11 +85,15 @@ def command(
     """
     from headroom_probes.analyzer.analysis import analyze
     from headroom_probes.analyzer.config import load_config
+    from headroom_probes.analyzer.render.scope import Scope
     from headroom_probes.analyzer.selection import Selection
 
     paths += recordings
     if not paths:
         raise click.UsageError("Name a recording to analyze. To see one made, run: headroom-probes demo")
+    if floors == "":
+        # An unset variable in a CI script must not switch the check off.
+        raise click.UsageError("--floors needs the name of a file.")
     if junit and not floors:
         raise click.UsageError("--junit reports on floors, so it needs --floors FILE.")
     select = Selection(**{name: options.pop(name) for name in Selection.__struct_fields__})
@@ -108,7 +112,7 @@ def command(
         )
     report = analysis.report
     reporting.warn_about(analysis)
-    held = hold_to_floors(report, policy) if floors else None
+    held = hold_to_floors(report, policy, Scope(select=select).savings(report)) if floors else None
     # A compressor that changed nothing was measured: it failed its savings floor.
     if not (held and held.exit_code == 1 and report.summary.untouched):
         analysis.require_measured()
@@ -122,9 +126,7 @@ def command(
             analysis, paths, config=config, select=select, page=outputs["html"], everything=everything
         )
     if held:
-        from headroom_probes.cli.floors import print_floors
-
         if junit:
             write_output(junit, held.junit())
-        print_floors(held, err=quiet)
+        click.echo(f"\n{held.table()}", err=quiet)
         raise click.exceptions.Exit(held.exit_code)

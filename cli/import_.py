@@ -19,6 +19,7 @@ from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import is_url
 from headroom_probes.records.model import Exchange, Gap, Record
 from headroom_probes.records.printable import printable
+from headroom_probes.records.repeats import without_repeats
 from headroom_probes.records.sources import FORMATS, Source, find_sources, read_source
 from headroom_probes.records.writer import Writer
 
@@ -56,7 +57,8 @@ def command(paths: tuple[str, ...], output: Path, redact: bool) -> None:
     # Files move into place at the end, so that half an import is never taken for a whole one.
     with _staging(output) as staging:
         with progress() as update, Writer(staging) as writer:
-            for record in tally.read(sources, update):
+            for record in without_repeats(tally.read(sources, update)):
+                tally.count(record)
                 writer.write(redactor.redact(record) if redactor else record)
         tally.warn()
         if not tally.requests:
@@ -87,14 +89,17 @@ class _Tally:
         for done, source in enumerate(sources):
             for record in read_source(source):
                 if isinstance(record, Exchange):
-                    self.requests += 1
-                    self.paired += bool(record.original and record.compressed)
                     self.used.add(source)
-                    update(f"Importing request {self.requests:,}; files", done, len(sources))
+                    update(f"Importing request {self.requests + 1:,}; files", done, len(sources))
                 elif isinstance(record, Gap):
                     record = _without_credentials(record, source.name)
                     self._gaps[msgspec.structs.replace(record, count=1)] += record.count
                 yield record
+
+    def count(self, record: Record) -> None:
+        if isinstance(record, Exchange):
+            self.requests += 1
+            self.paired += bool(record.original and record.compressed)
 
     def warn(self) -> None:
         gaps = [msgspec.structs.replace(gap, count=count) for gap, count in self._gaps.items()]

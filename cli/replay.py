@@ -24,6 +24,7 @@ from headroom_probes.cli.options import config_option, jobs_option, tokenizer_op
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.model import Exchange, Gap, Record
+from headroom_probes.records.secrets import mask_secrets
 from headroom_probes.records.sources import FORMATS, Source, find_sources, read, read_source
 from headroom_probes.records.tokens import token_counter
 
@@ -161,7 +162,10 @@ class _Run:
         return analyze(folder, config=self._config, progress=self._update, **self._options)
 
     def _folder(self, root: Path, compressor: Compressor) -> Path:
-        name = re.sub(r"[^a-z0-9.]+", "-", compressor.name.lower())[:60].strip("-.") or "compressor"
+        name = (
+            re.sub(r"[^a-z0-9.]+", "-", mask_secrets(compressor.name).lower())[:60].strip("-.")
+            or "compressor"
+        )
         return root / (f"{name}-{len(self.folders) + 1}" if root / name in self.folders else name)
 
     def _read(self, sources: list[Source], name: str) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """Prints a report and writes its files, for every command that ends in one."""
 
+import contextlib
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ import click
 
 from headroom_probes.cli.console import console, progress, warn
 from headroom_probes.cli.options import write_output
-from headroom_probes.records.files import Location
+from headroom_probes.records.files import Location, UnreadableFile
 
 if TYPE_CHECKING:
     from headroom_probes.analyzer.analysis import Analysis
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 _WARNINGS = 20
 _NOTES = 5
-_RECORDING_SUFFIXES = (".hrp", ".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm")
+_INPUT_SUFFIXES = (".hrp", ".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm", ".traj", ".toml")
 
 
 class OutputFile(click.Path):
@@ -32,10 +33,20 @@ class OutputFile(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         path = Path(value)
         # `--json-output` takes the next word as its file, even one that was meant as a recording.
-        if path.is_dir() or (path.is_file() and path.suffix in _RECORDING_SUFFIXES):
-            what = "is a folder" if path.is_dir() else "looks like a recording, and would be overwritten"
+        if path.is_dir() or (path.is_file() and _is_input(path)):
+            what = "is a folder" if path.is_dir() else "looks like a file to read, and would be overwritten"
             self.fail(f"{value!r} {what}. Name a file to write, and put paths to read before the options.")
         return str(value)
+
+
+def _is_input(path: Path) -> bool:
+    if path.suffix != ".json":
+        return path.suffix in _INPUT_SUFFIXES
+    from headroom_probes.records.transcripts import read_transcript
+
+    with contextlib.suppress(UnreadableFile):
+        return read_transcript(path) is not None
+    return False
 
 
 json_option = click.option(
@@ -74,6 +85,8 @@ def takes_stdout(*files: str | None) -> bool:
     """Whether one of the output files is standard output, which must then hold nothing else."""
     if files.count("-") > 1:
         raise click.UsageError("Only one output can go to standard output. Give the others a file.")
+    if len({Path(file).absolute() for file in files if file}) < sum(map(bool, files)):
+        raise click.UsageError("Two outputs name the same file. Give each its own.")
     return "-" in files
 
 

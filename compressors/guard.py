@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
+import msgspec
+
 from headroom_probes.compressors.protocol import (
     DEFAULT_TIMEOUT,
     Compressed,
@@ -16,6 +18,12 @@ from headroom_probes.records.model import Lookup, Request
 from headroom_probes.records.printable import one_line
 
 _REASON_WIDTH = 300
+_REMARKS = {
+    "transforms": list[str],
+    "notices": list[str],
+    "result_transforms": dict[str, str],
+    "failures": dict[str, str],
+}
 
 
 class SelfTimed:
@@ -31,9 +39,13 @@ def compress_safely(
     it was loaded with, and any other gets `DEFAULT_TIMEOUT`.
     """
     try:
-        return checked(_call(compressor, lambda: compressor.compress(request, model=model), timeout))
+        answer = checked(_call(compressor, lambda: compressor.compress(request, model=model), timeout))
     except Exception as error:  # noqa: BLE001 - foreign code; the failure is recorded
         return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
+    # A failure that names no result of this request would otherwise be lost.
+    if answer.failures and (strays := answer.failures.keys() - failed(request, "").failures.keys()):
+        return failed(request, answer.failures[min(strays)], timed_out=answer.timed_out)
+    return answer
 
 
 def expand_safely(compressor: Compressor, handle: str, *, timeout: float | None = None) -> Lookup | None:
@@ -51,6 +63,11 @@ def checked(answer: object) -> Compressed:
         raise CompressorError(f"compress() returned {type(answer).__name__}, not Compressed(Request)")
     if not all(isinstance(message.text, str) for message in answer.request.messages):
         raise CompressorError("compress() returned a message whose text is not a str")
+    for name, kind in _REMARKS.items():
+        try:
+            msgspec.convert(getattr(answer, name), kind)
+        except msgspec.ValidationError as error:
+            raise CompressorError(f"compress() returned {name} of the wrong type: {error}") from None
     return answer
 
 

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from headroom_probes.analyzer.render import ranking, sidebyside
+from headroom_probes.analyzer.render import ranking, sidebyside, words
+from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.report import NeededFact
 from headroom_probes.analyzer.verdicts import Fact, Span
+from headroom_probes.records.printable import one_line
 
 _REACH = 200
+_CUT_WORD = re.compile(r"^…[\w+/=.-]+|[\w+/=.-]+…$")
 _BLANKS = re.compile(r"[ \t]+")
 # A longer value says enough without its line.
 _TELLING = 12
@@ -46,6 +49,17 @@ def of_use(fact: NeededFact, used_in: str) -> Excerpt:
     """A needed fact in the call or answer that used it. `used_in` is that text, masked or not."""
     start = fact.used_in.find(fact.text)
     return excerpt(used_in, (start, start + len(fact.text)) if start >= 0 else (0, 0))
+
+
+def use(fact: NeededFact, original: Masked, hide: Mask) -> list[str]:
+    """Where a needed fact was used, in three parts. It is as secret there as it was in its result."""
+    secret = original.piece(fact.text)
+    found = of_use(fact, hide(fact.used_in).replace(fact.text, secret))
+    if hide.enabled:
+        # A word that the report cut through may be the end of a secret, which no longer looks like one.
+        found = found._replace(before=_CUT_WORD.sub("…", found.before), after=_CUT_WORD.sub("…", found.after))
+    _, before, value, after = found.within(30, 90)
+    return [one_line(part) for part in (f"used by {hide(words.user(fact))}: {before}", value, after)]
 
 
 def examples(facts: Sequence[Fact], needed: Iterable[NeededFact], original: str, most: int) -> list[Fact]:

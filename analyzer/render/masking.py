@@ -2,10 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.records.model import Exchange, Message, Reply, Request
 from headroom_probes.records.secrets import mask_secrets
+from headroom_probes.records.sources import read_source
 
 # Shorter runs are too common to hide wherever they stand.
 _HEAD = 6
@@ -26,9 +29,23 @@ class Mask:
         self._by_head: dict[str, set[str]] = {}
         self._heads: re.Pattern[str] | None = None
         self._joined = ""
+        self._learned: set[int] = set()
+
+    def learn_conversations(self, analysis: Analysis, sessions: Collection[str]) -> None:
+        """Reads them again, as a report keeps no prompt and no untouched result, where a secret is named."""
+        for source in analysis._sources if self.enabled and sessions else ():
+            for record in read_source(source):
+                if isinstance(record, Exchange) and record.conversation in sessions:
+                    reply = record.reply or Reply()
+                    answer = Message("assistant", reply.text, reply.calls)
+                    for said in (*(record.original or Request()).messages, answer):
+                        self.learn(said.text, *(call.arguments for call in said.calls))
 
     def learn(self, *texts: str) -> None:
         for text in texts if self.enabled else ():
+            if hash(text) in self._learned:
+                continue
+            self._learned.add(hash(text))
             for secret in _hidden_runs(text, mask_secrets(text)):
                 if len(secret) >= _HEAD:
                     self._by_head.setdefault(secret[:_HEAD], set()).add(secret)

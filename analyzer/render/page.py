@@ -11,7 +11,7 @@ import jinja2
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import pagedata, ranking, words
+from headroom_probes.analyzer.render import excerpts, pagedata, ranking, words
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.report import NeededFact
@@ -37,6 +37,7 @@ def page(
     worst = ranking.worst_first(report)
     distortions, needed = ranking.distortions(report), ranking.needed_lost(report)
     hide = Mask(enabled=mask)
+    hide.learn_conversations(analysis, {result.session for result in worst})
     quoted = [result.id for result, _ in distortions[:_ROWS]] + [fact.result or "" for fact in needed[:_ROWS]]
     texts = pagedata.choose_texts(analysis, worst, hide, quoted)
 
@@ -51,7 +52,7 @@ def page(
         return one_line(side(result_id, index).piece(text, spans), _QUOTE)
 
     def quote_use(fact: NeededFact) -> list[str]:
-        return pagedata.use(fact, side(fact.result or "", 0), hide)
+        return excerpts.use(fact, side(fact.result or "", 0), hide)
 
     style = _asset("page.css")
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))

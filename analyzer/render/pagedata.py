@@ -1,7 +1,6 @@
 """What the page's script is given. All users' text in it is masked and printable."""
 
 import bisect
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 
@@ -12,7 +11,7 @@ from headroom_probes.analyzer.render import excerpts, ranking, sidebyside, words
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line, Status
-from headroom_probes.analyzer.report import NeededFact, Report, Result
+from headroom_probes.analyzer.report import Report, Result
 from headroom_probes.analyzer.verdicts import DIMENSIONS, Distortion, Tally, combined
 from headroom_probes.records.printable import one_line, printable
 
@@ -23,7 +22,6 @@ SIDE_CHARACTERS = 100_000
 _NAME = 200
 _NOTE = 400
 _LEAD = 30
-_CUT_WORD = re.compile(r"^…[\w+/=.-]+|[\w+/=.-]+…$")
 
 type Texts = dict[str, tuple[Result, str, str]]
 type Data = dict[str, object]
@@ -109,17 +107,6 @@ def call(result: Result, hide: Mask) -> str:
     return one_line(words.arguments(hide(result.arguments)))
 
 
-def use(fact: NeededFact, original: Masked, hide: Mask) -> list[str]:
-    """Where a needed fact was used, in three parts. It is as secret there as it was in its result."""
-    secret = original.piece(fact.text)
-    found = excerpts.of_use(fact, hide(fact.used_in).replace(fact.text, secret))
-    if hide.enabled:
-        # A word that the report cut through may be the end of a secret, which no longer looks like one.
-        found = found._replace(before=_CUT_WORD.sub("…", found.before), after=_CUT_WORD.sub("…", found.after))
-    _, before, value, after = found.within(_LEAD, 3 * _LEAD)
-    return [one_line(part) for part in (f"used by {hide(words.user(fact))}: {before}", value, after)]
-
-
 def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Collection[str]) -> Texts:
     """The texts of the worst results that fit. `hide` learns from them, and from the `quoted` results."""
     texts: Texts = {}
@@ -156,7 +143,7 @@ def details(
         left, right = Masked(original, hide), Masked(compressed, hide)
         notes = {index: _note(findings[index], left, right) for index in _in_view(blocks, findings)}
         for index in uses.keys() & notes.keys():
-            notes[index].used = "".join(use(uses[index], left, hide))
+            notes[index].used = "".join(excerpts.use(uses[index], left, hide))
             notes[index].needed = needed[result.id].index(uses[index])
         if harms := [index for index in notes if notes[index].status in ("distortion", "lost")]:
             lead = min(harms, key=lambda index: ranking.urgency(findings[index], needed=index in uses))

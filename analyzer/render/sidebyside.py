@@ -10,8 +10,8 @@ from typing import Literal
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.needed import holds
 from headroom_probes.analyzer.report import NeededFact
+from headroom_probes.analyzer.spellings import holds
 from headroom_probes.analyzer.verdicts import Distortion, Fact, Span, Verdict
 
 type Finding = Fact | Distortion

@@ -29,6 +29,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
     quoted += [result.id for result in losers[:_ROWS]]
     texts = {result_id: analysis.texts(result_id) for result_id in quoted}
     hide = Mask(enabled=mask)
+    hide.learn_conversations(analysis, {result.session for result in worst if result.id in texts})
     hide.learn(*(text for pair in texts.values() for text in pair), *(each.arguments for each in worst))
     sides = {id: (Masked(before, hide), Masked(after, hide)) for id, (before, after) in texts.items()}
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from headroom_probes.analyzer.needed import holds
 from headroom_probes.analyzer.render import words
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.screen import STYLES, Screen
 from headroom_probes.analyzer.render.trace import Fate, Sighting, Trace
 from headroom_probes.analyzer.report import Report
+from headroom_probes.analyzer.spellings import holds
 
 _ROWS = 5
 _STYLES = {

@@ -44,6 +44,9 @@ class CompressionFixtures(msgspec.Struct, frozen=True):
     cases: Sequence[CompressionCase]
 
     def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "cases", tuple(self.cases))
+        if not all(isinstance(case, CompressionCase) for case in self.cases):
+            raise BadFixtures(f"each case of {self.name!r} must be a CompressionCase.")
         for id, times in Counter(case.id for case in self.cases).items():
             if times > 1:
                 raise BadFixtures(f"{times} cases have the id {id!r}. Give each its own.")

@@ -21,7 +21,7 @@ from headroom_probes.benchmarks.gate.defaults import DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, CompressionReport, Outcome, by_kind
 from headroom_probes.benchmarks.gate.retrieval import retrieve
 from headroom_probes.benchmarks.gate.scoring import Scorer, contains
-from headroom_probes.benchmarks.policy import ALL, EvalIncompleteError, FloorPolicy
+from headroom_probes.benchmarks.policy import ALL, BadFloors, EvalIncompleteError, FloorPolicy
 from headroom_probes.compressors import Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import describe
 from headroom_probes.compressors.protocol import Budgeted
@@ -48,6 +48,10 @@ async def measure_compression(
     `budget_fraction` is the share of each content that the compressor should keep. `scorer(case, text)`
     says whether an answer is right. `config` holds the markers of a compressor that is not built in.
     """
+    if not isinstance(fixtures, CompressionFixtures):
+        raise BadFixtures("Give the cases as CompressionFixtures(name, version, cases).")
+    if not isinstance(floors, FloorPolicy):
+        raise BadFloors("Give the floors as FloorPolicy(version, floors).")
     if not fixtures.cases:
         raise EvalIncompleteError(f"The fixtures {fixtures.name!r} hold no case.")
     kinds = list(dict.fromkeys(case.kind for case in fixtures.cases))
@@ -63,8 +67,8 @@ async def measure_compression(
         results.append(await run.measure(case))
     return CompressionReport(
         fixtures=fixtures.name,
-        fixtures_version=fixtures.version,
-        floors_version=floors.version,
+        fixtures_version=str(fixtures.version),
+        floors_version=str(floors.version),
         compressor=run.name,
         solver=getattr(solver, "name", type(solver).__name__),
         kinds=by_kind(results, floors),
@@ -162,7 +166,8 @@ class _Run:
             raise _NoVerdict(f"the solver raised {describe(error)}") from error
         if not isinstance(answer, Answer) or not isinstance(answer.text, str):
             raise _NoVerdict(f"the solver returned {type(answer).__name__}, not Answer(text)")
-        if not isinstance(answer.expanded, tuple | list | set | frozenset):
+        is_collection = isinstance(answer.expanded, tuple | list | set | frozenset)
+        if not (is_collection and all(isinstance(each, str) for each in answer.expanded)):
             raise _NoVerdict("the solver's Answer.expanded is not a tuple of handles")
         try:
             verdict = self._scorer(case, answer.text)

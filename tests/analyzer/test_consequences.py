@@ -67,6 +67,55 @@ def test_other_values_are_not_needed(turn):
     assert needed(turn) == {}
 
 
+COMMIT = "3fa9c2e1b7d04455aa3fa9c2e1b7d04455aa1234"
+UUID = "123e4567-e89b-12d3-a456-426614174000"
+
+
+@pytest.mark.parametrize(
+    ("result", "command", "value"),
+    [
+        ("src/app/main.py", "cat ./src/app/main.py", "./src/app/main.py"),
+        ("src/app/main.py", "cat /repo/src/app/main.py", "/repo/src/app/main.py"),
+        ("total=45,127", "pay 45127", "45127"),
+        ('{"amount": 259.80}', "refund $259.8", "$259.8"),
+        (f"commit {COMMIT}", "git show 3fa9c2e", "3fa9c2e"),
+        (json.dumps({"at": r"C:\Users\me\x.txt"}), r"type C:\Users\me\x.txt", r"C:\Users\me\x.txt"),
+        (json.dumps({"at": "/srv/données/é.txt"}), "cat /srv/données/é.txt", "/srv/données/é.txt"),
+        (r'{"at": "https:\/\/x.test\/a"}', "curl https://x.test/a", "https://x.test/a"),
+        ('{"id": 45127}', "curl https://x.test/orders/45127", "45127"),
+        (f"id {UUID}", f"curl https://x.test/orders?id={UUID}", UUID),
+    ],
+)
+def test_a_value_is_needed_in_another_spelling(result, command, value):
+    assert needed(replayed((result, "gone"), command=command)) == {value: "lost"}
+
+
+@pytest.mark.parametrize(
+    ("result", "command", "task"),
+    [
+        ("/repo/src/app/main.py", "cat /repo/src/app/main.py", "In /repo, fix src/app/main.py"),
+        ("total=45127", "pay 45127", "Pay the 45,127 dollars"),
+        (f"commit {COMMIT}", f"git show {COMMIT}", "Look at 3FA9C2E"),
+        ("built 2024", "echo Copyright 2024", "Go"),
+        ("make > /dev/null", "ls 2> /dev/null", "Go"),
+        ("one/src/index.ts", "touch /repo/two/src/index.ts", "Go"),
+        ("/srv/app/index.ts", "touch index.ts", "Go"),
+        ("width: 128px", "sleep 128", "Go"),
+    ],
+)
+def test_a_value_that_the_agent_could_write_anyway_is_not_needed(result, command, task):
+    assert needed(replayed((result, "gone"), command=command, task=task)) == {}
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [("/etc/nginx/sites", "/etc/nginx/sites/a.conf"), ("45127", "https://x.test/pull/45127")],
+)
+def test_a_needed_fact_is_in_view_as_part_of_a_path_or_url(value, shown):
+    turn = replayed((f"at: {value}", "gone"), (shown, shown), command=f"open {value}")
+    assert needed(turn) == {value: "retained"}
+
+
 def test_a_needed_fact_is_judged_at_the_turn_that_used_it():
     early = replayed((ORIGINAL, ORIGINAL), command="kill 45127")
     late = replayed((ORIGINAL, "[cleared]"), ("ok", "ok"), command="tail app/worker.log; kill 45127")
@@ -144,7 +193,22 @@ def test_a_call_made_again_counts_only_after_a_loss(first, repeats):
 
 @pytest.mark.parametrize("files", [1, 4])
 def test_each_turn_that_changes_an_old_result_rewrites_history(tmp_path, files):
-    turns = [exchange((ORIGINAL, form)) for form in (ORIGINAL, "port=8080", "port=8080", ORIGINAL)]
+    forms = (ORIGINAL, "port=8080", "port=8080", ORIGINAL)
+    turns = [exchange((ORIGINAL, form), id=f"r{number}") for number, form in enumerate(forms)]
     for group in [turns] if files == 1 else [[turn] for turn in turns]:
         write_recording(tmp_path, *group)
     assert analyze(tmp_path).report.traffic.history_rewrites == 2
+
+
+def test_a_request_that_two_files_hold_counts_once(tmp_path):
+    turns = [exchange((ORIGINAL, ORIGINAL)), exchange(CUT, id="r2"), exchange(CUT, id="r3")]
+    whole = analyze(write_recording(tmp_path / "whole", *turns)).report
+    write_recording(tmp_path / "backup", *turns[:2])
+    both = analyze(tmp_path)
+    assert both.report == whole and [remark.count for remark in both.remarks] == [2]
+
+
+def test_requests_that_share_only_an_id_both_count(tmp_path):
+    for pid in ("45127", "45128"):
+        write_recording(tmp_path, exchange((f"pid={pid}", "gone")))
+    assert len(analyze(tmp_path).report.results) == 2

@@ -7,7 +7,7 @@ from headroom_probes.benchmarks.compare import compare
 from headroom_probes.benchmarks.replay import replay
 from headroom_probes.compressors import load_router
 from headroom_probes.records.errors import NothingMeasured, ProbesError
-from headroom_probes.records.model import Tool
+from headroom_probes.records.model import Gap, Tool
 from tests.benchmarks.test_replay import LISTING, PATH, conversation
 from tests.builders import exchange
 
@@ -109,3 +109,10 @@ def test_markdown_masks_secrets_and_no_output_obeys_users_text():
     shared = changes.as_markdown(comparison, "ab")
     assert secret not in shared and secret in changes.as_markdown(comparison, "ab", mask=False)
     assert "`<b>|\\x1b[2J`" in shared and "\x1b" not in changes.as_text(comparison, "ab")
+
+
+def test_a_new_gap_could_hide_a_regression():
+    whole, cut_short = [exchange((ALL, A))], [exchange((ALL, A)), Gap("dropped", "stopped")]
+    comparison = compared(whole, cut_short)
+    assert comparison.regressed and changes.as_text(comparison, "ab").startswith("Incomplete")
+    assert not compared(cut_short, cut_short).regressed

@@ -124,3 +124,21 @@ def test_junit_has_a_case_for_each_floor(hold, tmp_path):
 def test_shares_are_exact_and_a_near_miss_does_not_print_as_met():
     assert reaches(57, 100, 0.57) and not reaches(0, 0, 0)
     assert found_against(94_999, 100_000, 0.95) == "94.99%"
+
+
+def test_an_empty_name_for_the_floors_does_not_switch_them_off(cli, tmp_path):
+    assert cli("analyze", write_recording(tmp_path, exchange(HALVED)), "--floors", "").exit_code == 2
+
+
+def test_one_compressor_cannot_hide_behind_another(hold):
+    turns = exchange(HALVED, compressor="good"), exchange((HALVED[0], HALVED[0]), compressor="idle")
+    result = hold("[floors.all]\nsavings = 0.1", *turns)
+    assert result.exit_code == 2 and "good, idle" in result.stderr
+
+
+def test_a_chosen_tool_cannot_pass_on_the_savings_of_others(hold):
+    turns = exchange((LISTING, "gone"), tool="ls"), exchange((LISTING, LISTING), tool="cat", task="Other")
+    codes = [
+        hold("[floors.all]\nsavings = 0.3", *turns, options=["--tool", t]).exit_code for t in ("ls", "cat")
+    ]
+    assert codes == [0, 1]

@@ -107,3 +107,42 @@ def test_a_replay_that_is_stopped_keeps_its_turns_and_says_so(tmp_path):
         write_recording(stopped(), tmp_path)
     report = analyze(tmp_path, jobs=1).report
     assert report.summary.changed == 1 and [gap.kind for gap in report.gaps] == ["dropped"]
+
+
+def test_a_copy_and_a_fork_add_only_their_own_turns():
+    def timed(session, *results):
+        return [
+            msgspec.structs.replace(turn, id=f"{number}{results[number][:4]}", time=number + 1.0)
+            for number, turn in enumerate(conversation(*results, reply=Reply("Next."), session=session))
+        ]
+
+    parent, fork = timed("parent", LISTING, "one"), timed("fork", LISTING, "two")
+    report = report_on(parent + parent + fork, "truncate")
+    assert (report.traffic.requests, report.summary.changed, list(report.by_session)) == (3, 1, ["parent"])
+
+
+def test_two_runs_of_one_task_are_both_replayed():
+    runs = [msgspec.structs.replace(conversation(LISTING, session=name)[0], id="1") for name in "ab"]
+    assert report_on(runs, "truncate").summary.changed == 2
+
+
+@pytest.mark.parametrize(
+    "remarks",
+    [
+        {"failures": None},
+        {"transforms": "crush"},
+        {"failures": {"other": "no model"}},
+        {"failures": {"": "no"}},
+    ],
+)
+def test_an_answer_with_remarks_that_do_not_fit_is_unmeasured(remarks):
+    odd = Watching()
+    odd.compress = lambda request, model: Compressed(request, **remarks)
+    summary = report_on(conversation(LISTING), odd).summary
+    assert (summary.unmeasured, summary.untouched) == (1, 0)
+
+
+def test_a_result_that_fails_for_two_reasons_is_unmeasured_once():
+    results = [f"result {number}" for number in range(PATIENCE + 2)]
+    report = report_on(conversation(*results), Watching(CompressorTimeout(1)))
+    assert report.summary.unmeasured == len(results)

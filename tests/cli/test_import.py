@@ -8,6 +8,7 @@ import zstandard
 
 from headroom_probes.records.model import Gap
 from headroom_probes.records.sources import read
+from tests.builders import headroom_line
 from tests.provider import provider
 from tests.recorder.middle import chain, http_client
 from tests.records.flows import KEY, SHORT, as_flows, as_har, sandwich
@@ -160,3 +161,9 @@ def test_what_mitmdump_saves_imports_as_what_the_addon_recorded(cli, tmp_path):
         assert cli("import", file, "--output", tmp_path / name).exit_code == 0
         assert content(tmp_path / name) == content(tmp_path / "live")
         assert KEY.encode() not in on_disk(tmp_path / name)
+
+
+def test_a_copy_of_a_file_adds_no_request(cli, tmp_path):
+    for name in ("one.jsonl", "copy.jsonl"):
+        (tmp_path / name).write_text(headroom_line(("pid=45127", "gone")))
+    assert "Imported 1 request " in cli("import", tmp_path, "--output", tmp_path / "out").stdout

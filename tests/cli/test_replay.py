@@ -6,7 +6,7 @@ import pytest
 
 from headroom_probes.records.protocols.openai_chat import to_wire
 from tests.benchmarks.test_replay import LISTING, PATH
-from tests.builders import request
+from tests.builders import exchange, request, write_recording
 from tests.compressors.samples import LOG
 
 
@@ -90,3 +90,20 @@ def test_real_transcripts_replay_and_reference_loses_nothing(cli, shared, client
     report = json.loads(cli("replay", shared / "corpus" / "native" / client, "--json-output").stdout)
     assert report["summary"]["changed"] and not report["unmeasured"]
     assert not any(tally["lost"] for tally in report["aggregate"].values())
+
+
+def test_a_secret_in_a_compressors_name_stays_out_of_its_folders_name(cli, tmp_path):
+    source = write_recording(tmp_path / "in", exchange(("one\ntwo", "one\ntwo")))
+    names = ("--compressor", "cmd:API_KEY=zq8vt2mw9xlp4kd7 head -n 1", "--compressor", "passthrough")
+    assert cli("replay", source, *names, "--output", tmp_path / "out").exit_code == 0
+    assert (tmp_path / "out" / "cmd-api-key-head-n-1").is_dir()
+
+
+def test_a_report_overwrites_an_old_report_but_no_transcript_and_no_other_output(cli, tmp_path):
+    transcript, report = tmp_path / "chat.json", tmp_path / "report.json"
+    text = json.dumps([{"role": "user", "content": "Go"}, {"role": "tool", "content": LISTING}])
+    transcript.write_text(text)
+    assert [cli("replay", transcript, "--json-output", report).exit_code for _ in range(2)] == [0, 0]
+    assert cli("replay", transcript, "--json-output", transcript).exit_code == 2
+    assert transcript.read_text() == text
+    assert "same file" in cli("replay", transcript, "--html", report, "--markdown", report).stderr

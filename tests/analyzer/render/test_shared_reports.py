@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from headroom_probes.analyzer.render import pagedata
+from headroom_probes.records.model import Reply, ToolCall
 from tests.builders import exchange, write_recording
 from tests.views import AS_SHOWN, ESCAPES, MARKUP, PIN, SECRETS, leaky, marked_up
 from tests.views import recording as recording
@@ -80,3 +81,29 @@ def test_a_full_page_keeps_the_worst_texts_and_counts_the_rest(cli, tmp_path, mo
     assert (worst["call"], other["call"]) == ("call_1", "call_0")
     assert list(data_of(page, "details")) == [worst["id"]]
     assert "leaves out the text of 1 result." in page
+
+
+KEY = "Zq8vT2mW9xLp4Kd7Wm4Rt8Yp2Lk6Nb0Vc3Pp0Oo9Ii8Uu7Yy6Tt5"
+
+
+@pytest.mark.parametrize(
+    ("untouched", "command"),
+    [
+        (f"SIGNING_KEY={KEY}", f"sign {KEY} 45127"),
+        ("ok", f"curl -H 'Authorization: Bearer {KEY}' 45127"),
+        ("ok", f"curl -H 'Authorization: Bearer {KEY}' --request POST 45127"),
+    ],
+    ids=["named in an untouched result", "its name is cut off", "its start is cut off"],
+)
+def test_a_secret_is_masked_where_its_name_is_not_quoted(cli, tmp_path, untouched, command):
+    reply = Reply(calls=(ToolCall("next", "bash", json.dumps({"command": command})),))
+    before, after = (
+        write_recording(
+            tmp_path / name, exchange((untouched,) * 2, ("pid=45127", sent), mode="replay", reply=reply)
+        )
+        for name, sent in (("before", "pid=45127"), ("after", "gone"))
+    )
+    for arguments in (("analyze", after, "--html", "-"), ("compare", before, after, "--markdown", "-")):
+        assert KEY[-12:] in cli(*arguments, "--no-mask").stdout
+        out = cli(*arguments).stdout
+        assert "45127" in out and KEY[-12:] not in out

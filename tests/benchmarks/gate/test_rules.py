@@ -304,3 +304,34 @@ def test_reference_earns_its_pass_on_the_defaults():
     forgetful.expand = lambda handle: "something else"
     lost = {id for ids in run(forgetful).failing().values() for id in ids}
     assert lost >= {case.id for case in DEFAULT_FIXTURES.cases if case.needs_detail}
+
+
+def measured(fixtures, floors, solver=None):
+    return asyncio.run(measure_compression(fixtures, load_router(), solver or Told(), floors=floors))
+
+
+@pytest.mark.parametrize("hold", [list, iter, lambda items: {item.kind: item for item in items}.values()])
+def test_cases_and_floors_may_come_in_any_iterable(hold):
+    floors = FloorPolicy(1, hold([Floor("json", 1.0, 0.3)]))
+    report = measured(CompressionFixtures("mine", 1, hold([DETAIL])), floors)
+    assert report.failing() == {"json": ["detail"]} and "version 1" in report.table()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        (lambda: measured([PLAIN], DEFAULT_FLOORS), "as CompressionFixtures"),
+        (lambda: measured(DEFAULT_FIXTURES, [Floor("json", 1.0)]), "as FloorPolicy"),
+        (lambda: FloorPolicy("1", {"json": 1.0}), "must be a Floor"),
+        (lambda: CompressionFixtures("mine", "1", [{"id": "a"}]), "must be a CompressionCase"),
+    ],
+)
+def test_cases_or_floors_of_the_wrong_type_get_a_clear_error(wrong, said):
+    with pytest.raises(ProbesError, match=said):
+        wrong()
+
+
+def test_handles_that_are_not_text_leave_a_case_unmeasured():
+    solver = Told(lambda case, handle: Answer(case.expected, [[handle]]))
+    report = measured(CompressionFixtures("mine", "1", [PLAIN]), FloorPolicy("1", [Floor("json", 0)]), solver)
+    assert (report.cases[0].outcome, report.exit_code) == ("unmeasured", 1)
