@@ -1,9 +1,10 @@
 """What the addon costs: time added to a 500 KB request, and memory over many requests.
 
-    python scripts/bench_recorder.py [latency|memory] [--requests N] [--drop-headers]
+    python scripts/bench_recorder.py [latency|memory] [--requests N] [--pause MS] [--drop-headers]
 
 Requests go back to back through client -> mitmdump -> relay -> mitmdump -> provider, all on loopback, so the
-writer thread's work on each request competes with the next. Exits 1 if a goal is missed.
+writer thread's work on each request competes with the next, unless --pause parts them.
+Exits 1 if a goal is missed.
 """
 
 import argparse
@@ -115,9 +116,9 @@ def bodies(results):
             yield f'{{"model":"m","messages":[{{"role":"user","content":"Go."}},{",".join(turns)}]}}'.encode()
 
 
-def latency(requests, drop_headers):
+def latency(requests, options):
     source, times, seconds = bodies(98), ([], []), []
-    with chain(bare, drop_headers) as without, chain(launch, drop_headers) as added:
+    with chain(bare, options.drop_headers) as without, chain(launch, options.drop_headers) as added:
         before = [sum(process.cpu_times()[:2]) for *_, process in (without, added)]
         # In turns, so that a change in the machine's load falls on both.
         for _ in range(requests // BLOCK):
@@ -127,6 +128,7 @@ def latency(requests, drop_headers):
                     start = time.perf_counter()
                     post(connection, data, {})
                     taken.append((time.perf_counter() - start) * 1000)
+                    time.sleep(options.pause / 1000)
                 time.sleep(0.2)
         for (*_, process), start in zip((without, added), before, strict=True):
             seconds.append(sum(process.cpu_times()[:2]) - start)
@@ -140,9 +142,9 @@ def latency(requests, drop_headers):
     return extra <= MOST_ADDED_MS and recorder.recorded == len(times[1])
 
 
-def memory(requests, drop_headers):
+def memory(requests, options):
     source, sizes = bodies(4), []
-    with chain(launch, drop_headers) as (connection, recorder, process):
+    with chain(launch, options.drop_headers) as (connection, recorder, process):
         for _ in range(10):
             for _ in range(requests // 10):
                 post(connection, data := next(source), {})
@@ -160,9 +162,10 @@ def main():
     parser.add_argument("only", nargs="?", choices=["latency", "memory"])
     parser.add_argument("--requests", type=int, help="default: 500 for latency, 20000 for memory")
     parser.add_argument("--drop-headers", action="store_true", help="make the addon pair by content")
+    parser.add_argument("--pause", type=float, default=0, help="ms between the requests of `latency`")
     options = parser.parse_args()
     met = [
-        measure(max(options.requests or requests, BLOCK), options.drop_headers)
+        measure(max(options.requests or requests, BLOCK), options)
         for measure, requests in ((latency, 500), (memory, 20_000))
         if options.only in (None, measure.__name__)
     ]

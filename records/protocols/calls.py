@@ -44,8 +44,9 @@ class Calls:
     def answer(self, id: Any, name: Any = "") -> str:
         """The id of the call that a result answers: its own, or else the first open call of that name."""
         self._answering = True
-        id, name = _as_id(id), string(name)
+        id = _as_id(id)
         if id not in self._given:
+            name = string(name)
             # Some clients give the result an id that the call never had.
             waiting = (
                 other
@@ -63,7 +64,7 @@ class Calls:
 
 
 def _as_id(value: Any) -> str:
-    return str(value) if type(value) is int else string(value)
+    return value if type(value) is str else str(value) if type(value) is int else ""
 
 
 def canonical(arguments: str) -> str:

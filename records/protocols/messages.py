@@ -11,6 +11,7 @@ from headroom_probes.records.protocols.reading import Reading, read_role
 
 # Every other kind of result comes from a tool that the provider ran, and must go back as it came.
 _CLIENT_RESULTS = ("tool_result", "mcp_tool_result")
+_SILENCE = Content()
 
 
 def read_message(raw: Object) -> tuple[Message, ...]:
@@ -42,7 +43,8 @@ def add_message(reading: Reading, raw: Object) -> None:
     role = read_role(raw.get("role"))
     if isinstance(content, str) or content is None:
         # Most messages are like this, and the recorder reads every one at every turn.
-        reading.say(role, Content(content or string(raw.get("refusal"))), _chat_calls(reading, raw))
+        text = content or raw.get("refusal")
+        reading.say(role, Content(string(text)) if text else _SILENCE, _chat_calls(reading, raw))
         return
     if not isinstance(content, list | dict):
         raise ValueError("a message's content is neither text nor a list of parts")

@@ -46,7 +46,7 @@ class Reading:
     def say(self, role: Role, content: Content, calls: tuple[ToolCall, ...] = ()) -> None:
         if role == "user":
             self.calls.end_turn()
-        self._add(Message(role, content.text, calls, attachments=content.attachments))
+        self._add(Message(role, content.text, calls, "", False, content.attachments))
 
     def call(self, call: ToolCall) -> None:
         """Add a call that stands alone on the wire to the assistant's message before it."""
@@ -87,7 +87,7 @@ class Reading:
 
     def request(self) -> Request:
         tools = tuple(wire.tool for wire in self._tools)
-        in_place = all(index == position for index, position in enumerate(self._positions))
+        in_place = self._positions == list(range(len(self._positions)))
         positions = () if in_place else tuple(self._positions)
         return Request(tuple(self.messages), tools if tools or self.tools_known else None, positions)
 
@@ -124,7 +124,7 @@ class Reading:
 
 
 def read_role(value: Any) -> Role:
-    if not string(value):
+    if not (value and isinstance(value, str)):
         raise ValueError("a message has no role")
     if value not in _ROLES:
         raise ValueError(f"a message has the unknown role {value[:40]!r}")
