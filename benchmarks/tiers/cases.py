@@ -84,9 +84,8 @@ def _users_case(given: dict[str, Any], number: str, where: str) -> EvalCase:
     )
     for name, value in (("context", context), ("query", query)):
         if value is None or not str(value).strip():
-            raise ProbesError(
-                f"{where}: a case needs `{name}`. This one has: {', '.join(given) or 'nothing'}."
-            )
+            filled = ", ".join(key for key in row if str(row[key]).strip()) or "nothing"
+            raise ProbesError(f"{where}: a case needs `{name}`. This one has values for: {filled}.")
     scoring = row.get("scoring", "match")
     if scoring not in ("match", "judge", "unanswerable"):
         raise ProbesError(f"{where}: `scoring` must be match, judge or unanswerable, not {scoring!r}.")

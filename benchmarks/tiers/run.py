@@ -82,7 +82,7 @@ class Run:
     def both_arms(self, benchmark: str, case_id: str, request: Request) -> Pair:
         """Asks with the request as it is, then compressed; serves retrievals; and records it all."""
         result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
-        ask = self.model.ask
+        ask = self._one_model()
         before: list[Turn] = []
         after: list[Turn] = []
         try:
@@ -100,7 +100,7 @@ class Run:
         except Unmeasured as error:
             result.unmeasured = str(error)
             return Pair(result)
-        result.exercised = changed(request, sent)
+        result.exercised = _changed(request, sent)
         result.tokens_before, result.tokens_after = request_tokens(request), request_tokens(sent)
         if result.retrievals:
             result.retrieval_tokens = sum(request_tokens(turn.request) for turn in after[1:])
@@ -140,6 +140,21 @@ class Run:
                 pool.shutdown(cancel_futures=True)
                 raise
         return [future.result() for future in futures]
+
+    def _one_model(self) -> Callable[[Request], Reply]:
+        """Asks for one case. A gateway's fallback, or a reply cached from another model, is no fair pair."""
+        client = self.model
+        models: set[str] = set()
+
+        def ask(request: Request) -> Reply:
+            answered = client.answer(request)
+            models.add(answered.model)
+            if len(models) > 1 and not client.dry_run:
+                names = " and ".join(sorted(models))
+                raise Unmeasured(f"two models answered, {names}; if one's reply was cached, give --no-cache")
+            return answered.reply
+
+        return ask
 
     def _client(self, role: str, model: str, provider: ProviderName | None) -> ModelClient:
         settings = self.settings
@@ -211,9 +226,9 @@ class Run:
             self._writer.commit()
 
 
-def changed(original: Request, sent: Request) -> bool:
-    """Whether anything was compressed. Merely offering a retrieval tool compresses nothing."""
-    return original.messages != sent.messages or not set(original.tools or ()) <= set(sent.tools or ())
+def _changed(original: Request, sent: Request) -> bool:
+    """Whether anything was compressed. Merely adding a tool or an instruction compresses nothing."""
+    return not {*original.messages, *(original.tools or ())} <= {*sent.messages, *(sent.tools or ())}
 
 
 def _texts(request: Request) -> list[str]:

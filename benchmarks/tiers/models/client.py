@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Callable
 
+import msgspec
+
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
 from headroom_probes.benchmarks.tiers.folders import cache_folder
 from headroom_probes.benchmarks.tiers.models.cache import Answered, ReplyCache, cache_key
@@ -25,6 +27,8 @@ DEFAULT_MAX_TOKENS = 1024
 _HOPELESS = (401, 403, 404)
 """A wrong key or model name fails every call the same way."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+"""Local servers leave a model's reasoning in its text. What it only weighs there is not its answer."""
 _PROVIDER_PREAMBLE = 600
 """Tokens that a provider may add to explain tools to the model."""
 
@@ -59,6 +63,12 @@ class ModelClient:
         self, request: Request, *, schema: Body | None = None, check: Callable[[Reply], object] | None = None
     ) -> Reply:
         """`schema` asks for structured output. A reply for which `check` raises is not cached."""
+        return self.answer(request, schema=schema, check=check).reply
+
+    def answer(
+        self, request: Request, *, schema: Body | None = None, check: Callable[[Reply], object] | None = None
+    ) -> Answered:
+        """As `ask`, with the model that answered."""
         body = self.provider.body(request, self.model, self._max_tokens, schema)
         # Real tool output holds lone surrogates, which no provider's library can send.
         text = _SURROGATE.sub("\ufffd", json.dumps(body, ensure_ascii=False))
@@ -75,7 +85,7 @@ class ModelClient:
                 check(answered.reply)
             self._cache.put(key, answered)
         self.answered_by.add(answered.model)
-        return answered.reply
+        return answered
 
     def halt(self, reason: str) -> None:
         """Fail every call from now on, with nothing sent."""
@@ -99,9 +109,10 @@ class ModelClient:
             written = reply.text + "".join(call.arguments for call in reply.calls)
             usage = stated or Usage(estimate_tokens(text), estimate_tokens(written))
             self.meter.count(self.model, answered.model, usage, estimated=stated is None)
+        reply = msgspec.structs.replace(reply, text=_THINKING.sub("", reply.text))
         if not reply.text.strip() and not reply.calls:
             raise Unmeasured("the model's reply was empty; a reasoning model may need a higher --max-tokens")
-        return answered
+        return Answered(reply, answered.model)
 
     def _read(self, data: bytes) -> Answered:
         protocol = protocols.detect(self.provider.path)

@@ -123,6 +123,7 @@ def test_a_users_file_reads_the_same_however_it_was_saved(tmp_path, data):
     [
         ('{"context": "x", "que', "line 2, is not JSON"),
         ('{"context": "x"}', "line 2: a case needs `query`"),
+        ('{"context": " ", "query": "y"}', "needs `context`. This one has values for: query."),
         ('{"context": "x", "query": "y", "gold": "z"}', "line 2: no `ground_truth`, but gold"),
         (json.dumps(_MINE[0]), "line 2: the id 'a' is used twice"),
         ("3", "line 2: each row must be a JSON object"),

@@ -12,7 +12,7 @@ from headroom_probes.benchmarks.tiers.verdicts import conclude
 from headroom_probes.compressors import Compressed
 from headroom_probes.compressors.reference import Reference
 from headroom_probes.records.errors import NothingMeasured
-from headroom_probes.records.model import Reply, Usage
+from headroom_probes.records.model import Message, Reply, Request, Usage
 from tests import provider, wire
 from tests.benchmarks.tiers import hub
 from tests.benchmarks.tiers.scripted import is_judging, reader
@@ -76,6 +76,21 @@ def test_an_empty_reply_is_not_an_answer(bench, model):
     assert bench("quick", "-n", 2).first["unmeasured_cases"] == 2
 
 
+@pytest.mark.parametrize(
+    "reply, correct",
+    [
+        ("<think>Paris? No.</think>Lyon", False),
+        (f"<think>{'Hm. ' * 99}</think>\nParis", True),
+        ("<think>It may be Paris", None),
+    ],
+    ids=["weighed", "long", "cut off"],
+)
+def test_a_models_reasoning_is_not_its_answer(model, reply, correct):
+    model.default = reply
+    (result,) = run([EvalCase("a", CASES[0].context, "Where?", "Paris")]).benchmarks[0].cases
+    assert (result.correct_compressed, bool(result.unmeasured)) == (correct, correct is None)
+
+
 def test_context_is_a_tool_result_and_the_arms_differ_in_nothing_else(bench, model):
     outcome = bench("quick", "-n", 1, "--compressor", "truncate:0.5")
     before, after = (received.body for received in model.received)
@@ -92,6 +107,24 @@ def test_a_run_that_compressed_nothing_is_not_exercised(bench, model):
     assert (outcome.exit_code, outcome.first["verdict"]) == (0, "not_exercised")
     assert "not exercised" in outcome.stdout
     assert bench("quick", "--compressor", "passthrough", "--ci").exit_code == 1
+
+
+def test_adding_an_instruction_compresses_nothing(model):
+    class Advises:
+        name = "advises"
+
+        def compress(self, request, *, model=""):
+            return Compressed(Request((Message("system", "Results may be short."), *request.messages), ()))
+
+    assert run(CASES[:2], compressor=Advises()).benchmarks[0].verdict == "not_exercised"
+
+
+def test_a_reply_cached_from_another_model_is_not_paired_with_this_ones(model, monkeypatch):
+    run(CASES[:1], compressor="passthrough")
+    monkeypatch.setitem(provider._FORMS, "openai", lambda reply, _: wire.chat(reply, "other-7b"))
+    (result,) = run(CASES[:1]).benchmarks
+    assert result.verdict == "unmeasured" and "gpt-4o-mini and other-7b" in result.reason
+    assert run(CASES[:1], cache=False).benchmarks[0].unmeasured_cases == 0
 
 
 def test_a_compressor_that_crashes_is_unmeasured_and_costs_nothing(model):
