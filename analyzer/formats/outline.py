@@ -37,6 +37,7 @@ _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\
 _WRAPPED = re.compile(r""""(?:[^"\\]++|\\[\s\S])*+"(?=\r?\n|\Z)|'(?:[^']++|'')*+'(?=\r?\n|\Z)""")
 _FOLD = re.compile(r"(\\\n *+(?:\\(?= ))?)|\n\s*+")
 _LONGEST_WRAPPED = 50_000
+_QUOTED_SOURCE = re.compile(r"(\d{1,7}+) ++[|│](?: ++(?!\d)|$)")
 _DEEPEST_LIST = 100
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 _LONGEST_UNSPLIT_LINE = 160
@@ -236,6 +237,9 @@ class Outline:
             self.column = line if line.isidentifier() else ""
         else:
             self.column = ""
+        if line[0].isdigit() and (gutter := _QUOTED_SOURCE.match(line)) and line.count(" | ") < 3:
+            document.add_text(source, start, start + gutter.end(1), here, "gutter")
+            start += gutter.end()
         while ("{" in line or "[" in line) and (literal := _LITERAL.search(source.text, start, end)):
             document.add_text(source, *trimmed(source.text, start, literal.start()), here)
             key = _KEY_BEFORE.search(source.text, max(start, literal.start() - 80), literal.start())

@@ -24,16 +24,16 @@ class Earlier:
         rest = self._cursor + max(len(since_last.strip()) - len(last_line) - 20, 0)
         if (at := self._original.find(last_line, rest, rest + len(last_line) + _SLACK)) >= 0:
             self._cursor = at + len(last_line)
-        lines, self._cursor = self._best(pointer, self._cursor, 0)
+        lines, self._cursor = self._best(pointer, self._cursor, ())
         return lines
 
-    def _best(self, pointer: Pointer, cursor: int, depth: int) -> tuple[list[str], int]:
+    def _best(self, pointer: Pointer, cursor: int, chain: tuple[Pointer, ...]) -> tuple[list[str], int]:
         """An anchor is short, and may fit several places. It means the one that the original goes on with."""
         ranked = []
         for option in (
             self._options(pointer.message, pointer.anchor, pointer.lines) if self._work < _MOST_WORK else ()
         ):
-            lines = self._expanded(option, pointer, cursor, depth)
+            lines = self._expanded(option, pointer, cursor, chain)
             text = "\n".join(lines).strip()
             self._work += len(text) + _SLACK
             at = self._original.find(text, cursor, cursor + len(text) + _SLACK)
@@ -45,15 +45,17 @@ class Earlier:
                 ranked.append((len(self._original) + missing, 0, lines, cursor))
         return min(ranked)[2:] if ranked else ([], cursor)
 
-    def _expanded(self, option: tuple[str, ...], pointer: Pointer, cursor: int, depth: int) -> list[str]:
+    def _expanded(
+        self, option: tuple[str, ...], pointer: Pointer, cursor: int, chain: tuple[Pointer, ...]
+    ) -> list[str]:
         lines: list[str] = []
         for line in option:
             inner = pointers(line) if line.lstrip().startswith("[↑") else []
             if not inner:
                 lines.append(line)
                 cursor += bool(line.strip())
-            elif depth < _LONGEST_CHAIN and inner[0].message < pointer.message:
-                found, cursor = self._best(inner[0], cursor, depth + 1)
+            elif inner[0] not in chain and len(chain) < _LONGEST_CHAIN:
+                found, cursor = self._best(inner[0], cursor, (*chain, inner[0]))
                 lines += found
         return [_shifted(line, pointer.shift) for line in lines] if pointer.shift else lines
 

@@ -13,7 +13,7 @@ _BLOCK_REPEAT = re.compile(r"repeats (\d+) lines from (\d+) lines back")
 _TO_A_CUT = re.compile(
     r"((?:(?!\.\.\.|\\n|n\\)[^\n…])*?)(?:\s|\\n|n\\){0,4}+(?:([\[\]]?(?:\.\.\.|…|\\u2026))|\Z)"
 )
-_LONGEST_PIECE = 400
+_LONGEST_PIECE, _NOTICES_CHECKED = 400, 100
 _CUT = "…"
 """Stands where a notice was in the middle of a line."""
 
@@ -22,10 +22,15 @@ class Shown:
     """The text that a compressed result amounts to."""
 
     def __init__(self, original: str, compressed: str, styles: MarkerSet, earlier: dict[int, str]) -> None:
-        self.markers = styles.added(original, compressed)
+        added = styles.added(original, compressed)
+        # A piece of the original's own notice is content, not a new notice.
+        notices = list(dict.fromkeys(compressed[each.start : each.end] for each in added if not each.handle))
+        old = {notice for notice in notices[:_NOTICES_CHECKED] if notice in original}
+        self.markers = [each for each in added if compressed[each.start : each.end] not in old]
         self.repeats = [marker for marker in self.markers if marker.style.name == "repeat"]
+        own = {original[each.start : each.end] for each in pointers(original)}
         self.pointers = [
-            each for each in pointers(compressed) if compressed[each.start : each.end] not in original
+            each for each in pointers(compressed) if compressed[each.start : each.end] not in own
         ]
         self.text = compressed
         self._earlier = Earlier(original, earlier)

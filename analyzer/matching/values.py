@@ -51,6 +51,8 @@ _QUOTED_PATH = re.compile(rf"""(["'`])({_SPACED_PATH})\1""")
 _LONE_PATH = re.compile(_SPACED_PATH)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]++")
 _URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
+_IN_A_NAME = re.compile(r"(?<![\w.])[A-Za-z]\w*+-(?:\w++-)++\Z")
+_IMPORT = re.compile(r"import [\w.]++$|.{0,200}?\bfrom [\w.]++ import ")
 _ENDING = re.compile(r"\.[A-Za-z]\w{0,9}$")
 # These two read the text before a number backwards.
 _OPERATOR = re.compile(r" ?(=[<>!]|==(?!=)|[≤≥≠≈~]|<(?![<-])|>(?![->=]|[^<>]*+(?<=[\w/])<))")
@@ -105,11 +107,15 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool =
     for match in VALUE.finditer(text, start, end):
         kind, word, start = match.lastgroup or "", match[0], match.start()
         if kind == "number":
+            if text[start - 1 : start] == "-" and _IN_A_NAME.search(text, max(start - _LOOK_BACK, 0), start):
+                continue
             exact = word if word.isdigit() and word[0] != "0" else _exact_number(match)
         elif kind == "compound":
             kind, exact = "number", word.lower().removeprefix("v").replace("t", " ")
             if exact.startswith("0x") and len(exact) < 20:
                 exact = str(int(exact, 16))
+        elif kind == "name" and text.endswith(("from ", "import "), 0, start) and _IMPORT.match(text):
+            continue
         else:
             kind, word, exact = _artifact(kind, word)
             if not kind:

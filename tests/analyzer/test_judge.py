@@ -74,6 +74,7 @@ def test_a_text_with_too_many_numbers_to_hold_is_unmeasured(monkeypatch):
     assert not judge("1111," * 100, "1").unmeasured
 
 
+@pytest.mark.slow
 def test_the_judgement_is_the_same_in_every_process():
     program = (
         "import random; from tests.analyzer.test_properties import *\n"
@@ -119,3 +120,49 @@ def test_the_conformance_check_passes(shared):
     ]
     run = subprocess.run(command, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+
+
+AWKWARD = [
+    "[",
+    '{"a":',
+    "<a>",
+    '"',
+    "\\",
+    "a/",
+    "1,",
+    "1:",
+    "a=1 ",
+    "- ",
+    "a: 1\n",
+    "Error: x\n",
+    "a/\n",
+    "…1",
+]
+
+
+@pytest.mark.parametrize("piece", [*AWKWARD, "\0\xff\ud800", "[↑1L same as msg 2: '[']\n"])
+def test_any_piece_repeated_thousands_of_times_gets_an_answer(piece):
+    original = piece * 2000 + "\nsize=412"
+    judgement = judge(original, "new\n" + piece * 1000, Context(earlier={2: original}))
+    assert [fact.verdict for fact in judgement.facts if fact.text == "412"] == ["lost"]
+
+
+def test_a_notice_of_a_billion_repeats_is_not_expanded():
+    compressed = (
+        "a=1\n" + "... (repeats 999999999 lines from 1 lines back)\n... (repeated 999999999 times)\n" * 50
+    )
+    check("a=«+1»\nb=«-2»", compressed)
+
+
+def test_json_nested_ten_thousand_deep_is_read():
+    assert check('{"a":' * 10_000 + "«+412»" + "}" * 10_000, "a: 412").facts
+
+
+@pytest.mark.slow
+def test_a_single_line_of_ten_megabytes_is_judged():
+    original = "lorem ipsum dolor " * 600_000 + "size=412 /srv/app/x.py"
+    judgement = judge(original, "size=412")
+    assert [(fact.text, fact.verdict) for fact in judgement.facts] == [
+        ("412", "retained"),
+        ("/srv/app/x.py", "lost"),
+    ]

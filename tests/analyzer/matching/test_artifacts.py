@@ -56,6 +56,7 @@ def test_a_changed_artifact_is_a_distortion(case):
     "text",
     [
         "and/or",
+        "from django.conf import settings",
         "N/A",
         "text/html",
         "</div>",

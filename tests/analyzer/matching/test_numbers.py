@@ -123,4 +123,6 @@ def test_a_distortion_gives_the_value_before_and_the_place_after():
 
 def test_gutters_and_digits_in_names_are_not_numbers():
     check("    «041»\tx = web-«00» + sha«0256»\n    «042»\ty = «-7»", "")
+    check("   |\n«038» |     let x = «-7»;\n   |", "")
+    check("pod api-5f795-«08ztkp» on ip-172-«031» took «-5»-«-9ms»", "")
     check("src/a.py:«012»:x = «-7»", "")
