@@ -11,7 +11,7 @@ _HIT = re.compile(
     rf"(?(file)(?P<mark>[:-]){_NUMBER}(?P=mark)|(?P<alone>\d{{1,7}}+)[:-])"
 )
 _CLOCK_OR_DATE = re.compile(r"\d\d?:\d\d\b|\d+-\d|\d+-[A-Z][a-z]{2}-")
-_NAME = r"[^\s:,*?\"<>|#]++(?: [\w.()-]++){0,3}?"
+_NAME = r"[^\s:,*?\"<>|#=]++(?: [\w.()-]++){0,3}?"
 _COUNT = r"(?: ?[(\[]\d++(?: \w++)?[)\]])?"
 _BRANCHES = r"[ \t│├└─|`\xa0*-]*+"
 _FOLDER = re.compile(
