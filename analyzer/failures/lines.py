@@ -38,6 +38,12 @@ class Line(NamedTuple):
     """Where the next line starts."""
 
 
+def stamp_of(line: str) -> str:
+    """What a logger or a CI runner put in front of a line, if that holds a time."""
+    prefix = _PREFIX.match(line, 0, _WIDTH)
+    return prefix[0] if prefix and STAMP.search(prefix[0]) else ""
+
+
 def read_line(text: str, start: int, end: int) -> Line:
     raw = text[start:end]
     prefix = _PREFIX.match(raw, 0, _WIDTH)

@@ -24,7 +24,9 @@ _SUCCESS = re.compile(
       | (?: ^ | (?<=:\ ) )
         (?: (?: OK | ok | PASS | PASSED | SUCCESS | Success | Passed ) (?: [.!]? \ *$ | \ \( | \ [✓✔] )
           | [✓✔✅] \ufe0f? \ *$ )
-    )""",
+    )
+    | (?=[eErRуУ成성]) (?<!nicht\ )(?<!pas\ )(?<!не\ )(?<![不未])
+      (?: [Ee]rfolgreich | [Rr]éussie? | [Уу]спешно | 成功 (?:しました)? | 성공 ) [.!。]? \ *$""",
     re.VERBOSE | re.MULTILINE,
 )
 

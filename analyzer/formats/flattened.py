@@ -16,7 +16,11 @@ _INDEX = r"(?:\[\d++\]|\.\d++(?=\.))"
 def _read(document: Document, start: int, place: Place) -> int:
     page = document.page.source
     end, first_row = start, len(document.rows)
-    if not _LINE.match(page.text, start):
+    opening = _LINE.match(page.text, start)
+    # TOON's `ports[2]: 80,443` gives a length, not an index.
+    if not opening or (
+        opening["bare"] and f"[{opening['bare'].count(',') + 1}]: " in opening[0] and "," in opening["bare"]
+    ):
         return start
     rows: dict[Path, int] = {(): document.add_row(place.row, "json")}
     at = start

@@ -85,13 +85,13 @@ def read_literal(document: Document, source: Source, start: int, place: Place, k
                 frame = _opened(document, token, frame, key)
                 continue
             if kind in _STRINGS:
-                _note_column(token[kind], key, frame, stack)
+                _note_column(source, token, key, frame, stack)
         if not stack or not (text[at : at + 1] == "," or _MAY_FOLLOW_A_VALUE.match(text, at)):
             break
     return at
 
 
-def _note_column(value: str, key: str, frame: _Frame, stack: list[_Frame]) -> None:
+def _note_column(source: Source, token: re.Match[str], key: str, frame: _Frame, stack: list[_Frame]) -> None:
     """Remembers the names in `"columns": ["a"]` or `"columns": [{"name": "a"}]`, for the rows that follow."""
     depth = 1
     if key == "name" and stack:
@@ -99,7 +99,7 @@ def _note_column(value: str, key: str, frame: _Frame, stack: list[_Frame]) -> No
     if frame.is_array and frame.key.lstrip("_") in _COLUMN_KEYS and len(stack) >= depth:
         owner = stack[-depth]
         owner.columns = owner.columns or []
-        owner.columns.append(value)
+        owner.columns.append(source.unescaped(*token.span(token.lastindex or 0)).text)
 
 
 def _read_lines(document: Document, source: Source, start: int, frame: _Frame, key: str) -> int:

@@ -11,7 +11,7 @@ from headroom_probes.analyzer.formats.document import Document, Format, Place, t
 from headroom_probes.analyzer.formats.source import Edit, Source
 
 _TAG = re.compile(
-    r"""<(?:(/?)([A-Za-z_][\w:.-]*+)((?:\s++[\w:.@-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?)*+)\s*+(/?)>"""
+    r"""<(?:(/?)([^\W\d][\w:.-]*+)((?:\s++[\w:.@-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?)*+)\s*+(/?)>"""
     r"|[?!](?!--|\[CDATA)[^<>]*+>|!\[CDATA\[|!--)"
 )
 _ATTRIBUTE = re.compile(r"""([\w:.@-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""")
@@ -193,5 +193,5 @@ def _parse_xml(text: str, at: int) -> tuple[list[_Element], int]:
 
 
 FORMAT = Format(
-    re.compile(r"[ \t]*+<(?:\?xml|!(?i:doctype)|[A-Za-z_][\w:.-]*+(?:\s++[\w:.-]++=|\s*+>))"), _read
+    re.compile(r"[ \t]*+<(?:\?xml|!(?i:doctype)|[^\W\d][\w:.-]*+(?:\s++[\w:.-]++=|\s*+>))"), _read
 )

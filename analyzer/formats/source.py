@@ -73,7 +73,9 @@ class Source:
 
 def _character(escape: re.Match[str]) -> str:
     if plain := escape[5]:
-        return _CONTROLS.get(plain, plain)
+        # A carriage return alone ends a line.
+        is_alone = plain == "r" and not escape.string.startswith(("\\n", "\\r"), escape.end())
+        return "\n" if is_alone else _CONTROLS.get(plain, plain)
     if escape[1]:
         return chr(0x10000 + ((int(escape[1], 16) & 0x3FF) << 10 | int(escape[2], 16) & 0x3FF))
     return chr(int(escape[3] or escape[4], 16))

@@ -14,6 +14,7 @@ _SHORT_HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{7,39}+(?![0-9A-Za-z])")
 _CHECKSUM = re.compile(
     r"(?i)sha-?1|sum\b|digest|etag|fingerprint|thumbprint|token|secret|[0-9a-f]{40} [ *]\S+$"
 )
+_BRACES = re.compile(r"(?<![\w./@~-])([\w./@~-]{1,400}+)(?<=/)\{([\w./@, -]++)\}([\w./-]{0,400}+)")
 _NEIGHBOURS, _MOST_COMPARISONS = 8, 2_000_000
 
 
@@ -51,13 +52,24 @@ def match_artifacts(original: Side, compressed: Side) -> None:
                 *(
                     f"{folder.rstrip('/')}/{cell.text}"
                     for folder in (*cell.path[-1:], cell.key)
-                    if "/" in folder
+                    if "/" in folder or "." in cell.text
                 ),
             ):
                 if exact in known and not known[exact][0].evidence and not cell.folder:
                     known[exact][0].reason, known[exact][0].evidence = "reformatted", cell.span()
+    _match_braces(compressed, known)
     _match_headings(original, compressed, known)
     _match_commits(original, compressed, known)
+
+
+def _match_braces(compressed: Side, known: dict[str, list[Value]]) -> None:
+    """`src/{a,b}.py` names two files, as it does in a shell."""
+    source = compressed.document.pages[0].source
+    for group in _BRACES.finditer(source.text) if "/{" in source.text else ():
+        for item in group[2].split(","):
+            olds = known.get(exact_path(group[1] + item.strip() + group[3]))
+            if olds and not olds[0].evidence:
+                olds[0].reason, olds[0].evidence = "reformatted", source.locate(*group.span())
 
 
 def _match_headings(original: Side, compressed: Side, known: dict[str, list[Value]]) -> None:

@@ -159,7 +159,7 @@ class Comparison:
             for old in numbers:
                 if not old.evidence and old.text not in changed and not row.after_gap:
                     key = before.keys[before.at(old.span[0])]
-                    if key in places and counts[key] == 1:
+                    if key in places and counts[key] == 1 and not before.is_in_a_stamp(old.span[0]):
                         old.reason, old.evidence = "verbatim", self.lines.span(places[key])
 
     def _match_repeats(self) -> None:

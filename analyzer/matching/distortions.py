@@ -14,6 +14,10 @@ from headroom_probes.analyzer.matching.words import name
 from headroom_probes.analyzer.verdicts import Distortion, Span
 
 _DIGITS = re.compile(r"\d++(?:\.\d++)?")
+_OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
+_ABOUT_COMPRESSION = re.compile(
+    r"(?i)\b(?:omitted|truncated|elided|hidden|clipped|compress(?:ed|ion)|showing|not shown|tokens? saved)\b"
+)
 _PIECE = re.compile(r"[^\W_]++")
 _COUNTING_KEY = re.compile(
     r"(?i)count|total|len|size|^n$|^num|rows|lines|items|files|matches|shown|kept|omitted|dropped|more"
@@ -53,7 +57,8 @@ class Distortions:
         """A timestamp that lost a part says less, and nothing false."""
         is_stamp = ":" in old.text or old.text.count("-") > 1
         is_part = is_stamp and new.text != old.text and new.exact.rstrip("z") in old.exact
-        if not is_part:
+        is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
+        if is_another_zone or not is_part:
             before = (
                 f"{old.key or old.before} {old.text} {old.after}".strip()
                 if old.text == new.text
@@ -93,6 +98,8 @@ class Distortions:
                 continue
             digits = _DIGITS.findall(new.text)
             if all(each in self._digits for each in digits):
+                continue
+            if new.cell and self._is_a_notice(new.cell.text[max(new.at - 60, 0) : new.at + 60]):
                 continue
             # A compressor may count what it was given.
             count = new.exact.removesuffix("x")
@@ -137,6 +144,10 @@ class Distortions:
         # Each search reads the whole original, and a text with this many cuts was clipped line by line.
         self._searches += 1
         return self._searches > 200 or any(piece in each for each in self._texts)
+
+    def _is_a_notice(self, text: str) -> bool:
+        """Whether a compressor speaks of its own work, in words that no marker style knows."""
+        return any(word.lower() not in self._pieces for word in _ABOUT_COMPRESSION.findall(text))
 
     def _is_misfiled(self, new: Value) -> bool:
         """Whether a name stands under a real folder of the original that did not hold it."""

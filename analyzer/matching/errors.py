@@ -18,8 +18,18 @@ from headroom_probes.analyzer.matching.words import name, words
 from headroom_probes.analyzer.verdicts import Distortion, Span
 
 _LEAD_IN = re.compile(r": | - |\] ")
-_WORD = re.compile(r"[^\W_]++(?:'t)?|[!<>=]=")
-_NEGATIONS = re.compile(r"not|no|never|cannot|\w+n't|without|unable|none|neither|nor|!=").fullmatch
+# Chinese and Japanese have no spaces. An operator, or a sign in quotes, says as much as a word.
+_WORD = re.compile(
+    r"""[\u3040-\u9fff] | [^\W_\u3040-\u9fff]++ (?:'t)? | [!<>=]= | (?<=\ )[<>+*](?=\ )
+    | (?<=[`'‘]) (?<!\w.) [^\w\s`'"]{1,3} (?=[`'’])""",
+    re.VERBOSE,
+)
+_SPELLING = re.compile(rf"\w++ | [&*] | (?<!\S)-++(?=\w) | {_WORD.pattern}", re.VERBOSE)
+_IS_A_LABEL = re.compile(r"[A-Z]{3,}|Err(?:or)?|Fatal|Fail(?:ed|ure)?|Critical|Line|Column|Code").fullmatch
+_NEGATIONS = re.compile(
+    r"not|no|never|cannot|\w+n't|without|unable|none|neither|nor|!="
+    r"|nicht|kein\w{0,2}|ne?|pas|aucune?|non|não|niet|nie|не|нет|[不没未无]"
+).fullmatch
 _IS_WELL = re.compile(
     r"(?i)0|2\d\d|ok|true|false|pass(?:ed)?|success(?:ful)?|succeeded|completed?|running|healthy|info"
 ).fullmatch
@@ -67,6 +77,9 @@ def match_in_rows(original: Side, compressed: Side, pairing: Pairing) -> Iterato
             continue
         pairs = pairing.by_source.get(original.row_of(error), [])[:8]
         if error.key:
+            # A list of states may have become a row for each, and then the row with this state is its own.
+            if len(pairs) > 1 and _is_listed(error, original):
+                pairs = [pair for pair in pairs if any(cell.text == error.text for cell in pair.cells[:200])]
             for pair in pairs:
                 if not error.evidence:
                     yield from _match_field(error, pair, fields(pair), compressed)
@@ -76,6 +89,11 @@ def match_in_rows(original: Side, compressed: Side, pairing: Pairing) -> Iterato
             for pair in sorted(pairs, key=lambda pair: -len(pair.traits)):
                 if not error.evidence:
                     yield from _match_changed(error, pair, used)
+
+
+def _is_listed(error: Value, side: Side) -> bool:
+    cells = side.rows[side.row_of(error)].cells[:200]
+    return sum(cell.key == error.key and cell.path == path_of(error) for cell in cells) > 1
 
 
 def _fields(pair: Pair) -> dict[Path, list[Cell]]:
@@ -132,14 +150,19 @@ def _is_made_of(error: Value, pair: Pair, compressed: Side) -> bool:
     texts += [cell.text.split(" ")[0].rstrip(":") for cell in above]
     if any(number.reason == "altered" for number in pair.numbers):
         return False
-    pieces = [piece for text in texts if (piece := _WORD.findall(text[:_LONGEST_COMPARED].lower()))]
-    wanted = _WORD.findall(error.text.lower())
+    pieces = [piece for text in texts if (piece := _spelling(text[:_LONGEST_COMPARED]))]
+    wanted = _spelling(error.text)
     reached = {0}
     for at in range(len(wanted)):
         if at in reached:
             reached.update(at + len(piece) for piece in pieces if wanted[at : at + len(piece)] == piece)
     is_one_text = len(pair.cells) == 1 and not pair.cells[0].key and not above
     return len(wanted) in reached and len(wanted) > 0 and not is_one_text
+
+
+def _spelling(text: str) -> list[str]:
+    """A message without what only separates its parts. A level may change case; a name may not."""
+    return [word.lower() if _IS_A_LABEL(word) else word for word in _SPELLING.findall(text)]
 
 
 def _match_changed(error: Value, pair: Pair, used: list[Span]) -> Iterator[Distortion]:
@@ -175,10 +198,16 @@ def _match_changed(error: Value, pair: Pair, used: list[Span]) -> Iterator[Disto
         ):
             yield Distortion("altered", text, (span,), error.text[:_LONGEST_COMPARED])
             return
+    is_another_type = old[0] != new[0] and all(w.endswith(("error", "exception")) for w in (old[0], new[0]))
+    is_reordered = old != new and old[0] == new[0] and sorted(old) == sorted(new)
     if (
-        shared == len(old) - 1 == len(new) - 1 >= 3
-        and old[-1] != new[-1]
-        and not (is_cut or old[-1].startswith(new[-1]) or new[-1].isdigit())
+        is_reordered
+        or (is_another_type and old[1:] == new[1:] and not old[0].endswith(new[0]))
+        or (
+            shared == len(old) - 1 == len(new) - 1 >= 3
+            and old[-1] != new[-1]
+            and not (is_cut or old[-1].startswith(new[-1]) or new[-1].isdigit())
+        )
     ):
         yield Distortion("altered", text, (span,), error.text[:_LONGEST_COMPARED])
 

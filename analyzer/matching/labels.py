@@ -28,6 +28,8 @@ def affinity(old: Value, new: Value) -> int:
     if old.key and new.key:
         if old.key == new.key or name(old.key) == name(new.key):
             return score + _SAME_KEY
+        if _is_named_beside(old, new) or _is_named_beside(new, old):
+            return score + _SAME_KEY - 1
         if _is_spelled_out(old, new) or _is_spelled_out(new, old):
             return score + _SAME_KEY - 1
     for keyed, other in ((old, new), (new, old)):
@@ -41,6 +43,11 @@ def affinity(old: Value, new: Value) -> int:
 def shares_a_label(old: Value, new: Value) -> bool:
     """Whether the labels agree well enough to match numbers from different rows."""
     return affinity(old, new) >= (_SAME_KEY - 1 if old.key and new.key else 1)
+
+
+def _is_named_beside(number: Value, other: Value) -> bool:
+    """Whether a number in a table of names and values has the other's key for its name."""
+    return name(number.key) == "value" and name(number.before) == name(other.key)
 
 
 def _is_spelled_out(long: Value, short: Value) -> bool:

@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 
+from headroom_probes.analyzer.failures import stamp_of
 from headroom_probes.analyzer.formats.source import COLOUR, Source
 from headroom_probes.analyzer.matching.values import Value
 from headroom_probes.analyzer.verdicts import Span
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
+_CLOCK = re.compile(r":\d\d:\d\d").search
 _DIGITS = re.compile(r"\d++")
 _RECORD = re.compile(r'(?>.{0,400}?(?:="|":)){3}')
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-f]{4})|([rt]))?")
@@ -26,6 +28,23 @@ class Lines:
         if "\\" in text:
             plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
         self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
+        self.stamps: dict[int, int] = {}
+        """By line, the width of a timestamp that is no part of its key."""
+
+    def unstamp(self, kept: set[str]) -> None:
+        """Takes the timestamp off each line that was kept without it."""
+        for line, raw in enumerate(self.raw):
+            if ":" in raw and self.keys[line] not in kept and (stamp := stamp_of(COLOUR.sub("", raw[:400]))):
+                rest, width = self.keys[line], 0
+                for word in stamp.split():
+                    rest, width = rest.partition(" ")[2], raw.find(word, width) + len(word)
+                    if rest and rest in kept:
+                        self.keys[line], self.stamps[line] = rest, width
+                        break
+
+    def is_in_a_stamp(self, offset: int) -> bool:
+        line = self.at(offset)
+        return offset - self.starts[line] < self.stamps.get(line, 0)
 
     def at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -34,6 +53,8 @@ class Lines:
 class KeptLines:
     def __init__(self, original: str, compressed: Source) -> None:
         self.before, self.after, self._source = Lines(original), Lines(compressed.text), compressed
+        if _CLOCK(original) and set(self.after.keys).difference(self.before.keys, [""]):
+            self.before.unstamp(set(self.after.keys))
         self._places: dict[str, list[int]] = {}
         for index, key in enumerate(self.before.keys):
             if key:
@@ -92,7 +113,10 @@ class KeptLines:
             if any(before.keys[each] and each not in self.kept for each in range(line, last + 1)):
                 return None
             return self._source.locate(there, after.starts[self.kept.get(last, twin) + 1] - 1)
-        old, new = before.raw[line], after.raw[twin]
+        stamp = before.stamps.get(line, 0)
+        old, new, here = before.raw[line][stamp:], after.raw[twin], here + stamp
+        if start < here:
+            return None
         at, text = start - here, old[start - here : end - here]
         if len(old) != len(new) or not new.startswith(text, at):
             if len(old) > _LONGEST_SEARCHED or not text or old.count(text) != new.count(text):

@@ -22,6 +22,8 @@ _LARGEST_ALIGNMENT = 10**8
 _UNITS_IN_KEYS = {"ns": "ns", "ms": "ms", "s": "s", "sec": "s", "second": "s", "byte": "B", "kb": "kB"}
 _UNITS_IN_KEYS |= {"mb": "MB", "gb": "GB", "pct": "%", "percent": "%", "%": "%"}
 _CLAUSE_END = re.compile(r"[;|)]|\. ")
+_VERSION = re.compile(r"(?i)version$")
+_EMPTY_CELL = re.compile(r"[,;|\t] *+(?=[,;|\t].*\w)")
 _PADDED = re.compile(r"\+|0\d")
 
 
@@ -73,8 +75,7 @@ class NumberMatcher:
                 yield old, new
 
     def _keep(self, old: Value, new: Value) -> bool:
-        is_quoted = old.cell is not None and old.cell.role == "string" and old.text == old.cell.text
-        if is_quoted and old.text != new.text and (_PADDED.match(old.text) or _PADDED.match(new.text)):
+        if old.text != new.text and _is_misspelled(old, new):
             self._in_place_of[new] = [old]
             return False
         rows = (
@@ -228,8 +229,14 @@ class NumberMatcher:
     def _is_same_row(self, pair: Pair) -> bool:
         """Whether the pair is alike enough, numbers aside, for a difference in numbers to be a change."""
         exacts = {each for new in pair.numbers for each in (new.exact, digits_of(new.exact))}
+        exacts.update(word for new in pair.numbers if " " in new.text for word in words(new.text))
         others = {t: w for t, w in pair.traits.items() if t.rpartition("\t")[2] not in exacts}
-        return pair.likeness >= 0.6 or self._pairing.share(others, self._pairing.traits[pair.source]) >= 0.6
+        source = self._pairing.traits[pair.source]
+        has_its_id = any(
+            weight > 2 and "\t" in trait and self._pairing.rows_with.get(trait) == [pair.source]
+            for trait, weight in pair.traits.items()
+        )
+        return pair.likeness >= 0.6 or has_its_id or self._pairing.share(others, source) >= 0.6
 
     def _is_relabelled(self, old: Value, new: Value, pair: Pair) -> bool:
         """Whether another word took the place of the one that said what is counted."""
@@ -255,7 +262,9 @@ class NumberMatcher:
             and not (source.after_gap and old.cell and old.cell.start >= source.after_gap)
         ):
             # The same cells in the same order under the same header, in a layout that no reader knows.
-            is_same = words(source.line) == words(self._compressed.rows[pair.row].line)
+            line = self._compressed.rows[pair.row].line
+            is_shifted = len(_EMPTY_CELL.findall(source.line)) > len(_EMPTY_CELL.findall(line[:5000]))
+            is_same = words(source.line) == words(line) and not is_shifted
             return is_same and tuple(words(source.header.text)) in self._compressed_lines
         if old.key and (new.key or not all(word in pair.traits for word in words(old.key))):
             return False
@@ -357,6 +366,16 @@ class NumberMatcher:
     @functools.cached_property
     def _compressed_lines(self) -> set[tuple[str, ...]]:
         return {tuple(words(row.line)) for row in self._compressed.rows if row.line}
+
+
+def _is_misspelled(old: Value, new: Value) -> bool:
+    """Whether zeros or a plus came or went where they count: in a quoted string, or in a version."""
+    if _VERSION.search(old.key or old.before) and "." in old.text and "." in new.text:
+        return old.text.partition(".")[2] != new.text.partition(".")[2]
+    if not (cell := old.cell) or not (_PADDED.match(old.text) or _PADDED.match(new.text)):
+        return False
+    around = cell.text[old.at - 1 : old.at] + cell.text[old.at + len(old.text) :][:1]
+    return (cell.role == "string" and old.text == cell.text) or around in ('""', "''")
 
 
 def _with_unit(number: Value) -> tuple[Path, str]:

@@ -3,6 +3,7 @@
 import functools
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
@@ -96,8 +97,8 @@ class Pairing:
 
     def _paired(self, index: int, cells: list[Cell], numbers: list[Value]) -> Pair:
         traits = _traits(self._compressed, index, cells, numbers)
-        if cells[0].path and (wrapper := cells[0].path[0].lower()) not in self.rows_with:
-            traits.pop(wrapper, None)
+        if cells[0].path and self._is_a_wrapper(wrapper := cells[0].path[0]):
+            traits.pop(wrapper.lower(), None)
         pair = Pair(index, cells, numbers, traits)
         row = self._compressed.rows[index]
         parent = self._sources.get(row.parent, -2) if row.is_record else -2
@@ -116,6 +117,19 @@ class Pairing:
             pair.source = next((each for each in candidates if each not in self._taken), pair.source)
         pair.likeness = self.share(traits, self.traits[pair.source])
         return pair
+
+    def _is_a_wrapper(self, key: str) -> bool:
+        """Whether a key around a row says nothing about it, even if the original has the word."""
+        word = key.lower()
+        return word not in self.rows_with or self._rows_under[key] > 2 * len(self.rows_with[word]) + 2
+
+    @functools.cached_property
+    def _rows_under(self) -> Counter[str]:
+        return Counter(
+            row.cells[0].path[0]
+            for row in self._compressed.rows
+            if row.cells and row.cells[0].path and row.is_record
+        )
 
     def _fit(self, index: int, weights: Traits, parent: int) -> tuple[float, bool, int, bool, int]:
         traits = self.traits[index]

@@ -25,7 +25,12 @@ def match_reflowed(original: Side, compressed: Side) -> None:
         line = compressed.rows[cell.row].line
         left, right = _around(cell.source.text, cell.start + new.at, len(new.text), 2 * _REACH)
         for old in islice(olds[new.exact], _TRIED):
-            if old.evidence or not old.cell or (line and line == original.rows[old.cell.row].line):
+            if (
+                old.evidence
+                or not old.cell
+                or old.text != new.text
+                or (line and line == original.rows[old.cell.row].line)
+            ):
                 continue
             before, after = _line_around(old, old.cell)
             if (
@@ -33,7 +38,7 @@ def match_reflowed(original: Side, compressed: Side) -> None:
                 and left[len(left) - len(before) :] == before
                 and right[: len(after)] == after
             ):
-                old.found(new, "verbatim" if old.text == new.text else "reformatted")
+                old.found(new, "verbatim")
                 break
 
 

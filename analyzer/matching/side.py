@@ -31,6 +31,8 @@ class Side:
             if values:
                 numbers = [value for value in values if value.kind == "number"]
                 if numbers:
+                    if len(row.cells) == 2 and row.cells[1].key.lower() == "value" and not numbers[-1].at:
+                        numbers[-1].before = row.cells[0].text[:80]
                     self.numbers[index] = numbers
                 if len(numbers) < len(values):
                     self.artifacts += [value for value in values if value.kind != "number"]

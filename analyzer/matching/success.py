@@ -44,7 +44,6 @@ def false_successes(original: Side, compressed: Side, pairing: Pairing) -> Itera
                 and not error.key
                 and not error.cell
                 and error.reason == "altered"
-                and is_new
                 and _is_flipped(error.text, claim)
             ):
                 before = error.text
@@ -64,7 +63,8 @@ def _is_flipped(error: str, claim: str) -> bool:
     """Whether the line about one failed thing now says that it passed."""
     return (
         bool(_PASSED.search(claim))
-        and not _PASSED.search(error)
+        and not claim.startswith("not ok")
+        and not _PASSED.search(error.removeprefix("not ok"))
         and not re.search("(?i)fail|err", claim.replace("_", "x").rpartition(" ")[2])
     )
 

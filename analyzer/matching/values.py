@@ -53,11 +53,17 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]++")
 _URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
 _IN_A_NAME = re.compile(r"(?<![\w.])[A-Za-z]\w*+-(?:\w++-)++\Z")
 _IMPORT = re.compile(r"import [\w.]++$|.{0,200}?\bfrom [\w.]++ import ")
+_RESERVED = re.compile(r"%(?=2[36Ff]|3[Ff])")
+"""Escaped, `#`, `&`, `/` and `?` are data. Bare, they split a URL."""
 _ENDING = re.compile(r"\.[A-Za-z]\w{0,9}$")
 # These two read the text before a number backwards.
-_OPERATOR = re.compile(r" ?(=[<>!]|==(?!=)|[≤≥≠≈~]|<(?![<-])|>(?![->=]|[^<>]*+(?<=[\w/])<))")
-_LABEL = re.compile(r"""(?:["']?[ \t]*+([=:：(])[ \t]*+["']?|[ \t]*+#?)((?:[\w.-]*[^\W\d])(?![\w]))?""")
-_NEXT_WORD = re.compile(r" ?([^\W\d][\w-]{0,40}+)(?![=:])")
+_OPERATOR = re.compile(
+    r" ?(=[<>!~]|\^(?![^\s\x22'@])|==(?!=)|[≤≥≠≈~]|<(?![<-])|>(?![->=]|[^<>]*+(?<=[\w/])<))"
+)
+_LABEL = re.compile(
+    r"""(?:["']?[ \t]*+([=:：(])[ \t]*+["']?|(?:\*\*|`)?[ \t]*+#?)((?:[\w.-]*[^\W\d])(?![\w]))?"""
+)
+_NEXT_WORD = re.compile(r"(?:\*\*|`)? ?([^\W\d][\w-]{0,40}+)(?![=:])")
 _SAME_OPERATOR = {"≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"}
 _LOOK_BACK = 48
 
@@ -147,7 +153,7 @@ def _artifact(kind: str, word: str) -> tuple[str, str, str]:
         return kind, word, word if word.startswith("sha") else word.lower()
     if kind == "url":
         word = _without_closers(word)
-        return kind, word, unquote(word.replace("&amp;", "&"), errors="surrogateescape")
+        return kind, word, unquote(_RESERVED.sub("%25", word.replace("&amp;", "&")), errors="surrogateescape")
     word = word.rstrip(".") or word
     if kind == "name":
         return ("" if word.startswith(("self.", "this.")) else "path"), word, word
