@@ -32,6 +32,8 @@ _COMPARISON = (
     r"(?i:(?:expected|actual|received|got|want(?:ed)?|but (?:was|got)|left|right|which is|value of|message"
     r"|symbol|location|required|found|reason|detail|error(?: message)?)(?: [a-z]+){0,4} *:)|Expected |but: "
 )
+_SHELL_TRACE = r"(?::|\[+|'\['|echo|exit|cd|git|set|export|rm|cat|source|trap|true|[A-Z_]+=\S*)(?: |$)"
+"""Under `set -x`, the next command starts with a plus, as a line of a diff does."""
 _TEXT = rf"(?!{_FRAME}).*\w"
 _BLOCKS = [
     _block(
@@ -54,7 +56,7 @@ _BLOCKS = [
     _block(
         r"",
         rf"{_COMPARISON}|\| +[-|_ ]*\^+ +\w"
-        r"|[-+] (?!(?i:expected|actual|received))\S(?<![*`])(?=.*[:,\d'\"])",
+        rf"|[-+] (?!(?i:expected|actual|received)|{_SHELL_TRACE})\S(?<![*`])(?=.*[:,\d'\"])",
         r"$|--> |\d* *\||[\^~ ]+$|.*[;{}]$|[-+] (?i:expected|actual|received)",
     ),
 ]

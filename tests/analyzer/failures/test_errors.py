@@ -93,6 +93,10 @@ def test_each_line_of_a_longer_failure_is_a_fact(text, expected):
     assert [line for line in errors(text) if line != "Caused by:"] == expected
 
 
+def test_the_command_that_a_shell_traces_after_a_failure_is_no_part_of_it():
+    assert errors("1 failed in 0.1s\n+ echo 'done'\n+ exit 1\n") == ["1 failed in 0.1s"]
+
+
 def test_lines_that_a_diff_changes_are_not_errors():
     assert errors("@@ -1,1 +1,1 @@\n-Error: old\n+Error: new\nerror: patch failed\n") == [
         "error: patch failed"
