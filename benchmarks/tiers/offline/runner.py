@@ -31,10 +31,9 @@ def info_retention(run: Run, n: int) -> BenchmarkResult:
 def _in_run(run: Run, name: str, title: str, cases: list[Planted]) -> BenchmarkResult:
     def write(record: Record) -> None:
         if isinstance(record, Gap) and record.kind == "notice":
-            if record.reason in run.notices:
-                return
-            run.notices.append(record.reason)
-        run.write(record)
+            run.note(record.reason)
+        else:
+            run.write(record)
 
     results = []
     for case in cases:

@@ -1,9 +1,9 @@
 """The six tasks through the real lm-eval, against a scripted provider."""
 
+import itertools
 import json
 import signal
-import subprocess
-import sys
+import threading
 import time
 
 import pytest
@@ -236,32 +236,24 @@ def test_the_gold_answers_to_real_rows_are_scored_right(name, measure, model, sh
     assert result.total_cases == 20
 
 
-def test_an_interrupted_run_stops_spending_and_resumes(data, model, probes, tmp_path):
-    arguments = [
-        "benchmark",
-        "--dataset",
-        "gsm8k",
-        "-n",
-        "30",
-        "--data",
-        str(data),
-        "--compressor",
-        "reference",
-    ]
+def test_ctrl_c_stops_the_spending_whichever_thread_it_reaches_and_the_run_resumes(measure, model):
+    calls = itertools.count(1)
 
     def interrupting(received):
-        if len(model.received) == 9:
-            process.send_signal(signal.SIGINT)
-        time.sleep(0.5 if len(model.received) >= 9 else 0)
+        if (number := next(calls)) == 9:
+            signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        time.sleep(0.5 if number >= 9 else 0)
         return harness_reply(received.request)
 
     model.default, usual = interrupting, model.default
-    command = [sys.executable, "-m", "headroom_probes.cli", *arguments]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
-        assert "Traceback" not in process.communicate(timeout=240)[1]
-    assert process.returncode != 0
+    # A job started in the background ignores SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            measure("gsm8k", 30)
+    finally:
+        signal.signal(signal.SIGINT, before)
     assert len(model.received) < 30
     model.default = usual
-    resumed = probes(*arguments, timeout=240)
-    assert (resumed.returncode, resumed.stderr) == (0, "")
+    assert measure("gsm8k", 30).passed_cases == 30
     assert len(model.received) == 2 * 30
