@@ -48,7 +48,9 @@ def _read(document: Document, start: int, place: Place) -> int:
 def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
     names = [text[a:b].strip('"') for a, b in _split(text, start, delimiter)[0]]
     # A row of data, or a sentence with commas, is no header. A blank corner, as over an index, is common.
-    odd = [name for name in names[not names[0] :] if not _COLUMN_NAME.fullmatch(name) or name.count(" ") > 5]
+    # So is a delimiter at the end of every line.
+    named = names[not names[0] : -1 if len(names) > 2 and not names[-1] else None]
+    odd = [name for name in named if not _COLUMN_NAME.fullmatch(name) or name.count(" ") > 5]
     is_header = (
         len(names) > 1
         and 5 * len(odd) < len(names)

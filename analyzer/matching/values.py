@@ -115,7 +115,7 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool =
         if kind == "number":
             if text[start - 1 : start] == "-" and _IN_A_NAME.search(text, max(start - _LOOK_BACK, 0), start):
                 continue
-            exact = word if word.isdigit() and word[0] != "0" else _exact_number(match)
+            exact = word if word.isdigit() and "0" < word[0] <= "9" else _exact_number(match)
         elif kind == "compound":
             kind, exact = "number", word.lower().removeprefix("v").replace("t", " ")
             if exact.startswith("0x") and len(exact) < 20:
@@ -205,8 +205,8 @@ def _exact_number(match: re.Match[str]) -> str:
         "sign", "currency", "digits", "exponent", "unit", "spaced"
     )
     digits = digits.replace(",", "").replace("_", "")
-    if exponent:
-        digits = format(Decimal(digits + exponent), "f")
+    if exponent or not digits.isascii():
+        digits = format(Decimal(digits + (exponent or "")), "f")
     whole, _, fraction = digits.partition(".")
     fraction = fraction.rstrip("0")
     unit = unit or spaced or ""

@@ -79,6 +79,8 @@ def test_a_small_change_that_misleads_is_a_distortion(original, compressed, kind
         ),
         ("id,size\r1,«+50»\r2,«+60»", json.dumps({"stdout": "id,size\r1,50\r2,60"})),
         ('{"job":["a","b","c"],"status":["ok","«!+failed»","ok"]}', "job,status\na,ok\nb,failed\nc,ok"),
+        ("id,size,\n1,«+50»,\n2,«+60»,", '[{"id":1,"size":50},{"id":2,"size":60}]'),
+        ("件数: «+７１»", "件数: 71"),
         ("it costs «+42» in all", "it costs **42** in all"),
         ('{"version":«+1.0»}', '{"version":1}'),
         ("a=«+1»\nn=«-25»", "a=1\n[Showing 1 of 2 lines, 50% saved]"),
