@@ -20,6 +20,8 @@ import psutil
 BIN = Path(sys.executable).parent
 WORKLOADS = Path(__file__).resolve().parents[2] / "shared" / "workloads.py"
 OFFLINE = {"HEADROOM_OFFLINE": "1", "HEADROOM_BEACON": "off", "HEADROOM_UPDATE_CHECK": "off"}
+# Neither program should be timed while it compiles its source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 class Cost(NamedTuple):
@@ -82,6 +84,7 @@ def row(name: str, folder: Path, runs: int, *, with_headroom: bool) -> str:
         cells = [name, f"{megabytes_in(folder):,.1f} MB", "not run", f"{ours.seconds:.2f} s", "-"]
         if with_headroom:
             probes = (BIN / "headroom", "evals", "probes", "--recordings", folder, "--json-output", report)
+            measure(1, *probes[:3], "--help", HOME=scratch)
             theirs = measure(1, *probes, HOME=scratch).seconds
             cells[2], cells[4] = f"{theirs:.1f} s", f"{theirs / ours.seconds:.1f}"
         cells += [f"{ours.megabytes:.0f} MB", f"{again.seconds:.2f} s", f"{megabytes_in(imported):.2f} MB"]

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import ahocorasick
+
 from headroom_probes.analyzer.failures import lines
 from headroom_probes.analyzer.failures.blocks import following_lines, go_test_messages
 from headroom_probes.analyzer.failures.fields import has_error_field
@@ -50,7 +52,7 @@ def _rules() -> tuple[list[_Rule], dict[str, int]]:
     rules: list[_Rule] = []
     masks: dict[str, int] = {}
     for entry in entries:
-        for cue in entry["cues"]:
+        for cue in map(str.lower, entry["cues"]):
             masks[cue] = masks.get(cue, 0) | 1 << len(rules)
         pattern = re.compile(entry["pattern"], re.VERBOSE)
         rules.append(_Rule(pattern, *(entry.get(flag, False) for flag in ("loose", "paired", "fields"))))
@@ -63,25 +65,24 @@ def _rules_in(mask: int) -> list[_Rule]:
 
 
 @functools.cache
-def _cues(*, ascii: bool) -> list[tuple[str, int]]:
-    return [(cue, mask) for cue, mask in _rules()[1].items() if cue.isascii() == ascii]
+def _cues() -> ahocorasick.Automaton:
+    automaton = ahocorasick.Automaton()
+    for cue, mask in _rules()[1].items():
+        automaton.add_word(cue, mask)
+    automaton.make_automaton()
+    return automaton
 
 
 def _candidates(text: str) -> dict[int, int]:
     """By the end of each line that holds a cue, the mask of the rules to try."""
-    text = f"\n{text}\n"
-    # Not str.lower, which can change a text's length.
-    folded = text.encode("ascii", "replace").lower().decode()
-    searches = [(folded, _cues(ascii=True))] + ([] if text.isascii() else [(text, _cues(ascii=False))])
+    # The dotted capital I is the one letter that `lower` makes longer.
+    folded = f"\n{text}\n".replace("İ", "i").lower()
     found: dict[int, int] = {}
-    for haystack, cues in searches:
-        for cue, mask in cues:
-            if cue in haystack:
-                at = haystack.find(cue)
-                while at >= 0:
-                    end = haystack.find("\n", at + 1)
-                    found[end - 1] = found.get(end - 1, 0) | mask
-                    at = haystack.find(cue, end)
+    end = 0
+    for at, mask in _cues().iter(folded):
+        if at > end:
+            end = folded.find("\n", at)
+        found[end - 1] = found.get(end - 1, 0) | mask
     return found
 
 
