@@ -15,8 +15,9 @@ from headroom_probes.analyzer.scanned import Change, Retrieval, Scan, Seen, Text
 from headroom_probes.analyzer.selection import Selection
 from headroom_probes.analyzer.sides import DEFINITION, Sides, pair_definitions, pair_results
 from headroom_probes.records.kinds import content_kind
-from headroom_probes.records.markers import pointers, retrieved_text
 from headroom_probes.records.model import Exchange, Gap, GapKind, Lookup, Message, Record, Request, ToolCall
+from headroom_probes.records.pointers import pointers
+from headroom_probes.records.retrievals import retrieved_text
 from headroom_probes.records.tokens import token_counter
 
 _ID_LENGTH = 12

@@ -1,20 +1,19 @@
-"""Finds the markers and notices that compressors leave, and reads the calls that follow them."""
+"""Finds the markers and notices that compressors leave."""
 
-import bisect
 import functools
 import hashlib
-import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 import regex
 
-from headroom_probes.records.files import parse_json
-from headroom_probes.records.model import Message, ToolCall
+from headroom_probes.records.escapes import Unescaped, lines_with, unescape
+from headroom_probes.records.model import ToolCall
+from headroom_probes.records.retrievals import handle_argument, is_named, is_shell, reads_files, shell_command
 
 type Way = Literal["tool", "shell", "file", "none"]
 type Digest = Literal["sha256", "md5", "sha1"]
@@ -74,7 +73,7 @@ class MarkerSet:
         """The markers and notices in a text, in order, also where they stand escaped in a JSON string."""
         lines: dict[tuple[int, int], set[int]] = {}
         for hint, ranks in self._ranks_by_hint.items():
-            for line in _lines_with(hint, text):
+            for line in lines_with(hint, text):
                 lines.setdefault(line, set()).update(ranks)
         found: list[Marker] = []
         for (start, end), wanted in sorted(lines.items()):
@@ -104,24 +103,14 @@ class MarkerSet:
 
     def retrieval(self, call: ToolCall) -> str | None:
         """The handle whose whole content a call asks for, or None for any other call."""
-        if any(_is_named(call.name, tool) for style in self.styles for tool in style.tools):
-            return _handle_argument(_arguments(call))
-        if _SHELL_TOOL.search(_snake_case(call.name)):
-            command = _command(_arguments(call))
+        if any(is_named(call.name, tool) for style in self.styles for tool in style.tools):
+            return handle_argument(call)
+        if is_shell(call.name):
+            command = shell_command(call)
             for style in self.styles:
                 if style.command and (match := _compiled(style.command).fullmatch(command)):
                     return match["handle"]
         return None
-
-
-_SHELL_TOOL = re.compile(
-    r"(?:^|_)(?:bash|shell|sh|zsh|powershell|pwsh|terminal|cmd|commands?|ipython|python|interpreter)(?:_|$)"
-    r"|(?:^|__|container_|unified_|code_)(?:run|exec|execute|execution)(?:_code|_process|_script)?$"
-)
-_FILE_TOOL = re.compile(
-    r"(?:^|_)(?:read|view|open|get|cat|show)_(?:[a-z]+_)?files?(?:_|$)"
-    r"|(?:^|__|file_|fs_|ctx_)(?:read|view|viewer|open|cat|grep)$|editor$|edit_tool$"
-)
 
 
 def can_follow(marker: Marker, tool_names: Iterable[str] | None) -> bool:
@@ -132,9 +121,9 @@ def can_follow(marker: Marker, tool_names: Iterable[str] | None) -> bool:
     if tool_names is None:
         return True
     return any(
-        any(_is_named(name, tool) for tool in style.tools)
-        or (style.way in ("shell", "file") and _SHELL_TOOL.search(_snake_case(name)))
-        or (style.way == "file" and _FILE_TOOL.search(_snake_case(name)))
+        any(is_named(name, tool) for tool in style.tools)
+        or (style.way in ("shell", "file") and is_shell(name))
+        or (style.way == "file" and reads_files(name))
         for name in tool_names
     )
 
@@ -156,122 +145,13 @@ def stands_for(marker: Marker, candidate_text: str) -> bool:
     )
 
 
-_REFUSAL = re.compile(
-    r"\W{0,3}(?:(?:tool_use_)?error\b|(?:\w+ ){0,3}(?:failed|unknown (?:hash|handle|key|id|ref)))"
-    r"|.{0,120}\b(?:not found|no such|no longer available|(?:has|have|or|is) expired|no (?:entry|content))\b",
-    re.IGNORECASE,
-)
-_LONGEST_REFUSAL = 500
-
-
-def retrieved_text(result: Message) -> str | None:
-    """The content that a retrieval gave, out of its wrapper. None when the retrieval failed."""
-    text = result.text.strip()
-    if result.is_error or not text:
-        return None
-    wrapper = _json(text) if text.startswith("{") else None
-    if isinstance(wrapper, dict):
-        if "original_content" in wrapper:
-            content = wrapper["original_content"]
-            return content if content is None or isinstance(content, str) else json.dumps(content)
-        return None if wrapper.get("error") and len(text) <= 4 * _LONGEST_REFUSAL else result.text
-    # Nothing this short was worth compressing, so it is the store speaking and not the content.
-    is_short = len(text) <= _LONGEST_REFUSAL and text.count("\n") < 2
-    return None if is_short and _REFUSAL.match(text) else result.text
-
-
-class Pointer(msgspec.Struct, frozen=True):
-    """Stands for lines that an earlier message of the same request shows."""
-
-    start: int
-    end: int
-    message: int
-    """The wire index of that message."""
-    lines: int
-    shift: int
-    """What to add to the line numbers there to get the ones here."""
-    anchor: str
-    """How the first line that is not blank starts, after any line number. It ends in `...` when cut."""
-
-
-_POINTER = re.compile(
-    r"""\[↑(\d{1,9})L same as msg (\d{1,9})(?: ([+-]\d{1,9})L)?"""
-    r"""(?:: (?:'((?:[^'\\\n]|\\.){0,200})'|"((?:[^"\\\n]|\\.){0,200})"))?\]"""
-)
-
-
-def pointers(text: str) -> list[Pointer]:
-    """Each `[↑12L same as msg 2: '…']` in a text."""
-    found = []
-    for start, end in _lines_with("L same as msg ", text):
-        raw = text[start:end]
-        line = _Unescaped(raw, levels=0 if raw.lstrip().startswith("[↑") else 1)
-        for match in _POINTER.finditer(line.text):
-            anchor = _ESCAPE.sub(_character, match[4] or match[5] or "")
-            span = (start + line.source(offset) for offset in match.span())
-            found.append(
-                Pointer(next(span), next(span), int(match[2]), int(match[1]), int(match[3] or 0), anchor)
-            )
-    return found
-
-
-_ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt"'/\\]))""")
-
-
-def _character(escape: re.Match[str]) -> str:
-    if code := escape[1] or escape[2]:
-        return chr(int(code, 16))
-    return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[3], escape[3])
-
-
-class _Unescaped:
-    """A line with up to `levels` layers of string escapes undone, and the way back to its offsets."""
-
-    def __init__(self, line: str, levels: int) -> None:
-        self._layers: list[str] = []
-        self.text = line
-        # Without a quote there is no string, and C:\new is a path.
-        escaped = '"' in line
-        while escaped and len(self._layers) < levels and "\\" in self.text:
-            self._layers.append(self.text)
-            self.text = _ESCAPE.sub(_character, self.text)
-            escaped = '\\"' in self._layers[-1] and ('{"' in self.text or '["' in self.text)
-
-    @functools.cached_property
-    def _shifts(self) -> list[tuple[list[int], list[int]]]:
-        """For each layer, innermost first: where each escape ends, after and before it was undone."""
-        shifts = []
-        for layer in reversed(self._layers):
-            after, before = [0], [0]
-            for escape in _ESCAPE.finditer(layer):
-                after.append(after[-1] + escape.start() - before[-1] + 1)
-                before.append(escape.end())
-            shifts.append((after, before))
-        return shifts
-
-    def source(self, offset: int) -> int:
-        for after, before in self._shifts:
-            index = bisect.bisect_right(after, offset) - 1
-            offset += before[index] - after[index]
-        return offset
-
-
-def _lines_with(hint: str, text: str) -> Iterator[tuple[int, int]]:
-    at = text.find(hint)
-    while at >= 0:
-        end = text.find("\n", at)
-        end = len(text) if end < 0 else end
-        yield text.rfind("\n", 0, at) + 1, end
-        at = text.find(hint, end + 1)
-
-
 @functools.cache
 def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.MULTILINE)
 
 
 def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Marker]:
-    line = _Unescaped(raw.removesuffix("\r"), levels=3)
+    line = Unescaped(raw.removesuffix("\r"), levels=3)
     taken = bytearray(len(line.text))
     found = []
     for style in styles:
@@ -307,49 +187,4 @@ def _places(hint: str, text: str) -> Iterator[int]:
 
 def _identity(marker: Marker, text: str) -> str:
     """What stays the same when a marker is only escaped another way."""
-    return marker.handle or " ".join(
-        re.findall("[0-9A-Za-z]+", _ESCAPE.sub(_character, text[marker.start : marker.end]))
-    )
-
-
-def _is_named(name: str, tool: str) -> bool:
-    """Clients put a server's name in front of its tools, as in `mcp__headroom__headroom_retrieve`."""
-    return name.endswith(tool) and not name.removesuffix(tool)[-1:].isalnum()
-
-
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
-
-
-def _json(text: str) -> Any:
-    try:
-        return parse_json(text)
-    except ValueError:
-        return None
-
-
-def _arguments(call: ToolCall) -> dict[str, Any]:
-    arguments = _json(call.arguments)
-    if isinstance(arguments, dict):
-        return arguments
-    return {"input": arguments if isinstance(arguments, str) else call.arguments}
-
-
-_HANDLE_KEYS = ("hash", "handle", "hash_key", "key", "id", "ref")
-_NARROWING_KEYS = ("query", "search", "pattern", "offset", "limit", "start_line", "end_line", "head", "tail")
-
-
-def _handle_argument(arguments: dict[str, Any]) -> str | None:
-    # What a search or a slice leaves out says nothing about what the store holds.
-    if any(arguments.get(key) for key in _NARROWING_KEYS):
-        return None
-    values = [arguments[key] for key in _HANDLE_KEYS if key in arguments] or list(arguments.values())
-    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
-
-
-def _command(arguments: dict[str, Any]) -> str:
-    command = arguments.get("command") or arguments.get("cmd") or arguments.get("input") or ""
-    if isinstance(command, list):
-        words = [str(word) for word in command]
-        command = words[-1] if words[-2:-1] in (["-c"], ["-lc"]) else " ".join(words)
-    return str(command).strip()
+    return marker.handle or " ".join(re.findall("[0-9A-Za-z]+", unescape(text[marker.start : marker.end])))

@@ -3,8 +3,10 @@ import json
 
 import pytest
 
-from headroom_probes.records.markers import MarkerSet, can_follow, pointers, retrieved_text, stands_for
+from headroom_probes.records.markers import MarkerSet, can_follow, stands_for
 from headroom_probes.records.model import Message, ToolCall
+from headroom_probes.records.pointers import pointers
+from headroom_probes.records.retrievals import retrieved_text
 
 MARKERS = MarkerSet.builtin()
 HASH = "0123456789abcdef01234567"

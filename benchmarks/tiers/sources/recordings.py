@@ -18,8 +18,10 @@ from headroom_probes.compressors import Compressed, CompressorError
 from headroom_probes.compressors.wire import retrieval_tool
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.files import Location
-from headroom_probes.records.markers import MarkerSet, pointers, retrieved_text, stands_for
+from headroom_probes.records.markers import MarkerSet, stands_for
 from headroom_probes.records.model import Exchange, Gap, Lookup, Message, Request, Tool
+from headroom_probes.records.pointers import pointers
+from headroom_probes.records.retrievals import retrieved_text
 from headroom_probes.records.sources import read
 
 _FACTS_A_RESULT = 3

@@ -1,0 +1,94 @@
+"""Reads the tool calls that follow markers, and what came back."""
+
+import json
+import re
+from typing import Any
+
+from headroom_probes.records.files import parse_json
+from headroom_probes.records.model import Message, ToolCall
+
+_SHELL_TOOL = re.compile(
+    r"(?:^|_)(?:bash|shell|sh|zsh|powershell|pwsh|terminal|cmd|commands?|ipython|python|interpreter)(?:_|$)"
+    r"|(?:^|__|container_|unified_|code_)(?:run|exec|execute|execution)(?:_code|_process|_script)?$"
+)
+_FILE_TOOL = re.compile(
+    r"(?:^|_)(?:read|view|open|get|cat|show)_(?:[a-z]+_)?files?(?:_|$)"
+    r"|(?:^|__|file_|fs_|ctx_)(?:read|view|viewer|open|cat|grep)$|editor$|edit_tool$"
+)
+
+
+def is_shell(tool: str) -> bool:
+    return _SHELL_TOOL.search(_snake_case(tool)) is not None
+
+
+def reads_files(tool: str) -> bool:
+    return _FILE_TOOL.search(_snake_case(tool)) is not None
+
+
+_REFUSAL = re.compile(
+    r"\W{0,3}(?:(?:tool_use_)?error\b|(?:\w+ ){0,3}(?:failed|unknown (?:hash|handle|key|id|ref)))"
+    r"|.{0,120}\b(?:not found|no such|no longer available|(?:has|have|or|is) expired|no (?:entry|content))\b",
+    re.IGNORECASE,
+)
+_LONGEST_REFUSAL = 500
+
+
+def retrieved_text(result: Message) -> str | None:
+    """The content that a retrieval gave, out of its wrapper. None when the retrieval failed."""
+    text = result.text.strip()
+    if result.is_error or not text:
+        return None
+    wrapper = _json(text) if text.startswith("{") else None
+    if isinstance(wrapper, dict):
+        if "original_content" in wrapper:
+            content = wrapper["original_content"]
+            return content if content is None or isinstance(content, str) else json.dumps(content)
+        return None if wrapper.get("error") and len(text) <= 4 * _LONGEST_REFUSAL else result.text
+    # Nothing this short was worth compressing, so it is the store speaking and not the content.
+    is_short = len(text) <= _LONGEST_REFUSAL and text.count("\n") < 2
+    return None if is_short and _REFUSAL.match(text) else result.text
+
+
+def is_named(name: str, tool: str) -> bool:
+    """Clients put a server's name in front of its tools, as in `mcp__headroom__headroom_retrieve`."""
+    return name.endswith(tool) and not name.removesuffix(tool)[-1:].isalnum()
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+
+
+def _json(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ValueError:
+        return None
+
+
+def _arguments(call: ToolCall) -> dict[str, Any]:
+    arguments = _json(call.arguments)
+    if isinstance(arguments, dict):
+        return arguments
+    return {"input": arguments if isinstance(arguments, str) else call.arguments}
+
+
+_HANDLE_KEYS = ("hash", "handle", "hash_key", "key", "id", "ref")
+_NARROWING_KEYS = ("query", "search", "pattern", "offset", "limit", "start_line", "end_line", "head", "tail")
+
+
+def handle_argument(call: ToolCall) -> str | None:
+    arguments = _arguments(call)
+    # What a search or a slice leaves out says nothing about what the store holds.
+    if any(arguments.get(key) for key in _NARROWING_KEYS):
+        return None
+    values = [arguments[key] for key in _HANDLE_KEYS if key in arguments] or list(arguments.values())
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
+
+
+def shell_command(call: ToolCall) -> str:
+    arguments = _arguments(call)
+    command = arguments.get("command") or arguments.get("cmd") or arguments.get("input") or ""
+    if isinstance(command, list):
+        words = [str(word) for word in command]
+        command = words[-1] if words[-2:-1] in (["-c"], ["-lc"]) else " ".join(words)
+    return str(command).strip()
