@@ -22,7 +22,7 @@ from headroom_probes.analyzer.verdicts import Fact
 from headroom_probes.analyzer.workers import Workers, start_workers
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, is_url, open_raw
-from headroom_probes.records.model import Gap, Record
+from headroom_probes.records.model import Gap
 from headroom_probes.records.sources import FORMATS, Source, find_sources, read_source, split
 from headroom_probes.records.tokens import token_counter
 
@@ -95,23 +95,6 @@ def analyze(
         analysis = run.finish(_without_copies(run.scans(sources), sources, settings))
     analysis._paths, analysis._sources = list(map(str, paths)), sources
     return analysis
-
-
-def analyze_records(
-    records: Iterable[Record],
-    *,
-    facts: FactChoice = "lost",
-    config: Config | None = None,
-    tokenizer: str | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Analysis:
-    """The same for records that are not in a file."""
-    settings = Settings(config or Config(), Selection(), tokenizer)
-    with start_workers(jobs, None) as workers:
-        return _Run(settings, facts, workers, Cache(enabled=False), progress).finish(
-            [scan(records, settings)]
-        )
 
 
 class _Run:

@@ -76,10 +76,6 @@ class Savings(msgspec.Struct):
     def tokens_saved(self) -> int:
         return self.tokens_before - self.tokens_after
 
-    @property
-    def share_saved(self) -> float:
-        return self.tokens_saved / self.tokens_before if self.tokens_before else 0.0
-
 
 class Group(Savings):
     """The results of one tool, content kind, conversation or compressor.

@@ -1,7 +1,9 @@
 """Small exchanges and recordings for tests."""
 
 import json
+import tempfile
 
+from headroom_probes.analyzer import analyze
 from headroom_probes.records.model import Exchange, Message, Request, ToolCall
 from headroom_probes.records.writer import Writer
 
@@ -27,6 +29,11 @@ def write_recording(directory, *records):
             writer.write(record)
             writer.commit()
     return directory
+
+
+def analyze_records(records, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return analyze(write_recording(folder, *records), cache=False, **options)
 
 
 def headroom_line(*pairs, id="r1", task="Do the task", **fields):

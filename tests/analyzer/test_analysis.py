@@ -6,7 +6,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from headroom_probes.analyzer.analysis import analyze, analyze_records
+from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.analyzer.attribution import plain_labels
 from headroom_probes.analyzer.jsonreport import to_json
 from headroom_probes.analyzer.selection import Selection
@@ -16,7 +16,7 @@ from headroom_probes.analyzer.verdicts import Tally
 from headroom_probes.records import frames
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.model import Attachment, Exchange, Gap, Message, Request, Tool
-from tests.builders import exchange, headroom_line, request, write_recording
+from tests.builders import analyze_records, exchange, headroom_line, request, write_recording
 
 ORIGINAL = "port=8080\ntimeout=4512\nretries=37"
 CUT = (ORIGINAL, "port=8080")

@@ -6,7 +6,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from headroom_probes.analyzer.analysis import analyze, analyze_records
+from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.analyzer.verdicts import Tally
 from headroom_probes.records.model import (
     Exchange,
@@ -19,7 +19,7 @@ from headroom_probes.records.model import (
     ToolCall,
     Usage,
 )
-from tests.builders import exchange, request, write_recording
+from tests.builders import analyze_records, exchange, request, write_recording
 
 ORIGINAL = "port=8080\npid=45127\nlog=/var/log/app/worker.log\nretries=12"
 HANDLE = hashlib.md5(ORIGINAL.encode()).hexdigest()[:24]

@@ -1,7 +1,6 @@
 import msgspec
 import pytest
 
-from headroom_probes.analyzer.analysis import analyze_records
 from headroom_probes.benchmarks import changes
 from headroom_probes.benchmarks.compare import compare
 from headroom_probes.benchmarks.replay import replay
@@ -9,7 +8,7 @@ from headroom_probes.compressors import load_router
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.model import Gap, Tool
 from tests.benchmarks.test_replay import LISTING, PATH, conversation
-from tests.builders import exchange
+from tests.builders import analyze_records, exchange
 
 A, B, C = "/srv/a/one.py", "/srv/b/two.py", "/srv/c/three.py"
 ALL = f"{A}\n{B}\n{C}"

@@ -1,12 +1,12 @@
 import msgspec
 import pytest
 
-from headroom_probes.analyzer.analysis import analyze, analyze_records
+from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.benchmarks.replay import PATIENCE, replay, write_recording
 from headroom_probes.compressors import Compressed, load_router
 from headroom_probes.compressors.protocol import CompressorTimeout
 from headroom_probes.records.model import Exchange, Gap, Lookup, Reply, ToolCall
-from tests.builders import request
+from tests.builders import analyze_records, request
 
 PATH = "/srv/app/modules/part_150/handler.py"
 LISTING = "\n".join(f"/srv/app/modules/part_{n}/handler.py" for n in range(300))

@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from headroom_probes.analyzer.analysis import analyze_records
 from headroom_probes.benchmarks import (
     CompressionCase,
     CompressionFixtures,
@@ -18,7 +17,7 @@ from headroom_probes.benchmarks.replay import replay
 from headroom_probes.compressors import CompressorError, compress_safely, expand_safely, load_router
 from headroom_probes.records.markers import MarkerSet
 from headroom_probes.records.model import Exchange, Tool
-from tests.builders import request
+from tests.builders import analyze_records, request
 from tests.compressors.samples import LOG, ROWS, results
 from tests.headroom_proxy import headroom_proxy
 

@@ -4,11 +4,10 @@ import shutil
 
 import pytest
 
-from headroom_probes.analyzer.analysis import analyze_records
 from headroom_probes.analyzer.render import pagedata
 from headroom_probes.analyzer.render.page import page as render
 from headroom_probes.analyzer.render.scope import Scope
-from tests.builders import exchange
+from tests.builders import analyze_records, exchange
 from tests.views import AS_SHOWN, SECRETS, SERVICE, everyday, leaky, marked_up
 
 pytestmark = pytest.mark.slow

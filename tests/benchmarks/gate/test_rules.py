@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 import msgspec
 import pytest
 
-from headroom_probes.analyzer.analysis import analyze_records
 from headroom_probes.analyzer.config import Config
 from headroom_probes.benchmarks import (
     DEFAULT_FIXTURES,
@@ -29,6 +28,7 @@ from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.kinds import content_kind
 from headroom_probes.records.markers import MarkerStyle
 from headroom_probes.records.tokens import estimate_tokens
+from tests.builders import analyze_records
 from tests.compressors.samples import ROWS, TABLE
 
 PLAIN = CompressionCase("plain", "json", ROWS, "What is the ms of item-0?", "5000", False)
