@@ -18,6 +18,7 @@ from headroom_probes.records.model import Lookup, Request
 from headroom_probes.records.printable import one_line
 
 _REASON_WIDTH = 300
+_STEP_SECONDS = 0.1
 _REMARKS = {
     "transforms": list[str],
     "notices": list[str],
@@ -103,6 +104,9 @@ def within[T](seconds: float, work: Callable[[], T]) -> T:
 
     # Not an executor: its threads are joined at exit, so one hang would keep the process alive.
     threading.Thread(target=run, name="compressor", daemon=True).start()
-    if not wait([outcome], seconds).done:
-        raise CompressorTimeout(seconds)
+    deadline = time.monotonic() + seconds
+    # In short steps: a Ctrl-C that reaches another thread does not wake the one that waits.
+    while not wait([outcome], min(deadline - time.monotonic(), _STEP_SECONDS)).done:
+        if time.monotonic() >= deadline:
+            raise CompressorTimeout(seconds)
     return outcome.result()

@@ -4,8 +4,6 @@ import functools
 import importlib.util
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
 from typing import Any
 
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
@@ -88,7 +86,7 @@ def _evaluate(task: Task, sample: Sample, run: Run, answers: _Answers) -> _Score
 
         def score(arm: Arm) -> Any:
             where = (relay.url(arm), settings.concurrency, settings.seed)
-            return _watched(lambda: _lm_eval().call("evaluate", *question, *where))
+            return _lm_eval().call("evaluate", *question, *where)
 
         try:
             return {arm: score(arm) for arm in ARMS}
@@ -97,22 +95,6 @@ def _evaluate(task: Task, sample: Sample, run: Run, answers: _Answers) -> _Score
         except KeyboardInterrupt:
             answers.client.halt("the run was stopped")
             raise
-
-
-def _watched[T](work: Callable[[], T]) -> T:
-    """Waits in short steps: a Ctrl-C that reaches another thread does not wake the one that waits."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:  # noqa: BLE001 - raised again in the caller
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    while not wait([outcome], 0.1).done:
-        pass
-    return outcome.result()
 
 
 @functools.cache
