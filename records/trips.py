@@ -13,6 +13,7 @@ from headroom_probes.records.model import Exchange, Gap, Record, Reply, Request,
 from headroom_probes.records.protocols import Protocol, parse_body
 from headroom_probes.records.protocols.bodies import Object, count, mapping, string
 from headroom_probes.records.protocols.codings import LARGEST_BODY, TOO_LARGE, decode
+from headroom_probes.records.protocols.history import History
 from headroom_probes.records.protocols.openai_responses import ENDINGS, OpenAIResponses, continued, item_tools
 
 type Side = Literal["client", "provider", "either", "direct"]
@@ -28,6 +29,7 @@ _REPLY_HEADERS = (
     "x-headroom-tokens-before",
     "x-headroom-tokens-after",
 )
+_HISTORY = History()
 
 
 class Place(NamedTuple):
@@ -94,14 +96,16 @@ class Trip:
         return 200 <= self.status < 300
 
     def body(self) -> Object:
-        if self._body is None:
-            raise ValueError(self.problem)
-        return parse_body(decode(self._body, self._encoding))
+        return parse_body(self._data())
 
     @cached_property
     def request(self) -> Request | None:
         try:
-            return self._read(self.body())
+            data = self._data()
+            if known := _HISTORY.read(self.protocol, data):
+                self.model = self.protocol.model(known[0], self.path)
+                return known[1]
+            return self._read(parse_body(data))
         except ValueError as error:
             self.problem = str(error)
             return None
@@ -148,6 +152,11 @@ class Trip:
         yield exchange
         if self.succeeded and exchange.reply is None:
             yield Gap("notice", f"a reply ({self.protocol.name}) was cut off or could not be read")
+
+    def _data(self) -> bytes:
+        if self._body is None:
+            raise ValueError(self.problem)
+        return decode(self._body, self._encoding)
 
     def _read(self, body: Object) -> Request:
         self.model = self.protocol.model(body, self.path)

@@ -29,6 +29,7 @@ class Anthropic(Protocol):
         r"|/publishers/anthropic/models/(?!count-tokens)([^/]+):(?:streamR|r)awPredict$"
         r"|/model/(?=.*anthropic\.)(.+)/invoke(?:-with-response-stream)?$"
     )
+    beside_messages = ("model", "system", "tools")
 
     def _read(self, body: Object) -> Reading:
         reading = Reading()

@@ -22,6 +22,7 @@ class Calls:
         self._given: set[str] = set()
         self._unanswered: dict[str, str] = {}
         self._answering = False
+        self.lacked_an_id = False
 
     def call(self, id: Any, name: Any, arguments: Any) -> ToolCall:
         if self._answering:
@@ -34,6 +35,7 @@ class Calls:
         if id:
             self._given.add(id)
         else:
+            self.lacked_an_id = True
             id = self._new_id(f"{name}\n{canonical(arguments)}")
         self._unanswered[id] = name
         return ToolCall(id, name, arguments or "{}")
@@ -46,6 +48,7 @@ class Calls:
         self._answering = True
         id = _as_id(id)
         if id not in self._given:
+            self.lacked_an_id |= not id
             name = string(name)
             # Some clients give the result an id that the call never had.
             waiting = (

@@ -13,6 +13,7 @@ from headroom_probes.records.protocols.reading import Reading, definition
 class OpenAIChat(Protocol):
     name = "openai"
     route = re.compile(r"/chat/completions$")
+    beside_messages = ("model", "tools", "functions")
 
     def _read(self, body: Object) -> Reading:
         reading = Reading()

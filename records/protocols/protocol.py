@@ -23,6 +23,8 @@ class Protocol(abc.ABC):
     name: str
     route: re.Pattern[str]
     """Matches the paths that speak it. A group in it names the model."""
+    beside_messages: tuple[str, ...] = ()
+    """Where `add_message` reads its "messages": every other field that `_read` and `model` look at."""
 
     def match(self, path: str) -> re.Match[str] | None:
         return self.route.search(unquote(path.partition("?")[0]).rstrip("/"))
