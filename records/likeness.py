@@ -61,9 +61,8 @@ class Likeness:
 
     def _has(self, call: ToolCall) -> bool:
         # A proxy that translates may give new ids, and one that compresses may shorten the arguments.
-        return _action(call) in self._actions or any(
-            (own.id, own.name) == (call.id, call.name) for own in self._calls
-        )
+        has_id = any((own.id, own.name) == (call.id, call.name) for own in reversed(self._calls))
+        return has_id or _action(call) in self._actions
 
     def _has_last_call_of(self, original: "Likeness") -> bool:
         if original._calls:

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import Protocol
 
 from headroom_probes.records.likeness import Likeness
-from headroom_probes.records.model import Followup, Record, Reply
+from headroom_probes.records.model import Followup, Record, Reply, Request
 from headroom_probes.records.trips import Trip
 
 TAG_HEADER = "x-probes-id"
@@ -22,6 +22,8 @@ _ABANDONED_SECONDS = 120
 
 _NO_CLIENT = "no request that was open on the client's side fits it"
 _AMBIGUOUS = "the compressor dropped the pairing header, and several requests fit equally well"
+_OWN_QUESTION = "it looks like a question of the compressor's own, and not like the client's request"
+_ONLY_OWN_QUESTIONS = "the provider-side listener saw only what look like the compressor's own questions"
 _GAVE_UP = "the client had given up by then"
 
 type Job = Callable[[], Iterable[Record]]
@@ -201,11 +203,10 @@ def _paired(client: Trip, sent: list[Trip]) -> Iterable[Record]:
         for trip, after in zip(readable, [*readable[1:], None], strict=True)
         if after is None or (trip.succeeded and trip.request != after.request)
     ]
-    main = kept[0]
-    if len(kept) > 1 and client.request:
-        # A compressor may first ask a model something of its own, such as for a summary.
-        original = Likeness(client.request)
-        main = next((t for t in kept if t.request and Likeness(t.request).could_come_from(original)), main)
+    main = _main(client, kept)
+    if main is None:
+        own = (record for trip in sent for record in _provider_only(trip, _OWN_QUESTION))
+        return [*_client_only(client, _ONLY_OWN_QUESTIONS), *own]
     followups = tuple(Followup(t.request, t.reply()) for t in kept if t is not main and t.request)
     exchange = client.exchange(
         original=client.request,
@@ -215,6 +216,40 @@ def _paired(client: Trip, sent: list[Trip]) -> Iterable[Record]:
         **client.claims(),
     )
     return [*main.with_remarks(exchange), *(trip.unreadable() for trip in sent if not trip.request)]
+
+
+def _main(client: Trip, sent: list[Trip]) -> Trip | None:
+    """The compressed request, among any questions of the compressor's own, such as for a summary."""
+    assert client.request
+    original, got = Likeness(client.request), client.reply()
+    replies = {trip: trip.reply() for trip in sent}
+    relayed = next((trip for trip in sent if _is_relayed(replies[trip], got)), None)
+    for trip, reply in replies.items():
+        assert trip.request
+        # A question may quote the whole conversation, but the client never gets its answer.
+        withheld = got and any(_gist(got)) and reply and reply.text and not reply.calls
+        if withheld and not _is_relayed(reply, got) and (relayed or _asks_more(trip.request, client.request)):
+            continue
+        if Likeness(trip.request).could_come_from(original):
+            return trip
+    return relayed
+
+
+def _gist(reply: Reply) -> tuple[str, list[str]]:
+    """What a translation to another provider's format leaves of a reply."""
+    return "".join(reply.text.split()), [call.name for call in reply.calls]
+
+
+def _is_relayed(reply: Reply | None, got: Reply | None) -> bool:
+    return bool(reply and got and any(gist := _gist(got)) and _gist(reply) == gist)
+
+
+def _asks_more(sent: Request, original: Request) -> bool:
+    """Whether it ends with a message of the user's where the original does not, or with one more."""
+    if not (sent.messages and original.messages) or sent.messages[-1].role != "user":
+        return False
+    last = original.messages[-1]
+    return last.role != "user" or (sent.messages[-1] != last and sent.messages[-2:-1] == (last,))
 
 
 def _client_only(trip: Trip, note: str) -> Iterable[Record]:

@@ -102,10 +102,42 @@ def test_a_compressors_own_question_to_a_model_is_not_the_compressed_request():
     assert (texts(exchange.compressed), len(exchange.followups)) == (["short"], 1)
 
 
-def test_a_compressors_own_question_is_never_judged_in_place_of_a_request_that_went_elsewhere():
-    question = Request((Message("user", "Summarize this: long"),))
-    client = trip("client", request("long"), 0, 9)
-    assert sides(client, trip("provider", question, 1, 2)) == [(None, []), (["long"], None)]
+@tagged_or_not
+@pytest.mark.parametrize("quoted", [(), request("long").messages], ids=["alone", "after the history"])
+def test_a_compressors_own_question_is_never_judged_in_place_of_a_request_that_went_elsewhere(tag, quoted):
+    question = Request((*quoted, Message("user", "Summarize this: long")))
+    client = trip("client", request("long"), 0, 9, tag=tag)
+    asked, alone = pair([client, trip("provider", question, 1, 2, tag=tag, reply="A summary.")])
+    assert (asked.original and asked.compressed, alone.original and alone.compressed) == (None, None)
+    assert asked.note and alone.note
+
+
+@tagged_or_not
+def test_a_question_that_quotes_the_whole_history_is_not_the_compressed_request(tag):
+    question = Request((*request("long").messages, Message("user", "Summarize.")))
+    assert sides(
+        trip("client", request("long"), 0, 9, tag=tag),
+        trip("provider", question, 1, 2, tag=tag, reply="A summary."),
+        trip("provider", request("short"), 3, 4, tag=tag),
+    ) == [(["long"], ["short"])]
+
+
+def test_a_request_that_was_rewritten_whole_is_known_by_its_reply():
+    rewritten = Request((Message("user", "So far: a summary."),))
+    [exchange] = pair(
+        [
+            trip("client", request("long"), 0, 9, tag="t"),
+            trip("provider", Request((Message("user", "Summarize"),)), 1, 2, tag="t", reply="A summary."),
+            trip("provider", rewritten, 3, 4, tag="t"),
+        ]
+    )
+    assert exchange.compressed.messages == rewritten.messages
+
+
+def test_a_compressor_may_change_the_reply():
+    client = trip("client", request("long"), 0, 9, tag="t", reply="Done, Ann.")
+    provider = trip("provider", request("short"), 1, 2, tag="t", reply="Done, <NAME>.")
+    assert sides(client, provider) == [(["long"], ["short"])]
 
 
 def test_a_translation_with_new_ids_is_paired_by_its_calls():
