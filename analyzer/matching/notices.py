@@ -51,12 +51,17 @@ class Shown:
         """A span with the rest of its line up to an ellipsis or a notice, if one cuts that line."""
         (start, end), text = span, self.text
         at = bisect_right(self.markers, start, key=lambda marker: marker.start)
-        stop = min([end + _LONGEST_PIECE, *(each.start for each in self.markers[at : at + 1])])
-        if (tail := _TO_A_CUT.match(text, end, stop)) and (tail[2] or stop < end + _LONGEST_PIECE):
+        low, high = max(start - _LONGEST_PIECE, 0), end + _LONGEST_PIECE
+        near = text[low:high]
+        has_a_notice = any(low < m.end and m.start < high for m in self.markers[max(at - 1, 0) : at + 1])
+        if not (has_a_notice or "..." in near or "…" in near or "\\u2026" in near):
+            return ""
+        stop = min([high, *(each.start for each in self.markers[at : at + 1])])
+        if (tail := _TO_A_CUT.match(text, end, stop)) and (tail[2] or stop < high):
             return text[start:end] + tail[1]
-        stop = max([start - _LONGEST_PIECE, 0, *(each.end for each in self.markers[max(at - 1, 0) : at])])
+        stop = max([low, *(each.end for each in self.markers[max(at - 1, 0) : at])])
         head = _TO_A_CUT.match(text[stop:start][::-1])
-        if head and (head[2] or stop > max(start - _LONGEST_PIECE, 0)):
+        if head and (head[2] or stop > low):
             return head[1][::-1] + text[start:end]
         return ""
 

@@ -4,7 +4,7 @@ import functools
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from rapidfuzz.distance import Levenshtein
 
@@ -19,6 +19,7 @@ from headroom_probes.analyzer.matching.words import key_words, name, neighbour, 
 
 _TRIED = 12
 _LARGEST_ALIGNMENT = 10**8
+_SHORTEST_SERIES = 100
 _UNITS_IN_KEYS = {"ns": "ns", "ms": "ms", "s": "s", "sec": "s", "second": "s", "byte": "B", "kb": "kB"}
 _UNITS_IN_KEYS |= {"mb": "MB", "gb": "GB", "pct": "%", "percent": "%", "%": "%"}
 _CLAUSE_END = re.compile(r"[;|)]|\. ")
@@ -39,7 +40,7 @@ class NumberMatcher:
     def match(self) -> None:
         pairs = [pair for pair in self._pairing.pairs if pair.numbers and pair.source >= 0]
         for pair in pairs:
-            if not self._match_whole(pair):
+            if not self._match_whole(pair) and not self._match_series(pair):
                 self._match_by_names(pair)
                 self._match_in_row(pair)
                 self._match_units_in_keys(pair)
@@ -108,9 +109,22 @@ class NumberMatcher:
                 self._keep(old, new)
         return True
 
+    def _match_series(self, pair: Pair) -> bool:
+        """In a long row of bare numbers only their order tells them apart. True if that settled them all."""
+        olds = self._original.numbers.get(pair.source, [])
+        if len(pair.numbers) < _SHORTEST_SERIES or pair.likeness < 0.5:
+            return False
+        if any(each.key or each.before or each.after for each in chain(olds[1:-1], pair.numbers[1:-1])):
+            return False
+        for new, old in _align(olds, pair.numbers).items():
+            is_bare = not (old.key or old.before or old.after or new.key or new.before or new.after)
+            if is_bare and old.text == new.text and not old.evidence and not new.evidence:
+                self._keep(old, new)
+        return all(new.evidence for new in pair.numbers)
+
     def _match_by_names(self, pair: Pair) -> None:
         """Where rows were joined, each number belongs to the row that is named last before it."""
-        if len(pair.numbers) < 2 or pair.likeness > 0.9:
+        if len(pair.numbers) < 2 or pair.likeness > 0.9 or len(self._original.rows) < 2:
             return
         owners = {new: self._named_before(new) for new in pair.numbers if not new.evidence}
         if len(set(owners.values()) - {-1}) < 2:
@@ -394,12 +408,25 @@ def _align(olds: list[Value], news: list[Value]) -> dict[Value, Value]:
     if olds and all(each.cell and each.cell.key for each in (olds[0], olds[-1], news[0], news[-1])):
         olds, news = (sorted(each, key=_column) for each in (olds, news))
     is_shuffled = len(olds) == len(news) and sorted(n.exact for n in olds) == sorted(n.exact for n in news)
-    if is_shuffled or len(olds) * len(news) > _LARGEST_ALIGNMENT or len(olds) > 200 * len(news) + 2000:
-        return dict(zip(news, olds, strict=False))
+    if is_shuffled:
+        return dict(zip(news, olds, strict=True))
+    if len(olds) * len(news) > _LARGEST_ALIGNMENT or len(olds) > 200 * len(news) + 2000:
+        return _align_ends(olds, news)
     opposite: dict[Value, Value] = {}
     for step in Levenshtein.opcodes([old.exact for old in olds], [new.exact for new in news]):
         if step.tag in ("equal", "replace"):
             opposite.update(
                 zip(news[step.dest_start : step.dest_end], olds[step.src_start : step.src_end], strict=True)
             )
+    return opposite
+
+
+def _align_ends(olds: list[Value], news: list[Value]) -> dict[Value, Value]:
+    """In linear time: the same ending is paired from the end, and the rest from the start."""
+    was, now = [old.exact for old in olds], [new.exact for new in news]
+    shorter = min(len(was), len(now))
+    head = next((at for at in range(shorter) if was[at] != now[at]), shorter)
+    tail = next((at for at in range(shorter - head) if was[~at] != now[~at]), shorter - head)
+    opposite = dict(zip(news[: shorter - tail], olds, strict=False))
+    opposite.update(zip(news[len(news) - tail :], olds[len(olds) - tail :], strict=True))
     return opposite

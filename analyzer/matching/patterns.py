@@ -51,6 +51,13 @@ _AFTER_A_FILE_TYPE = "|".join(
     rf"(?<=\.(?:{'|'.join(types)}))" for _, types in groupby(sorted(_EXTENSIONS.split(), key=len), len)
 )
 _FILE_NAME = rf"(?<![.@+\\-]) [\w@+-]++ (?:\.[\w+-]++)++ (?!\() (?:{_AFTER_A_FILE_TYPE})"
+# A dot and a word may as well be a method, a CSS class or an extension, so the word has to be a telling one.
+_DOTFILE = r"""
+    (?<![^\s"'`(\[,=:|]) \.
+    (?: (?: env | [a-z]{2,20}(?<!s)rc | [a-z]{2,20}ignore | [a-z]{2,20}-versions? | (?:ba|z)sh_[a-z]++
+          | git(?:attributes|config|keep|modules|hub)? | editorconfig | htaccess | htpasswd | venv
+          | DS_Store ) (?:\.[\w-]++)*+
+      | [A-Za-z][\w-]*+ (?:\.[\w-]++)++ (?<=\.yml|yaml|json|toml) ) (?![\w(-])"""
 _UUID = rf"{_HEX}{{8}} (?:-{_HEX}{{4}}){{3}} - {_HEX}{{12}} {_END}"
 _HASH = rf"""
     (?={_HEX}{{7}})
@@ -79,7 +86,7 @@ VALUE = re.compile(
     rf"""
     (?<!{_LETTER}) (?= [A-Za-z_]*+ [^\sA-Za-z_,;"'()=<>{{}}\]|] )   # most words end here
     (?: (?= [^\s/\\:@]{{0,300}}+ [/\\:@] ) (?: (?P<url>{_URL}) | (?P<windows>{_WINDOWS}) | (?P<path>{_PATH}) )
-      | (?P<uuid>{_UUID}) | (?P<name>{_FILE_NAME}) | (?P<hash>{_HASH})
+      | (?P<uuid>{_UUID}) | (?P<name>{_FILE_NAME}|{_DOTFILE}) | (?P<hash>{_HASH})
       | (?<!{_LETTER}\.) (?: (?<![A-Za-z_]-) | (?=\d{{4}}-\d\d-\d\d) )
         (?: (?P<compound>{_COMPOUND}) | (?P<number>{_NUMBER}) ) )""",
     re.VERBOSE,

@@ -43,6 +43,7 @@ class Value(msgspec.Struct, gc=False, eq=False):
 
 _FOLDER_NAMES = "src lib bin app apps test tests docs pkg cmd internal scripts build dist target node_modules"
 _USUAL_FOLDERS = frozenset(_FOLDER_NAMES.split())
+_DOT_FOLDER = re.compile(r"\.[a-z][\w-]++")
 _NUMBERS_ONLY = re.compile(r"[\d./-]++[A-Za-z%]{0,3}(?:/s)?")
 _MAY_HOLD_A_VALUE = re.compile(r"[\d/\\.@]")
 _ROOT = r"(?:~|\.\.?|[A-Za-z]:)?[/\\]"
@@ -175,6 +176,7 @@ def _artifact(kind: str, word: str) -> tuple[str, str, str]:
                 (parts[0] in ("", ".", "..", "~") and len(word) > 2 and parts[1][:1] not in "*")
                 or not parts[-1]
                 or parts[0] in _USUAL_FOLDERS
+                or _DOT_FOLDER.fullmatch(parts[0]) is not None
                 or _ENDING.search(word) is not None
                 or (len(parts) > 2 and len(word) > 3 * len(parts) and not word[0].isdigit())
             )

@@ -1,6 +1,7 @@
 # ruff: noqa: E501 (one case a line)
 import pytest
 
+from headroom_probes.analyzer.judge import judge
 from tests.analyzer.labelled import check
 
 KEPT = {
@@ -126,3 +127,12 @@ def test_gutters_and_digits_in_names_are_not_numbers():
     check("   |\n«038» |     let x = «-7»;\n   |", "")
     check("pod api-5f795-«08ztkp» on ip-172-«031» took «-5»-«-9ms»", "")
     check("src/a.py:«012»:x = «-7»", "")
+
+
+@pytest.mark.parametrize(("separator", "step"), [(" ", 0), (" ", 7), (",", 7)])
+def test_a_long_line_of_numbers_loses_only_those_that_went(separator, step):
+    numbers = [str(10_000 + step * index) for index in range(10_100)]
+    changed = [*numbers[:50], "99991", *numbers[52:]]
+    judgement = judge(separator.join(numbers), separator.join(changed))
+    assert [fact.text for fact in judgement.facts if fact.verdict == "lost"] == numbers[50:52]
+    assert [each.text for each in judgement.distortions] == ["99991"]
