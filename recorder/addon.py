@@ -47,6 +47,8 @@ class Recorder:
         self._upstream = Upstream()
         self._in_line: dict[str, InLine] = {}
         self._unreachable: object = None
+        self._modes: list[str] = []
+        self._is_direct = False
 
     def load(self, loader: Loader) -> None:
         add = loader.add_option
@@ -61,8 +63,15 @@ class Recorder:
         add("probes_max_disk", str, "", "Remove the oldest record files above this size, as in 500m or 2g.")
         add("probes_store", str, "", "Look each marker up in Headroom's database, or at its URL.")
 
+    def configure(self, updated: set[str]) -> None:
+        # Kept, since mitmproxy copies an option each time that it is read.
+        self._modes = list(ctx.options.mode)
+        self._is_direct = bool(ctx.options.probes_capture or ctx.options.probes_compressor)
+
     def running(self) -> None:
         options = ctx.options
+        # mitmdump would print each URL that httpx logs, and a query can hold a key.
+        logging.getLogger("httpx").setLevel(logging.WARNING)
         try:
             folder = recording_folder(options.probes_dir)
             self._compressing = self._load_compressor()
@@ -109,7 +118,7 @@ class Recorder:
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         with self._guard():
-            request, side = flow.request, _side(flow)
+            request, side = flow.request, self._side(flow)
             tag = request.headers.pop(TAG_HEADER, "")
             is_socket = request.headers.get("upgrade", "").lower() == "websocket"
             protocol = detect(request.path) if self.sink else None
@@ -205,6 +214,14 @@ class Recorder:
     def _compresses_in_line(self) -> bool:
         return self._compressing is not None and not ctx.options.probes_shadow
 
+    def _side(self, flow: http.HTTPFlow) -> Side:
+        if self._is_direct:
+            return "direct"
+        if len(self._modes) == 1:
+            # The destination may be the provider, which must not get a tag.
+            return "either"
+        return "client" if flow.client_conn.proxy_mode.full_spec == self._modes[0] else "provider"
+
     def _end(self, flow: http.HTTPFlow) -> None:
         with self._guard():
             if self._places.pop(flow.id, None) and flow.request.method == "POST":
@@ -247,13 +264,3 @@ def warn_if_wide(addresses: Iterable[tuple[Any, ...]]) -> None:
             f"Listening on {human.format_address(wide[0])}, so other machines can use this proxy, and reach "
             "through it what serves only this machine. Add --listen-host 127.0.0.1."
         )
-
-
-def _side(flow: http.HTTPFlow) -> Side:
-    modes = ctx.options.mode
-    if ctx.options.probes_capture or ctx.options.probes_compressor:
-        return "direct"
-    if len(modes) == 1:
-        # The destination may be the provider, which must not get a tag.
-        return "either"
-    return "client" if flow.client_conn.proxy_mode.full_spec == modes[0] else "provider"

@@ -24,6 +24,7 @@ from headroom_probes.records.trips import Trip
 
 RETRIEVAL_ROUNDS = 4
 
+_CONNECT_SECONDS = 30
 _REFUSALS = (400, 422)
 _OF_ONE_HOP = ("connection", "content-length", "expect", "keep-alive", "te", "transfer-encoding")
 _NOT_FOUND = "Error: nothing is stored under that handle."
@@ -73,7 +74,12 @@ class Upstream:
             if verify and any(trusted):
                 verify = ssl.create_default_context(cafile=trusted[0], capath=trusted[1])
             self._clients[proxy] = httpx.AsyncClient(
-                verify=verify, proxy=proxy, trust_env=False, limits=httpx.Limits(max_connections=None)
+                verify=verify,
+                proxy=proxy,
+                trust_env=False,
+                limits=httpx.Limits(max_connections=None),
+                # A model gets as long as it had for the first request, not httpx's 5 seconds.
+                timeout=httpx.Timeout(options.tcp_timeout, connect=_CONNECT_SECONDS),
             )
         return self._clients[proxy]
 

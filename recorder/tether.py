@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import gc
 import json
 import logging
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from mitmproxy import ctx
 
@@ -18,6 +20,8 @@ class Tether(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self._pipe = os.dup(1)
+        # A launcher that is suspended lets the pipe fill up, and that must not hold up the event loop.
+        self._sender = ThreadPoolExecutor(1, "probes-tether")
         # A compressor that prints must not garble the reports.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         logging.getLogger().addHandler(self)
@@ -27,6 +31,10 @@ class Tether(logging.Handler):
         self._send({"error" if record.levelno >= logging.ERROR else "warning": record.getMessage()})
 
     def running(self) -> None:
+        # Each streamed reply would make a log record that nobody reads.
+        logging.getLogger("mitmproxy").setLevel(logging.WARNING)
+        # A full collection would otherwise stop traffic to go through every imported module.
+        gc.freeze()
         self._recorder = ctx.master.addons.lookup.get("probes")
         threading.Thread(target=_end_with_launcher, daemon=True).start()
         self._task = asyncio.create_task(self._keep_reporting())
@@ -49,8 +57,9 @@ class Tether(logging.Handler):
             self._send({"counts": counts, "files": list(map(str, sink.files))})
 
     def _send(self, report: object) -> None:
-        with contextlib.suppress(OSError):
-            os.write(self._pipe, json.dumps(report).encode() + b"\n")
+        # Raised once the interpreter is exiting.
+        with contextlib.suppress(RuntimeError):
+            self._sender.submit(os.write, self._pipe, json.dumps(report).encode() + b"\n")
 
 
 def _end_with_launcher() -> None:

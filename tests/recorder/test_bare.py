@@ -3,6 +3,7 @@
 import os
 import ssl
 import subprocess
+from importlib.resources import files
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,8 +15,8 @@ from headroom_probes.records.pairing import TAG_HEADER
 from headroom_probes.records.protocols.openai_chat import to_wire
 from tests.builders import request
 from tests.provider import provider
-from tests.recorder.clients import results, streaming
-from tests.recorder.middle import Tail, http_client, middle, mitmdump, mitmdump_command, records
+from tests.recorder.clients import KEY, results, streaming
+from tests.recorder.middle import Tail, http_client, middle, mitmdump, mitmdump_command, records, until
 from tests.recorder.test_inline import LONG, retrieve
 
 pytestmark = pytest.mark.slow
@@ -97,6 +98,44 @@ def test_a_retrieval_is_served_over_https_and_http2(rig, tmp_path):
     assert results(records(tmp_path / "out", Exchange)[0].followups[0].request)[-1] == LONG
 
 
+def test_a_key_in_the_query_of_a_retrieval_is_not_printed(rig, tmp_path):
+    settings = ["--set", "probes_compressor=reference", "--set", f"probes_dir={tmp_path}/out"]
+    rig.mock.script.append(retrieve)
+    with (
+        mitmdump(
+            tmp_path, "-s", SCRIPT, "--flow-detail", 0, *settings, mode=f"reverse:{rig.mock.url}"
+        ) as proxy,
+        http_client() as client,
+    ):
+        client.post(f"{proxy.url}{CHAT}?key={KEY}", json=to_wire(request(LONG)))
+    assert records(tmp_path / "out", Exchange)[0].followups
+    assert KEY not in proxy.log.read_text()
+
+
+def test_the_first_of_two_modes_faces_the_agent(rig, tmp_path):
+    near, far = free_ports(2)
+    with middle(f"http://127.0.0.1:{far}") as compressor, http_client() as client:
+        arguments = ["-s", SCRIPT, "--flow-detail", 0, "--set", f"probes_dir={tmp_path}/out"]
+        arguments += ["--mode", f"reverse:{rig.mock.url}@127.0.0.1:{far}"]
+        with mitmdump(tmp_path, *arguments, mode=f"reverse:{compressor.url}@127.0.0.1:{near}") as proxy:
+            until(lambda: "Recording" in proxy.log.read_text())
+            assert client.post(f"http://127.0.0.1:{near}{CHAT}", json=BODY).status_code == 200
+    [exchange] = records(tmp_path / "out", Exchange)
+    assert (results(exchange.original), results(exchange.compressed)) == (["kept\ndropped"], ["kept"])
+    assert TAG_HEADER not in rig.mock.received[-1].headers
+
+
+def test_mitmdump_warns_of_a_wide_listener(tmp_path):
+    # It listens on loopback, and only says otherwise.
+    (tmp_path / "wide.py").write_text(
+        "from mitmproxy.proxy.mode_servers import AsyncioServerInstance\n"
+        "AsyncioServerInstance.listen_addrs = (('0.0.0.0', 8080), ('::', 8080, 0, 0))\n"
+    )
+    scripts = ["-s", tmp_path / "wide.py", "-s", SCRIPT]
+    with mitmdump(tmp_path, *scripts, "--set", f"probes_dir={tmp_path}/out") as proxy:
+        assert until(lambda: "other machines can use this proxy" in proxy.log.read_text())
+
+
 def fails(tmp_path, *arguments, **env):
     command = mitmdump_command(tmp_path, "-s", SCRIPT, *arguments, port=free_ports(1)[0])
     ran = subprocess.run(command, capture_output=True, text=True, timeout=60, env=os.environ | env)
@@ -114,3 +153,30 @@ def test_an_unwritable_folder_stops_mitmdump(tmp_path):
 def test_without_the_package_the_script_says_how_to_install_it(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['headroom_probes'] = None\n")
     assert "pip install ." in fails(tmp_path, PYTHONPATH=str(tmp_path))
+
+
+def test_traffic_goes_on_while_nobody_reads_the_launchers_pipe(rig, tmp_path):
+    # As when `record` is suspended. The warnings only fill the pipe sooner than its counts would.
+    (tmp_path / "noisy.py").write_text(
+        "import logging\ndef request(flow):\n    logging.warning('x' * 50_000)\n"
+    )
+    [port] = free_ports(1)
+    arguments = [
+        "-s",
+        SCRIPT,
+        "-s",
+        files("headroom_probes.recorder") / "tether.py",
+        "-s",
+        tmp_path / "noisy.py",
+    ]
+    arguments += ["-q", "--set", f"probes_dir={tmp_path}/out"]
+    command = mitmdump_command(tmp_path, *arguments, mode=f"reverse:{rig.mock.url}", port=port)
+    with (
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
+        http_client(base_url=f"http://127.0.0.1:{port}") as client,
+    ):
+        try:
+            until(lambda: b"counts" in process.stdout.readline())
+            assert [client.post(CHAT, json=BODY, timeout=10).status_code for _ in range(5)] == [200] * 5
+        finally:
+            process.kill()

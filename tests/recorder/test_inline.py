@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -64,6 +65,18 @@ def test_a_retrieval_is_served_and_the_client_never_sees_it(rig, ask, protocol, 
     assert (results(exchange.original), exchange.compressed) == ([LONG], first)
     assert (exchange.provider, exchange.mode, exchange.compressor) == (protocol, "live", "reference")
     assert [(f.request, f.reply.text) for f in exchange.followups] == [(second, "Worker 100 took 3700 ms.")]
+
+
+def test_a_model_may_take_its_time_after_a_retrieval(rig):
+    def slowly(_):
+        # Longer than httpx waits by default.
+        time.sleep(5.5)
+        return "Worth the wait."
+
+    rig.mock.script.extend([retrieve, slowly])
+    response = rig.client.post(CHAT, json=BODY)
+    rig.tail.take(1)
+    assert "Worth the wait." in response.text and len(rig.mock.received) == 2
 
 
 def test_a_new_marker_is_looked_up_once(rig):
