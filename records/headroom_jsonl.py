@@ -1,6 +1,7 @@
 """Reads the JSON Lines files that Headroom's own recorder writes."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from headroom_probes.records.protocols import read_message
 
 _SIDES = ("original_messages", "compressed_messages")
 _MEMO_BYTES = 32 * 2**20
+_FIRST_EVENT = re.compile(rb'\s*(?:\[\s*)?\{[^{}]*"(?:original|compressed)_messages"\s*:')
+_NOT_LINES = re.compile(rb"\s*(?:\[|\{\r?\n|[^\n\r]*\r\{)")
 
 
 class _Line(msgspec.Struct):
@@ -38,6 +41,11 @@ def is_event(line: bytes) -> bool:
     except ValueError:
         return False
     return isinstance(value, dict) and any(side in value for side in _SIDES)
+
+
+def is_reshaped(opening: bytes) -> bool:
+    """Whether a file starts with events in a JSON array, indented, or parted by carriage returns alone."""
+    return bool(_FIRST_EVENT.match(opening) and _NOT_LINES.match(opening))
 
 
 def read_events(lines: Iterable[bytes], place: Callable[[int], str]) -> Iterator[Record]:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from headroom_probes.records.files import (
     open_raw,
     read_lines,
     reading,
+    utf8_blocks,
 )
 from headroom_probes.records.model import Gap, Record
 from headroom_probes.records.reader import read_record_file
@@ -27,7 +29,11 @@ from headroom_probes.records.reader import read_record_file
 FORMATS = "record files, Headroom JSONL, mitmproxy dumps, HAR and agent transcripts"
 
 _HEADROOM_PREFIX = "compression-events-"
+_SNIFFED_BYTES = 4096
 _SNIFFED_LINES = 20
+_ARCHIVE = re.compile(
+    rb"(?P<zip>PK\x03\x04)|(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh\d1AY&SY)|(?P<tar>.{257}ustar(?:  )?\0)", re.DOTALL
+)
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -84,8 +90,9 @@ def split(source: Source, size: int) -> list[Source]:
         return [source]
     # An unreadable file is reported when it is read.
     with contextlib.suppress(UnreadableFile), open_raw(source.location) as file:
-        head = file.read(len(frames.MAGIC))
-        if head != frames.MAGIC and is_plain(head) and _is_headroom(source):
+        head = file.read(_SNIFFED_BYTES)
+        is_text = is_plain(head) and not head.startswith(frames.MAGIC) and not _ARCHIVE.match(head)
+        if is_text and _is_headroom(source, head):
             cuts = [0]
             while cuts[-1] < source.size:
                 file.seek(cuts[-1] + size)
@@ -145,10 +152,15 @@ def _records(source: Source) -> Iterator[Record]:
         lines = _lines_between(source, start, end)
         return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {lines_before() + at + 1}")
     with open_raw(source.location) as file:
-        head = file.read(4096)
-        if frames.MAGIC in head or source.name.endswith(frames.SUFFIX):
+        head = file.read(_SNIFFED_BYTES)
+        if (frames.MAGIC in head or source.name.endswith(frames.SUFFIX)) and not _ARCHIVE.match(head):
             return read_record_file(head + file.read(), source.name)
-    if _is_headroom(source):
+    opening = next(utf8_blocks(source.location), b"")
+    # Most lines in a tar file would parse, and give a report on part of the recording.
+    if archive := _ARCHIVE.match(opening):
+        advice = f"packed with {archive.lastgroup}, so unpack it first"
+        return _pass_over(source, f"is {advice}", advice)
+    if _is_headroom(source, opening):
         lines = read_lines(source.location)
         return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {at + 1}")
 
@@ -158,12 +170,22 @@ def _records(source: Source) -> Iterator[Record]:
     for reader in (read_dump, read_transcript):
         if (records := reader(source.location)) is not None:
             return records
+    fault = f"is in no format that this reads: {FORMATS}" if opening else "is empty"
+    return _pass_over(source, fault, "not a recording or a transcript")
+
+
+def _pass_over(source: Source, fault: str, note: str) -> Iterator[Record]:
     if source.named:
-        raise UnreadableFile(f"{source.name} is in no format that this reads: {FORMATS}.")
-    return iter([Gap("notice", "passed over: not a recording or a transcript", 1, source.name)])
+        raise UnreadableFile(f"{source.name} {fault}.")
+    return iter([Gap("notice", f"passed over: {note}", 1, source.name)])
 
 
-def _is_headroom(source: Source) -> bool:
+def _is_headroom(source: Source, opening: bytes) -> bool:
+    if headroom_jsonl.is_reshaped(opening):
+        raise UnreadableFile(
+            f"{source.name} holds Headroom's events, but not one a line. "
+            "`jq -c '[.] | flatten[]' FILE` prints them in that form."
+        )
     lines = (line for line in read_lines(source.location) if line and not line.isspace())
     if any(map(headroom_jsonl.is_event, itertools.islice(lines, _SNIFFED_LINES))):
         return True

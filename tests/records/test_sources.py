@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 
 import fsspec
 import pytest
@@ -85,6 +86,42 @@ def test_paths_with_nothing_to_read_say_why(tmp_path):
         list(read(tmp_path / "missing"))
     with pytest.raises(ProbesError, match="no format that this reads"):
         list(read(saved(tmp_path, "some notes", "notes.txt") / "notes.txt"))
+
+
+EVENTS = [json.loads(line) for line in LINES.splitlines()]
+RESHAPED = {
+    "array": json.dumps(EVENTS),
+    "array with an event a line": "[\n" + ",\n".join(LINES.splitlines()) + "\n]",
+    "indented": "\n".join(json.dumps(event, indent=2) for event in EVENTS),
+    "carriage returns": LINES.replace("\n", "\r"),
+}
+
+
+@pytest.mark.parametrize("form", RESHAPED)
+def test_events_that_are_not_one_a_line_are_named_and_never_passed_over(tmp_path, form):
+    (gap,) = read(saved(tmp_path, RESHAPED[form]))
+    assert gap.kind == "unreadable"
+    with pytest.raises(ProbesError, match="not one a line"):
+        list(read(tmp_path / "events.jsonl"))
+
+
+@pytest.mark.parametrize("form", ["zip", "tar", "gztar"])
+@pytest.mark.parametrize("ours", [False, True])
+def test_an_archive_is_named_and_not_read_in_part(tmp_path, form, ours):
+    if ours:
+        write_recording(tmp_path / "day", exchange(("port=80", "")))
+    else:
+        saved(tmp_path / "day", LINES)
+    archive = shutil.make_archive(tmp_path / "packed" / "day", form, tmp_path / "day")
+    with pytest.raises(ProbesError, match="unpack it first"):
+        list(read(archive))
+    (gap,) = read(tmp_path / "packed")
+    assert (gap.kind, "unpack" in gap.reason) == ("notice", True)
+
+
+def test_an_empty_file_is_called_empty(tmp_path):
+    with pytest.raises(ProbesError, match="is empty"):
+        list(read(saved(tmp_path, "") / "events.jsonl"))
 
 
 @pytest.mark.parametrize("size", [1, 100, 700, 1500])
