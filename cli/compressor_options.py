@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from headroom_probes.cli.options import require_writable
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.frames import SUFFIX
 
@@ -22,6 +23,9 @@ timeout_option = click.option(
 
 
 def require_no_recording(output: Path | None) -> None:
-    """Two runs in one folder would be added up as one."""
-    if output and any(output.rglob(f"*{SUFFIX}")):
+    """The folder must be writable and hold no recording: two runs in it would be added up as one."""
+    if output is None:
+        return
+    require_writable(output)
+    if any(output.rglob(f"*{SUFFIX}")):
         raise ProbesError(f"{output} already holds a recording. Name another folder, or delete that one.")

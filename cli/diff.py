@@ -1,5 +1,6 @@
 """`diff`: the verdicts on two plain files."""
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +14,8 @@ from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import read_text
 
 _FILE = click.Path(readable=False, allow_dash=True)
+_NOT_TEXT = re.compile("[\udc80-\udcff]")
+_BINARY_SHARE = 0.1
 
 
 @click.command("diff")
@@ -68,10 +71,16 @@ def command(
 
 
 def _read(path: str) -> str:
+    name = "Standard input" if path == "-" else path
     with tempfile.TemporaryDirectory(prefix="headroom-probes-") as folder:
         if path == "-":
             # As a file, it gets the same care over encodings.
             path = str(Path(folder, "standard input"))
             Path(path).write_bytes(sys.stdin.buffer.read())
         # Tool output is not always text in any encoding, and a compressor may cut a character in two.
-        return read_text(path, errors="surrogateescape")
+        text = read_text(path, errors="surrogateescape")
+    # Zeros alone are the output of `find -print0`, and stray bytes alone are text in an older encoding.
+    zeros, strays = text.count("\0"), _NOT_TEXT.subn("", text)[1]
+    if zeros and strays and zeros + strays > _BINARY_SHARE * len(text):
+        raise ProbesError(f"{name} is binary, not text, so there is nothing to judge.")
+    return text

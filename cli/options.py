@@ -21,6 +21,15 @@ jobs_option = click.option(
 )
 
 
+def require_writable(path: Path) -> None:
+    """Fails before the work starts, so that a long or paid run is not wasted."""
+    nearest = next(each for each in (path, *path.parents) if each.exists())
+    if nearest != path and not nearest.is_dir():
+        raise ProbesError(f"Cannot write to {path}: {nearest} is not a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise ProbesError(f"Cannot write to {path}: {nearest} is read-only.")
+
+
 def write_output(path: str | os.PathLike[str], data: bytes | str) -> None:
     """Write a report, as private as the recording that it quotes. `-` is standard output."""
     if isinstance(data, str):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from headroom_probes.cli.console import console, progress, warn
-from headroom_probes.cli.options import write_output
+from headroom_probes.cli.options import require_writable, write_output
 from headroom_probes.records.files import Location, UnreadableFile
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class OutputFile(click.Path):
         if path.is_dir() or (path.is_file() and _is_input(path)):
             what = "is a folder" if path.is_dir() else "looks like a file to read, and would be overwritten"
             self.fail(f"{value!r} {what}. Name a file to write, and put paths to read before the options.")
+        if value != "-":
+            require_writable(path)
         return str(value)
 
 

@@ -55,3 +55,11 @@ def test_a_floor_with_no_case_exits_2(cli, own):
 def test_the_example_runs(tmp_path, compressor, code):
     run = subprocess.run([sys.executable, EXAMPLE, compressor, "--output", tmp_path], capture_output=True)
     assert run.returncode == code and b"tabular" in run.stdout and any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("option", ["--output", "--junit", "--markdown"])
+def test_an_unwritable_output_is_refused_before_the_run(cli, tmp_path, option):
+    (tmp_path / "file").touch()
+    done = cli("gate", option, tmp_path / "file" / "out")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "file is not a folder" in done.stderr

@@ -118,3 +118,10 @@ def test_diff_refuses_what_it_cannot_judge(cli, files, tmp_path):
         done = cli("diff", *pair)
         assert (done.exit_code, done.stdout) == (2, "")
         assert message in done.stderr
+
+
+def test_diff_refuses_a_binary_file_but_not_text_with_zeros(cli, files):
+    done = cli("diff", *files(bytes(range(256)) * 4, "port=8080"))
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "is binary" in done.stderr
+    assert cli("diff", *files("src/a.py\0src/b.py\0", "src/a.py\0")).exit_code == 0
