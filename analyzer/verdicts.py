@@ -26,7 +26,7 @@ VERDICTS: tuple[Verdict, ...] = ("retained", "recoverable", "lost")
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """Something in the original that an agent may need exactly, and what became of it."""
+    """An exact value or an error message of the original, and what became of it."""
 
     dimension: Dimension
     kind: str
@@ -42,7 +42,7 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Distortion(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Something that the compressed text states and the original does not."""
+    """A claim of the compressed text that has no basis in the original."""
 
     kind: Literal["altered", "invented", "false_success"]
     text: str

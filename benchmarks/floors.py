@@ -57,7 +57,7 @@ class FloorReport(msgspec.Struct, frozen=True):
         if not (failing := self.failing()):
             return f"PASS: {len(self.rows)} of {len(self.rows)} floors are met."
         names = ", ".join(f"{row.kind} {row.measure}" for row in failing)
-        return f"FAIL: {len(failing)} of {len(self.rows)} floors are not met: {names}."
+        return f"FAIL: {len(failing)} of {len(self.rows)} floors not met: {names}."
 
     def table(self) -> str:
         return f"{text_table(_HEADER, self._cells(), align=_ALIGN)}\n\n{self.verdict()}"

@@ -88,7 +88,7 @@ class Followup(msgspec.Struct, frozen=True):
 
 
 class Exchange(msgspec.Struct, frozen=True, kw_only=True):
-    """One request: as the client sent it, as the provider got it, and the reply."""
+    """Both sides of a request, before and after compression, with its reply."""
 
     id: str
     original: Request | None

@@ -61,3 +61,13 @@ def test_the_python_examples_print_what_the_page_says(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (printed, "")
+
+
+@pytest.mark.parametrize("page", ["reports.md", "gate.md"])
+def test_sample_output_is_what_the_command_prints(cli, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / page).read_text()
+    ((command, printed),) = re.findall(r"```console\n\$ headroom-probes (.*?)\n(.*?)```", text, re.DOTALL)
+    if "recording" in command:
+        cli("demo", "--output", "recording")
+    assert cli(*shlex.split(command)).stdout == printed

@@ -21,7 +21,7 @@ REASONS = {
     "claimed": "A marker covers it, but nothing shows whether the marker works.",
     "dropped": "It is absent, and no marker covers it.",
     "altered": "A changed form stands in its place.",
-    "dangling": "A marker covers it, but is known not to lead to it.",
+    "dangling": "A marker covers it, but retrieval failed or gave a text without it.",
     "no_tool": "A marker covers it, but the agent was offered no tool to follow the marker.",
 }
 REPAIRS = {
