@@ -4,10 +4,10 @@ import contextlib
 import functools
 import hashlib
 import os
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from headroom_probes.analyzer.advice import why_nothing_was_measured
 from headroom_probes.analyzer.cache import Cache
 from headroom_probes.analyzer.config import Config
 from headroom_probes.analyzer.jobs import Job, Outcome, run_batch
@@ -23,7 +23,7 @@ from headroom_probes.analyzer.workers import Workers, start_workers
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, is_url, open_raw
 from headroom_probes.records.model import Gap
-from headroom_probes.records.sources import FORMATS, Source, find_sources, read_source, split
+from headroom_probes.records.sources import Source, find_sources, read_source, split
 from headroom_probes.records.tokens import token_counter
 
 type Progress = Callable[[str, int, int], None]
@@ -65,7 +65,7 @@ class Analysis:
     def require_measured(self) -> None:
         """Raise `NothingMeasured`, saying what to check, unless a changed result was judged."""
         if not self.report.results:
-            raise NothingMeasured(_advice(self.report, self._ledger, self._paths))
+            raise NothingMeasured(why_nothing_was_measured(self.report, self._ledger, self._paths))
 
     def _job(self, result_id: str) -> Job:
         if result_id not in self._jobs:
@@ -204,39 +204,3 @@ def _batches(sizes: dict[str, int]) -> list[list[str]]:
         batches[-1].append(id)
         room -= sizes[id]
     return batches
-
-
-def _advice(report: Report, ledger: Ledger, paths: list[str]) -> str:
-    summary, sides = report.summary, ledger.one_sided
-    where = shlex.join(paths) or "DIR"
-    if report.unmeasured:
-        first = report.unmeasured[0].reason
-        return f"Nothing was judged: {summary.unmeasured} result(s) are unmeasured. The first: {first}."
-    if summary.untouched:
-        return (
-            f"Compression changed none of the {summary.untouched} tool result(s) in {len(report.events)} "
-            "request(s). Check that the compressor is on and in the path, and that the results are large "
-            "enough for it."
-        )
-    if ledger.results or ledger.filtered_out:
-        return "Nothing that was recorded matches the filters."
-    if clients := sides.captured + sides.client_only:
-        advice = (
-            f"Only the client's side of {clients} request(s) was captured, so there is nothing to compare. "
-            f"To see what a compressor would do to them, run:\n  headroom-probes replay {where} "
-            "--compressor reference"
-        )
-        if sides.client_only:
-            advice += "\nTo record a live compressor, give it the provider-side URL that `record` prints."
-        return advice
-    if sides.provider_only:
-        return (
-            f"Only the provider's side of {sides.provider_only} request(s) was captured, so the originals "
-            "are unknown. Give the agent the client-side URL that this prints:\n  headroom-probes record"
-        )
-    if report.events:
-        return f"The {len(report.events)} request(s) hold no tool result. Record an agent that calls tools."
-    return (
-        f"No request was found in {', '.join(paths) or 'the records'}. Check that the agent's traffic "
-        f"reached the recorder, and that this is the folder that it wrote to. This reads {FORMATS}."
-    )

@@ -71,7 +71,7 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
     measured = shared - old.unmeasured - new.unmeasured
     if not measured:
         raise NothingMeasured(
-            f"None of the {len(shared):,} shared result(s) was measured in both recordings."
+            f"Of the results that they share ({len(shared):,}), none was measured in both recordings."
         )
     harmed = {r.original_id for r in after.report.results if r.tally.lost or r.distortions}
     return Comparison(

@@ -52,6 +52,7 @@ _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(si
     help=f"The first listener's port; the others follow it. 0 picks free ones.  [default: {_PORT}]",
 )
 @click.option(
+    "-o",
     "--output",
     metavar="DIR",
     help="The recording.  [default: $HEADROOM_PROBE_RECORD_DIR, or ~/.headroom/probe-recordings]",

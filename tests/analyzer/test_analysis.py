@@ -201,7 +201,7 @@ def test_filters(tmp_path, select, tools):
     ("record", "advice"),
     [
         (exchange(SAME), "changed none of the 1 tool result"),
-        (exchange(), "hold no tool result"),
+        (exchange(), "held no tool result"),
         (exchange(SAME, failures={"call_0": "crashed"}), "unmeasured.*crashed"),
         (replace(exchange(CUT), compressed=None), "headroom-probes replay '.*my recording' --compressor"),
         (replace(exchange(CUT), original=None), "Only the provider's side of 1 request"),
@@ -245,3 +245,8 @@ def test_a_share_short_of_all_never_prints_as_all():
 )
 def test_a_label_loses_what_would_make_it_unique(label, plain):
     assert plain_labels([label]) == [plain]
+
+
+def test_a_pointer_to_itself_shows_nothing():
+    pointer = (ORIGINAL, "[↑3L same as msg 2: 'port=8080']")
+    assert report_of(exchange(pointer, pointer)).by_reason == {"dropped": 6}
