@@ -22,7 +22,7 @@ FILE_NAME = re.compile(r"probes-\d{8}T\d{6}\.\d{6}-[0-9a-f]{6}" + re.escape(fram
 
 # A reader holds one file's texts and a writer their digests, so these bound the memory of both.
 _FILE_TEXT_BYTES = 128 * 2**20
-_FILE_TEXTS = 100_000
+_FILE_TEXTS = 40_000
 _COMMIT_TEXT_BYTES = 4 * 2**20
 _COMMIT_ROWS = 256
 _DELETED = "the file was deleted"

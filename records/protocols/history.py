@@ -11,7 +11,7 @@ from headroom_probes.records.protocols.messages import add_message
 from headroom_probes.records.protocols.protocol import Protocol
 from headroom_probes.records.protocols.reading import OUTSIDE, Reading
 
-_GENERATION_BYTES = 8 * 2**20
+_GENERATION_BYTES = 4 * 2**20
 _ENTRY_BYTES = 500
 
 
