@@ -49,7 +49,7 @@ class _Cores:
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         pool = ProcessPoolExecutor(count, context, initializer=_prepare_process)
         try:
-            yield from pool.map(work, items)
+            yield from pool.map(functools.partial(_then_collect, work), items)
         except BrokenProcessPool as error:
             raise ProbesError("A worker process died, perhaps for want of memory. Try --jobs 1.") from error
         finally:
@@ -62,9 +62,16 @@ class _Cores:
 def _prepare_process() -> None:
     # Ctrl-C ends a worker at once and quietly; the parent reports it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # The work makes millions of small objects and next to no cycles.
+    # The work makes millions of small objects and few cycles, which wait for the end of each item.
     gc.freeze()
     gc.set_threshold(200_000)
+
+
+def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
+    answer = work(item)
+    # A scan's memos refer back to it, and hold all the texts that it read.
+    gc.collect()
+    return answer
 
 
 class _Cluster:
