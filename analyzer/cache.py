@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import hashlib
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 import zstandard
 
 from headroom_probes import analyzer, records
+from headroom_probes.records.files import cache_path
 
 KEPT_DAYS = 7
 
@@ -36,7 +36,7 @@ def rules_version() -> str:
 
 
 def cache_file() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "headroom-probes", "cache.db")
+    return cache_path("cache.db")
 
 
 class Cache:

@@ -13,14 +13,11 @@ if TYPE_CHECKING:
     from headroom_probes.benchmarks.gate.report import CompressionReport
     from headroom_probes.benchmarks.policy import EvalIncompleteError, Floor, FloorPolicy, load_floors
     from headroom_probes.benchmarks.replay import write_recording
-    from headroom_probes.benchmarks.tiers import (
-        CompressionOnlyRunner,
-        EvalCase,
-        EvalResult,
-        EvalSuite,
-        SuiteRunner,
-        save_reports,
-    )
+    from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
+    from headroom_probes.benchmarks.tiers.offline.runner import CompressionOnlyRunner
+    from headroom_probes.benchmarks.tiers.reports import save_reports
+    from headroom_probes.benchmarks.tiers.results import EvalResult
+    from headroom_probes.benchmarks.tiers.suite import SuiteRunner
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
@@ -33,7 +30,11 @@ _HOMES = {
     "gate.report": ("CompressionReport",),
     "policy": ("EvalIncompleteError", "Floor", "FloorPolicy", "load_floors"),
     "replay": ("write_recording",),
-    "tiers": ("CompressionOnlyRunner", "EvalCase", "EvalResult", "EvalSuite", "SuiteRunner", "save_reports"),
+    "tiers.cases": ("EvalCase", "EvalSuite"),
+    "tiers.offline.runner": ("CompressionOnlyRunner",),
+    "tiers.reports": ("save_reports",),
+    "tiers.results": ("EvalResult",),
+    "tiers.suite": ("SuiteRunner",),
 }
 
 __all__ = [

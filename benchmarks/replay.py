@@ -120,11 +120,7 @@ class _Run:
             if old == new or (key := hash((old, new))) in self._searched:
                 continue
             self._searched.add(key)
-            # A marker that leads to a file or a shell command is not the store's to answer for.
-            handles = [
-                marker.handle for marker in self._markers.added(old, new) if marker.style.way == "tool"
-            ]
-            for handle in dict.fromkeys(filter(None, handles)):
+            for handle in dict.fromkeys(self._markers.store_handles(old, new)):
                 lookup = expand_safely(self._compressor, handle)
                 if lookup is None:
                     break

@@ -1,33 +1,53 @@
-"""A map that forgets, so that a compressor can run for weeks."""
+"""Maps that forget, so that a compressor or a recorder can run for weeks."""
 
+import hashlib
 import threading
 from collections import OrderedDict
 
+from headroom_probes.records.schema import to_bytes
+
 DEFAULT_CHARACTERS = 256 * 2**20
 _ENTRY_OVERHEAD = 200
+
+
+class Recent[K, V]:
+    """A mapping that forgets what was used longest ago, once the weights of its values pass `limit`."""
+
+    def __init__(self, limit: int) -> None:
+        self._room = limit
+        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
+
+    def get(self, key: K) -> V | None:
+        if (entry := self._entries.get(key)) is None:
+            return None
+        self._entries.move_to_end(key)
+        return entry[0]
+
+    def put(self, key: K, value: V, weight: int = 1) -> None:
+        if old := self._entries.pop(key, None):
+            self._room += old[1]
+        self._entries[key] = (value, weight)
+        self._room -= weight
+        while self._room < 0 and len(self._entries) > 1:
+            self._room += self._entries.popitem(last=False)[1][1]
 
 
 class Store[K, V]:
     """Thread-safe. Past `limit` characters, the entries that were used longest ago go."""
 
     def __init__(self, limit: int = DEFAULT_CHARACTERS) -> None:
-        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
-        self._room = limit
+        self._recent: Recent[K, V] = Recent(limit)
         self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
         with self._lock:
-            if key not in self._entries:
-                return None
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
+            return self._recent.get(key)
 
     def put(self, key: K, value: V, characters: int) -> None:
-        size = characters + _ENTRY_OVERHEAD
         with self._lock:
-            if key in self._entries:
-                self._room += self._entries.pop(key)[1]
-            self._entries[key] = (value, size)
-            self._room -= size
-            while self._room < 0 and len(self._entries) > 1:
-                self._room += self._entries.popitem(last=False)[1][1]
+            self._recent.put(key, value, characters + _ENTRY_OVERHEAD)
+
+
+def fingerprint(text: str) -> bytes:
+    """Names a text without keeping it alive."""
+    return hashlib.sha256(to_bytes(text)).digest()[:16]

@@ -130,10 +130,9 @@ class Compressing:
         for name, text in _texts(answer.request):
             if text == before.get(name) or not self._is_new(hash(text)):
                 continue
-            for marker in MarkerSet.builtin().added(before.get(name, ""), text):
-                # A marker that leads to a file or a shell command is not the store's to answer for.
-                if marker.handle and marker.style.way == "tool" and time.monotonic() < self._deadline:
-                    self._put(partial(filter, None, [self.expand(marker.handle)]))
+            for handle in MarkerSet.builtin().store_handles(before.get(name, ""), text):
+                if time.monotonic() < self._deadline:
+                    self._put(partial(filter, None, [self.expand(handle)]))
 
     def _is_new(self, key: object) -> bool:
         known = self._seen.get(key)

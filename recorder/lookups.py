@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from headroom_probes.recorder.recent import Recent, fingerprint
+from headroom_probes.compressors.store import Recent, fingerprint
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.markers import MarkerSet, is_digest
 from headroom_probes.records.model import Exchange, Gap, Lookup

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from headroom_probes.compressors.store import Recent, fingerprint
 from headroom_probes.recorder.handles import new_handles, with_handles
-from headroom_probes.recorder.recent import Recent, fingerprint
 from headroom_probes.recorder.standins import Known, stand_in
 from headroom_probes.records.model import Exchange, Followup, Lookup, Record, Reply, Request, ToolCall
 from headroom_probes.records.secrets import Span, find_secrets, mask_secrets

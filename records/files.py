@@ -34,6 +34,10 @@ class UnreadableFile(ProbesError):
     """A file cannot be opened, or ends in the middle of its compressed data."""
 
 
+def cache_path(name: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "headroom-probes", name)
+
+
 def is_url(location: Location) -> bool:
     return isinstance(location, str) and "://" in location
 

@@ -97,6 +97,10 @@ class MarkerSet:
         """The handles of the markers that the compressor added. Quicker, as it looks for no notice."""
         return {marker.handle for marker in self._with_handles.added(original, compressed)} - {""}
 
+    def store_handles(self, original: str, compressed: str) -> list[str]:
+        """The added handles that a store answers for: not those that lead to a file or a shell command."""
+        return [m.handle for m in self.added(original, compressed) if m.handle and m.style.way == "tool"]
+
     @functools.cached_property
     def _with_handles(self) -> "MarkerSet":
         return MarkerSet(style for style in self.styles if style.way != "none")

@@ -117,8 +117,7 @@ class _Run:
         failure = compressed.failures.get(requests.CALL.id)
         texts = [message.text for message in compressed.request.messages if message.role == "tool"]
         content = case.content if failure is not None else "\n".join(texts)
-        added = self._markers.added(case.content, content)
-        handles = [marker.handle for marker in added if marker.handle and marker.style.way == "tool"]
+        handles = self._markers.store_handles(case.content, content)
         result = CaseResult(
             id=case.id,
             kind=case.kind,

@@ -1,13 +1,8 @@
 """Where runs keep what the user named no place for."""
 
-import os
 import secrets
 import time
 from pathlib import Path
-
-
-def cache_folder(name: str) -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "headroom-probes" / name
 
 
 def new_folder(parent: Path) -> Path:

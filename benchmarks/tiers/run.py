@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from headroom_probes.benchmarks.tiers.choice import choose_compressor
 from headroom_probes.benchmarks.tiers.conversation import Turn, converse, request_tokens
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
-from headroom_probes.benchmarks.tiers.folders import cache_folder, new_folder
+from headroom_probes.benchmarks.tiers.folders import new_folder
 from headroom_probes.benchmarks.tiers.models.client import ModelClient
 from headroom_probes.benchmarks.tiers.models.meter import Meter
 from headroom_probes.benchmarks.tiers.models.providers import DEFAULT_MODELS, ProviderName
@@ -18,6 +18,7 @@ from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.compressors import Compressed, compress_safely, expand_safely
+from headroom_probes.records.files import cache_path
 from headroom_probes.records.markers import MarkerSet
 from headroom_probes.records.model import Exchange, Followup, Gap, Record, Reply, Request
 from headroom_probes.records.writer import Writer
@@ -42,7 +43,7 @@ class Run:
         self.meter = Meter(settings.budget_usd, settings.price)
         self.compressor, self.chosen_by = choose_compressor(settings)
         self.notices: list[str] = []
-        self.recording = settings.recording or new_folder(cache_folder("runs"))
+        self.recording = settings.recording or new_folder(cache_path("runs"))
         self.embeddings = Embeddings() if settings.similarity and not settings.dry_run else None
         self.clients: dict[str, ModelClient] = {}
         """By role, `model` or `judge`, the clients that were needed."""
@@ -187,8 +188,7 @@ class Run:
         if self.settings.dry_run:
             return
         before, after = ("\n".join(_texts(request)) for request in (original, sent))
-        markers = MarkerSet.builtin().added(before, after)
-        for handle in dict.fromkeys(m.handle for m in markers if m.handle and m.style.way == "tool"):
+        for handle in dict.fromkeys(MarkerSet.builtin().store_handles(before, after)):
             try:
                 self.retrieve(handle)
             except Unmeasured:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 import msgspec
 
 from headroom_probes.benchmarks.tiers.errors import Unmeasured
-from headroom_probes.benchmarks.tiers.folders import cache_folder
 from headroom_probes.benchmarks.tiers.models.cache import Answered, ReplyCache, cache_key
 from headroom_probes.benchmarks.tiers.models.meter import Meter
 from headroom_probes.benchmarks.tiers.models.providers import (
@@ -18,7 +17,7 @@ from headroom_probes.benchmarks.tiers.models.providers import (
     provider_of,
 )
 from headroom_probes.records import protocols
-from headroom_probes.records.files import parse_json
+from headroom_probes.records.files import cache_path, parse_json
 from headroom_probes.records.model import Reply, Request, Usage
 from headroom_probes.records.tokens import estimate_tokens
 
@@ -50,7 +49,7 @@ class ModelClient:
         self.provider = Provider(provider or provider_of(model))
         self.meter = meter or Meter()
         self.answered_by: set[str] = set()
-        self._cache = ReplyCache(cache_folder("replies") if cache else None)
+        self._cache = ReplyCache(cache_path("replies") if cache else None)
         self._max_tokens = max_tokens
         self.dry_run = dry_run
         self._halted = ""

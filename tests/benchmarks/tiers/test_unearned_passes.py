@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from headroom_probes.benchmarks.tiers import EvalCase, EvalSuite, SuiteRunner
+from headroom_probes.benchmarks import EvalCase, EvalSuite, SuiteRunner
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.sources.named import load_dataset
 from headroom_probes.benchmarks.tiers.sources.tool_outputs import tool_outputs
