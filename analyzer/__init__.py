@@ -1,11 +1,11 @@
 """Facts, verdicts and reports."""
 
 from headroom_probes.analyzer.analysis import Analysis, analyze
-from headroom_probes.analyzer.config import Config, load_config
-from headroom_probes.analyzer.report import Report, Result
-from headroom_probes.analyzer.selection import Selection
-from headroom_probes.analyzer.texts import diff
-from headroom_probes.analyzer.verdicts import Distortion, Fact, Tally
+from headroom_probes.analyzer.model.config import Config, load_config
+from headroom_probes.analyzer.model.report import Report, Result
+from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Tally
+from headroom_probes.analyzer.plain_texts import diff
 
 __all__ = [
     "Analysis",

@@ -84,9 +84,9 @@ def command(
     Exit status: 0 done; 1 a floor failed; 2 wrong usage, unreadable input or nothing measured.
     """
     from headroom_probes.analyzer.analysis import analyze
-    from headroom_probes.analyzer.config import load_config
+    from headroom_probes.analyzer.model.config import load_config
+    from headroom_probes.analyzer.model.selection import Selection
     from headroom_probes.analyzer.render.scope import Scope
-    from headroom_probes.analyzer.selection import Selection
 
     paths += recordings
     if not paths:
@@ -101,7 +101,7 @@ def command(
     mask = options.pop("mask")
     quiet = reporting.takes_stdout(junit, *outputs.values())
     if floors:
-        from headroom_probes.benchmarks.floors import hold_to_floors, load_floors
+        from headroom_probes.analyzer.checks.floors import hold_to_floors, load_floors
 
         # Before the analysis, so that a misspelt floor costs no wait.
         policy = load_floors(floors)

@@ -10,7 +10,7 @@ import click
 from headroom_probes.cli.compressor_options import NAMES, timeout_option
 from headroom_probes.cli.console import console, progress
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.printable import printable
+from headroom_probes.records.text.printable import printable
 
 if TYPE_CHECKING:
     from headroom_probes.benchmarks.tiers.results import SuiteResult
@@ -118,8 +118,8 @@ def run_and_report(
 
 
 def show(result: "SuiteResult") -> None:
+    from headroom_probes.benchmarks.tiers.render.captions import next_step
     from headroom_probes.benchmarks.tiers.render.terminal import terminal
-    from headroom_probes.benchmarks.tiers.render.words import next_step
 
     out = console()
     if not out.is_terminal:

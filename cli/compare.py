@@ -3,14 +3,14 @@
 import click
 
 from headroom_probes.analyzer.analysis import analyze
-from headroom_probes.analyzer.config import load_config
-from headroom_probes.analyzer.render import words
-from headroom_probes.benchmarks import changes
-from headroom_probes.benchmarks.compare import compare
+from headroom_probes.analyzer.checks.compare import compare
+from headroom_probes.analyzer.model.config import load_config
+from headroom_probes.analyzer.render import comparison as changes
+from headroom_probes.analyzer.render import sentences
 from headroom_probes.cli import reporting
 from headroom_probes.cli.console import progress
 from headroom_probes.cli.options import config_option, jobs_option, tokenizer_option, write_output
-from headroom_probes.records.printable import printable
+from headroom_probes.records.text.printable import printable
 
 
 @click.command("compare")
@@ -59,7 +59,7 @@ def command(
     for side in sides:
         reporting.warn_of_gaps(side.report)
     comparison = compare(*sides)
-    names = [words.place(before), words.place(after)]
+    names = [sentences.place(before), sentences.place(after)]
     if names[0] == names[1] or not all(names):
         names = ["before", "after"]
     if markdown:
@@ -68,5 +68,5 @@ def command(
         click.echo(changes.as_text(comparison, names, everything=everything))
         if found := comparison.worse.facts or comparison.worse.distortions:
             arguments = (found[0].result.id, *(("--config", config) if config else ()))
-            click.echo(f"\nNext\n  {printable(words.command('show', [after], *arguments))}")
+            click.echo(f"\nNext\n  {printable(sentences.command('show', [after], *arguments))}")
     raise click.exceptions.Exit(int(fail_on_regression and comparison.regressed))

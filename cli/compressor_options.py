@@ -6,7 +6,7 @@ import click
 
 from headroom_probes.cli.options import require_writable
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.frames import SUFFIX
+from headroom_probes.records.storage.frames import SUFFIX
 
 NAMES = (
     "reference, headroom, truncate, mask, passthrough, a URL that speaks /v1/compress, cmd:COMMAND, "

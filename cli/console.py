@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from headroom_probes.records.printable import printable
+from headroom_probes.records.text.printable import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -29,8 +29,8 @@ def command(paths: tuple[str, ...], text: str, everything: bool, config: str | N
     from headroom_probes.analyzer.render.scope import Scope
     from headroom_probes.analyzer.render.trace import trace
     from headroom_probes.analyzer.render.traceview import draw_trace
+    from headroom_probes.records.importers.sources import find_sources, read_source
     from headroom_probes.records.model import Record
-    from headroom_probes.records.sources import find_sources, read_source
 
     if not (text := text.strip()):
         raise click.UsageError("TEXT is empty. Give the value to look for.")

@@ -6,14 +6,14 @@ from typing import Literal
 
 import click
 
-from headroom_probes.analyzer.config import load_config
+from headroom_probes.analyzer.checks.policy import EvalIncompleteError, load_floors
+from headroom_probes.analyzer.model.config import load_config
 from headroom_probes.benchmarks.gate.cases import Solver
 from headroom_probes.benchmarks.gate.defaults import DEFAULT_FIXTURES, DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.files import load_fixtures
 from headroom_probes.benchmarks.gate.measure import measure_compression
 from headroom_probes.benchmarks.gate.reading import ReadingSolver
-from headroom_probes.benchmarks.policy import EvalIncompleteError, load_floors
-from headroom_probes.benchmarks.replay import write_recording
+from headroom_probes.benchmarks.replay.turns import write_recording
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
 from headroom_probes.cli.console import progress
@@ -86,7 +86,7 @@ def command(
     router = load_router(compressor, timeout=timeout)
     solver: Solver = ReadingSolver(router)
     if model:
-        from headroom_probes.benchmarks.gate.asking import ModelSolver
+        from headroom_probes.benchmarks.gate.model_solver import ModelSolver
 
         solver = ModelSolver(router, model, provider)
 

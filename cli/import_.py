@@ -11,17 +11,17 @@ from urllib.parse import urlsplit
 import click
 import msgspec
 
-from headroom_probes.analyzer.render import words
+from headroom_probes.analyzer.render import sentences
 from headroom_probes.cli.compressor_options import require_no_recording
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.recorder.redact import Redactor
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import is_url
+from headroom_probes.records.importers.repeats import without_repeats
+from headroom_probes.records.importers.sources import FORMATS, Source, find_sources, read_source
 from headroom_probes.records.model import Exchange, Gap, Record
-from headroom_probes.records.printable import printable
-from headroom_probes.records.repeats import without_repeats
-from headroom_probes.records.sources import FORMATS, Source, find_sources, read_source
-from headroom_probes.records.writer import Writer
+from headroom_probes.records.storage.writer import Writer
+from headroom_probes.records.text.printable import printable
 
 _WARNINGS = 20
 
@@ -66,16 +66,16 @@ def command(paths: tuple[str, ...], output: Path, redact: bool) -> None:
         size = sum(file.rename(output / file.name).stat().st_size for file in sorted(Path(staging).iterdir()))
 
     click.echo(
-        f"Imported {words.count(tally.requests, 'request')} from {words.count(len(tally.used), 'file')} "
+        f"Imported {sentences.count(tally.requests, 'request')} from {sentences.count(len(tally.used), 'file')} "
         f"({_size(sum(source.size for source in tally.used))}) into {printable(str(output))} ({_size(size)})."
     )
     if tally.paired:
-        click.echo(f"\nWhat compression lost:\n  {words.command('analyze', [output])}")
+        click.echo(f"\nWhat compression lost:\n  {sentences.command('analyze', [output])}")
     if tally.paired < tally.requests:
         unpaired = tally.requests - tally.paired
         click.echo(
             f"\n{unpaired:,} of them {'has' if unpaired == 1 else 'have'} one side only. "
-            f"What a compressor would lose:\n  {words.command('replay', [output])} --compressor reference"
+            f"What a compressor would lose:\n  {sentences.command('replay', [output])} --compressor reference"
         )
 
 
@@ -105,14 +105,16 @@ class _Tally:
         gaps = [msgspec.structs.replace(gap, count=count) for gap, count in self._gaps.items()]
         losses = [gap for gap in gaps if gap.kind != "notice"]
         for gap in losses[:_WARNINGS]:
-            warn(words.gap(gap))
+            warn(sentences.gap(gap))
         if rest := losses[_WARNINGS:]:
-            warn(f"and {words.gap_counts(rest)} more, which the recording keeps.")
+            warn(f"and {sentences.gap_counts(rest)} more, which the recording keeps.")
         # A folder of transcripts holds many stray files, which get one line between them.
         for reason in dict.fromkeys(gap.reason for gap in gaps if gap.kind == "notice"):
             first, *others = (gap for gap in gaps if gap.reason == reason)
-            place = f"{first.where} and {words.count(len(others), 'other file')}" if others else first.where
-            warn(words.gap(msgspec.structs.replace(first, where=place)), label="Note")
+            place = (
+                f"{first.where} and {sentences.count(len(others), 'other file')}" if others else first.where
+            )
+            warn(sentences.gap(msgspec.structs.replace(first, where=place)), label="Note")
 
 
 @contextlib.contextmanager

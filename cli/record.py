@@ -19,10 +19,10 @@ from headroom_probes.cli.compressor_options import NAMES, timeout_option
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import config_option
 from headroom_probes.records.errors import NothingMeasured, ProbesError
-from headroom_probes.records.printable import printable
+from headroom_probes.records.text.printable import printable
 
 if TYPE_CHECKING:
-    from headroom_probes.analyzer.config import Config
+    from headroom_probes.analyzer.model.config import Config
     from headroom_probes.recorder.launch import Running
 
 _HEADROOM = "http://127.0.0.1:8787"
@@ -96,7 +96,7 @@ def command(
     parse_size(options["max_disk"] or "")
     settings = None
     if agent:
-        from headroom_probes.analyzer.config import load_config
+        from headroom_probes.analyzer.model.config import load_config
 
         if not shutil.which(agent[0]):
             raise ProbesError(f"Cannot run {agent[0]!r}: there is no such program, or it is not executable.")

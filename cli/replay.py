@@ -13,20 +13,19 @@ import click
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis, analyze
-from headroom_probes.analyzer.config import Config, load_config
-from headroom_probes.analyzer.render import words
-from headroom_probes.benchmarks import tradeoff
-from headroom_probes.benchmarks.replay import replay, write_recording
+from headroom_probes.analyzer.model.config import Config, load_config
+from headroom_probes.analyzer.render import sentences, tradeoff
+from headroom_probes.benchmarks.replay.turns import replay, write_recording
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import config_option, jobs_option, tokenizer_option, write_output
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import NothingMeasured
+from headroom_probes.records.importers.sources import FORMATS, Source, find_sources, read, read_source
 from headroom_probes.records.model import Exchange, Gap, Record
-from headroom_probes.records.secrets import mask_secrets
-from headroom_probes.records.sources import FORMATS, Source, find_sources, read, read_source
-from headroom_probes.records.tokens import token_counter
+from headroom_probes.records.text.secrets import mask_secrets
+from headroom_probes.records.text.tokens import token_counter
 
 _LOG_EVERY_SECONDS = 30
 
@@ -117,7 +116,7 @@ def command(
             if not quiet:
                 click.echo(tradeoff.as_text(rows))
                 if output:
-                    click.echo(f"\nThe facts behind it:\n  {words.command('compare', run.folders[:2])}")
+                    click.echo(f"\nThe facts behind it:\n  {sentences.command('compare', run.folders[:2])}")
     if not output and not quiet:
         click.echo(
             "\nThe recording was not kept. Add --output DIR to look into it with show, find or compare."
@@ -202,9 +201,9 @@ def _require_measured(rows: list[tradeoff.Row]) -> None:
     if report.summary.untouched:
         raise NothingMeasured(
             f"{' and '.join(row.name for row in rows)} changed none of the "
-            f"{words.count(report.summary.untouched, 'tool result')}, so nothing was saved and nothing lost."
+            f"{sentences.count(report.summary.untouched, 'tool result')}, so nothing was saved and nothing lost."
         )
     raise NothingMeasured(
-        f"Found {words.count(len(report.events), 'request')} and no tool result to replay. "
+        f"Found {sentences.count(len(report.events), 'request')} and no tool result to replay. "
         f"This reads {FORMATS}."
     )

@@ -14,10 +14,10 @@ from headroom_probes.records.files import Location, UnreadableFile
 
 if TYPE_CHECKING:
     from headroom_probes.analyzer.analysis import Analysis
+    from headroom_probes.analyzer.model.report import Report
+    from headroom_probes.analyzer.model.selection import Selection
     from headroom_probes.analyzer.render.scope import Scope
     from headroom_probes.analyzer.render.screen import Screen
-    from headroom_probes.analyzer.report import Report
-    from headroom_probes.analyzer.selection import Selection
 
 _WARNINGS = 20
 _NOTES = 5
@@ -44,7 +44,7 @@ class OutputFile(click.Path):
 def _is_input(path: Path) -> bool:
     if path.suffix != ".json":
         return path.suffix in _INPUT_SUFFIXES
-    from headroom_probes.records.transcripts import read_transcript
+    from headroom_probes.records.importers.transcripts import read_transcript
 
     with contextlib.suppress(UnreadableFile):
         return read_transcript(path) is not None
@@ -107,7 +107,7 @@ def write_outputs(
     """Writes the files that were asked for. `appendix` is Markdown that follows the summary's headline."""
     scope = _scope(paths, config, select)
     if json_output:
-        from headroom_probes.analyzer.jsonreport import to_json
+        from headroom_probes.analyzer.render.jsonreport import to_json
 
         write_output(json_output, to_json(analysis.report))
     if html:
@@ -155,7 +155,7 @@ def _scope(paths: Sequence[Location], config: str | None, select: "Selection | N
 def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None = None) -> "Analysis":
     """The analysis behind a view of a few results, which asks for their facts alone."""
     from headroom_probes.analyzer.analysis import analyze
-    from headroom_probes.analyzer.config import load_config
+    from headroom_probes.analyzer.model.config import load_config
 
     with progress() as update:
         analysis = analyze(
@@ -167,25 +167,27 @@ def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None
 
 def warn_about(analysis: "Analysis") -> None:
     """Says on standard error what the recording lacks, and which files were passed over or are still open."""
-    from headroom_probes.analyzer.render import words
+
+    from headroom_probes.analyzer.render import sentences
 
     warn_of_gaps(analysis.report)
     remarks = analysis.remarks
     for remark in remarks[:_NOTES]:
-        warn(words.gap(remark), label="Note")
+        warn(sentences.gap(remark), label="Note")
     if rest := remarks[_NOTES:]:
-        warn(f"and {words.count(len(rest), 'more such note')}.", label="Note")
+        warn(f"and {sentences.count(len(rest), 'more such note')}.", label="Note")
 
 
 def warn_of_gaps(report: "Report") -> None:
     if not report.gaps:
         return
-    from headroom_probes.analyzer.render import words
+
+    from headroom_probes.analyzer.render import sentences
 
     for gap in report.gaps[:_WARNINGS]:
-        warn(words.gap(gap), label="Note" if gap.kind == "notice" else "Warning")
+        warn(sentences.gap(gap), label="Note" if gap.kind == "notice" else "Warning")
     if rest := report.gaps[_WARNINGS:]:
-        warn(f"and {words.gap_counts(rest)} more, which --json-output lists under 'gaps'.")
+        warn(f"and {sentences.gap_counts(rest)} more, which --json-output lists under 'gaps'.")
 
 
 def new_screen() -> "Screen":

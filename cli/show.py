@@ -9,7 +9,7 @@ from headroom_probes.cli.options import config_option, tokenizer_option
 from headroom_probes.records.errors import ProbesError
 
 if TYPE_CHECKING:
-    from headroom_probes.analyzer.report import Result
+    from headroom_probes.analyzer.model.report import Result
 
 _CHOICES = 5
 

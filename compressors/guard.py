@@ -15,7 +15,7 @@ from headroom_probes.compressors.protocol import (
     CompressorTimeout,
 )
 from headroom_probes.records.model import Lookup, Request
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 _REASON_WIDTH = 300
 _STEP_SECONDS = 0.1

@@ -12,8 +12,8 @@ from headroom_probes.compressors.per_result import PerResult, Shortened
 from headroom_probes.compressors.protocol import Compressed
 from headroom_probes.compressors.store import Store
 from headroom_probes.compressors.wire import offering, retrieval_tool
-from headroom_probes.records.kinds import content_kind
 from headroom_probes.records.model import Message, Request
+from headroom_probes.records.text.kinds import content_kind
 
 RETRIEVE_TOOL = retrieval_tool("probes_retrieve", "handle")
 

@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections import OrderedDict
 
-from headroom_probes.records.schema import to_bytes
+from headroom_probes.records.storage.schema import to_bytes
 
 DEFAULT_CHARACTERS = 256 * 2**20
 _ENTRY_OVERHEAD = 200

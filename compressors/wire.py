@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Request, Tool
 from headroom_probes.records.protocols import openai_chat, read_messages
 

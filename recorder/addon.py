@@ -23,10 +23,10 @@ from headroom_probes.recorder.settings import parse_size, recording_folder
 from headroom_probes.recorder.sink import Item, Sink
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
-from headroom_probes.records.pairing import TAG_HEADER, Pairer
 from headroom_probes.records.protocols import Protocol, detect
 from headroom_probes.records.protocols.openai_responses import OpenAIResponses
-from headroom_probes.records.trips import Place, Side, Socket, Trip
+from headroom_probes.records.traffic.captures import Place, Side, Socket, Trip
+from headroom_probes.records.traffic.pairing import TAG_HEADER, Pairer
 
 # At Python's own 5 ms, a busy writer thread would hold up the event loop that long at every read.
 _SWITCH_SECONDS = 0.00005

@@ -13,10 +13,10 @@ from typing import Any
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import failed
 from headroom_probes.compressors.store import Store
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Gap, Lookup, Record, Request
-from headroom_probes.records.pairing import Put
-from headroom_probes.records.trips import Trip
+from headroom_probes.records.traffic.captures import Trip
+from headroom_probes.records.traffic.pairing import Put
 
 _THREADS = 64
 _BACKLOG_BYTES = 256 * 2**20

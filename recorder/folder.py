@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Exchange, Gap, GapKind, Record
-from headroom_probes.records.writer import DEFAULT_FILE_BYTES, FILE_NAME, WriteError, Writer
+from headroom_probes.records.storage.writer import DEFAULT_FILE_BYTES, FILE_NAME, WriteError, Writer
 
 # The cap removes whole files, so each is a small part of it.
 _FILES_UNDER_CAP = 8

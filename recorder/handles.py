@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from headroom_probes.records.markers import Digest, MarkerSet, digest, is_digest
+from headroom_probes.records.markers.definitions import Digest, MarkerSet, digest, is_digest
 from headroom_probes.records.protocols.bodies import compact, parse
-from headroom_probes.records.schema import to_bytes
+from headroom_probes.records.storage.schema import to_bytes
 
 _HEX = re.compile(r"(?<![0-9a-f])[0-9a-f]{8,64}(?![0-9a-f])")
 _LINE_OF_JSON = re.compile(r"^[ \t]*+(?=[\[{])", re.MULTILINE)

@@ -16,9 +16,9 @@ from headroom_probes.recorder.settings import parse_size, recording_folder
 from headroom_probes.recorder.sink import Sink
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
-from headroom_probes.records.pairing import pair
 from headroom_probes.records.protocols import Protocol, detect
-from headroom_probes.records.trips import Place, Trip
+from headroom_probes.records.traffic.captures import Place, Trip
+from headroom_probes.records.traffic.pairing import pair
 
 type _Event = MutableMapping[str, Any]
 type _Receive = Callable[[], Awaitable[_Event]]

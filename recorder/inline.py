@@ -16,11 +16,11 @@ from mitmproxy import ctx, http
 from headroom_probes.compressors import Compressed
 from headroom_probes.compressors.guard import failed
 from headroom_probes.recorder.compressing import Compressing
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Followup, Record, ToolCall
 from headroom_probes.records.protocols import dump_body
 from headroom_probes.records.protocols.bodies import mapping, parse
-from headroom_probes.records.trips import Trip
+from headroom_probes.records.traffic.captures import Trip
 
 RETRIEVAL_ROUNDS = 4
 

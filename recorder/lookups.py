@@ -14,7 +14,7 @@ from typing import Protocol
 
 from headroom_probes.compressors.store import Recent, fingerprint
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.markers import MarkerSet, is_digest
+from headroom_probes.records.markers.definitions import MarkerSet, is_digest
 from headroom_probes.records.model import Exchange, Gap, Lookup
 
 _TIMEOUT = 5.0

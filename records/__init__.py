@@ -1,6 +1,7 @@
 """The record format, and the readers that turn other formats into it."""
 
 from headroom_probes.records.errors import NothingMeasured, ProbesError
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import (
     Attachment,
     Exchange,
@@ -14,8 +15,7 @@ from headroom_probes.records.model import (
     ToolCall,
     Usage,
 )
-from headroom_probes.records.sources import read
-from headroom_probes.records.writer import Writer
+from headroom_probes.records.storage.writer import Writer
 
 __all__ = [
     "Attachment",

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from headroom_probes.records.model import Exchange, Message, Request, ToolCall
-from headroom_probes.records.writer import Writer
+from headroom_probes.records.storage.writer import Writer
 
 TOOLS = ("bash", "grep", "read_file", "http_get", "sql", "kubectl")
 TURNS = 20

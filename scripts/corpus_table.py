@@ -12,11 +12,10 @@ import tempfile
 from pathlib import Path
 
 from headroom_probes.analyzer.analysis import analyze
-from headroom_probes.analyzer.render import markdown
-from headroom_probes.benchmarks import tradeoff
-from headroom_probes.benchmarks.replay import replay, write_recording
+from headroom_probes.analyzer.render import markdown, tradeoff
+from headroom_probes.benchmarks.replay.turns import replay, write_recording
 from headroom_probes.compressors import load_router
-from headroom_probes.records.sources import read
+from headroom_probes.records.importers.sources import read
 
 COMPRESSORS = ("headroom", "reference", "truncate", "mask")
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "replay.md"

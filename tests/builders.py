@@ -5,7 +5,7 @@ import tempfile
 
 from headroom_probes.analyzer import analyze
 from headroom_probes.records.model import Exchange, Message, Request, ToolCall
-from headroom_probes.records.writer import Writer
+from headroom_probes.records.storage.writer import Writer
 
 
 def request(*results, task="Do the task", tool="run", tools=None):

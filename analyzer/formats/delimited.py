@@ -11,7 +11,7 @@ from headroom_probes.analyzer.formats.document import (
     line_end,
     trimmed,
 )
-from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.analyzer.model.verdicts import Span
 
 _TYPED_HEADER = re.compile(
     r"""[ \t]*+(?:- )?"?([\w.-]*+)"?(\[#?\d++([|\t]?)\])\{([^{}\n]*+)\}:?( __dict:\d++)?"""

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from headroom_probes.analyzer.formats.source import Source
-from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.analyzer.model.verdicts import Span
 
 type Path = tuple[str, ...]
 type Role = Literal["text", "field", "string", "item", "name", "gutter"]

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.analyzer.model.verdicts import Span
 
 type Edit = tuple[int, int, str]
 """A start, an end, and what to put there."""

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.matching.side import Side
-from headroom_probes.analyzer.matching.values import Value, exact_path
+from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.facts.values import Value, exact_path
 
 _SHORT_HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{7,39}+(?![0-9A-Za-z])")
 _CHECKSUM = re.compile(

@@ -5,6 +5,8 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching import errors
 from headroom_probes.analyzer.matching.artifacts import match_artifacts
 from headroom_probes.analyzer.matching.distortions import Distortions
@@ -12,13 +14,11 @@ from headroom_probes.analyzer.matching.labels import path_of
 from headroom_probes.analyzer.matching.lines import KeptLines
 from headroom_probes.analyzer.matching.notices import Shown
 from headroom_probes.analyzer.matching.numbers import NumberMatcher
-from headroom_probes.analyzer.matching.pairing import Pairing
 from headroom_probes.analyzer.matching.phrases import Phrases
-from headroom_probes.analyzer.matching.side import Side
+from headroom_probes.analyzer.matching.rows import Pairing
 from headroom_probes.analyzer.matching.success import false_successes
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.matching.words import name, words
-from headroom_probes.analyzer.verdicts import Distortion, Span
+from headroom_probes.analyzer.matching.terms import name, words
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 
 class Comparison:

@@ -4,14 +4,14 @@ import functools
 import re
 from collections.abc import Iterator
 
+from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.artifacts import is_cut_from, near_misses
 from headroom_probes.analyzer.matching.notices import Shown
-from headroom_probes.analyzer.matching.pairing import Pairing
-from headroom_probes.analyzer.matching.side import Side
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.matching.words import name
-from headroom_probes.analyzer.verdicts import Distortion, Span
+from headroom_probes.analyzer.matching.rows import Pairing
+from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _DIGITS = re.compile(r"\d++(?:\.\d++)?")
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")

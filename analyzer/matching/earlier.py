@@ -3,7 +3,7 @@
 import functools
 import re
 
-from headroom_probes.records.pointers import Pointer, pointers
+from headroom_probes.records.markers.pointers import Pointer, pointers
 
 _GUTTER = re.compile(r"\s*+(\d{1,9})(?:[\t:→]| ?\|)")
 _PLACES_TRIED, _LONGEST_CHAIN, _SLACK = 60, 60, 5000

@@ -8,14 +8,14 @@ from itertools import cycle, pairwise
 
 from rapidfuzz.distance import Indel
 
+from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell, Path
 from headroom_probes.analyzer.matching.labels import path_of
-from headroom_probes.analyzer.matching.pairing import Pair, Pairing
 from headroom_probes.analyzer.matching.phrases import Phrases
-from headroom_probes.analyzer.matching.side import Side
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.matching.words import name, words
-from headroom_probes.analyzer.verdicts import Distortion, Span
+from headroom_probes.analyzer.matching.rows import Pair, Pairing
+from headroom_probes.analyzer.matching.terms import name, words
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _LEAD_IN = re.compile(r": | - |\] ")
 # Chinese and Japanese have no spaces. An operator, or a sign in quotes, says as much as a word.

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from headroom_probes.analyzer.facts.parsed import Side
 from headroom_probes.analyzer.matching.comparison import Comparison
 from headroom_probes.analyzer.matching.notices import Shown
-from headroom_probes.analyzer.matching.side import Side
 
 _BY_FORMAT = {"table": "table", "search": "headings", "heading": "headings", "yaml": "yaml", "json": "json"}
 

@@ -1,8 +1,8 @@
 """Tells whether two numbers go by the same name."""
 
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Path
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.matching.words import key_words, name, neighbour
+from headroom_probes.analyzer.matching.terms import key_words, name, neighbour
 
 _SAME_KEY = 4
 

@@ -4,10 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 
-from headroom_probes.analyzer.failures import stamp_of
+from headroom_probes.analyzer.facts.failures import stamp_of
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.source import COLOUR, Source
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.analyzer.model.verdicts import Span
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
 _CLOCK = re.compile(r":\d\d:\d\d").search

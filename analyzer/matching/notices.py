@@ -6,9 +6,9 @@ from bisect import bisect_right
 
 from headroom_probes.analyzer.formats.source import Edit, Source
 from headroom_probes.analyzer.matching.earlier import Earlier
-from headroom_probes.analyzer.verdicts import Span
-from headroom_probes.records.markers import Marker, MarkerSet
-from headroom_probes.records.pointers import Pointer, pointers
+from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.markers.definitions import Marker, MarkerSet
+from headroom_probes.records.markers.pointers import Pointer, pointers
 
 _BLOCK_REPEAT = re.compile(r"repeats (\d+) lines from (\d+) lines back")
 _TO_A_CUT = re.compile(

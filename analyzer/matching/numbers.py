@@ -8,14 +8,14 @@ from itertools import chain, islice
 
 from rapidfuzz.distance import Levenshtein
 
+from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell, Path
 from headroom_probes.analyzer.matching.labels import affinity, names, path_of, shares_a_label
-from headroom_probes.analyzer.matching.pairing import Pair, Pairing, digits_of, labelled
 from headroom_probes.analyzer.matching.reflow import match_reflowed
-from headroom_probes.analyzer.matching.side import Side
+from headroom_probes.analyzer.matching.rows import Pair, Pairing, digits_of, labelled
 from headroom_probes.analyzer.matching.slots import Slots, first_open
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.matching.words import key_words, name, neighbour, words
+from headroom_probes.analyzer.matching.terms import key_words, name, neighbour, words
 
 _TRIED = 12
 _LARGEST_ALIGNMENT = 10**8

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from headroom_probes.analyzer.formats.document import Document
 from headroom_probes.analyzer.formats.source import Source
-from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.analyzer.model.verdicts import Span
 
 _TOKEN = re.compile(r"""\w++(?:[./-]\w++)*+|[^\w\s"'`\\]""")
 _PLACES_TRIED = 200

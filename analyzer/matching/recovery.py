@@ -7,8 +7,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
 from headroom_probes.analyzer.formats.document import Document
-from headroom_probes.analyzer.verdicts import Context, Reason, Span
-from headroom_probes.records.markers import Marker, can_follow, digest, is_digest, stands_for
+from headroom_probes.analyzer.model.verdicts import Context, Reason, Span
+from headroom_probes.records.markers.definitions import Marker, can_follow, digest, is_digest, stands_for
 
 _BEST_FIRST: tuple[Reason, ...] = ("verified", "claimed", "dangling", "no_tool")
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s++')

@@ -3,11 +3,11 @@
 from collections import deque
 from itertools import islice
 
+from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell, Row
 from headroom_probes.analyzer.matching.phrases import tokens
-from headroom_probes.analyzer.matching.side import Side
 from headroom_probes.analyzer.matching.slots import first_open
-from headroom_probes.analyzer.matching.values import Value
 
 _REACH, _TRIED = 300, 12
 

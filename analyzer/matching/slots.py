@@ -2,10 +2,10 @@
 
 from collections import deque
 
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell, Path
 from headroom_probes.analyzer.matching.labels import names, path_of
-from headroom_probes.analyzer.matching.values import Value
-from headroom_probes.analyzer.matching.words import name, words
+from headroom_probes.analyzer.matching.terms import name, words
 
 _MOST_PARENTS = 48
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from headroom_probes.analyzer.failures import claims_success
+from headroom_probes.analyzer.facts.failures import claims_success
+from headroom_probes.analyzer.facts.parsed import Side
 from headroom_probes.analyzer.formats.document import Cell
-from headroom_probes.analyzer.matching.pairing import Pair, Pairing
-from headroom_probes.analyzer.matching.side import Side
-from headroom_probes.analyzer.matching.words import words
-from headroom_probes.analyzer.verdicts import Distortion
+from headroom_probes.analyzer.matching.rows import Pair, Pairing
+from headroom_probes.analyzer.matching.terms import words
+from headroom_probes.analyzer.model.verdicts import Distortion
 
 _DECISIVE = re.compile(
     r"\bFAIL|(?i:[1-9]\d* (?:\w+ )?(?:fail|error)|fail\w*[:=] ?[1-9]|exit\w* (?:with )?(?:code|status))"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from headroom_probes.analyzer.render import ranking, sidebyside, words
+from headroom_probes.analyzer.model.report import NeededFact
+from headroom_probes.analyzer.model.verdicts import Fact, Span
+from headroom_probes.analyzer.render import ranking, sentences, sidebyside
 from headroom_probes.analyzer.render.masking import Mask, Masked
-from headroom_probes.analyzer.report import NeededFact
-from headroom_probes.analyzer.verdicts import Fact, Span
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 _REACH = 200
 _CUT_WORD = re.compile(r"^…[\w+/=.-]+|[\w+/=.-]+…$")
@@ -59,7 +59,7 @@ def use(fact: NeededFact, original: Masked, hide: Mask) -> list[str]:
         # A word that the report cut through may be the end of a secret, which no longer looks like one.
         found = found._replace(before=_CUT_WORD.sub("…", found.before), after=_CUT_WORD.sub("…", found.after))
     _, before, value, after = found.within(30, 90)
-    return [one_line(part) for part in (f"used by {hide(words.user(fact))}: {before}", value, after)]
+    return [one_line(part) for part in (f"used by {hide(sentences.user(fact))}: {before}", value, after)]
 
 
 def examples(facts: Sequence[Fact], needed: Iterable[NeededFact], original: str, most: int) -> list[Fact]:

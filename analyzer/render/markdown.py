@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from headroom_probes.records.printable import one_line
-from headroom_probes.records.secrets import mask_secrets
+from headroom_probes.records.text.printable import one_line
+from headroom_probes.records.text.secrets import mask_secrets
 
 _WIDTH = 120
 

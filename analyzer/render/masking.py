@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.verdicts import Span
+from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.importers.sources import read_source
 from headroom_probes.records.model import Exchange, Message, Reply, Request
-from headroom_probes.records.secrets import mask_secrets
-from headroom_probes.records.sources import read_source
+from headroom_probes.records.text.secrets import mask_secrets
 
 # Shorter runs are too common to hide wherever they stand.
 _HEAD = 6

@@ -11,13 +11,13 @@ import jinja2
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import excerpts, pagedata, ranking, words
+from headroom_probes.analyzer.model.report import NeededFact
+from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.analyzer.render import excerpts, pagedata, ranking, sentences
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
-from headroom_probes.analyzer.report import NeededFact
-from headroom_probes.analyzer.shares import percent
-from headroom_probes.analyzer.verdicts import Span
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 _ASSETS = files("headroom_probes.analyzer.render") / "assets"
 _SCRIPTS = ("dom.js", "charts.js", "results.js", "viewer.js", "main.js")
@@ -62,20 +62,20 @@ def page(
     )
     environment.filters.update(quote=quote, quote_from=quote_from, quote_use=quote_use)
     environment.filters.update(call=lambda result: pagedata.call(result, hide))
-    environment.filters.update(number="{:,}".format, percent=percent, count=words.count)
+    environment.filters.update(number="{:,}".format, percent=percent, count=sentences.count)
     return environment.from_string(_asset("page.html")).render(
         report=report,
         scope=scope,
         filters=shlex.join(scope.filters()),
         tally=report.summary.tally,
-        words=words,
+        sentences=sentences,
         ranking=ranking,
         distortions=distortions,
         needed=needed,
         needed_numbers=ranking.needed_by_result(report),
         open_rows=_OPEN_ROWS,
         most_rows=_ROWS,
-        sources=", ".join(words.place(path) for path in scope.paths),
+        sources=", ".join(sentences.place(path) for path in scope.paths),
         masked=mask,
         left_out=len(worst) - len(details),
         style=style,

@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection, Iterator
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import excerpts, ranking, sidebyside, words
+from headroom_probes.analyzer.model.report import Report, Result
+from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Distortion, Tally, combined
+from headroom_probes.analyzer.render import excerpts, ranking, sentences, sidebyside
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line, Status
-from headroom_probes.analyzer.report import Report, Result
-from headroom_probes.analyzer.verdicts import DIMENSIONS, Distortion, Tally, combined
-from headroom_probes.records.printable import one_line, printable
+from headroom_probes.records.text.printable import one_line, printable
 
 # These keep the page quick to make and to open, and small enough to send.
 TEXT_CHARACTERS = 8_000_000
@@ -63,7 +63,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
     return {
         "show": one_line(hide(scope.command("show"))),
         "kept": bool(scope.paths),
-        "reasons": {name: words.reason(name) for name in words.REASONS},
+        "reasons": {name: sentences.reason(name) for name in sentences.REASONS},
         "facts": _counts(report.summary.tally),
         "tokens": [savings.tokens_before, savings.tokens_after],
         "tools": list(map(name, tools)),
@@ -91,7 +91,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
                 "session": sessions[result.session],
                 "compressor": compressors[result.compressor or "unknown"],
                 "arguments": call(result, hide),
-                "about": name(words.about(result)),
+                "about": name(sentences.about(result)),
                 "tokens": [result.tokens_before, result.tokens_after],
                 "dimensions": [_counts(result.dimensions[dimension]) for dimension in DIMENSIONS],
                 "distortions": len(result.distortions),
@@ -104,7 +104,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
 
 
 def call(result: Result, hide: Mask) -> str:
-    return one_line(words.arguments(hide(result.arguments)))
+    return one_line(sentences.arguments(hide(result.arguments)))
 
 
 def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Collection[str]) -> Texts:
@@ -185,7 +185,7 @@ def _in_view(blocks: list[Block], findings: list[Finding]) -> Iterator[int]:
 
 def _note(finding: Finding, original: Masked, compressed: Masked) -> _Note:
     if isinstance(finding, Distortion):
-        kind, reason, label = words.DISTORTIONS[finding.kind], "", ""
+        kind, reason, label = sentences.DISTORTIONS[finding.kind], "", ""
         text, other = compressed.piece(finding.text, finding.spans), original.piece(finding.before)
     else:
         kind, reason, label = one_line(finding.kind), finding.reason, original.piece(finding.label)
@@ -212,6 +212,6 @@ def _line(line: Line | Fold, text: str, same: bool) -> object:
     A later part of a long line has the number 0.
     """
     if isinstance(line, Fold):
-        return {"fold": words.fold(line.lines, line.characters, same=same)}
+        return {"fold": sentences.fold(line.lines, line.characters, same=same)}
     pieces = [printable(piece) if at is None else [printable(piece), at] for piece, at in line.pieces(text)]
     return [0 if line.continued else line.number, line.start, *pieces]

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from headroom_probes.analyzer.attribution import INFERRED
-from headroom_probes.analyzer.report import Group, NeededFact, Protection, Report, Result, Savings
-from headroom_probes.analyzer.verdicts import VERDICTS, Dimensions, Distortion, Fact, Tally, combined
+from headroom_probes.analyzer.model.attribution import INFERRED
+from headroom_probes.analyzer.model.report import Group, NeededFact, Protection, Report, Result, Savings
+from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Distortion, Fact, Tally, combined
 from headroom_probes.records.model import Gap
 
 _DISTORTION_ORDER = ("false_success", "altered", "invented")

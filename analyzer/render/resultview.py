@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len, get_character_cell_size
 from rich.text import Text
 
-from headroom_probes.analyzer.render import ranking, sidebyside, words
+from headroom_probes.analyzer.model.report import NeededFact, Result, Savings
+from headroom_probes.analyzer.model.verdicts import Distortion, Fact
+from headroom_probes.analyzer.render import ranking, sentences, sidebyside
 from headroom_probes.analyzer.render.screen import STYLES, Screen
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
 from headroom_probes.analyzer.render.terminal import draw_distortion
-from headroom_probes.analyzer.report import NeededFact, Result, Savings
-from headroom_probes.analyzer.verdicts import Distortion, Fact
-from headroom_probes.records.printable import printable
+from headroom_probes.records.text.printable import printable
 
 _SIDE_CHARACTERS = 8000
 _ROWS = 10
@@ -52,23 +52,23 @@ def draw_result(
 
 def draw_answer(screen: Screen, result: Result, tokenizer: str) -> None:
     savings = Savings(result.tokens_before, result.tokens_after)
-    screen.say(words.headline(savings, result.tally, len(result.distortions)), "", "bold")
+    screen.say(sentences.headline(savings, result.tally, len(result.distortions)), "", "bold")
     screen.add()
-    screen.say(words.tokens(savings, tokenizer), "  Tokens   ")
-    screen.say(words.verdicts(result.tally), "  Facts    ")
-    screen.say(words.about(result), "  Content  ")
+    screen.say(sentences.tokens(savings, tokenizer), "  Tokens   ")
+    screen.say(sentences.verdicts(result.tally), "  Facts    ")
+    screen.say(sentences.about(result), "  Content  ")
 
 
 def draw_origin(screen: Screen, result: Result) -> None:
-    screen.say(f"{result.tool}  {words.arguments(result.arguments)}", "  Call     ")
-    sent = words.count(result.times_sent, "time")
+    screen.say(f"{result.tool}  {sentences.arguments(result.arguments)}", "  Call     ")
+    sent = sentences.count(result.times_sent, "time")
     screen.say(f"{result.tool_call_id} in conversation {result.session}, sent {sent}", "  From     ")
 
 
 def _distortions(screen: Screen, found: list[Distortion], compressed: str, everything: bool) -> None:
     if not found:
         return
-    title = words.count(len(found), "distortion")
+    title = sentences.count(len(found), "distortion")
     screen.heading(title, "by line of the compressed text", STYLES["distortion"])
     shown = found if everything else found[:_ROWS]
     for each, number in zip(shown, sidebyside.line_numbers(compressed, shown), strict=True):
@@ -89,12 +89,12 @@ def _facts(
         if verdict == "retained" and not everything:
             continue
         screen.heading(f"{len(group):,} {verdict}, {reason}", style=STYLES[verdict])
-        screen.say(words.reason(reason), style="dim")
+        screen.say(sentences.reason(reason), style="dim")
         group.sort(key=lambda fact: fact not in used)
         shown = group if everything else group[: _ROWS if verdict == "lost" else _ROWS // 3]
         for fact, number in zip(shown, sidebyside.line_numbers(original, shown), strict=True):
             start = f"    line {number:,}: "
-            screen.add((start, "dim"), screen.cut(words.fact(fact), screen.width - len(start)))
+            screen.add((start, "dim"), screen.cut(sentences.fact(fact), screen.width - len(start)))
             if use := used.get(fact):
                 screen.use(use, " " * len(start))
         screen.more(len(shown), len(group), "    ")
@@ -134,7 +134,7 @@ class _Columns:
         margin = " " * (self._digits + 2)
         for line in lines:
             if isinstance(line, Fold):
-                fold = f"{margin}[{words.fold(line.lines, line.characters, same=sign == ' ')}]"
+                fold = f"{margin}[{sentences.fold(line.lines, line.characters, same=sign == ' ')}]"
                 yield Text(self._screen.cut(fold, self._half), "dim italic"), ""
                 continue
             gutter = margin if line.continued else f"{line.number:>{self._digits}}{sign} "

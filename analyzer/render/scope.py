@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from headroom_probes.analyzer.render import words
-from headroom_probes.analyzer.report import Report, Savings
-from headroom_probes.analyzer.selection import Selection
+from headroom_probes.analyzer.model.report import Report, Savings
+from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.render import sentences
 from headroom_probes.records.files import Location
 
 
@@ -19,7 +19,7 @@ class Scope(msgspec.Struct, frozen=True):
 
     def command(self, name: str, *arguments: str) -> str:
         """A command on the same recording, under the same rules."""
-        return words.command(
+        return sentences.command(
             name, self.paths, *(("--config", self.config) if self.config else ()), *arguments
         )
 
@@ -38,14 +38,16 @@ class Scope(msgspec.Struct, frozen=True):
 
     def headline(self, report: Report) -> str:
         summary = report.summary
-        said = words.headline(self.savings(report), summary.tally, summary.distortions, summary.unmeasured)
+        said = sentences.headline(
+            self.savings(report), summary.tally, summary.distortions, summary.unmeasured
+        )
         several = len(report.by_compressor)
         return f"{said} ({several} compressors together)" if several > 1 else said
 
     def tokens(self, report: Report) -> str:
         where = "the chosen tools' results" if self.select.tools else None
-        requests = words.count(report.traffic.requests, "request")
-        return f"{words.tokens(self.savings(report), report.tokenizer)}, in {where or requests}"
+        requests = sentences.count(report.traffic.requests, "request")
+        return f"{sentences.tokens(self.savings(report), report.tokenizer)}, in {where or requests}"
 
 
 def _moment(time: float) -> str:

@@ -3,11 +3,11 @@
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.text import Text
 
-from headroom_probes.analyzer.render import excerpts, words
+from headroom_probes.analyzer.model.report import NeededFact
+from headroom_probes.analyzer.model.verdicts import VERDICTS, Tally
+from headroom_probes.analyzer.render import excerpts, sentences
 from headroom_probes.analyzer.render.excerpts import Excerpt
-from headroom_probes.analyzer.report import NeededFact
-from headroom_probes.analyzer.verdicts import VERDICTS, Tally
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 # Cyan, yellow and red differ in lightness too, and every verdict also has a word or a shape.
 STYLES = {"retained": "cyan", "recoverable": "yellow", "lost": "red", "distortion": "magenta"}
@@ -43,7 +43,7 @@ class Screen:
     def call(self, result_id: str, tool: str, arguments: str) -> None:
         start, name = f"  {result_id}  " if result_id else "  ", self.cut(tool, self.width // 3)
         room = self.width - len(start) - cell_len(name) - 2
-        given = words.arguments(arguments)
+        given = sentences.arguments(arguments)
         self.add(
             (start, "dim"), (name, "bold"), "  ", (self.cut if " " in given else self.shorten)(given, room)
         )
@@ -71,7 +71,7 @@ class Screen:
 
     def use(self, fact: NeededFact, indent: str) -> None:
         """The call or answer that used a needed fact."""
-        user = f"{indent}used by {self.cut(words.user(fact), self.width // 4)}: "
+        user = f"{indent}used by {self.cut(sentences.user(fact), self.width // 4)}: "
         found = excerpts.of_use(fact, fact.used_in)
         self.add((user, "dim"), self._around(found, self.width - cell_len(user), "bold"))
 

@@ -10,9 +10,9 @@ from typing import Literal
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.report import NeededFact
-from headroom_probes.analyzer.spellings import holds
-from headroom_probes.analyzer.verdicts import Distortion, Fact, Span, Verdict
+from headroom_probes.analyzer.facts.spellings import holds
+from headroom_probes.analyzer.model.report import NeededFact
+from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Span, Verdict
 
 type Finding = Fact | Distortion
 type Status = Verdict | Literal["distortion"]

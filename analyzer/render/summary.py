@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Callable
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import excerpts, markdown, ranking, words
+from headroom_probes.analyzer.model.report import Report, Result
+from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.verdicts import Fact
+from headroom_probes.analyzer.render import excerpts, markdown, ranking, sentences
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
-from headroom_probes.analyzer.report import Report, Result
-from headroom_probes.analyzer.shares import percent
-from headroom_probes.analyzer.verdicts import Fact
 
 _ROWS = 5
 _EXAMPLES = 2
@@ -64,10 +64,10 @@ def _answer(report: Report, scope: Scope, quote: Quote) -> str:
     lines = {
         "Filters": quote(shlex.join(scope.filters())),
         "Tokens": scope.tokens(report),
-        "Results": words.results(report),
-        "Facts": f"{words.facts(report)}. {words.recoveries(report)}".rstrip(". "),
-        "Needed facts": words.needed(report) if report.needed_turns else "",
-        "Net savings": " ".join(words.costs(report)),
+        "Results": sentences.results(report),
+        "Facts": f"{sentences.facts(report)}. {sentences.recoveries(report)}".rstrip(". "),
+        "Needed facts": sentences.needed(report) if report.needed_turns else "",
+        "Net savings": " ".join(sentences.costs(report)),
     }
     return "\n".join(f"- **{name}:** {line}" for name, line in lines.items() if line)
 
@@ -76,7 +76,7 @@ def _distortions(report: Report, sides: Sides, quote: Quote) -> str:
     found = ranking.distortions(report)
     rows = [
         (
-            words.DISTORTIONS[each.kind],
+            sentences.DISTORTIONS[each.kind],
             _code(sides[result.id][0].piece(each.before)),
             _code(sides[result.id][1].piece(each.text, each.spans)),
             quote(result.tool),
@@ -85,7 +85,7 @@ def _distortions(report: Report, sides: Sides, quote: Quote) -> str:
         for result, each in found[:_ROWS]
     ]
     table = markdown.table(("Kind", "Original", "Compressed", "Tool", "Result"), rows, align="lllll")
-    return _section(words.count(len(found), "distortion"), table, len(found))
+    return _section(sentences.count(len(found), "distortion"), table, len(found))
 
 
 def _needed(report: Report, sides: Sides, quote: Quote) -> str:
@@ -100,19 +100,19 @@ def _needed(report: Report, sides: Sides, quote: Quote) -> str:
         for fact in lost[:_ROWS]
     ]
     table = markdown.table(("Value", "From", "Used by", "Result"), rows, align="llll")
-    return _section(f"{words.count(len(lost), 'needed fact')} lost", table, len(lost))
+    return _section(f"{sentences.count(len(lost), 'needed fact')} lost", table, len(lost))
 
 
 def _unmeasured(report: Report, quote: Quote) -> str:
     reasons = ranking.unmeasured_reasons(report)
     lines = [
-        f"- {words.count(number, 'result')} of {quote(tool)}: {quote(reason)}"
+        f"- {sentences.count(number, 'result')} of {quote(tool)}: {quote(reason)}"
         for tool, reason, number in reasons[:_ROWS]
     ]
     if rest := sum(number for *_, number in reasons[_ROWS:]):
         lines.append(f"- {rest:,} more for other reasons")
     if gaps := ranking.gaps(report):
-        lines.append(f"- Gaps in the recording: {words.gap_counts(gaps)}")
+        lines.append(f"- Gaps in the recording: {sentences.gap_counts(gaps)}")
     return "\n".join(["#### Not measured", "", *lines]) if lines else ""
 
 
@@ -122,7 +122,7 @@ def _losses(analysis: Analysis, losers: list[Result], sides: Sides, hide: Mask) 
         original, facts = sides[result.id][0], result.facts or analysis.facts(result.id)
         chosen = excerpts.examples(facts, needed[result.id], original.plain, _EXAMPLES)
         examples = [_example(fact, original) for fact in chosen]
-        call = f"{_code(hide(result.tool))} {_code(words.arguments(hide(result.arguments)))}".strip()
+        call = f"{_code(hide(result.tool))} {_code(sentences.arguments(hide(result.arguments)))}".strip()
         score = f"{result.tally.lost:,} of {result.tally.total:,}"
         rows.append((call, score, "<br>".join(examples), _code(result.id)))
     table = markdown.table(("Call", "Lost", "For example", "Result"), rows, align="lrll")
@@ -134,16 +134,16 @@ def _example(fact: Fact, original: Masked) -> str:
     said = f"line {found.line:,}: {_code(found.value)}"
     if found.needs_its_line:
         said += f" in {_code(found.before + found.value + found.after)}"
-    return f"{said} ({reason})" if (reason := words.unusual(fact)) else said
+    return f"{said} ({reason})" if (reason := sentences.unusual(fact)) else said
 
 
 def _advice(report: Report, quote: Quote) -> str:
     rows = [
-        (quote(each.tool), words.price(each, report), words.prevented(each))
+        (quote(each.tool), sentences.price(each, report), sentences.prevented(each))
         for each in ranking.protections(report)[:3]
     ]
     header = ("Protect from compression", "Costs tokens (of savings)", "Prevents")
-    blocks = [*words.repairs(report), *([markdown.table(header, rows, align="lrl")] if rows else [])]
+    blocks = [*sentences.repairs(report), *([markdown.table(header, rows, align="lrl")] if rows else [])]
     return "\n\n".join(["#### What to change", *blocks]) if blocks else ""
 
 
@@ -156,7 +156,7 @@ def _breakdowns(report: Report, quote: Quote) -> str:
                 "↳ " * nested + quote(name),
                 f"{tally.total:,}",
                 *(percent(part, tally.total) for part in (tally.retained, tally.recoverable, tally.lost)),
-                words.saved(savings) if savings else "",
+                sentences.saved(savings) if savings else "",
             )
             for name, tally, savings, nested in shown
         ]

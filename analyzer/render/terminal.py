@@ -5,13 +5,13 @@ import shlex
 from rich.cells import cell_len
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.render import excerpts, ranking, words
+from headroom_probes.analyzer.model.report import Report
+from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.verdicts import Distortion
+from headroom_probes.analyzer.render import excerpts, ranking, sentences
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.screen import STYLES, Screen
-from headroom_probes.analyzer.report import Report
-from headroom_probes.analyzer.shares import percent
-from headroom_probes.analyzer.verdicts import Distortion
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 _ROWS = 3
 _EXAMPLES = 2
@@ -45,7 +45,7 @@ def draw_next(screen: Screen, report: Report, scope: Scope, page: str | None) ->
 
 def draw_distortion(screen: Screen, distortion: Distortion, start: str) -> None:
     """Before and after share a line if they fit. `start` is what stands before them."""
-    kind = f"{words.DISTORTIONS[distortion.kind]}  "
+    kind = f"{sentences.DISTORTIONS[distortion.kind]}  "
     lead = ((start, "dim"), (kind, STYLES["distortion"]))
     room = screen.width - len(start) - len(kind)
     before, after = screen.cut(distortion.before, room), screen.cut(distortion.text, room)
@@ -64,13 +64,13 @@ def _answer(screen: Screen, report: Report, scope: Scope) -> None:
     if filters := scope.filters():
         screen.say(shlex.join(filters), "  Filters  ")
     screen.say(scope.tokens(report), "  Tokens   ")
-    screen.say(words.results(report), "  Results  ")
-    screen.say(words.facts(report), "  Facts    ")
-    if caveat := words.recoveries(report):
+    screen.say(sentences.results(report), "  Results  ")
+    screen.say(sentences.facts(report), "  Facts    ")
+    if caveat := sentences.recoveries(report):
         screen.say(caveat, " " * 11, "dim")
     if report.needed_turns:
-        screen.say(words.needed(report), "  Needed   ")
-    for number, sentence in enumerate(words.costs(report)):
+        screen.say(sentences.needed(report), "  Needed   ")
+    for number, sentence in enumerate(sentences.costs(report)):
         screen.say(sentence, " " * 11 if number else "  Net      ")
 
 
@@ -82,7 +82,7 @@ def _heading(screen: Screen, title: str, remark: str, whole: int, rows: int | No
 def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
     if found := ranking.distortions(report):
         title, remark = (
-            words.count(len(found), "distortion"),
+            sentences.count(len(found), "distortion"),
             "the compressed text says what the original does not",
         )
         _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
@@ -96,7 +96,7 @@ def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
 
 def _needed(screen: Screen, report: Report, rows: int | None) -> None:
     if lost := ranking.needed_lost(report):
-        title = f"{words.count(len(lost), 'needed fact')} lost"
+        title = f"{sentences.count(len(lost), 'needed fact')} lost"
         _heading(screen, title, "the agent went on to use these values", len(lost), rows, STYLES["lost"])
     for fact in lost[:rows]:
         start, source = f"  {fact.result or ''}  ", f"  from {screen.cut(fact.tool, screen.width // 3)}"
@@ -111,9 +111,9 @@ def _unmeasured(screen: Screen, report: Report, rows: int | None) -> None:
         remark = "none of this counts as retained"
         _heading(screen, "Not measured", remark, len(reasons), rows, STYLES["recoverable"])
     for tool, reason, number in reasons[:rows]:
-        screen.say(f"{words.count(number, 'result')} of {tool}: {reason}")
+        screen.say(f"{sentences.count(number, 'result')} of {tool}: {reason}")
     if gaps:
-        screen.say(f"Gaps in the recording: {words.gap_counts(gaps)}.")
+        screen.say(f"Gaps in the recording: {sentences.gap_counts(gaps)}.")
 
 
 def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
@@ -150,7 +150,7 @@ def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
                 f"{tally.total:>10,}{percent(tally.retained, tally.total):>9}",
                 f"{percent(tally.recoverable, tally.total):>12}",
                 (f"{percent(tally.lost, tally.total):>7}", STYLES["lost"] if tally.lost else ""),
-                f" {words.saved(savings):>7}" if savings else "",
+                f" {sentences.saved(savings):>7}" if savings else "",
             )
 
 
@@ -159,19 +159,23 @@ def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
     needed = ranking.needed_by_result(analysis.report)
     if results:
         _heading(
-            screen, "Worst losses", f"{words.count(len(results), 'result')} lost facts", len(results), rows
+            screen,
+            "Worst losses",
+            f"{sentences.count(len(results), 'result')} lost facts",
+            len(results),
+            rows,
         )
     for result in results[:rows]:
         screen.call(result.id, result.tool, result.arguments)
-        screen.add("    ", screen.shorten(words.loss(result), screen.width - 4))
+        screen.add("    ", screen.shorten(sentences.loss(result), screen.width - 4))
         original, _ = analysis.texts(result.id)
         facts = result.facts or analysis.facts(result.id)
         for fact in excerpts.examples(facts, needed[result.id], original, _EXAMPLES):
-            screen.excerpt(excerpts.excerpt(original, fact.spans[0]), STYLES["lost"], words.unusual(fact))
+            screen.excerpt(excerpts.excerpt(original, fact.spans[0]), STYLES["lost"], sentences.unusual(fact))
 
 
 def _advice(screen: Screen, report: Report, rows: int | None) -> None:
-    protections, repairs = ranking.protections(report), words.repairs(report)
+    protections, repairs = ranking.protections(report), sentences.repairs(report)
     if not protections and not repairs:
         return
     _heading(
@@ -182,7 +186,11 @@ def _advice(screen: Screen, report: Report, rows: int | None) -> None:
     if not protections:
         return
     table = [("Protect", "costs tokens", "prevents")] + [
-        (screen.shorten(each.tool, screen.width // 4), words.price(each, report), words.prevented(each))
+        (
+            screen.shorten(each.tool, screen.width // 4),
+            sentences.price(each, report),
+            sentences.prevented(each),
+        )
         for each in protections[:rows]
     ]
     name_width, price_width = (max(cell_len(row[column]) for row in table) for column in (0, 1))

@@ -11,10 +11,10 @@ from typing import Literal
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.model.report import Result
+from headroom_probes.analyzer.model.verdicts import Fact, Span, Verdict
 from headroom_probes.analyzer.render import ranking
 from headroom_probes.analyzer.render.excerpts import Excerpt, excerpt
-from headroom_probes.analyzer.report import Result
-from headroom_probes.analyzer.verdicts import Fact, Span, Verdict
 from headroom_probes.records.model import Exchange, Message, Record, Request, ToolCall
 
 type Fate = Verdict | Literal["added", "gone", "unmeasured", "kept", "untouched"]

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from headroom_probes.analyzer.render import words
+from headroom_probes.analyzer.facts.spellings import holds
+from headroom_probes.analyzer.model.report import Report
+from headroom_probes.analyzer.render import sentences
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.screen import STYLES, Screen
 from headroom_probes.analyzer.render.trace import Fate, Sighting, Trace
-from headroom_probes.analyzer.report import Report
-from headroom_probes.analyzer.spellings import holds
 
 _ROWS = 5
 _STYLES = {
@@ -33,7 +33,7 @@ def draw_trace(
     tally = ", ".join(f"{fate} in {number:,}" for fate, number in fates.items())
     results = len({(each.result.id if each.result else each.session, each.call.id) for each in sightings})
     screen.say(
-        f"{name} is in {words.count(results, 'result')}: {tally}"
+        f"{name} is in {sentences.count(results, 'result')}: {tally}"
         if sightings
         else f"{name} is in no recorded tool result",
         "",
@@ -44,7 +44,7 @@ def draw_trace(
     if not sightings and (report.unmeasured or any(gap.kind != "notice" for gap in report.gaps)):
         screen.say("The recording has gaps, so it may have been in a part that is missing.")
     if found.elsewhere:
-        others = " and ".join(words.count(n, _ROLES[role]) for role, n in sorted(found.elsewhere.items()))
+        others = " and ".join(sentences.count(n, _ROLES[role]) for role, n in sorted(found.elsewhere.items()))
         screen.say(f"It {'also ' if sightings else ''}stands in {others}. Only tool results are judged.")
     shown = sightings if everything else sightings[:_ROWS]
     for each in shown:
@@ -67,13 +67,13 @@ def _sighting(screen: Screen, seen: Sighting, report: Report) -> None:
     if seen.now:
         screen.line_of(seen.now, "compressed ", "bold")
     if fact:
-        screen.say(words.reason(fact.reason), "    ", "dim")
+        screen.say(sentences.reason(fact.reason), "    ", "dim")
     else:
         screen.say(_MEANINGS.get(seen.fate) or f"It could not be judged: {seen.problem}.", "    ", "dim")
     if result and seen.fate == "gone" and result.tally.recoverable:
         screen.say("The result has a marker, which may lead to them.", "    ", "dim")
     if result:
-        screen.say(f"Content: {words.about(result)}", "    ", "dim")
+        screen.say(f"Content: {sentences.about(result)}", "    ", "dim")
     for use in report.needed_facts:
         if result and fact and use.result == result.id and holds(fact.text, use.text):
             screen.use(use, "    ")

@@ -10,10 +10,10 @@ import httpx
 
 from headroom_probes.compressors.baselines import Truncate
 from headroom_probes.compressors.reference import RETRIEVE_TOOL, Reference
-from headroom_probes.records.kinds import content_kind
 from headroom_probes.records.protocols import dump_body, parse_body
 from headroom_probes.records.protocols.bodies import Object
 from headroom_probes.records.protocols.openai_chat import OpenAIChat
+from headroom_probes.records.text.kinds import content_kind
 
 type Headers = dict[str, str]
 type Handler = Callable[[Object, Headers], Object]

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import msgspec
 
-from headroom_probes.benchmarks.policy import ALL
+from headroom_probes.analyzer.checks.policy import ALL
 from headroom_probes.records.errors import ProbesError
 
 

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from headroom_probes.analyzer.checks.policy import load_floors
 from headroom_probes.benchmarks.gate.cases import CompressionCase, CompressionFixtures
-from headroom_probes.benchmarks.policy import load_floors
 
 _PEOPLE = ("Okafor", "Lindqvist", "Moreau", "Tanaka", "Haddad", "Novak", "Castillo", "Brennan", "Iyer")
 _CITIES = ("Lisbon", "Nairobi", "Osaka", "Quito", "Tallinn", "Hobart", "Bergen", "Accra", "Denver")

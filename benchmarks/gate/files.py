@@ -8,10 +8,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from headroom_probes.analyzer.checks.policy import check_keys
 from headroom_probes.benchmarks.gate.cases import BadFixtures, CompressionCase, CompressionFixtures
-from headroom_probes.benchmarks.policy import check_keys
 from headroom_probes.records.files import Location, is_url, read_text
-from headroom_probes.records.kinds import content_kind
+from headroom_probes.records.text.kinds import content_kind
 
 _KEYS = (*CompressionCase.__struct_fields__, "content_file")
 _JSON = re.compile(r"\s*(?:\{|\[\s*[{\]])")

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from headroom_probes.analyzer.config import Config
+from headroom_probes.analyzer.checks.policy import ALL, BadFloors, EvalIncompleteError, FloorPolicy
+from headroom_probes.analyzer.model.config import Config
 from headroom_probes.benchmarks.gate import requests
 from headroom_probes.benchmarks.gate.cases import (
     Answer,
@@ -21,14 +22,13 @@ from headroom_probes.benchmarks.gate.defaults import DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, CompressionReport, Outcome, by_kind
 from headroom_probes.benchmarks.gate.retrieval import retrieve
 from headroom_probes.benchmarks.gate.scoring import Scorer, contains
-from headroom_probes.benchmarks.policy import ALL, BadFloors, EvalIncompleteError, FloorPolicy
 from headroom_probes.compressors import Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import describe
 from headroom_probes.compressors.protocol import Budgeted
 from headroom_probes.compressors.wire import offering
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Exchange, Gap, Record
-from headroom_probes.records.tokens import token_counter
+from headroom_probes.records.text.tokens import token_counter
 
 
 async def measure_compression(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
-from headroom_probes.records.kinds import content_kind
+from headroom_probes.records.text.kinds import content_kind
 
 type Fields = list[tuple[str, str]]
 

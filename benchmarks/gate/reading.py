@@ -8,7 +8,7 @@ from headroom_probes.benchmarks.gate.cases import Answer, CompressionCase
 from headroom_probes.benchmarks.gate.passages import Passage, passages
 from headroom_probes.benchmarks.gate.retrieval import handles_in, retrieve
 from headroom_probes.compressors import Compressor
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 
 _NAME = re.compile(r"[^\W_]+(?:[-_./:@]+[^\W_]+)*")
 _WORD = re.compile(r"[\u3040-\u9fff]|\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z\u3040-\u9fff]+")

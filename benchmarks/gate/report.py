@@ -6,12 +6,12 @@ from typing import Literal
 
 import msgspec
 
-from headroom_probes.analyzer.render import markdown, words
-from headroom_probes.benchmarks.floors import Check, FloorReport, Status
-from headroom_probes.benchmarks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
-from headroom_probes.benchmarks.tables import text_table
+from headroom_probes.analyzer.checks.floors import Check, FloorReport, Status
+from headroom_probes.analyzer.checks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
+from headroom_probes.analyzer.render import markdown, sentences
+from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.model import Record
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 type Outcome = Literal["kept", "recovered", "lost", "unmeasured"]
 
@@ -151,7 +151,7 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
         return (
             f"Compressor: {quote(self.compressor)}. Solver: {quote(self.solver)}.\n"
             f"Fixtures: {quote(self.fixtures)}{version}, "
-            f"{words.count(len(self.cases), 'case')}.{floors}"
+            f"{sentences.count(len(self.cases), 'case')}.{floors}"
         )
 
     def _rows(self) -> Iterator[list[str]]:
@@ -164,7 +164,7 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
 
     def _notes(self, quote: Callable[[str], str] = str) -> Iterator[str]:
         yield _LEGEND
-        cases = words.count(len(self.cases), "case")
+        cases = sentences.count(len(self.cases), "case")
         right = sum(bool(case.correct_whole) for case in self.cases)
         yield f"From the whole content, the solver got {right:,} of {cases} right."
         if self.pass_through:

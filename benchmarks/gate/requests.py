@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from headroom_probes.compressors.reference import RETRIEVE_TOOL
 from headroom_probes.compressors.wire import retrieval_tool
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Followup, Message, Reply, Request, Tool, ToolCall
 
 CALL = ToolCall("call_lookup", "lookup")

@@ -3,7 +3,7 @@
 import asyncio
 
 from headroom_probes.compressors import Compressor, expand_safely
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 
 
 def handles_in(content: str, handle: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Which compressor the compressed arm goes through."""
 
-from headroom_probes.benchmarks.tiers.health import headroom_health
+from headroom_probes.benchmarks.asking.health import headroom_health
 from headroom_probes.benchmarks.tiers.settings import HEADROOM_PORT, Settings
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import ProbesError

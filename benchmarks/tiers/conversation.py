@@ -6,9 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from headroom_probes.records.files import parse_json
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Message, Reply, Request, ToolCall
-from headroom_probes.records.tokens import estimate_tokens
+from headroom_probes.records.text.tokens import estimate_tokens
 
 _MOST_TURNS = 5
 _NO_ENTRY = "Error: no such entry."

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from headroom_probes.benchmarks.tiers.models.meter import Spend
+from headroom_probes.benchmarks.asking.meter import Spend
 
 SCHEMA = 1
 

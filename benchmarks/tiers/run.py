@@ -7,21 +7,21 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple, Self
 
+from headroom_probes.benchmarks.asking.client import ModelClient
+from headroom_probes.benchmarks.asking.errors import Unmeasured
+from headroom_probes.benchmarks.asking.meter import Meter
+from headroom_probes.benchmarks.asking.providers import DEFAULT_MODELS, ProviderName
+from headroom_probes.benchmarks.asking.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.choice import choose_compressor
 from headroom_probes.benchmarks.tiers.conversation import Turn, converse, request_tokens
-from headroom_probes.benchmarks.tiers.errors import Unmeasured
 from headroom_probes.benchmarks.tiers.folders import new_folder
-from headroom_probes.benchmarks.tiers.models.client import ModelClient
-from headroom_probes.benchmarks.tiers.models.meter import Meter
-from headroom_probes.benchmarks.tiers.models.providers import DEFAULT_MODELS, ProviderName
 from headroom_probes.benchmarks.tiers.results import EvalResult
-from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.compressors import Compressed, compress_safely, expand_safely
 from headroom_probes.records.files import cache_path
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Followup, Gap, Record, Reply, Request
-from headroom_probes.records.writer import Writer
+from headroom_probes.records.storage.writer import Writer
 
 type Progress = Callable[[str, int, int], None]
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from headroom_probes.benchmarks.tiers.models.client import DEFAULT_MAX_TOKENS
-from headroom_probes.benchmarks.tiers.models.meter import Price
-from headroom_probes.benchmarks.tiers.models.providers import ProviderName
+from headroom_probes.benchmarks.asking.client import DEFAULT_MAX_TOKENS
+from headroom_probes.benchmarks.asking.meter import Price
+from headroom_probes.benchmarks.asking.providers import ProviderName
 from headroom_probes.benchmarks.tiers.verdicts import DEFAULT_MARGIN
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Compressor
 from headroom_probes.records.errors import ProbesError

@@ -7,7 +7,7 @@ from typing import Any
 
 from headroom_probes.records.model import ToolCall
 from headroom_probes.records.protocols.bodies import compact, parse, string
-from headroom_probes.records.schema import to_bytes
+from headroom_probes.records.storage.schema import to_bytes
 
 
 class Calls:

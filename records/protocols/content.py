@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 
 from headroom_probes.records.model import Attachment
 from headroom_probes.records.protocols.bodies import Object, compact, mapping, string
-from headroom_probes.records.schema import to_bytes
+from headroom_probes.records.storage.schema import to_bytes
 
 _UNKNOWN_TYPE = "application/octet-stream"
 _MEDIA_PARTS = {"image", "image_url", "input_image", "computer_screenshot", "audio", "input_audio"}

@@ -2,7 +2,7 @@
 
 import re
 
-from headroom_probes.analyzer.judge import judge
+from headroom_probes.analyzer.matching.judge import judge
 
 _LABEL = re.compile(r"«(!?)([-+?0])([^»]*)»")
 _VERDICTS = {"+": "retained", "-": "lost", "?": "recoverable", "0": None}

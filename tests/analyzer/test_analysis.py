@@ -7,15 +7,15 @@ import pytest
 from msgspec.structs import replace
 
 from headroom_probes.analyzer.analysis import analyze
-from headroom_probes.analyzer.attribution import plain_labels
-from headroom_probes.analyzer.jsonreport import to_json
-from headroom_probes.analyzer.selection import Selection
-from headroom_probes.analyzer.shares import percent
-from headroom_probes.analyzer.texts import diff
-from headroom_probes.analyzer.verdicts import Tally
-from headroom_probes.records import frames
+from headroom_probes.analyzer.model.attribution import plain_labels
+from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.verdicts import Tally
+from headroom_probes.analyzer.plain_texts import diff
+from headroom_probes.analyzer.render.jsonreport import to_json
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.model import Attachment, Exchange, Gap, Message, Request, Tool
+from headroom_probes.records.storage import frames
 from tests.builders import analyze_records, exchange, headroom_line, request, write_recording
 
 ORIGINAL = "port=8080\ntimeout=4512\nretries=37"

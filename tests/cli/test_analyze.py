@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from headroom_probes.records.model import Exchange, Gap, Tool
-from headroom_probes.records.writer import Writer
+from headroom_probes.records.storage.writer import Writer
 from tests.builders import exchange, headroom_line, request, write_recording
 from tests.views import LISTING, MARKED, everyday
 from tests.views import recording as recording

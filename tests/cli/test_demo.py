@@ -4,7 +4,7 @@ import os
 import pytest
 
 from headroom_probes.benchmarks.demo import tools
-from headroom_probes.records.sources import read
+from headroom_probes.records.importers.sources import read
 
 
 def test_the_demo_records_real_traffic_and_shows_all_three_verdicts(cli, tmp_path):

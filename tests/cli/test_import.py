@@ -6,13 +6,20 @@ import fsspec
 import pytest
 import zstandard
 
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import Gap
-from headroom_probes.records.sources import read
 from tests.builders import headroom_line
 from tests.provider import provider
 from tests.recorder.middle import chain, http_client
 from tests.records.flows import KEY, SHORT, as_flows, as_har, sandwich
-from tests.records.transcripts.samples import FORMATS, LOG, chat_messages, claude_session, jsonl, text_of
+from tests.records.importers.transcripts.samples import (
+    FORMATS,
+    LOG,
+    chat_messages,
+    claude_session,
+    jsonl,
+    text_of,
+)
 
 
 def event(before=LOG, after=SHORT):

@@ -13,9 +13,9 @@ import pytest
 from headroom_probes.recorder.launch import free_ports
 from headroom_probes.recorder.providers import agent_command, agent_url, upstream_urls
 from headroom_probes.recorder.settings import parse_size, recording_folder
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import Exchange, Gap
 from headroom_probes.records.protocols.openai_chat import to_wire
-from headroom_probes.records.sources import read
 from tests.builders import exchange, request, write_recording
 from tests.provider import provider
 from tests.recorder.clients import results

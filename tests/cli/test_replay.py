@@ -5,7 +5,7 @@ import re
 import pytest
 
 from headroom_probes.records.protocols.openai_chat import to_wire
-from tests.benchmarks.test_replay import LISTING, PATH
+from tests.benchmarks.replay.test_replay import LISTING, PATH
 from tests.builders import exchange, request, write_recording
 from tests.compressors.samples import LOG
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from headroom_probes.compressors import CompressorError, load_router
 from headroom_probes.compressors.baselines import CLEARED, head_and_tail
 from headroom_probes.compressors.store import Store
-from headroom_probes.records.markers import MarkerSet, stands_for
+from headroom_probes.records.markers.definitions import MarkerSet, stands_for
 from headroom_probes.records.model import Message, Request, ToolCall
 from tests.builders import request
 from tests.compressors.samples import CODE, LOG, OTHER, PROSE, ROWS, TABLE, results

@@ -13,9 +13,9 @@ from headroom_probes.benchmarks import (
     ReadingSolver,
     measure_compression,
 )
-from headroom_probes.benchmarks.replay import replay
+from headroom_probes.benchmarks.replay.turns import replay
 from headroom_probes.compressors import CompressorError, compress_safely, expand_safely, load_router
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Tool
 from tests.builders import analyze_records, request
 from tests.compressors.samples import LOG, ROWS, results

@@ -16,9 +16,9 @@ import httpx
 from mitmproxy.net import encoding
 
 from headroom_probes.recorder.launch import free_ports, launch
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import Exchange
 from headroom_probes.records.protocols import detect
-from headroom_probes.records.sources import read
 
 
 def first_line(text):

@@ -19,8 +19,8 @@ from mitmproxy.test import taddons, tflow
 from headroom_probes.recorder import addon
 from headroom_probes.recorder.launch import free_ports, launch
 from headroom_probes.records.model import Exchange, Gap, Reply, ToolCall
-from headroom_probes.records.pairing import TAG_HEADER
 from headroom_probes.records.protocols.openai_chat import to_wire
+from headroom_probes.records.traffic.pairing import TAG_HEADER
 from tests.builders import request
 from tests.provider import USAGE, provider
 from tests.recorder import clients

@@ -11,8 +11,8 @@ import pytest
 
 from headroom_probes.recorder.launch import free_ports
 from headroom_probes.records.model import Exchange, Gap
-from headroom_probes.records.pairing import TAG_HEADER
 from headroom_probes.records.protocols.openai_chat import to_wire
+from headroom_probes.records.traffic.pairing import TAG_HEADER
 from tests.builders import request
 from tests.provider import provider
 from tests.recorder.clients import KEY, results, streaming

@@ -8,8 +8,8 @@ import pytest
 
 from headroom_probes.recorder.hook import install
 from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import Exchange, Gap
-from headroom_probes.records.sources import read
 
 POST = {"type": "http", "method": "POST", "path": "/v1/chat/completions", "headers": []}
 BODY = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Hello"}]}).encode()

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from headroom_probes.recorder.sink import Sink
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.markers import digest
+from headroom_probes.records.importers.sources import read
+from headroom_probes.records.markers.definitions import digest
 from headroom_probes.records.model import Gap, Lookup, Message, Tool, ToolCall
-from headroom_probes.records.sources import read
 from tests.builders import exchange
 from tests.recorder.test_sink import until
 

@@ -15,8 +15,8 @@ import pytest
 
 from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.recorder.launch import free_ports, launch
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import Exchange, Lookup, Reply, ToolCall
-from headroom_probes.records.sources import read
 from tests.headroom_proxy import headroom_proxy
 from tests.provider import USAGE, provider
 from tests.recorder.agent import API_KEY, ROUTES, ask, conversation

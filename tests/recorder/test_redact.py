@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from headroom_probes.analyzer.judge import judge
-from headroom_probes.analyzer.verdicts import Context
+from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.model.verdicts import Context
 from headroom_probes.recorder.redact import Redactor
 from headroom_probes.recorder.standins import stand_in
-from headroom_probes.records.markers import MarkerSet, digest, stands_for
+from headroom_probes.records.markers.definitions import MarkerSet, digest, stands_for
 from headroom_probes.records.model import (
     Exchange,
     Followup,
@@ -21,7 +21,7 @@ from headroom_probes.records.model import (
     ToolCall,
 )
 from tests.builders import exchange, request
-from tests.records.test_secrets import HEX, SECRETS, noise
+from tests.records.text.test_secrets import HEX, SECRETS, noise
 
 KEY = noise(40)
 

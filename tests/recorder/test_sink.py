@@ -14,8 +14,8 @@ import pytest
 from headroom_probes.recorder import sink as sink_module
 from headroom_probes.recorder.sink import Sink
 from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.importers.sources import read
 from headroom_probes.records.model import Exchange, Gap
-from headroom_probes.records.sources import read
 from tests.builders import exchange
 
 

@@ -9,7 +9,7 @@ from mitmproxy.addons.savehar import SaveHar
 from mitmproxy.io import FlowWriter
 from mitmproxy.test import tflow
 
-from tests.records.transcripts.samples import LOG, chat_messages
+from tests.records.importers.transcripts.samples import LOG, chat_messages
 
 KEY = "sk-test-0123456789abcdefghijklmn"
 COMPRESSOR, PROVIDER = "http://compressor.test:8787", "https://provider.test"

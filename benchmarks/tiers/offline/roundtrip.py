@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 _NOT_JSON = object()
 _ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')

@@ -7,18 +7,18 @@ from typing import Literal
 
 import msgspec
 
-from headroom_probes.analyzer.judge import judge
-from headroom_probes.analyzer.verdicts import Context, Fact, Judgement
-from headroom_probes.benchmarks.replay import replay
+from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.model.verdicts import Context, Fact, Judgement
+from headroom_probes.benchmarks.asking.errors import Unmeasured
+from headroom_probes.benchmarks.replay.turns import replay
 from headroom_probes.benchmarks.tiers.conversation import request_tokens, with_context
-from headroom_probes.benchmarks.tiers.errors import Unmeasured
 from headroom_probes.benchmarks.tiers.offline.case import Planted
 from headroom_probes.benchmarks.tiers.offline.roundtrip import find, round_trip_problems, shows
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.compressors import Compressor
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Lookup, Record
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 type _Fate = Literal["in_view", "retrieved", "dropped", "altered", "dangling", "misstated"]
 

@@ -3,7 +3,7 @@
 import re
 
 from headroom_probes.analyzer.render.markdown import code, details, document, table
-from headroom_probes.benchmarks.tiers.render import words
+from headroom_probes.benchmarks.tiers.render import captions
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, SuiteResult
 
 _LOSSES_SHOWN = 5
@@ -13,16 +13,18 @@ _NO_MARKUP = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9 ,;%()-]|[.:](?![A-Za-z0-9]))*
 
 def report_card(result: SuiteResult) -> str:
     benchmarks = result.benchmarks
-    rows = [(_text(title), *cells) for title, *cells in map(words.row, benchmarks)]
-    metrics = [(_text(title), *cells) for title, *cells in filter(None, map(words.metrics_row, benchmarks))]
-    alike = document(words.METRIC_LEGEND, table(words.METRIC_COLUMNS, metrics))
-    step = words.next_step(result)
+    rows = [(_text(title), *cells) for title, *cells in map(captions.row, benchmarks)]
+    metrics = [
+        (_text(title), *cells) for title, *cells in filter(None, map(captions.metrics_row, benchmarks))
+    ]
+    alike = document(captions.METRIC_LEGEND, table(captions.METRIC_COLUMNS, metrics))
+    step = captions.next_step(result)
     return document(
-        f"# {words.headline(result)}",
-        "\n".join(f"- {label}: {_text(text)}" for label, text in words.facts(result)),
-        table(words.COLUMNS, rows, align="lrrrrrl"),
-        words.LEGEND,
-        "\n".join(f"- {_text(b.title)}: {_text(words.explanation(b))}" for b in benchmarks),
+        f"# {captions.headline(result)}",
+        "\n".join(f"- {label}: {_text(text)}" for label, text in captions.facts(result)),
+        table(captions.COLUMNS, rows, align="lrrrrrl"),
+        captions.LEGEND,
+        "\n".join(f"- {_text(b.title)}: {_text(captions.explanation(b))}" for b in benchmarks),
         *map(_losses, benchmarks),
         details("Metrics", alike) if metrics else "",
         f"To see which facts went: {code(step, mask=False, width=_SENTENCE)}" if step else "",
@@ -31,15 +33,15 @@ def report_card(result: SuiteResult) -> str:
 
 def _text(text: str) -> str:
     """Titles and reasons can quote a user's file or a provider."""
-    return words.quote(text, _SENTENCE) if _NO_MARKUP.fullmatch(text) else code(text, width=_SENTENCE)
+    return captions.quote(text, _SENTENCE) if _NO_MARKUP.fullmatch(text) else code(text, width=_SENTENCE)
 
 
 def _losses(benchmark: BenchmarkResult) -> str:
-    if not (cases := words.losses(benchmark)):
+    if not (cases := captions.losses(benchmark)):
         return ""
     lines = []
     for case in cases[:_LOSSES_SHOWN]:
         lines.append(f"- {code(case.case_id)}")
-        lines += [f"  - {label}: {code(text)}" for label, text in words.loss(case)[:_LOSSES_SHOWN]]
+        lines += [f"  - {label}: {code(text)}" for label, text in captions.loss(case)[:_LOSSES_SHOWN]]
     more = f"\n\nresults.json has all {len(cases):,}." if len(cases) > _LOSSES_SHOWN else ""
     return f"## Lost in {_text(benchmark.title)}\n\n" + "\n".join(lines) + more

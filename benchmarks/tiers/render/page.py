@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import jinja2
 
-from headroom_probes.benchmarks.tiers.render import words
+from headroom_probes.benchmarks.tiers.render import captions
 from headroom_probes.benchmarks.tiers.results import SuiteResult
 
 _LOSSES_SHOWN = 100
@@ -18,6 +18,6 @@ def page(result: SuiteResult) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(quote=words.quote, x=lambda points: round(80 + 75 * points / reach, 1))
+    environment.filters.update(quote=captions.quote, x=lambda points: round(80 + 75 * points / reach, 1))
     template = (files("headroom_probes.benchmarks.tiers.render") / "page.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(result=result, words=words, most=_LOSSES_SHOWN)
+    return environment.from_string(template).render(result=result, captions=captions, most=_LOSSES_SHOWN)

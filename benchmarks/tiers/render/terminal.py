@@ -7,8 +7,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from headroom_probes.analyzer.shares import percent
-from headroom_probes.benchmarks.tiers.render import words
+from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.benchmarks.tiers.render import captions
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, SuiteResult, Verdict
 
 _STYLES: dict[Verdict, str] = {
@@ -24,8 +24,8 @@ _SENTENCE = 500
 
 
 def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
-    yield Text(words.headline(result), "bold")
-    yield _pairs(words.facts(result), _SENTENCE)
+    yield Text(captions.headline(result), "bold")
+    yield _pairs(captions.facts(result), _SENTENCE)
     if not result.benchmarks:
         return
     yield ""
@@ -34,30 +34,30 @@ def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
         return
     yield _table(result.benchmarks, width)
     yield ""
-    said = [(benchmark.title, words.explanation(benchmark)) for benchmark in result.benchmarks]
+    said = [(benchmark.title, captions.explanation(benchmark)) for benchmark in result.benchmarks]
     if len(said) == 1 and (preserved := result.benchmarks[0].accuracy_preserved) is not None:
         said.append(("", f"accuracy_preserved (any metric; decides nothing): {percent(preserved, 1)}"))
     yield _pairs(said, _SENTENCE)
     # The worst benchmark's first, and one case of each before a second of any.
     ranked = sorted(result.benchmarks, key=lambda benchmark: benchmark.verdict != "fail")
     lost = sorted(
-        ((place, case) for benchmark in ranked for place, case in enumerate(words.losses(benchmark))),
+        ((place, case) for benchmark in ranked for place, case in enumerate(captions.losses(benchmark))),
         key=lambda each: each[0],
     )
     for _, case in lost[:_LOSSES_SHOWN]:
-        yield Text(f"\nLost: {words.quote(case.session or case.case_id, 100)}", "bold")
-        yield Padding(_pairs(words.loss(case)[:4], 160), (0, 0, 0, 2), expand=False)
+        yield Text(f"\nLost: {captions.quote(case.session or case.case_id, 100)}", "bold")
+        yield Padding(_pairs(captions.loss(case)[:4], 160), (0, 0, 0, 2), expand=False)
     if len(lost) > _LOSSES_SHOWN:
         yield Text(f"\n{len(lost) - _LOSSES_SHOWN:,} more were lost; results.json (-o DIR) has all.", "dim")
 
 
 def _table(benchmarks: list[BenchmarkResult], width: int) -> Table:
-    rows = [(words.quote(title, 30), *cells) for title, *cells in map(words.row, benchmarks)]
-    needed = sum(max(map(len, column)) + 2 for column in zip(words.COLUMNS, *rows, strict=True))
+    rows = [(captions.quote(title, 30), *cells) for title, *cells in map(captions.row, benchmarks)]
+    needed = sum(max(map(len, column)) + 2 for column in zip(captions.COLUMNS, *rows, strict=True))
     gap = 2 if needed <= width else 1
     table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="dim")
-    for place, column in enumerate(words.COLUMNS):
-        edge = place in (0, len(words.COLUMNS) - 1)
+    for place, column in enumerate(captions.COLUMNS):
+        edge = place in (0, len(captions.COLUMNS) - 1)
         table.add_column(column, justify="left" if edge else "right", no_wrap=place > 0, overflow="fold")
     for benchmark, (*cells, verdict) in zip(benchmarks, rows, strict=True):
         table.add_row(*map(Text, cells), Text(verdict, _STYLES[benchmark.verdict]))
@@ -69,5 +69,5 @@ def _pairs(pairs: Iterable[tuple[str, str]], width: int) -> Table:
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
     for label, text in pairs:
-        grid.add_row(Text(words.quote(label, 30)), Text(words.quote(text, width)))
+        grid.add_row(Text(captions.quote(label, 30)), Text(captions.quote(text, width)))
     return grid

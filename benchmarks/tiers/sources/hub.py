@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from headroom_probes.benchmarks.tiers.cases import shuffled
 from headroom_probes.benchmarks.tiers.sources.rows import Row, json_rows
 from headroom_probes.records.errors import MissingExtra, ProbesError
-from headroom_probes.records.printable import one_line
+from headroom_probes.records.text.printable import one_line
 
 _SUFFIXES = (".jsonl", ".json", ".jsonl.gz", ".parquet")
 

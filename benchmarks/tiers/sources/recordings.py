@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import msgspec
 
-from headroom_probes.analyzer.judge import judge
-from headroom_probes.analyzer.render.words import count
-from headroom_probes.analyzer.sides import pair_results
+from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.pipeline.counterparts import pair_results
+from headroom_probes.analyzer.render.sentences import count
+from headroom_probes.benchmarks.asking.scoring.matching import holds
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
-from headroom_probes.benchmarks.tiers.scoring.matching import holds
 from headroom_probes.benchmarks.tiers.sources.named import LONGEST_CONTEXT
 from headroom_probes.compressors import Compressed, CompressorError
 from headroom_probes.compressors.wire import retrieval_tool
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.files import Location
-from headroom_probes.records.markers import MarkerSet, stands_for
+from headroom_probes.records.importers.sources import read
+from headroom_probes.records.markers.definitions import MarkerSet, stands_for
+from headroom_probes.records.markers.pointers import pointers
+from headroom_probes.records.markers.retrievals import retrieved_text
 from headroom_probes.records.model import Exchange, Gap, Lookup, Message, Request, Tool
-from headroom_probes.records.pointers import pointers
-from headroom_probes.records.retrievals import retrieved_text
-from headroom_probes.records.sources import read
 
 _FACTS_A_RESULT = 3
 """Facts of one result are lost together, and the interval takes cases to be independent."""

@@ -1,7 +1,7 @@
 # ruff: noqa: E501 (one case a line)
 import pytest
 
-from headroom_probes.analyzer.judge import find_values
+from headroom_probes.analyzer.matching.judge import find_values
 from tests.analyzer.labelled import check
 
 COMMIT = "4be19d07a3c55f2e8b6d90a1c7e3f4b2d8a06c15"

@@ -1,7 +1,7 @@
 # ruff: noqa: E501 (one case a line)
 import pytest
 
-from headroom_probes.analyzer.verdicts import Context
+from headroom_probes.analyzer.model.verdicts import Context
 from tests.analyzer.labelled import check
 
 JOBS = (

@@ -1,7 +1,7 @@
 # ruff: noqa: E501 (one case a line)
 import pytest
 
-from headroom_probes.analyzer.judge import judge
+from headroom_probes.analyzer.matching.judge import judge
 from tests.analyzer.labelled import check
 
 KEPT = {

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from headroom_probes.analyzer.judge import judge
-from headroom_probes.analyzer.verdicts import Context
+from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.model.verdicts import Context
 from tests.analyzer.labelled import check
 
 TEXT = "a=11\nb=22\nc=33"

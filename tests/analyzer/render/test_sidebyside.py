@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from headroom_probes.analyzer.render import sidebyside, words
+from headroom_probes.analyzer.model.verdicts import Fact
+from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.sidebyside import Fold, Line, align
-from headroom_probes.analyzer.verdicts import Fact
 
 TEXTS = st.lists(st.sampled_from(["alpha", "b=12", "\n", "\n", "\\n", "}, {", "x" * 450]), max_size=20).map(
     "".join
@@ -58,4 +58,4 @@ def test_a_budget_keeps_the_line_of_a_loss_and_counts_what_it_folds():
     ],
 )
 def test_a_call_reads_as_the_agent_wrote_it(arguments, plain):
-    assert words.arguments(arguments) == plain
+    assert sentences.arguments(arguments) == plain

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import msgspec
 import pytest
 
-from headroom_probes.analyzer.config import Config
+from headroom_probes.analyzer.model.config import Config
 from headroom_probes.benchmarks import (
     DEFAULT_FIXTURES,
     DEFAULT_FLOORS,
@@ -25,9 +25,9 @@ from headroom_probes.benchmarks import (
 from headroom_probes.benchmarks.gate.scoring import contains
 from headroom_probes.compressors import Compressed, load_router
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.kinds import content_kind
-from headroom_probes.records.markers import MarkerStyle
-from headroom_probes.records.tokens import estimate_tokens
+from headroom_probes.records.markers.definitions import MarkerStyle
+from headroom_probes.records.text.kinds import content_kind
+from headroom_probes.records.text.tokens import estimate_tokens
 from tests.builders import analyze_records
 from tests.compressors.samples import ROWS, TABLE
 

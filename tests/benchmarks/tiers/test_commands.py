@@ -9,8 +9,8 @@ import pytest
 
 from headroom_probes import benchmarks
 from headroom_probes.analyzer.analysis import analyze
+from headroom_probes.benchmarks.asking.providers import Provider
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, in_tiers
-from headroom_probes.benchmarks.tiers.models.providers import Provider
 from headroom_probes.benchmarks.tiers.sources.named import DATASETS
 from headroom_probes.benchmarks.tiers.sources.tool_outputs import tool_outputs
 from headroom_probes.records.model import Reply, ToolCall, Usage

@@ -10,7 +10,7 @@ import pytest
 from headroom_probes.records.model import Attachment, Message, Reply, ToolCall, Usage
 from headroom_probes.records.protocols import detect, parse_body
 from headroom_probes.records.protocols.reading import make_tool
-from headroom_probes.records.trips import Place, Socket
+from headroom_probes.records.traffic.captures import Place, Socket
 from tests.provider import USAGE, provider
 
 PNG = b"\x89PNG\r\n\x1a\n\xfb\xff\xfe not much of a picture"

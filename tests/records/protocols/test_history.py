@@ -7,7 +7,7 @@ from headroom_probes.records.model import Message, Request, ToolCall
 from headroom_probes.records.protocols import anthropic, detect, history, openai_chat, parse_body
 from headroom_probes.records.protocols.history import History
 from headroom_probes.records.protocols.reading import make_tool
-from headroom_probes.records.trips import Place, Trip
+from headroom_probes.records.traffic.captures import Place, Trip
 from tests.builders import request
 
 CHAT, MESSAGES = "/v1/chat/completions", "/v1/messages"

@@ -15,7 +15,7 @@ from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.compressors import Compressed
 from headroom_probes.compressors.per_result import PerResult, Shortened
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.markers import MarkerSet
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Reply, ToolCall
 from tests.benchmarks.tiers.harness.rows import harness_reply, write_harness_data
 from tests.provider import USAGE, provider

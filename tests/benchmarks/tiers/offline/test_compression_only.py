@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from headroom_probes.analyzer.judge import judge
+from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.benchmarks.tiers.offline.needles import needle_cases
 from headroom_probes.benchmarks.tiers.offline.planted import planted_cases
 from headroom_probes.benchmarks.tiers.offline.roundtrip import shows

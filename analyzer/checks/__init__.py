@@ -1,0 +1,1 @@
+"""Checks that pass or fail on an analysis: floors, and a comparison with an earlier run."""

@@ -1,0 +1,142 @@
+"""Two recordings of the same work: what the second newly lost, and what it won back."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.model.report import NeededFact, Result
+from headroom_probes.analyzer.model.verdicts import Distortion, Fact
+from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
+from headroom_probes.analyzer.render import ranking
+from headroom_probes.records.errors import NothingMeasured, ProbesError
+
+_GRAVEST_FIRST = ("errors", "artifacts", "numerics")
+
+
+class Found[T](NamedTuple):
+    """A fact or a distortion, and the result that lost or stated it."""
+
+    result: Result
+    item: T
+
+
+class Losses(msgspec.Struct, frozen=True):
+    """What one recording has against it, and the other has not."""
+
+    needed: list[NeededFact]
+    facts: list[Found[Fact]]
+    distortions: list[Found[Distortion]]
+
+    def __bool__(self) -> bool:
+        return bool(self.needed or self.facts or self.distortions)
+
+
+class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+    before: Analysis
+    after: Analysis
+    worse: Losses
+    better: Losses
+    compared: int
+    """The tool results that both recordings hold, and measured."""
+    missing: int
+    """In the first recording only."""
+    added: int
+    """In the second only."""
+    unmeasured: int
+    """In both, but where a regression could hide: the second is unmeasured, or has losses and no baseline."""
+    gaps: int
+    """The requests and lines that the second recording lacks, beyond as many as the first does."""
+
+    @property
+    def regressed(self) -> bool:
+        """What could not be compared never passes."""
+        return bool(self.worse or self.missing or self.unmeasured or self.gaps)
+
+
+def compare(before: Analysis, after: Analysis) -> Comparison:
+    """Pairs results by conversation, call and original text. A fact is lost if any sending lost it."""
+    old, new = _Side(before, "first"), _Side(after, "second")
+    # A tool definition is on record only where it was changed.
+    for side, other in ((old, new), (new, old)):
+        side.originals |= {id for id, session in other.definitions.items() if session in side.sessions}
+    shared = old.originals & new.originals
+    if not shared:
+        raise NothingMeasured(
+            f"The recordings share no tool result: the first has {len(old.originals):,}, and the second "
+            f"{len(new.originals):,}. Replay the same work through each compressor, and compare those."
+        )
+    measured = shared - old.unmeasured - new.unmeasured
+    if not measured:
+        raise NothingMeasured(
+            f"Of the results that they share ({len(shared):,}), none was measured in both recordings."
+        )
+    harmed = {r.original_id for r in after.report.results if r.tally.lost or r.distortions}
+    return Comparison(
+        before=before,
+        after=after,
+        worse=new.losses_beyond(old, measured),
+        better=old.losses_beyond(new, measured),
+        compared=len(measured),
+        missing=len(old.originals - shared),
+        added=len(new.originals - shared),
+        unmeasured=len(shared & (new.unmeasured | (old.unmeasured & harmed))),
+        gaps=max(new.gaps - old.gaps, 0),
+    )
+
+
+class _Side:
+    def __init__(self, analysis: Analysis, which: str) -> None:
+        self._report = report = analysis.report
+        if len(report.by_compressor) > 1:
+            raise ProbesError(
+                f"The {which} recording mixes the compressors {', '.join(report.by_compressor)}. "
+                "Name the folder of one."
+            )
+        self.gaps = sum(gap.count for gap in ranking.gaps(report))
+        seen = analysis._seen
+        judged = {result.id for result in report.results}
+        self.sessions = {event.session for event in report.events}
+        self.originals = {each.original_id for each in seen}
+        self.unmeasured = {
+            each.original_id for each in seen if each.unmeasured or (each.change and each.id not in judged)
+        }
+        self.definitions = {
+            each.original_id: report.events[each.turn].session
+            for each in seen
+            if each.call_id.startswith(DEFINITION)
+        }
+
+    def losses_beyond(self, other: "_Side", originals: set[str]) -> Losses:
+        results = [result for result in self._report.results if result.original_id in originals]
+        theirs = other._report.results
+        in_view = {(f.session, f.text) for f in other._report.needed_facts if f.verdict != "lost"}
+        facts = _beyond(results, theirs, _lost, lambda fact: ((fact.text, span) for span in fact.spans))
+        return Losses(
+            [f for f in self._report.needed_facts if f.verdict == "lost" and (f.session, f.text) in in_view],
+            sorted(facts, key=lambda found: _GRAVEST_FIRST.index(found.item.dimension)),
+            list(_beyond(results, theirs, lambda r: r.distortions, lambda d: [(d.kind, d.text, d.before)])),
+        )
+
+
+def _lost(result: Result) -> list[Fact]:
+    return [fact for fact in result.facts if fact.verdict == "lost"]
+
+
+def _beyond[T](
+    ours: list[Result],
+    theirs: list[Result],
+    items: Callable[[Result], list[T]],
+    keys: Callable[[T], Iterable[Hashable]],
+) -> Iterator[Found[T]]:
+    """Each item of ours, once, that has a key which the same original lacks among theirs."""
+    known: dict[str, set[Hashable]] = defaultdict(set)
+    for result in theirs:
+        known[result.original_id].update(key for item in items(result) for key in keys(item))
+    for result in ours:
+        for item in items(result):
+            if fresh := set(keys(item)) - known[result.original_id]:
+                known[result.original_id] |= fresh
+                yield Found(result, item)

@@ -1,0 +1,96 @@
+"""The further lines of a longer failure: they say what went wrong without any word for it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from headroom_probes.analyzer.facts.failures.lines import Line, read_line
+from headroom_probes.analyzer.model.verdicts import Span
+
+_MOST_LINES = 40
+
+
+class _Block(NamedTuple):
+    head: re.Pattern[str]
+    body: re.Pattern[str]
+    """Lines that belong to the failure."""
+    passed: re.Pattern[str]
+    """Lines to step over. Any other line ends the block."""
+    indented: bool
+    """Only lines indented further than the head belong to it."""
+
+
+def _block(head: str, body: str, passed: str = "(?!)", *, indented: bool = False) -> _Block:
+    return _Block(re.compile(head), re.compile(body), re.compile(passed), indented)
+
+
+_FRAME = (
+    r"at \S|File \"|from \S+:\d|\.\.\. \d+ |(?:> *)?\d* *\||note: |\^|~|# \S+:\d"
+    r"|stack backtrace|[Ss]tack [Tt]race"
+)
+_COMPARISON = (
+    r"(?i:(?:expected|actual|received|got|want(?:ed)?|but (?:was|got)|left|right|which is|value of|message"
+    r"|symbol|location|required|found|reason|detail|error(?: message)?)(?: [a-z]+){0,4} *:)|Expected |but: "
+)
+_SHELL_TRACE = r"(?::|\[+|'\['|echo|exit|cd|git|set|export|rm|cat|source|trap|true|[A-Z_]+=\S*)(?: |$)"
+"""Under `set -x`, the next command starts with a plus, as a line of a diff does."""
+_TEXT = rf"(?!{_FRAME}).*\w"
+_BLOCKS = [
+    _block(
+        r"AssertionError.* Expected values to be |Expected values to be ",
+        r"[-+] (?!actual|expected)|\S.* [!=]== ",
+        r"$|\+ actual|(?!at |code:).*",
+    ),
+    _block(r"#\s+Failed test", r"#\s+(?:got|expected):", r"#\s+at "),
+    _block(r"Caused by:$|.*(?:Error|Exception|error|ERROR|Error Message):$", _TEXT, indented=True),
+    _block(r"\* What went wrong:$", _TEXT),
+    _block(r"thread .* panicked at \S+:$", _TEXT),
+    _block(r"--- FAIL: ", r"(?!---|Error Trace:|Test:|Diff:|@@|\+\+\+|/\S+:\d+$).*\w", r".*", indented=True),
+    _block(r"● ", _TEXT, r"$|[^\w]*$", indented=True),
+    _block(r"Failure/Error:", _TEXT, "$"),
+    _block(r"(?:\d+\) )?Failure:$|\S+:\d+: (?:Failure|FAILED:)$", rf"(?!\[ ){_TEXT}"),
+    _block(r"CMake Error|Undefined symbols", _TEXT, indented=True),
+    _block(r".*validation errors? for ", r"(?!For further)(?:[\w.]+$|.*[\[(]type=)", "For further"),
+    _block(r".*error TS\d+: ", r"[A-Z].*\.$", indented=True),
+    # Compilers and assertions put what they compared a few lines down, after quoted source.
+    _block(
+        r"",
+        rf"{_COMPARISON}|\| +[-|_ ]*\^+ +\w"
+        rf"|[-+] (?!(?i:expected|actual|received)|{_SHELL_TRACE})\S(?<![*`])(?=.*[:,\d'\"])",
+        r"$|--> |\d* *\||[\^~ ]+$|.*[;{}]$|[-+] (?i:expected|actual|received)",
+    ),
+]
+
+
+def following_lines(text: str, head: Line, heads: set[int]) -> Iterator[Span]:
+    """The lines after `head` that belong to the same failure, up to the next line in `heads`."""
+    block = next(block for block in _BLOCKS if block.head.match(head.text))
+    line = head
+    for _ in range(_MOST_LINES):
+        if line.next >= len(text):
+            return
+        end = text.find("\n", line.next)
+        line = read_line(text, line.next, len(text) if end < 0 else end)
+        if line.start in heads or (block.indented and line.text and line.indent <= head.indent):
+            return
+        if block.body.match(line.text):
+            yield line.start, line.end
+        elif not block.passed.match(line.text):
+            return
+
+
+_GO_EVENT = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)|--- (?:PASS|FAIL|SKIP): ")
+_GO_NOISE = re.compile(r"Error Trace:|Test:|Diff:|@@|\+\+\+|---|/\S+:\d+$|\S+\.go:\d+:$|\W*$")
+
+
+def go_test_messages(text: str) -> Iterator[Span]:
+    """What failed tests logged under `go test -v`, which prints it before it says that they failed."""
+    if "=== RUN" not in text or not (failed := set(re.findall(r"--- FAIL: (\S+)", text))):
+        return
+    running = None
+    for raw in re.finditer(r".+", text):
+        line = read_line(text, *raw.span())
+        if event := _GO_EVENT.match(line.text):
+            running = event[1]
+        elif running in failed and line.indent >= 4 and not _GO_NOISE.match(line.text):
+            yield line.start, line.end

@@ -1,0 +1,45 @@
+"""Finds where a text says that a run passed."""
+
+import re
+
+from headroom_probes.analyzer.facts.failures.search import find_errors
+from headroom_probes.analyzer.model.verdicts import Span
+
+_SUCCESS = re.compile(
+    r"""
+    (?<![\w.]) (?=[\dPpAaNnBbCcTtEeRrFfOoSs"✓✔✅]) (?:
+        (?i: [1-9]\d{0,8} \ (?:(?:tests?|specs?|checks?|examples?)\ )? pass(?:ed|ing)? \b
+           | pass(?:ed)? \ ?[:=(]\ * [1-9]
+           | all \ (?:\d{1,9}\ )? (?:(?:tests?|checks?|specs?|suites?|jobs?|steps?)\ )?
+             (?:have\ |are\ )? (?: pass(?:ed|ing)? | succeeded | green | good | ok ) \b
+           | (?:no|0) \ (?:(?:test|type|lint|compile)\ )?
+             (?: errors? | failures? | failed | failing | issues | problems ) \b
+           | fail(?:ed|ures)? \ ?[:=(]\ * 0 \b
+           | (?: build | tests? | checks? | compilation | run | job | command | pipeline | suite
+               | deploy(?:ment)? | result | status | conclusion )
+             "? :? \ * "? (?<![a-z]) (?: pass(?:ed)? | succeeded | success(?:ful)? | ok ) \b
+           | (?: completed | compiled | built | finished | ran ) \ successfully
+           | (?: exit(?:ed\ with)? | return ) [\ _]? (?:code|status)? "? [\ :=>]{1,3} 0 (?![\w.])
+           | (?: ok | success | passed ) "? :\ ? true )
+      | (?: ^ | (?<=:\ ) )
+        (?: (?: OK | ok | PASS | PASSED | SUCCESS | Success | Passed ) (?: [.!]? \ *$ | \ \( | \ [✓✔] )
+          | [✓✔✅] \ufe0f? \ *$ )
+    )
+    | (?=[eErRуУ成성]) (?<!nicht\ )(?<!pas\ )(?<!не\ )(?<![不未])
+      (?: [Ee]rfolgreich | [Rr]éussie? | [Уу]спешно | 成功 (?:しました)? | 성공 ) [.!。]? \ *$""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def claims_success(text: str) -> list[Span]:
+    """The lines that state that a run passed. A line that also reports a failure is not one."""
+    spans = []
+    end = 0
+    while claim := _SUCCESS.search(text, end):
+        start = text.rfind("\n", 0, claim.start()) + 1
+        end = text.find("\n", claim.end()) + 1 or len(text)
+        line = text[start:end]
+        if not find_errors(line):
+            start += len(line) - len(line.lstrip())
+            spans.append((start, start + len(line.strip())))
+    return spans

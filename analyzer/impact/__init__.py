@@ -1,0 +1,1 @@
+"""What the losses meant for the agent."""

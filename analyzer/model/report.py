@@ -1,0 +1,181 @@
+"""The report: the one thing that every renderer, `compare` and the floors read."""
+
+from typing import Literal
+
+import msgspec
+
+from headroom_probes.analyzer.model.verdicts import (
+    Dimension,
+    Dimensions,
+    Distortion,
+    Fact,
+    Tally,
+    Verdict,
+    combined,
+    no_facts,
+)
+from headroom_probes.records.model import Gap
+
+SCHEMA = 1
+RATIO_BUCKETS = ("0.00-0.25", "0.25-0.50", "0.50-0.75", "0.75-1.00", "1.00+ (inflated)")
+
+type FactChoice = Literal["none", "lost", "all"]
+
+
+class Result(msgspec.Struct, kw_only=True):
+    """One tool result, or tool definition, that compression changed."""
+
+    id: str
+    original_id: str
+    """The same for this call and original text in every recording, however it was compressed."""
+    tool_call_id: str
+    """For a tool definition, `definition:` and the tool's name."""
+    tool: str
+    arguments: str
+    """The call's arguments, cut at 500 characters."""
+    session: str
+    model: str
+    compressor: str
+    event: int
+    """The index in `Report.events` of the first event that carries it."""
+    kind: str
+    transforms: list[str]
+    transform_inferred: bool
+    tokens_before: int
+    tokens_after: int
+    times_sent: int
+    dimensions: Dimensions
+    facts: list[Fact]
+    distortions: list[Distortion]
+
+    @property
+    def tally(self) -> Tally:
+        return combined(self.dimensions.values())
+
+
+class Event(msgspec.Struct, kw_only=True):
+    """One exchange with both sides. Its facts are those of the results that it was first to carry."""
+
+    request_id: str
+    ratio: float
+    """The share of tokens kept: the compressor's own claim where it made one."""
+    transforms: list[str]
+    dimensions: Dimensions
+    session: str
+    compressor: str
+    time: float
+    tokens_before: int
+    tokens_after: int
+
+
+class Savings(msgspec.Struct):
+    tokens_before: int = 0
+    tokens_after: int = 0
+
+    @property
+    def tokens_saved(self) -> int:
+        return self.tokens_before - self.tokens_after
+
+
+class Group(Savings):
+    """The results of one tool, content kind, conversation or compressor.
+
+    Tokens cover every sending of every result, changed or not. Facts cover changed results, once each.
+    """
+
+    changed: int = 0
+    untouched: int = 0
+    unmeasured: int = 0
+    distortions: int = 0
+    dimensions: Dimensions = msgspec.field(default_factory=no_facts)
+    needed: Tally = msgspec.field(default_factory=Tally)
+
+    @property
+    def tally(self) -> Tally:
+        return combined(self.dimensions.values())
+
+
+class Traffic(Savings):
+    """Whole requests: every message and tool definition, each time that it was sent."""
+
+    requests: int = 0
+    retrievals: int = 0
+    retrieval_tokens: int = 0
+    """What retrievals added to the bill beyond what `tokens_after` holds."""
+    net_tokens_saved: int = 0
+    repeated_calls: int = 0
+    """Calls made again, with the same arguments, after their result lost a fact."""
+    history_rewrites: int = 0
+    """Turns at which the compressor changed what it had already sent, which breaks the prompt cache."""
+    calls_without_result: int = 0
+    """Tool calls whose result the compressor removed from the request."""
+    provider_input_tokens: int = 0
+    provider_cache_read_tokens: int = 0
+    provider_cache_write_tokens: int = 0
+
+
+class NeededFact(msgspec.Struct, kw_only=True):
+    """A value that the agent later used, and had from tool results alone."""
+
+    text: str
+    dimension: Dimension
+    verdict: Verdict
+    """Whether it would still have been in view at the turn that used it."""
+    result: str | None
+    """The id of the result that held it. None when that result was untouched."""
+    tool_call_id: str
+    tool: str
+    session: str
+    used_by: str
+    """The tool that was called with it, or `answer`."""
+    used_in: str
+    """The part of the call or answer around it."""
+
+
+class Protection(msgspec.Struct):
+    """What exempting one tool from compression would cost and prevent."""
+
+    tool: str
+    tokens: int
+    lost: int
+    needed_lost: int
+    distortions: int
+
+
+class Unmeasured(msgspec.Struct):
+    """A result that could not be judged."""
+
+    tool_call_id: str
+    tool: str
+    session: str
+    reason: str
+
+
+class Report(msgspec.Struct, kw_only=True):
+    schema: int = SCHEMA
+    tokenizer: str
+    """`estimate`, or the name of the tokenizer that gave exact counts."""
+    traffic: Traffic
+    summary: Group
+    """All results together."""
+    aggregate: Dimensions
+    needed: Tally
+    needed_turns: int
+    """The turns at which needed facts could be looked for. With none, `needed` says nothing."""
+    needed_facts: list[NeededFact]
+    by_ratio_bucket: dict[str, Dimensions]
+    by_transform: dict[str, Dimensions]
+    """A name that ends in ` (inferred)` was worked out from the compressed text's form."""
+    by_fact_kind: dict[str, Tally]
+    by_reason: dict[str, int]
+    by_kind: dict[str, Group]
+    by_tool: dict[str, Group]
+    by_session: dict[str, Group]
+    by_compressor: dict[str, Group]
+    protect: list[Protection]
+    unmeasured: list[Unmeasured]
+    gaps: list[Gap]
+    """What the recording lacks: malformed lines, damage, dropped and unpaired requests."""
+    skipped_lines: int
+    events: list[Event]
+    results: list[Result]

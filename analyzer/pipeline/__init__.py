@@ -1,0 +1,1 @@
+"""Scans recordings, judges each distinct result once, and adds the verdicts up."""

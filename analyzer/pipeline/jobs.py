@@ -1,0 +1,71 @@
+"""The judging of one result, as a piece of work that can be cached or sent to another process."""
+
+from collections import Counter
+
+import msgspec
+
+from headroom_probes.analyzer.facts.spellings import holds
+from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.report import FactChoice
+from headroom_probes.analyzer.model.verdicts import (
+    VERDICTS,
+    Context,
+    Dimension,
+    Distortion,
+    Fact,
+    Judgement,
+    Reason,
+    Verdict,
+)
+from headroom_probes.analyzer.pipeline.inventory import Change, Texts
+from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
+
+
+class Job(msgspec.Struct):
+    change: Change
+    evidence: dict[str, bytes | None]
+    wanted: tuple[str, ...] = ()
+    """Values that the agent went on to use."""
+
+    @property
+    def key(self) -> str:
+        return digest(self.change.digest, self.change.tools, self.evidence, self.wanted)
+
+    def judge(self, config: Config) -> Judgement:
+        texts = unpack(self.change.texts, Texts)
+        tools = None if self.change.tools is None else frozenset(self.change.tools)
+        retrieved = {handle: unpack(text, str) if text else None for handle, text in self.evidence.items()}
+        context = Context(texts.is_error, texts.earlier, tools, retrieved)
+        return judge(texts.original, texts.compressed, context, config)
+
+
+class Outcome(msgspec.Struct, array_like=True):
+    """A judgement, less the facts that the report will not list."""
+
+    counts: list[tuple[Dimension, str, Verdict, Reason, int]]
+    """How many facts have each dimension, kind, verdict and reason."""
+    facts: list[Fact]
+    distortions: list[Distortion]
+    wanted: dict[str, Verdict]
+    form: str
+    unmeasured: str
+
+
+def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
+    judgement = job.judge(config)
+    facts = judgement.facts
+    counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
+    wanted: dict[str, Verdict] = {}
+    for value in job.wanted:
+        verdicts = {f.verdict for f in facts if holds(f.text, value)}
+        if verdicts:
+            wanted[value] = min(verdicts, key=VERDICTS.index)
+    if listed != "all":
+        facts = [fact for fact in facts if fact.verdict == listed]
+    rows = [(*key, count) for key, count in counts.items()]
+    return Outcome(rows, facts, judgement.distortions, wanted, judgement.form, judgement.unmeasured)
+
+
+def run_batch(config: Config, listed: FactChoice, jobs: list[Job]) -> list[bytes]:
+    return [pack(outcome_of(job, config, listed)) for job in jobs]

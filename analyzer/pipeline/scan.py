@@ -1,0 +1,302 @@
+"""One pass over records. An agent resends its history every turn, so all work here is done once a text."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Container, Iterable
+
+import msgspec
+
+from headroom_probes.analyzer.impact.needed import UseFinder
+from headroom_probes.analyzer.model import attribution
+from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, Sides, pair_definitions, pair_results
+from headroom_probes.analyzer.pipeline.inventory import Change, Retrieval, Scan, Seen, Texts, Turn, form_key
+from headroom_probes.analyzer.pipeline.packing import digest, pack
+from headroom_probes.records.markers.pointers import pointers
+from headroom_probes.records.markers.retrievals import retrieved_text
+from headroom_probes.records.model import Exchange, Gap, GapKind, Lookup, Message, Record, Request, ToolCall
+from headroom_probes.records.text.kinds import content_kind
+from headroom_probes.records.text.tokens import token_counter
+
+_ID_LENGTH = 12
+_ARGUMENTS_SHOWN = 500
+_MEMO_SIZE = 8192
+_DAMAGED = "its text was in a damaged part of the recording"
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Everything besides the records that a scan depends on."""
+
+    config: Config
+    select: Selection
+    tokenizer: str | None
+
+
+def scan(records: Iterable[Record], settings: Settings, skip: Container[int] = ()) -> Scan:
+    """`skip` holds the turns to leave out, by their index in a scan of them all."""
+    scanner = _Scanner(settings, skip)
+    for record in records:
+        scanner.add(record)
+    return scanner.finish()
+
+
+class _Sent(msgspec.Struct):
+    """An exchange with both sides."""
+
+    exchange: Exchange
+    original: Request
+    compressed: Request
+    session: str
+
+
+class _Scanner:
+    def __init__(self, settings: Settings, skip: Container[int]) -> None:
+        self._skip, self._indexes = skip, itertools.count()
+        self._scan = Scan()
+        self._select = settings.select
+        self._markers = settings.config.marker_set()
+        self._uses = UseFinder(settings.config)
+        self._results: dict[str, Seen] = {}
+        self._recent: dict[tuple[object, ...], tuple[Seen, str]] = {}
+        self._retrievals: set[tuple[str, str]] = set()
+        self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
+        memo = functools.lru_cache(maxsize=_MEMO_SIZE)
+        self._tokens = memo(token_counter(settings.tokenizer))
+        self._message_tokens = memo(self._count_message)
+        self._handles_asked = memo(self._find_handles_asked)
+        self._kind = memo(content_kind)
+        self._pointers = memo(pointers)
+
+    def add(self, record: Record) -> None:
+        if isinstance(record, Gap):
+            self._gaps[record.kind, record.reason, record.where] += record.count
+        elif isinstance(record, Lookup):
+            self._scan.lookups[record.handle] = None if record.text is None else pack(record.text)
+        elif not self._select.admits(record, session := record.conversation):
+            self._scan.filtered_out += 1
+        elif not (record.original and record.compressed):
+            self._add_one_sided(record)
+        elif next(self._indexes) not in self._skip:
+            self._add_turn(_Sent(record, record.original, record.compressed, session))
+
+    def finish(self) -> Scan:
+        self._scan.results = list(self._results.values())
+        self._scan.gaps = [Gap(kind, reason, n, where) for (kind, reason, where), n in self._gaps.items()]
+        return self._scan
+
+    def _add_one_sided(self, exchange: Exchange) -> None:
+        counts = self._scan.one_sided
+        if exchange.mode == "capture":
+            counts.captured += 1
+            reason = "captured with no compressor"
+        elif exchange.original:
+            counts.client_only += 1
+            reason = "seen only as the client sent it"
+        else:
+            counts.provider_only += 1
+            reason = "seen only as the provider got it"
+        request = exchange.original or exchange.compressed or Request()
+        has_results = any(message.role == "tool" for message in request.messages)
+        if exchange.note:
+            reason = f"{reason}: {exchange.note}"
+        if has_results:
+            self._gaps["unpaired", reason, ""] += 1
+        else:
+            self._gaps["notice", f"a request with no tool result, {reason}", ""] += 1
+
+    def _add_turn(self, sent: _Sent) -> None:
+        exchange, scan = sent.exchange, self._scan
+        turn = self._turn(sent)
+        asked = self._retrieval_calls(sent.compressed)
+        pairs = pair_results(sent.original, sent.compressed, lambda result: result.call_id in asked)
+        results: list[tuple[Message, str]] = []
+        for sides in (*pairs, *pair_definitions(sent.original, sent.compressed)):
+            seen, key = self._seen(sent, sides)
+            seen.times_sent += 1
+            if scan.last_forms.setdefault(key, seen.id) != seen.id:
+                scan.last_forms[key] = seen.id
+                turn.rewrites_history = True
+            results.append((sides.before, seen.id))
+        if turn.live:
+            self._add_retrievals(sent, asked)
+        elif exchange.reply:
+            reader = f"{sent.session}:{exchange.compressor}"
+            held = results[: len(pairs)]
+            scan.uses += self._uses.find(reader, sent.original, exchange.reply, held, len(scan.turns))
+            scan.needed_turns += 1
+        self._add_usage(exchange)
+        sizes, ids = (turn.tokens_before, turn.tokens_after), "".join([id for _, id in results])
+        turn.fingerprint = digest(turn.id, turn.time, turn.session, turn.compressor, sizes, ids)
+        scan.turns.append(turn)
+
+    def _turn(self, sent: _Sent) -> Turn:
+        exchange = sent.exchange
+        # A list that only one side recorded is not something that the compressor added.
+        with_tools = sent.original.tools is not None or exchange.mode == "replay"
+        before = self._request_tokens(sent.original, with_tools=sent.compressed.tools is not None)
+        after = self._request_tokens(sent.compressed, with_tools=with_tools)
+        ratio = after / before if before else 1.0
+        if exchange.tokens_before and exchange.tokens_after is not None:
+            ratio = exchange.tokens_after / exchange.tokens_before
+        return Turn(
+            id=exchange.id,
+            time=exchange.time,
+            session=sent.session,
+            model=exchange.model,
+            compressor=exchange.compressor,
+            live=exchange.mode == "live",
+            labels=attribution.plain_labels(exchange.transforms),
+            tokens_before=before,
+            tokens_after=after,
+            ratio=round(ratio, 4),
+        )
+
+    def _seen(self, sent: _Sent, sides: Sides) -> tuple[Seen, str]:
+        exchange = sent.exchange
+        failure = exchange.failures.get(sides.before.call_id)
+        earlier = self._pointed_at(sent, sides)
+        key = (sent.session, exchange.compressor, sides, failure, earlier)
+        if found := self._recent.get(key):
+            return found
+        if len(self._recent) >= _MEMO_SIZE:
+            self._recent.clear()
+        before, after = sides.before, sides.after or Message("tool")
+        unmeasured = sides.doubt
+        if failure is not None:
+            unmeasured = f"the compressor failed: {failure}"
+        elif before.damaged or after.damaged or any(message.damaged for _, message in earlier):
+            unmeasured = _DAMAGED
+        original_id = digest(sent.session, before.call_id, before.text, before.attachments)[:_ID_LENGTH]
+        texts = Texts(before.text, after.text, before.is_error, {at: m.text for at, m in earlier})
+        # Failing for another reason at a later turn does not make it another result.
+        form = (texts.compressed, texts.earlier, after.attachments, unmeasured and "unmeasured")
+        id = digest(original_id, exchange.compressor, form)[:_ID_LENGTH]
+        if id not in self._results:
+            self._results[id] = self._describe(sent, sides, texts, (id, original_id), unmeasured)
+        seen = self._results[id]
+        found = self._recent[key] = seen, form_key(exchange.compressor, seen)
+        return found
+
+    def _describe(self, sent: _Sent, sides: Sides, texts: Texts, ids: tuple[str, str], problem: str) -> Seen:
+        before, after = sides.before, sides.after
+        call = _call_of(before, sent.original)
+        seen = Seen(
+            *ids,
+            call_id=before.call_id,
+            tool=call.name if call else "unknown",
+            arguments=call.arguments[:_ARGUMENTS_SHOWN] if call else "",
+            call_digest=digest(call.name, call.arguments)[:_ID_LENGTH] if call and call.id else "",
+            turn=len(self._scan.turns),
+            kind=self._kind(texts.original),
+            tokens_before=self._tokens(texts.original),
+            tokens_after=self._tokens(texts.compressed),
+            unmeasured=problem,
+        )
+        if problem:
+            return seen
+        if after is None and call and call.id:
+            seen.left_call_open = _call_of(before, sent.compressed) is not None
+        if set(before.attachments) - set(after.attachments if after else ()):
+            seen.unmeasured = "an image or another binary part of it was changed or removed"
+        if texts.original != texts.compressed:
+            seen.change = self._change(sent, before, texts)
+        return seen
+
+    def _change(self, sent: _Sent, before: Message, texts: Texts) -> Change:
+        exchange, tools = sent.exchange, sent.compressed.tools
+        handles = self._markers.added_handles(texts.original, texts.compressed)
+        offered = None
+        if handles and tools is not None and exchange.mode != "replay" and not any(t.damaged for t in tools):
+            offered = tuple(sorted(tool.name for tool in tools))
+        if known := exchange.result_transforms.get(before.call_id):
+            labels, certain = attribution.plain_labels([known]), True
+        else:
+            is_definition = before.call_id.startswith(DEFINITION)
+            labels = attribution.candidates(exchange.transforms, definition=is_definition)
+            certain = (
+                len(labels) == 1 or len(set(sent.original.messages) - set(sent.compressed.messages)) == 1
+            )
+        return Change(pack(texts), digest(texts), tuple(sorted(handles)), offered, labels, certain)
+
+    def _pointed_at(self, sent: _Sent, sides: Sides) -> tuple[tuple[int, Message], ...]:
+        """The earlier messages, by wire index, that a compressed result says it repeats."""
+        if sides.after is None or sides.after is sides.before or not self._pointers(sides.after.text):
+            return ()
+        request = sent.compressed
+        shown: dict[int, Message] = {}
+        for position, message in zip(request.positions or range(2**31), request.messages, strict=False):
+            if message == sides.after:
+                break
+            # One message on the wire can hold several results.
+            if held := shown.get(position):
+                text, damaged = f"{held.text}\n{message.text}", held.damaged or message.damaged
+                message = Message("tool", text, damaged=damaged)
+            shown[position] = message
+        found: dict[int, Message] = {}
+        # What is pointed at may itself point further back.
+        pending = [sides.after]
+        while pending:
+            for pointer in self._pointers(pending.pop().text):
+                if pointer.message in shown and pointer.message not in found:
+                    found[pointer.message] = shown[pointer.message]
+                    pending.append(shown[pointer.message])
+        return tuple(sorted(found.items()))
+
+    def _add_retrievals(self, sent: _Sent, asked: dict[str, str]) -> None:
+        traffic = self._scan.traffic
+        self._note_retrievals(sent.session, sent.compressed, asked)
+        for followup in sent.exchange.followups:
+            if calls := self._retrieval_calls(followup.request):
+                self._note_retrievals(sent.session, followup.request, calls)
+            traffic.retrieval_tokens += self._request_tokens(followup.request, with_tools=True)
+        if asked:
+            # With no compressor the client would not have retrieved, so these tokens were never a saving.
+            own = [message for message in sent.original.messages if message.call_id in asked]
+            traffic.retrieval_tokens += sum(map(self._message_tokens, own))
+
+    def _note_retrievals(self, session: str, request: Request, asked: dict[str, str]) -> None:
+        for message in request.messages if asked else ():
+            key = (session, message.call_id)
+            if message.call_id in asked and not message.damaged and key not in self._retrievals:
+                self._retrievals.add(key)
+                text = retrieved_text(message)
+                packed = None if text is None else pack(text)
+                self._scan.retrievals.append(Retrieval(*key, asked[message.call_id], packed))
+
+    def _add_usage(self, exchange: Exchange) -> None:
+        traffic = self._scan.traffic
+        # In any other mode, the provider was counting the original.
+        replies = [exchange.reply, *(f.reply for f in exchange.followups)] if exchange.mode == "live" else []
+        for usage in (reply.usage for reply in replies if reply and reply.usage):
+            traffic.provider_input_tokens += usage.input_tokens
+            traffic.provider_cache_read_tokens += usage.cache_read_tokens
+            traffic.provider_cache_write_tokens += usage.cache_write_tokens
+
+    def _retrieval_calls(self, request: Request) -> dict[str, str]:
+        """By call id, the handle that each retrieval in the request asked for."""
+        return dict(pair for m in request.messages if m.calls for pair in self._handles_asked(m))
+
+    def _find_handles_asked(self, message: Message) -> list[tuple[str, str]]:
+        return [(call.id, handle) for call in message.calls if (handle := self._markers.retrieval(call))]
+
+    def _request_tokens(self, request: Request, *, with_tools: bool) -> int:
+        tools = request.tools if with_tools and request.tools else ()
+        return sum(map(self._message_tokens, request.messages)) + sum(
+            self._tokens(t.definition) for t in tools
+        )
+
+    def _count_message(self, message: Message) -> int:
+        calls = sum(self._tokens(call.name) + self._tokens(call.arguments) for call in message.calls)
+        return self._tokens(message.text) + calls
+
+
+def _call_of(result: Message, request: Request) -> ToolCall | None:
+    """The call that a result answers: the last with its id before it. A definition's call has no id."""
+    if result.call_id.startswith(DEFINITION):
+        return ToolCall("", result.call_id.removeprefix(DEFINITION), "")
+    messages = request.messages
+    end = next((at for at in reversed(range(len(messages))) if messages[at] is result), len(messages))
+    calls = (call for message in reversed(messages[:end]) for call in message.calls)
+    return next((call for call in calls if call.id == result.call_id), None)

@@ -1,0 +1,114 @@
+"""Runs work in this process, on every core, or on a Dask cluster. Answers always come back in order."""
+
+import contextlib
+import functools
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, Protocol
+
+from headroom_probes.analyzer.pipeline.cache import rules_version
+from headroom_probes.records.errors import MissingExtra, ProbesError
+
+_CONNECT_SECONDS = 10
+_WAIT_FOR_WORKERS_SECONDS = 60
+
+
+class Workers(Protocol):
+    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], *, heavy: bool) -> Generator[R]:
+        """`heavy` says that the work is worth starting processes for."""
+        ...
+
+    def close(self) -> None: ...
+
+
+def start_workers(jobs: int | None, scheduler: str | None) -> contextlib.closing[Workers]:
+    workers: Workers = _Cluster(scheduler) if scheduler else _Cores(jobs or _core_count())
+    return contextlib.closing(workers)
+
+
+def _core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Cores:
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], *, heavy: bool) -> Generator[R]:
+        count = min(self._count, len(items))
+        if count < 2 or not heavy:
+            yield from map(work, items)
+            return
+        import multiprocessing
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+        # A fork starts with the rules already compiled, but is only safe on Linux.
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        pool = ProcessPoolExecutor(count, context, initializer=_prepare_process)
+        try:
+            yield from pool.map(functools.partial(_then_collect, work), items)
+        except BrokenProcessPool as error:
+            raise ProbesError("A worker process died, perhaps for want of memory. Try --jobs 1.") from error
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        """Each `map` has already stopped its processes."""
+
+
+def _prepare_process() -> None:
+    # Ctrl-C ends a worker at once and quietly; the parent reports it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The work makes millions of small objects and few cycles, which wait for the end of each item.
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+
+def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
+    answer = work(item)
+    # A scan's memos refer back to it, and hold all the texts that it read.
+    gc.collect()
+    return answer
+
+
+class _Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise MissingExtra.named("cluster", "--scheduler") from error
+        try:
+            self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ProbesError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        try:
+            self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
+        except TimeoutError as error:
+            self.close()
+            raise ProbesError(f"The Dask scheduler at {address} has no workers.") from error
+
+    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], *, heavy: bool) -> Generator[R]:
+        from concurrent.futures import CancelledError
+
+        import distributed
+
+        # Each item is bound to its task, or Dask would look inside it for a graph of its own.
+        tasks = (functools.partial(_with_same_rules, rules_version(), work, item) for item in items)
+        futures = [self._client.submit(task, pure=False) for task in tasks][::-1]
+        try:
+            while futures:
+                yield futures.pop().result()
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise ProbesError(f"The Dask cluster could not finish: {error}") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _with_same_rules[T, R](version: str, work: Callable[[T], R], item: T) -> R:
+    if version != rules_version():
+        raise ProbesError("A Dask worker has another version of headroom-probes. Install this one there.")
+    return work(item)

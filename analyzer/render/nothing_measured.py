@@ -1,0 +1,45 @@
+"""Tells a user whose recording gave no verdict what to check."""
+
+import shlex
+
+from headroom_probes.analyzer.model.report import Report
+from headroom_probes.analyzer.pipeline.ledger import Ledger
+from headroom_probes.analyzer.render.sentences import count
+from headroom_probes.records.importers.sources import FORMATS
+
+
+def why_nothing_was_measured(report: Report, ledger: Ledger, paths: list[str]) -> str:
+    summary, sides = report.summary, ledger.one_sided
+    where = shlex.join(paths) or "DIR"
+    requests = count(len(report.events), "request")
+    if report.unmeasured:
+        first = report.unmeasured[0].reason
+        return f"Nothing was judged: {count(summary.unmeasured, 'result')} unmeasured. The first: {first}."
+    if summary.untouched:
+        return (
+            f"Compression changed none of the {count(summary.untouched, 'tool result')} in {requests}. "
+            "Check that the compressor is on and in the path, and that the results are large enough for it."
+        )
+    if ledger.results or ledger.filtered_out:
+        return "Nothing that was recorded matches the filters."
+    if clients := sides.captured + sides.client_only:
+        advice = (
+            f"Only the client's side of {count(clients, 'request')} was captured, so there is nothing to "
+            "compare. To see what a compressor would do to them, run:\n"
+            f"  headroom-probes replay {where} --compressor reference"
+        )
+        if sides.client_only:
+            advice += "\nTo record a live compressor, give it the provider-side URL that `record` prints."
+        return advice
+    if sides.provider_only:
+        return (
+            f"Only the provider's side of {count(sides.provider_only, 'request')} was captured, so the "
+            "originals are unknown. Give the agent the client-side URL that this prints:\n"
+            "  headroom-probes record"
+        )
+    if report.events:
+        return f"The {requests} held no tool result. Record an agent that calls tools."
+    return (
+        f"No request was found in {', '.join(paths) or 'the records'}. Check that the agent's traffic "
+        f"reached the recorder, and that this is the folder that it wrote to. This reads {FORMATS}."
+    )

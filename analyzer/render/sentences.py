@@ -1,0 +1,223 @@
+"""The sentences that every view shares, so that they all say the same thing."""
+
+import json
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+
+from headroom_probes.analyzer.model.report import NeededFact, Protection, Report, Result, Savings
+from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.verdicts import Fact, Tally
+from headroom_probes.records.files import Location
+from headroom_probes.records.model import Gap
+
+REASONS = {
+    "verbatim": "It stands there as it was.",
+    "reformatted": "It is written another way, and can be rebuilt exactly.",
+    "referenced": "The result points to an earlier one that still shows it.",
+    "verified": "A marker covers it, and the text behind the marker was seen to hold it.",
+    "claimed": "A marker covers it, but nothing shows whether the marker works.",
+    "dropped": "It is absent, and no marker covers it.",
+    "altered": "A changed form stands in its place.",
+    "dangling": "A marker covers it, but retrieval failed or gave a text without it.",
+    "no_tool": "A marker covers it, but the agent was offered no tool to follow the marker.",
+}
+REPAIRS = {
+    "no_tool": "Offer the agent the compressor's retrieval tool",
+    "dangling": "Check what the compressor's store keeps, and for how long",
+}
+DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def saved(savings: Savings) -> str:
+    """The share of tokens saved. It is negative where compression made the text longer."""
+    return percent(savings.tokens_saved, savings.tokens_before)
+
+
+def headline(savings: Savings, tally: Tally, distortions: int = 0, unmeasured: int = 0) -> str:
+    """The answer, with whatever would make a small share of lost facts misleading."""
+    verb = "Saved" if savings.tokens_saved >= 0 else "Added"
+    tokens = f"{verb} {percent(abs(savings.tokens_saved), savings.tokens_before)} of tokens"
+    if not savings.tokens_before:
+        tokens = "No tokens to save"
+    facts = f"lost {percent(tally.lost, tally.total)} of facts" if tally.total else "found no facts to judge"
+    caveats = [count(distortions, "distortion")] if distortions else []
+    caveats += [f"{count(unmeasured, 'result')} unmeasured"] if unmeasured else []
+    return f"{tokens}, {facts}" + (f"; {', '.join(caveats)}" if caveats else "")
+
+
+def tokens(savings: Savings, tokenizer: str) -> str:
+    method = "estimated" if tokenizer == "estimate" else tokenizer
+    return f"{savings.tokens_before:,} before, {savings.tokens_after:,} after ({method})"
+
+
+def verdicts(tally: Tally) -> str:
+    return f"{tally.retained:,} retained, {tally.recoverable:,} recoverable, {tally.lost:,} lost"
+
+
+def fact(found: Fact) -> str:
+    return f"{found.label}: {found.text}" if found.label else found.text
+
+
+def reason(name: str) -> str:
+    """What a reason means, and what to do about it where that is known."""
+    return f"{REASONS[name]} {REPAIRS[name]}." if name in REPAIRS else REASONS[name]
+
+
+def unusual(found: Fact) -> str:
+    """A lost fact's reason, unless it is the usual one."""
+    return "" if found.reason == "dropped" else found.reason
+
+
+def user(found: NeededFact) -> str:
+    return "the answer" if found.used_by == "answer" else found.used_by
+
+
+def arguments(text: str) -> str:
+    """A call's JSON arguments without the punctuation. Mask them first: this can drop a secret's name."""
+    # A report keeps only the start of long arguments, which mostly ends inside a string.
+    for ending in ("", '"}', '"]}'):
+        try:
+            given = json.loads(text + ending, parse_float=Decimal)
+        except (ValueError, ArithmeticError, RecursionError):
+            continue
+        if not isinstance(given, dict):
+            break
+        values = {name: _plain(value) for name, value in given.items()}
+        if len(values) == 1 and isinstance(only := next(iter(given.values())), str):
+            return only
+        return " ".join(f"{name}={value}" for name, value in values.items())
+    return text
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
+        return shlex.join(value)
+    if isinstance(value, str | Decimal):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=float)
+
+
+def transforms(result: Result) -> str:
+    names = ", ".join(result.transforms)
+    return f"{names} (inferred)" if names and result.transform_inferred else names
+
+
+def loss(result: Result) -> str:
+    said = f"{result.tally.lost:,} of {count(result.tally.total, 'fact')} lost"
+    return said if result.transforms in ([], ["unknown"]) else f"{said} to {transforms(result)}"
+
+
+def about(result: Result) -> str:
+    """A result's kind of content, and what was done to it."""
+    said = result.kind if result.transforms in ([], ["unknown"]) else f"{result.kind}; {transforms(result)}"
+    return said if result.compressor in ("", *result.transforms) else f"{said}; by {result.compressor}"
+
+
+def fold(lines: int, characters: int, *, same: bool) -> str:
+    """What a view hides, in words that cannot be taken for something that the compressor left out."""
+    size = count(lines, "line") if lines > 1 else count(characters, "character")
+    return f"{size} {'unchanged' if same else 'not shown'}"
+
+
+def place(path: Location) -> str:
+    """A recording's own name, without the folders above it."""
+    return os.fspath(path).rstrip("/\\").replace("\\", "/").rpartition("/")[2]
+
+
+def results(report: Report) -> str:
+    summary = report.summary
+    return f"{summary.changed:,} changed, {summary.untouched:,} untouched, {summary.unmeasured:,} unmeasured"
+
+
+def facts(report: Report) -> str:
+    return f"{verdicts(report.summary.tally)}, in changed results"
+
+
+def needed(report: Report) -> str:
+    if not report.needed_turns:
+        return "not measured: the agent must have seen the originals"
+    if not report.needed.total:
+        return "the agent used no value that it had from tool results alone"
+    return f"{verdicts(report.needed)}, of the values used later"
+
+
+def recoveries(report: Report) -> str:
+    """How far `recoverable` can be trusted. Empty when no fact rests on an untested marker."""
+    if not (claimed := report.by_reason.get("claimed", 0)):
+        return ""
+    whole = report.summary.tally.recoverable
+    share = "All" if claimed == whole else f"{percent(claimed, whole)} of the"
+    return f"{share} recoverable facts rest on untested markers."
+
+
+def repairs(report: Report) -> list[str]:
+    """What would win back the facts behind markers that do not work."""
+    faults = {"no_tool": "that it cannot follow", "dangling": "that fail"}
+    return [
+        f"{REPAIRS[reason]}: {count(facts, 'fact')} lost behind markers {fault}."
+        for reason, fault in faults.items()
+        if (facts := report.by_reason.get(reason, 0))
+    ]
+
+
+def costs(report: Report) -> list[str]:
+    """What the savings cost elsewhere, where there is something to say."""
+    traffic, said = report.traffic, []
+    if traffic.retrievals or traffic.retrieval_tokens:
+        net = percent(traffic.net_tokens_saved, traffic.tokens_before)
+        said.append(f"{net} of tokens saved, net of {count(traffic.retrievals, 'retrieval')}.")
+    if traffic.repeated_calls:
+        said.append(f"The agent repeated {count(traffic.repeated_calls, 'call')} after a loss.")
+    if traffic.history_rewrites:
+        said.append(
+            f"The compressor rewrote history at {count(traffic.history_rewrites, 'turn')}, "
+            "which breaks the provider's prompt cache."
+        )
+    if traffic.calls_without_result:
+        said.append(f"The compressor left {count(traffic.calls_without_result, 'tool call')} with no result.")
+    if traffic.provider_cache_read_tokens or traffic.provider_cache_write_tokens:
+        said.append(
+            f"The provider counted {traffic.provider_input_tokens:,} input tokens: "
+            f"{traffic.provider_cache_read_tokens:,} read from its cache and "
+            f"{traffic.provider_cache_write_tokens:,} written to it."
+        )
+    return said
+
+
+def prevented(exempt: Protection) -> str:
+    needed = f" ({exempt.needed_lost:,} needed)" if exempt.needed_lost else ""
+    losses = [count(exempt.lost, "lost fact") + needed] if exempt.lost or needed else []
+    return ", ".join([*losses, *([count(exempt.distortions, "distortion")] if exempt.distortions else [])])
+
+
+def price(exempt: Protection, report: Report) -> str:
+    """The tokens that protecting a tool costs, and their share of the savings."""
+    share = f" ({percent(exempt.tokens, report.traffic.tokens_saved)})"
+    return f"{max(exempt.tokens, 0):,}" + share * (0 < exempt.tokens <= report.traffic.tokens_saved)
+
+
+def gap_counts(gaps: Iterable[Gap]) -> str:
+    counts: Counter[str] = Counter()
+    for each in gaps:
+        counts[each.kind] += each.count
+    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
+
+
+def gap(missing: Gap) -> str:
+    place = f"{missing.where}: " if missing.where else ""
+    remarks = [missing.kind] * (missing.kind != "notice") + [f"{missing.count:,} times"] * (missing.count > 1)
+    return f"{place}{missing.reason.rstrip('.')}" + (f" ({', '.join(remarks)})" if remarks else ".")
+
+
+def command(name: str, paths: Iterable[Location], *arguments: str) -> str:
+    """A command line that can be pasted into a shell."""
+    given = [os.fspath(path) for path in paths]
+    places = [f"./{path}" if path.startswith("-") else path for path in given] or ["PATH"]
+    return shlex.join(["headroom-probes", name, *places, *arguments])

@@ -1,0 +1,1 @@
+"""Model clients and answer scoring, for the gate and the tiers."""

@@ -1,0 +1,108 @@
+"""Adds up what calls cost, and refuses the call that could pass the budget."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+import msgspec
+
+from headroom_probes.benchmarks.asking.errors import Unmeasured
+from headroom_probes.records.errors import MissingExtra, ProbesError
+from headroom_probes.records.model import Usage
+
+type Price = tuple[float, float]
+"""US dollars for a million input tokens, and for a million output tokens."""
+
+
+class Spend(msgspec.Struct):
+    calls: int = 0
+    cached_calls: int = 0
+    estimated_calls: int = 0
+    """Calls whose reply stated no usage, so their tokens are estimates."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = 0.0
+    """None when a model has no known price."""
+    budget_usd: float | None = None
+
+
+class Meter:
+    """Shared by every client of a run, and safe to use from threads."""
+
+    def __init__(self, budget_usd: float | None = None, price: Price | None = None) -> None:
+        self.spend = Spend(budget_usd=budget_usd)
+        self._price = price
+        self._changed = threading.Condition()
+        self._held: list[float] = []
+        self._dearest = 0.0
+        self._stopped = False
+
+    def cost(self, model: str, usage: Usage) -> float | None:
+        if self._price is not None:
+            return (usage.input_tokens * self._price[0] + usage.output_tokens * self._price[1]) / 1e6
+        try:
+            import genai_prices
+        except ImportError as error:
+            raise MissingExtra.named("bench", "Pricing a model") from error
+        cached = min(usage.cache_read_tokens, usage.input_tokens)
+        counts = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=cached,
+            cache_write_tokens=min(usage.cache_write_tokens, usage.input_tokens - cached),
+        )
+        try:
+            return float(genai_prices.calc_price(counts, model_ref=model).total_price)
+        except LookupError:
+            return None
+
+    def require_price(self, model: str) -> None:
+        if self.spend.budget_usd is not None and self.cost(model, Usage()) is None:
+            raise ProbesError(
+                f"No price is known for {model}, so a budget cannot be kept. "
+                "Give --price IN OUT, in dollars for a million tokens."
+            )
+
+    @contextlib.contextmanager
+    def reserve(self, model: str, most: Usage) -> Iterator[None]:
+        """Holds the most that a call can cost while it is in flight."""
+        budget = self.spend.budget_usd
+        if budget is None:
+            yield
+            return
+        bound = self.cost(model, most) or 0.0
+        with self._changed:
+            while True:
+                # A gateway can bill for more than was sent, so the first call goes alone to find out.
+                amount = max(bound, self._dearest)
+                fits = (self.spend.usd or 0.0) + sum(self._held) + amount <= budget
+                if self._stopped or not (fits or self._held):
+                    self._stopped = True
+                    raise Unmeasured(f"stopped before passing the budget of ${budget:g}")
+                if fits and (self.spend.calls or not self._held):
+                    break
+                self._changed.wait()
+            self._held.append(amount)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held.remove(amount)
+                self._changed.notify_all()
+
+    def count(self, asked: str, answered: str, usage: Usage, *, estimated: bool = False) -> None:
+        cost = self.cost(answered, usage)
+        if cost is None:
+            cost = self.cost(asked, usage)
+        with self._changed:
+            spend = self.spend
+            spend.calls += 1
+            spend.estimated_calls += estimated
+            spend.input_tokens += usage.input_tokens
+            spend.output_tokens += usage.output_tokens
+            spend.usd = None if cost is None or spend.usd is None else spend.usd + cost
+            self._dearest = max(self._dearest, cost or 0.0)
+
+    def count_cached(self) -> None:
+        with self._changed:
+            self.spend.cached_calls += 1

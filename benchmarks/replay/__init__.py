@@ -1,0 +1,1 @@
+"""Runs recorded requests through a compressor."""

@@ -1,0 +1,127 @@
+"""Runs recorded requests through a compressor, turn by turn."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
+from headroom_probes.compressors.guard import failed
+from headroom_probes.records.importers.repeats import without_repeats
+from headroom_probes.records.markers.definitions import MarkerSet
+from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
+from headroom_probes.records.storage.writer import WriteError, Writer
+
+PATIENCE = 3
+"""After this many timeouts in a row, the rest of a conversation is left unmeasured."""
+
+
+def replay(
+    records: Iterable[Record], compressor: Compressor, *, markers: MarkerSet | None = None
+) -> Iterator[Record]:
+    """The records of a new recording: each original request beside what `compressor` makes of it.
+
+    The compressor gets one request at a time, as it was sent, so it never sees the future.
+    """
+    run = _Run(compressor, markers or MarkerSet.builtin())
+    for record in without_repeats(records, originals_only=True):
+        # The source's lookups, and its notices about no file, are about another compressor.
+        if isinstance(record, Gap) and (record.kind != "notice" or record.where):
+            yield record
+        elif isinstance(record, Exchange):
+            yield from run.turn(record)
+    if run.without_original:
+        yield Gap(
+            "unpaired",
+            "only the compressed request was recorded, so it was not replayed",
+            run.without_original,
+        )
+
+
+def write_recording(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
+    """Writes records as they come. A run that is cut short keeps what it has, and says that it was."""
+    with Writer(folder) as writer:
+        try:
+            for record in records:
+                writer.write(record)
+        except BaseException:
+            with contextlib.suppress(WriteError):
+                writer.write(Gap("dropped", "the run was stopped before its end"))
+            raise
+
+
+def _saw_original(source: Exchange) -> bool:
+    """What an agent did with another compressor's output says nothing of what it needed from the original."""
+    if source.mode != "live":
+        return True
+    return bool(
+        source.original and source.compressed and source.original.messages == source.compressed.messages
+    )
+
+
+class _Run:
+    def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
+        self.without_original = 0
+        self._compressor = compressor
+        self._markers = markers
+        self._notices: set[str] = set()
+        self._timeouts: Counter[str] = Counter()
+        # By hash, so that the texts of finished conversations can be freed.
+        self._searched: set[int] = set()
+
+    def turn(self, source: Exchange) -> Iterator[Record]:
+        if source.original is None:
+            self.without_original += 1
+            return
+        answer = self._compress(source.original, source)
+        for notice in answer.notices:
+            if notice not in self._notices:
+                self._notices.add(notice)
+                yield Gap("notice", notice)
+        yield Exchange(
+            id=source.id,
+            original=source.original,
+            compressed=answer.request,
+            time=source.time,
+            mode="replay",
+            provider=source.provider,
+            model=source.model,
+            session=source.conversation,
+            compressor=self._compressor.name,
+            reply=source.reply if _saw_original(source) else None,
+            transforms=tuple(answer.transforms),
+            result_transforms=answer.result_transforms,
+            failures=answer.failures,
+        )
+        # Asked now: a store forgets, and the agent would have asked at this turn too.
+        yield from self._lookups(source.original, answer.request, source.time)
+
+    def _compress(self, request: Request, source: Exchange) -> Compressed:
+        conversation = source.conversation
+        if not request.tools and not any(message.role == "tool" for message in request.messages):
+            return Compressed(request)
+        if self._timeouts[conversation] >= PATIENCE:
+            return failed(request, f"not tried, after {PATIENCE} timeouts in a row in this conversation")
+        answer = compress_safely(self._compressor, request, model=source.model)
+        if answer.timed_out:
+            self._timeouts[conversation] += 1
+        elif request.messages and request.messages[-1].role == "tool":
+            del self._timeouts[conversation]
+        return answer
+
+    def _lookups(self, original: Request, compressed: Request, time: float) -> Iterator[Lookup]:
+        before = {message.call_id: message.text for message in original.messages if message.role == "tool"}
+        pairs = [(before.get(m.call_id, ""), m.text) for m in compressed.messages if m.role == "tool"]
+        definitions = {tool.name: tool.definition for tool in original.tools or ()}
+        pairs += [(definitions.get(tool.name, ""), tool.definition) for tool in compressed.tools or ()]
+        for old, new in pairs:
+            if old == new or (key := hash((old, new))) in self._searched:
+                continue
+            self._searched.add(key)
+            for handle in dict.fromkeys(self._markers.store_handles(old, new)):
+                lookup = expand_safely(self._compressor, handle)
+                if lookup is None:
+                    break
+                yield msgspec.structs.replace(lookup, time=time)

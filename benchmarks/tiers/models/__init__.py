@@ -1,1 +1,0 @@
-"""Calls to a model: retried, cached and metered."""

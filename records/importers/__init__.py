@@ -1,0 +1,1 @@
+"""Finds and recognises files, and reads each format as records."""

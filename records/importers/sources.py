@@ -1,0 +1,203 @@
+"""Finds the files under some paths, tells each one's format by its content, and reads it as records."""
+
+import contextlib
+import functools
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from headroom_probes.records.errors import NothingMeasured, ProbesError
+from headroom_probes.records.files import (
+    Location,
+    UnreadableFile,
+    filesystem,
+    is_plain,
+    is_url,
+    open_raw,
+    read_lines,
+    reading,
+    utf8_blocks,
+)
+from headroom_probes.records.importers import headroom_jsonl
+from headroom_probes.records.model import Gap, Record
+from headroom_probes.records.storage import frames
+from headroom_probes.records.storage.reader import read_record_file
+
+FORMATS = "record files, Headroom JSONL, mitmproxy dumps, HAR and agent transcripts"
+
+_HEADROOM_PREFIX = "compression-events-"
+_SNIFFED_BYTES = 4096
+_SNIFFED_LINES = 20
+_ARCHIVE = re.compile(
+    rb"(?P<zip>PK\x03\x04)|(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh\d1AY&SY)|(?P<tar>.{257}ustar(?:  )?\0)", re.DOTALL
+)
+
+
+class Source(msgspec.Struct, frozen=True):
+    """A file, or a stretch of whole lines in a large Headroom recording."""
+
+    name: str
+    """As the user would write it."""
+    location: str
+    """An absolute path or a URL, which holds in another process too."""
+    size: int
+    stamp: str
+    """Changes when the file does."""
+    named: bool = False
+    """The user named this very file, so it is an error if it cannot be read."""
+    span: tuple[int, int] | None = None
+
+
+def read(paths: Location | Iterable[Location]) -> Iterator[Record]:
+    """Every record under the given files, folders and URLs. What cannot be read comes as a `Gap`."""
+    for source in find_sources(paths):
+        yield from read_source(source)
+
+
+def find_sources(paths: Location | Iterable[Location]) -> list[Source]:
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    found: dict[str, Source] = {}
+    for path in paths:
+        with reading(path):
+            for source in _remote(str(path)) if is_url(path) else _local(Path(path).expanduser()):
+                found.setdefault(source.location, source)
+    if not found:
+        raise NothingMeasured(
+            f"No files in {', '.join(map(str, paths))}. Check that this is the folder that the recorder "
+            "wrote to, and that the agent's traffic reached the recorder."
+        )
+    return list(found.values())
+
+
+def read_source(source: Source) -> Iterator[Record]:
+    started = False
+    try:
+        for record in _records(source):
+            started = True
+            yield record
+    except UnreadableFile as error:
+        if source.named and not started:
+            raise
+        yield Gap("unreadable", str(error), 1, source.name)
+
+
+def split(source: Source, size: int) -> list[Source]:
+    """A large Headroom recording as stretches of about `size` bytes. Any other file stays whole."""
+    if source.size <= size:
+        return [source]
+    # An unreadable file is reported when it is read.
+    with contextlib.suppress(UnreadableFile), open_raw(source.location) as file:
+        head = file.read(_SNIFFED_BYTES)
+        is_text = is_plain(head) and not head.startswith(frames.MAGIC) and not _ARCHIVE.match(head)
+        if is_text and _is_headroom(source, head):
+            cuts = [0]
+            while cuts[-1] < source.size:
+                file.seek(cuts[-1] + size)
+                file.readline()
+                cuts.append(min(file.tell(), source.size))
+            return [msgspec.structs.replace(source, span=span) for span in itertools.pairwise(cuts)]
+    return [source]
+
+
+def _local(path: Path) -> Iterator[Source]:
+    if not path.exists():
+        raise ProbesError(f"{path} does not exist. Give a recording's folder, or a file in it.")
+    if not path.is_dir():
+        if not path.is_file():
+            raise ProbesError(f"{path} is a pipe or a device. Save its content to a file first.")
+        yield _local_file(path, named=True)
+        return
+
+    def fail(error: OSError) -> None:
+        raise UnreadableFile(f"Cannot read {error.filename}: {error.strerror}.")
+
+    for folder, folders, names in os.walk(path, onerror=fail):
+        folders[:] = sorted(name for name in folders if name != ".git")
+        for file in sorted(Path(folder, name) for name in names):
+            # A recorder with a disk cap may remove a file at any time.
+            with contextlib.suppress(FileNotFoundError):
+                if file.is_file():
+                    yield _local_file(file, named=False)
+
+
+def _local_file(path: Path, *, named: bool) -> Source:
+    status = path.stat()
+    stamp = f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+    return Source(str(path), str(path.resolve()), status.st_size, stamp, named)
+
+
+def _remote(url: str) -> Iterator[Source]:
+    fs, path = filesystem(url)
+    fs.invalidate_cache()
+    if not fs.exists(path):
+        raise ProbesError(f"{url} does not exist. Check the address, and that you may list it.")
+    if fs.isfile(path):
+        yield Source(url, url, fs.size(path), str(fs.ukey(path)), named=True)
+        return
+    files = fs.find(path, detail=True)
+    # A folder's own files come before its subfolders, as they do on disk.
+    for name in sorted(files, key=lambda name: (name.split("/")[:-1], name)):
+        if files[name]["type"] == "file" and not name.endswith("/"):
+            location = fs.unstrip_protocol(name)
+            yield Source(location, location, files[name]["size"], str(fs.ukey(name)))
+
+
+def _records(source: Source) -> Iterator[Record]:
+    if source.span:
+        start, end = source.span
+        lines_before = functools.cache(lambda: sum(1 for _ in _lines_between(source, 0, start)))
+        lines = _lines_between(source, start, end)
+        return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {lines_before() + at + 1}")
+    with open_raw(source.location) as file:
+        head = file.read(_SNIFFED_BYTES)
+        if (frames.MAGIC in head or source.name.endswith(frames.SUFFIX)) and not _ARCHIVE.match(head):
+            return read_record_file(head + file.read(), source.name)
+    opening = next(utf8_blocks(source.location), b"")
+    # Most lines in a tar file would parse, and give a report on part of the recording.
+    if archive := _ARCHIVE.match(opening):
+        advice = f"packed with {archive.lastgroup}, so unpack it first"
+        return _pass_over(source, f"is {advice}", advice)
+    if _is_headroom(source, opening):
+        lines = read_lines(source.location)
+        return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {at + 1}")
+
+    from headroom_probes.records.importers.dumps import read_dump
+    from headroom_probes.records.importers.transcripts import read_transcript
+
+    for reader in (read_dump, read_transcript):
+        if (records := reader(source.location)) is not None:
+            return records
+    fault = f"is in no format that this reads: {FORMATS}" if opening else "is empty"
+    return _pass_over(source, fault, "not a recording or a transcript")
+
+
+def _pass_over(source: Source, fault: str, note: str) -> Iterator[Record]:
+    if source.named:
+        raise UnreadableFile(f"{source.name} {fault}.")
+    return iter([Gap("notice", f"passed over: {note}", 1, source.name)])
+
+
+def _is_headroom(source: Source, opening: bytes) -> bool:
+    if headroom_jsonl.is_reshaped(opening):
+        raise UnreadableFile(
+            f"{source.name} holds Headroom's events, but not one a line. "
+            "`jq -c '[.] | flatten[]' FILE` prints them in that form."
+        )
+    lines = (line for line in read_lines(source.location) if line and not line.isspace())
+    if any(map(headroom_jsonl.is_event, itertools.islice(lines, _SNIFFED_LINES))):
+        return True
+    # By its name too, so that a recording with nothing but bad lines is counted and not passed over.
+    name = Path(source.name).name
+    return name.startswith(_HEADROOM_PREFIX) and name.endswith(".jsonl")
+
+
+def _lines_between(source: Source, start: int, end: int) -> Iterator[bytes]:
+    with open_raw(source.location) as file:
+        file.seek(start)
+        while start < end and (line := file.readline()):
+            start += len(line)
+            yield line

@@ -1,0 +1,1 @@
+"""What compressors leave in place of removed text, and the calls that follow it."""

@@ -1,0 +1,200 @@
+"""Finds the markers and notices that compressors leave."""
+
+import functools
+import hashlib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import regex
+
+from headroom_probes.records.markers.retrievals import (
+    handle_argument,
+    is_named,
+    is_shell,
+    reads_files,
+    shell_command,
+)
+from headroom_probes.records.model import ToolCall
+from headroom_probes.records.text.escapes import Unescaped, lines_with, unescape
+
+type Way = Literal["tool", "shell", "file", "none"]
+type Digest = Literal["sha256", "md5", "sha1"]
+
+_FEW_MARKERS = 10
+
+
+class MarkerStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One compressor's way of saying that it left something out."""
+
+    name: str
+    pattern: str
+    """A regular expression. Its group `handle` is what the model must ask for; a notice has none."""
+    way: Way = "none"
+    """What the model needs to follow the marker."""
+    tools: tuple[str, ...] = ()
+    """The retrieval tools that take the handle."""
+    command: str = ""
+    """A regular expression, with a group `handle`, for the shell command that retrieves."""
+    hints: tuple[str, ...] = ()
+    """Only lines that hold one of these are searched. With none, every line is."""
+    digests: tuple[Digest, ...] = ("sha256", "md5", "sha1")
+    """The hashes that the handle may be the start of."""
+    reach: tuple[int, int] | None = None
+    """How far a match can stretch before and after a hint. None: over the whole line."""
+
+
+class Marker(msgspec.Struct, frozen=True):
+    start: int
+    end: int
+    handle: str
+    """Empty for a notice with no way back."""
+    style: MarkerStyle
+
+
+class MarkerSet:
+    """The styles to look for. Where two matches overlap, the earlier style wins."""
+
+    def __init__(self, styles: Iterable[MarkerStyle]) -> None:
+        self.styles = tuple(styles)
+        self._ranks_by_hint: dict[str, list[int]] = {}
+        for rank, style in enumerate(self.styles):
+            for hint in style.hints or ("",):
+                self._ranks_by_hint.setdefault(hint, []).append(rank)
+
+    @staticmethod
+    @functools.cache
+    def builtin() -> "MarkerSet":
+        data = tomllib.loads(Path(__file__).with_name("markers.toml").read_text(encoding="utf-8"))
+        return MarkerSet(msgspec.convert(data["markers"], list[MarkerStyle]))
+
+    def extended(self, styles: Iterable[MarkerStyle]) -> "MarkerSet":
+        """This set with more styles, which take precedence."""
+        return MarkerSet((*styles, *self.styles))
+
+    def find(self, text: str) -> list[Marker]:
+        """The markers and notices in a text, in order, also where they stand escaped in a JSON string."""
+        lines: dict[tuple[int, int], set[int]] = {}
+        for hint, ranks in self._ranks_by_hint.items():
+            for line in lines_with(hint, text):
+                lines.setdefault(line, set()).update(ranks)
+        found: list[Marker] = []
+        for (start, end), wanted in sorted(lines.items()):
+            found += _find_in_line(text[start:end], start, [self.styles[rank] for rank in sorted(wanted)])
+        return found
+
+    def added(self, original: str, compressed: str) -> list[Marker]:
+        """The markers and notices in `compressed` that the compressor put there."""
+        found = self.find(compressed)
+        # One search for each of many handles would be quadratic.
+        many = len(found) > _FEW_MARKERS
+        # A handle of letters and digits reads the same however it is escaped.
+        doubtful = {m.style for m in found if many or not m.handle.isalnum() or m.handle in original}
+        if not doubtful:
+            return found
+        styles = MarkerSet(style for style in self.styles if style in doubtful)
+        before = {_identity(marker, original) for marker in styles.find(original)}
+        return [marker for marker in found if _identity(marker, compressed) not in before]
+
+    def added_handles(self, original: str, compressed: str) -> set[str]:
+        """The handles of the markers that the compressor added. Quicker, as it looks for no notice."""
+        return {marker.handle for marker in self._with_handles.added(original, compressed)} - {""}
+
+    def store_handles(self, original: str, compressed: str) -> list[str]:
+        """The added handles that a store answers for: not those that lead to a file or a shell command."""
+        return [m.handle for m in self.added(original, compressed) if m.handle and m.style.way == "tool"]
+
+    @functools.cached_property
+    def _with_handles(self) -> "MarkerSet":
+        return MarkerSet(style for style in self.styles if style.way != "none")
+
+    def retrieval(self, call: ToolCall) -> str | None:
+        """The handle whose whole content a call asks for, or None for any other call."""
+        if any(is_named(call.name, tool) for style in self.styles for tool in style.tools):
+            return handle_argument(call)
+        if is_shell(call.name):
+            command = shell_command(call)
+            for style in self.styles:
+                if style.command and (match := _compiled(style.command).fullmatch(command)):
+                    return match["handle"]
+        return None
+
+
+def can_follow(marker: Marker, tool_names: Iterable[str] | None) -> bool:
+    """Whether one of the tools on offer leads to what the marker stands for. None: the tools are unknown."""
+    style = marker.style
+    if not marker.handle:
+        return False
+    if tool_names is None:
+        return True
+    return any(
+        any(is_named(name, tool) for tool in style.tools)
+        or (style.way in ("shell", "file") and is_shell(name))
+        or (style.way == "file" and reads_files(name))
+        for name in tool_names
+    )
+
+
+def digest(algorithm: Digest, text: str) -> str:
+    return hashlib.new(algorithm, text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
+
+
+def is_digest(handle: str) -> bool:
+    """Whether a handle can be the start of a hash, and is long enough not to match one by chance."""
+    return re.fullmatch("[0-9a-fA-F]{8,64}", handle) is not None
+
+
+def stands_for(marker: Marker, candidate_text: str) -> bool:
+    """Whether the marker's handle is the start of the candidate's hash."""
+    return is_digest(marker.handle) and any(
+        digest(algorithm, candidate_text).startswith(marker.handle.lower())
+        for algorithm in marker.style.digests
+    )
+
+
+@functools.cache
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.MULTILINE)
+
+
+def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Marker]:
+    line = Unescaped(raw.removesuffix("\r"), levels=3)
+    taken = bytearray(len(line.text))
+    found = []
+    for style in styles:
+        pattern = _compiled(style.pattern)
+        for match in (
+            m for window in _windows(style, line.text) for m in pattern.finditer(line.text, *window)
+        ):
+            start, end = match.span()
+            if start < end and taken.find(1, start, end) < 0:
+                taken[start:end] = b"\1" * (end - start)
+                handle = "" if style.way == "none" else match["handle"] or ""
+                found.append(Marker(offset + line.source(start), offset + line.source(end), handle, style))
+    return sorted(found, key=lambda marker: marker.start)
+
+
+def _windows(style: MarkerStyle, line: str) -> list[tuple[int, int]]:
+    """The stretches of a line in which a style can match. JSON makes lines of megabytes."""
+    if not (style.reach and style.hints):
+        return [(0, len(line))]
+    before, after = style.reach
+    windows: list[tuple[int, int]] = []
+    for at in sorted(found for hint in style.hints for found in _places(hint, line)):
+        start = windows.pop()[0] if windows and at - before <= windows[-1][1] else max(at - before, 0)
+        windows.append((start, at + after))
+    return windows
+
+
+def _places(hint: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(hint, at + 1)) >= 0:
+        yield at
+
+
+def _identity(marker: Marker, text: str) -> str:
+    """What stays the same when a marker is only escaped another way."""
+    return marker.handle or " ".join(re.findall("[0-9A-Za-z]+", unescape(text[marker.start : marker.end])))

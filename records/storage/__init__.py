@@ -1,0 +1,1 @@
+"""The record file: its schema, frames, reader and writer."""

@@ -1,0 +1,149 @@
+"""Writes records to a recording: one file at a time, append-only and private."""
+
+import contextlib
+import os
+import re
+import secrets
+import time
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+import zstandard
+
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.model import Record
+from headroom_probes.records.storage import frames
+from headroom_probes.records.storage.encoding import Encoder
+
+DEFAULT_FILE_BYTES = 64 * 2**20
+FILE_NAME = re.compile(r"probes-\d{8}T\d{6}\.\d{6}-[0-9a-f]{6}" + re.escape(frames.SUFFIX))
+"""The names that a writer gives its files."""
+
+# A reader holds one file's texts and a writer their digests, so these bound the memory of both.
+_FILE_TEXT_BYTES = 128 * 2**20
+_FILE_TEXTS = 40_000
+_COMMIT_TEXT_BYTES = 4 * 2**20
+_COMMIT_ROWS = 256
+_DELETED = "the file was deleted"
+
+
+class WriteError(ProbesError):
+    """Records could not be written. The writer starts a new file at its next write."""
+
+    def __init__(self, message: str, reason: str = "", lost: int = 0) -> None:
+        super().__init__(message)
+        self.reason = reason
+        """The cause alone, with no path in it."""
+        self.lost = lost
+        """How many of the last records that the writer was given did not reach the disk."""
+
+    @property
+    def deleted(self) -> bool:
+        return self.reason == _DELETED
+
+
+class Writer:
+    """Appends records to `directory`. Not thread-safe. Records are safe from a kill once committed."""
+
+    def __init__(self, directory: str | os.PathLike[str], *, max_file_bytes: int = DEFAULT_FILE_BYTES):
+        self.directory = Path(directory)
+        self.path: Path | None = None
+        """The file being written, or the last one."""
+        self._max_file_bytes = max_file_bytes
+        self._compressor = zstandard.ZstdCompressor(level=6, write_checksum=True)
+        self._file: BinaryIO | None = None
+        self._encoder = Encoder()
+        self._commits = self._size = self._committed_text_bytes = 0
+        # Open now, so that an unwritable folder fails at start-up.
+        self._open()
+
+    def write(self, record: Record) -> None:
+        if self._file is None:
+            self._open(lost=1)
+        self._encoder.add(record)
+        pending = self._encoder.text_bytes - self._committed_text_bytes
+        if pending >= _COMMIT_TEXT_BYTES or self._encoder.pending_rows >= _COMMIT_ROWS:
+            self.commit()
+
+    def commit(self) -> None:
+        if self._file is None or not self._encoder.pending_rows:
+            return
+        size = self._append(self._file)
+        encoder = self._encoder
+        if (
+            size >= self._max_file_bytes
+            or encoder.text_bytes >= _FILE_TEXT_BYTES
+            or encoder.text_count >= _FILE_TEXTS
+        ):
+            self.close()
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._append(self._file, closed=True)
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, lost: int = 0) -> None:
+        now = time.time_ns()
+        # Names sort by age, which is the order that readers take them in.
+        stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime(now // 10**9))
+        name = f"probes-{stamp}.{now % 10**9 // 1000:06}-{secrets.token_hex(3)}{frames.SUFFIX}"
+        self.path = self.directory / name
+        try:
+            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            self._file = os.fdopen(os.open(self.path, flags, 0o600), "ab", buffering=0)
+        except OSError as error:
+            raise self._error(error, lost) from error
+        self._encoder = Encoder()
+        self._commits = self._size = self._committed_text_bytes = 0
+        try:
+            self._append(self._file)
+        except WriteError as error:
+            error.lost = lost
+            raise
+
+    def _append(self, file: BinaryIO, *, closed: bool = False) -> int:
+        """Write what is pending as one commit, and give the file's new size."""
+        commit = self._encoder.take(closed=closed)
+        try:
+            data = memoryview(frames.pack(msgspec.msgpack.encode(commit), self._commits, self._compressor))
+            while data:
+                data = data[file.write(data) :]
+            status = os.fstat(file.fileno())
+            if status.st_nlink == 0:
+                raise OSError(_DELETED)
+        except (OSError, OverflowError, TypeError) as error:
+            self._abandon(file)
+            raise self._error(error, len(commit.rows)) from error
+        self._commits += 1
+        self._size = status.st_size
+        self._committed_text_bytes = self._encoder.text_bytes
+        return self._size
+
+    def _abandon(self, file: BinaryIO) -> None:
+        """Give the file up after a failed commit: later ones would name texts that never reached it."""
+        with contextlib.suppress(OSError):
+            # Half a commit would read as damage.
+            file.truncate(self._size)
+        self._release()
+        if self.path and self._commits <= 1:
+            # On a full disk, each retry would otherwise leave a file with no record behind.
+            with contextlib.suppress(OSError):
+                self.path.unlink()
+
+    def _error(self, cause: Exception, lost: int) -> WriteError:
+        reason = str(getattr(cause, "strerror", None) or cause)
+        return WriteError(f"Cannot write to {self.directory}: {reason}.", reason, lost)
+
+    def _release(self) -> None:
+        file, self._file = self._file, None
+        if file is not None:
+            with contextlib.suppress(OSError):
+                file.close()

@@ -1,0 +1,1 @@
+"""Pairs the client's side of a request with the provider's."""
