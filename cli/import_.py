@@ -66,7 +66,8 @@ def command(paths: tuple[str, ...], output: Path, redact: bool) -> None:
         size = sum(file.rename(output / file.name).stat().st_size for file in sorted(Path(staging).iterdir()))
 
     click.echo(
-        f"Imported {sentences.count(tally.requests, 'request')} from {sentences.count(len(tally.used), 'file')} "
+        f"Imported {sentences.count(tally.requests, 'request')} "
+        f"from {sentences.count(len(tally.used), 'file')} "
         f"({_size(sum(source.size for source in tally.used))}) into {printable(str(output))} ({_size(size)})."
     )
     if tally.paired:

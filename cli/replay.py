@@ -201,7 +201,8 @@ def _require_measured(rows: list[tradeoff.Row]) -> None:
     if report.summary.untouched:
         raise NothingMeasured(
             f"{' and '.join(row.name for row in rows)} changed none of the "
-            f"{sentences.count(report.summary.untouched, 'tool result')}, so nothing was saved and nothing lost."
+            f"{sentences.count(report.summary.untouched, 'tool result')}, "
+            "so nothing was saved and nothing lost."
         )
     raise NothingMeasured(
         f"Found {sentences.count(len(report.events), 'request')} and no tool result to replay. "
