@@ -12,6 +12,12 @@ from typing import Any
 
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import failed
+from headroom_probes.compressors.recording import (
+    changed_texts,
+    has_anything_to_compress,
+    look_up_markers,
+    with_answer,
+)
 from headroom_probes.compressors.store import Store
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Gap, Lookup, Record, Request
@@ -43,7 +49,7 @@ class Compressing:
         return await asyncio.get_running_loop().run_in_executor(self._foreground, work)
 
     def compress(self, request: Request, model: str) -> Compressed:
-        if not request.tools and not any(message.role == "tool" for message in request.messages):
+        if not has_anything_to_compress(request):
             return Compressed(request)
         answer = compress_safely(self._compressor, request, model=model, timeout=self._timeout)
         for notice in answer.notices:
@@ -88,16 +94,8 @@ class Compressing:
         if trip.request is None or answer is None:
             yield trip.unreadable()
             return
-        exchange = trip.exchange(
-            original=trip.request,
-            compressed=answer.request,
-            compressor=self._compressor.name,
-            transforms=tuple(answer.transforms),
-            result_transforms=answer.result_transforms,
-            failures=answer.failures,
-            **{"reply": trip.reply()} | fields,
-        )
-        yield from trip.with_remarks(exchange)
+        exchange = trip.exchange(original=trip.request, compressed=None, **{"reply": trip.reply()} | fields)
+        yield from trip.with_remarks(with_answer(exchange, answer, self._compressor.name))
 
     def close(self) -> None:
         self._deadline = time.monotonic() + _CLOSING_SECONDS
@@ -126,20 +124,22 @@ class Compressing:
     def _look_up(self, original: Request | None, answer: Compressed | None) -> None:
         if original is None or answer is None:
             return
-        before = dict(_texts(original))
-        for name, text in _texts(answer.request):
-            if text == before.get(name) or not self._is_new(hash(text)):
-                continue
-            for handle in MarkerSet.builtin().store_handles(before.get(name, ""), text):
-                if time.monotonic() < self._deadline:
-                    self._put(partial(filter, None, [self.expand(handle)]))
+        for before, after in changed_texts(original, answer.request):
+            if self._is_new(hash(after)):
+                for lookup in look_up_markers(
+                    before,
+                    after,
+                    MarkerSet.builtin(),
+                    self._expand_in_time,
+                    stop_at_failure=False,
+                    each_once=False,
+                ):
+                    self._put(partial(list, [lookup]))
+
+    def _expand_in_time(self, handle: str) -> Lookup | None:
+        return self.expand(handle) if time.monotonic() < self._deadline else None
 
     def _is_new(self, key: object) -> bool:
         known = self._seen.get(key)
         self._seen.put(key, True, 0)
         return not known
-
-
-def _texts(request: Request) -> Iterator[tuple[str, str]]:
-    yield from ((message.call_id, message.text) for message in request.messages if message.role == "tool")
-    yield from ((tool.name, tool.definition) for tool in request.tools or ())

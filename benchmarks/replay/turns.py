@@ -4,11 +4,18 @@ import contextlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import msgspec
 
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import failed
+from headroom_probes.compressors.recording import (
+    changed_texts,
+    has_anything_to_compress,
+    look_up_markers,
+    with_answer,
+)
 from headroom_probes.records.importers.repeats import without_repeats
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
@@ -80,27 +87,24 @@ class _Run:
             if notice not in self._notices:
                 self._notices.add(notice)
                 yield Gap("notice", notice)
-        yield Exchange(
+        exchange = Exchange(
             id=source.id,
             original=source.original,
-            compressed=answer.request,
+            compressed=None,
             time=source.time,
             mode="replay",
             provider=source.provider,
             model=source.model,
             session=source.conversation,
-            compressor=self._compressor.name,
             reply=source.reply if _saw_original(source) else None,
-            transforms=tuple(answer.transforms),
-            result_transforms=answer.result_transforms,
-            failures=answer.failures,
         )
+        yield with_answer(exchange, answer, self._compressor.name)
         # Asked now: a store forgets, and the agent would have asked at this turn too.
         yield from self._lookups(source.original, answer.request, source.time)
 
     def _compress(self, request: Request, source: Exchange) -> Compressed:
         conversation = source.conversation
-        if not request.tools and not any(message.role == "tool" for message in request.messages):
+        if not has_anything_to_compress(request):
             return Compressed(request)
         if self._timeouts[conversation] >= PATIENCE:
             return failed(request, f"not tried, after {PATIENCE} timeouts in a row in this conversation")
@@ -112,16 +116,9 @@ class _Run:
         return answer
 
     def _lookups(self, original: Request, compressed: Request, time: float) -> Iterator[Lookup]:
-        before = {message.call_id: message.text for message in original.messages if message.role == "tool"}
-        pairs = [(before.get(m.call_id, ""), m.text) for m in compressed.messages if m.role == "tool"]
-        definitions = {tool.name: tool.definition for tool in original.tools or ()}
-        pairs += [(definitions.get(tool.name, ""), tool.definition) for tool in compressed.tools or ()]
-        for old, new in pairs:
-            if old == new or (key := hash((old, new))) in self._searched:
-                continue
-            self._searched.add(key)
-            for handle in dict.fromkeys(self._markers.store_handles(old, new)):
-                lookup = expand_safely(self._compressor, handle)
-                if lookup is None:
-                    break
-                yield msgspec.structs.replace(lookup, time=time)
+        expand = partial(expand_safely, self._compressor)
+        for before, after in changed_texts(original, compressed):
+            if (key := hash((before, after))) not in self._searched:
+                self._searched.add(key)
+                for lookup in look_up_markers(before, after, self._markers, expand, stop_at_failure=True):
+                    yield msgspec.structs.replace(lookup, time=time)

@@ -1,0 +1,56 @@
+"""Turns what a compressor did into records, for the recorder, replay, the gate and the tiers."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from headroom_probes.compressors.protocol import Compressed
+from headroom_probes.records.markers.definitions import MarkerSet
+from headroom_probes.records.model import Exchange, Lookup, Request
+
+
+def with_answer(exchange: Exchange, answer: Compressed, compressor: str) -> Exchange:
+    """The exchange, with the named compressor's answer as its compressed side."""
+    return msgspec.structs.replace(
+        exchange,
+        compressed=answer.request,
+        compressor=compressor,
+        transforms=tuple(answer.transforms),
+        result_transforms=answer.result_transforms,
+        failures=answer.failures,
+    )
+
+
+def has_anything_to_compress(request: Request) -> bool:
+    return bool(request.tools) or any(message.role == "tool" for message in request.messages)
+
+
+def changed_texts(original: Request, compressed: Request) -> list[tuple[str, str]]:
+    """Each tool result and tool definition that changed, before and after. A new one was "" before."""
+    results = {message.call_id: message.text for message in original.messages if message.role == "tool"}
+    definitions = {tool.name: tool.definition for tool in original.tools or ()}
+    pairs = [(results.get(m.call_id, ""), m.text) for m in compressed.messages if m.role == "tool"]
+    pairs += [(definitions.get(tool.name, ""), tool.definition) for tool in compressed.tools or ()]
+    return [(before, after) for before, after in pairs if before != after]
+
+
+def look_up_markers(
+    before: str,
+    after: str,
+    markers: MarkerSet,
+    expand: Callable[[str], Lookup | None],
+    *,
+    stop_at_failure: bool,
+    each_once: bool = True,
+) -> Iterator[Lookup]:
+    """What the compressor's store holds for each marker that `after` has and `before` has not.
+
+    `expand` gives None when the store cannot be asked. Replay and the tiers then stop, while the recorder
+    and the gate try the next marker. Only the recorder asks again for a handle that the text repeats.
+    """
+    handles = markers.store_handles(before, after)
+    for handle in dict.fromkeys(handles) if each_once else handles:
+        if lookup := expand(handle):
+            yield lookup
+        elif stop_at_failure:
+            return
