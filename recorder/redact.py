@@ -12,7 +12,8 @@ from headroom_probes.compressors.store import Recent, fingerprint
 from headroom_probes.recorder.handles import new_handles, with_handles
 from headroom_probes.recorder.standins import Known, stand_in
 from headroom_probes.records.model import Exchange, Followup, Lookup, Record, Reply, Request, ToolCall
-from headroom_probes.records.text.secrets import Span, find_secrets, mask_secrets
+from headroom_probes.records.text.secrets import find_secrets, mask_secrets
+from headroom_probes.records.text.spans import Span
 
 # An agent resends its history every turn, so what was worked out for a text is remembered.
 _TEXTS = 50_000

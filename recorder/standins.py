@@ -7,7 +7,7 @@ import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from headroom_probes.records.text.secrets import Span
+from headroom_probes.records.text.spans import Span
 
 _UNIT = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+.?|%[0-9A-Fa-f]{2}|.", re.DOTALL)
 # While a secret could still be a hash or a UUID, its stand-in stays one.

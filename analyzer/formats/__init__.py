@@ -12,9 +12,10 @@ from headroom_probes.analyzer.formats import (
     markup,
     numbered,
 )
-from headroom_probes.analyzer.formats.document import Document, Place, line_end
+from headroom_probes.analyzer.formats.document import Document, Place
 from headroom_probes.analyzer.formats.outline import Outline
-from headroom_probes.analyzer.formats.source import Source
+from headroom_probes.records.text.source import Source
+from headroom_probes.records.text.spans import line_end
 
 _FORMATS = (
     diffs.FORMAT,

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 
-from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place, line_end
-from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
+from headroom_probes.records.text.spans import Span, line_end
 
 _NAME = r"[#%]?(?:[^\W\d]|\d[^\W\d])[\w/%()#.+\[\]-]{0,40}+"
 _WORD = re.compile(r"\S+")

@@ -3,15 +3,8 @@
 import functools
 import re
 
-from headroom_probes.analyzer.formats.document import (
-    Cell,
-    Document,
-    Format,
-    Place,
-    line_end,
-    trimmed,
-)
-from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
+from headroom_probes.records.text.spans import Span, line_end, trimmed
 
 _TYPED_HEADER = re.compile(
     r"""[ \t]*+(?:- )?"?([\w.-]*+)"?(\[#?\d++([|\t]?)\])\{([^{}\n]*+)\}:?( __dict:\d++)?"""

@@ -2,7 +2,8 @@
 
 import re
 
-from headroom_probes.analyzer.formats.document import Document, Format, Place, line_end, trimmed
+from headroom_probes.analyzer.formats.document import Document, Format, Place
+from headroom_probes.records.text.spans import line_end, trimmed
 
 _HUNK = re.compile(r"@@+ -\d[-+\d, ]*+@@+|\d++(?:,\d++)?[acd]\d++(?:,\d++)?\r?$", re.MULTILINE)
 _FILE_LINE = re.compile(r"diff --git |--- \S.*+\n\+\+\+ |\+\+\+ [^\s+]")

@@ -7,8 +7,8 @@ from typing import Literal
 
 import msgspec
 
-from headroom_probes.analyzer.formats.source import Source
-from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.text.source import Source
+from headroom_probes.records.text.spans import Span
 
 type Path = tuple[str, ...]
 type Role = Literal["text", "field", "string", "item", "name", "gutter"]
@@ -145,19 +145,6 @@ class Format(msgspec.Struct, frozen=True):
 
 def extended(path: Path, key: str) -> Path:
     return (*path, *_parts(key))[-_LONGEST_PATH:] if key else path
-
-
-def line_end(text: str, start: int) -> int:
-    end = text.find("\n", start)
-    return len(text) if end < 0 else end
-
-
-def trimmed(text: str, start: int, end: int) -> Span:
-    """The same stretch without the white space around it."""
-    piece = text[start:end]
-    rest = piece.lstrip()
-    start += len(piece) - len(rest)
-    return start, start + len(rest.rstrip())
 
 
 @functools.lru_cache(4096)

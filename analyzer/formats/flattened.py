@@ -2,7 +2,8 @@
 
 import re
 
-from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, extended, line_end
+from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, extended
+from headroom_probes.records.text.spans import line_end
 
 _LINE = re.compile(
     r"""(?P<path>[\w$@.\[\]"/+-]{1,400}+) ?[=:] *+"""

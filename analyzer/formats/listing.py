@@ -2,7 +2,8 @@
 
 import re
 
-from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place, line_end, trimmed
+from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
+from headroom_probes.records.text.spans import line_end, trimmed
 
 _FILE = r"(?:[A-Za-z]:)?[\w./\\~@+\[\]()-]{0,400}?[\w\])](?:\.[A-Za-z]\w{0,11}|/[A-Za-z]\w*+)"
 _NUMBER = r"(?P<number>\d{1,7}+)"

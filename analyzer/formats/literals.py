@@ -8,16 +8,8 @@ from itertools import pairwise
 
 import msgspec
 
-from headroom_probes.analyzer.formats.document import (
-    NO_ROW,
-    Document,
-    Format,
-    Path,
-    Place,
-    Role,
-    extended,
-)
-from headroom_probes.analyzer.formats.source import Source
+from headroom_probes.analyzer.formats.document import NO_ROW, Document, Format, Path, Place, Role, extended
+from headroom_probes.records.text.source import Source
 
 OPENING = r"""(?:
     \{ \s*+ (?: ["'] | [\w$.-]{1,80}+ [ ]? [:=] (?![:=]) )

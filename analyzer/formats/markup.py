@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from headroom_probes.analyzer.formats.document import Document, Format, Place, trimmed
-from headroom_probes.analyzer.formats.source import Edit, Source
+from headroom_probes.analyzer.formats.document import Document, Format, Place
+from headroom_probes.records.text.source import Edit, Source
+from headroom_probes.records.text.spans import trimmed
 
 _TAG = re.compile(
     r"""<(?:(/?)([^\W\d][\w:.-]*+)((?:\s++[\w:.@-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?)*+)\s*+(/?)>"""

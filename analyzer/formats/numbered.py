@@ -1,22 +1,20 @@
 """A file shown with line numbers, as by `cat -n` and agents' read tools."""
 
-import re
-
-from headroom_probes.analyzer.formats.document import Document, Format, Place, line_end
-from headroom_probes.analyzer.formats.source import Edit
-
-_GUTTER = re.compile(r"([ ]*+)(\d{1,7}+)(\t|→| ?[|│] ?|: |:?(?=\r?$)|  )", re.MULTILINE)
+from headroom_probes.analyzer.formats.document import Document, Format, Place
+from headroom_probes.records.text.gutters import ANY_SEPARATOR
+from headroom_probes.records.text.source import Edit
+from headroom_probes.records.text.spans import line_end
 
 
 def _read(document: Document, start: int, place: Place) -> int:
     source = document.page.source
     text, at, end = source.text, start, start
-    first = _GUTTER.match(text, start)
+    first = ANY_SEPARATOR.match(text, start)
     if not first or not first[3] or not document.can_nest() or document.page.is_view:
         return start
     edits: list[Edit] = []
     expected = int(first[2])
-    while (gutter := _GUTTER.match(text, at)) and int(gutter[2]) == expected:
+    while (gutter := ANY_SEPARATOR.match(text, at)) and int(gutter[2]) == expected:
         edits.append((at, gutter.end(), ""))
         end = line_end(text, at)
         at, expected = end + 1, expected + 1
@@ -28,4 +26,4 @@ def _read(document: Document, start: int, place: Place) -> int:
     return end
 
 
-FORMAT = Format(_GUTTER, _read)
+FORMAT = Format(ANY_SEPARATOR, _read)

@@ -9,14 +9,9 @@ import re
 import msgspec
 
 from headroom_probes.analyzer.formats import literals
-from headroom_probes.analyzer.formats.document import (
-    NO_ROW,
-    Document,
-    Place,
-    Role,
-    line_end,
-    trimmed,
-)
+from headroom_probes.analyzer.formats.document import NO_ROW, Document, Place, Role
+from headroom_probes.records.text.gutters import BAR_ONLY
+from headroom_probes.records.text.spans import line_end, trimmed
 
 _FIELD = re.compile(
     r"""(?x) (?P<dash>-\ ++)?
@@ -37,7 +32,6 @@ _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\
 _WRAPPED = re.compile(r""""(?:[^"\\]++|\\[\s\S])*+"(?=\r?\n|\Z)|'(?:[^']++|'')*+'(?=\r?\n|\Z)""")
 _FOLD = re.compile(r"(\\\n *+(?:\\(?= ))?)|\n\s*+")
 _LONGEST_WRAPPED = 50_000
-_QUOTED_SOURCE = re.compile(r"(\d{1,7}+) ++[|│](?: ++(?!\d)|$)")
 _DEEPEST_LIST = 100
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 _LONGEST_UNSPLIT_LINE = 160
@@ -237,7 +231,7 @@ class Outline:
             self.column = line if line.isidentifier() else ""
         else:
             self.column = ""
-        if line[0].isdigit() and (gutter := _QUOTED_SOURCE.match(line)) and line.count(" | ") < 3:
+        if line[0].isdigit() and (gutter := BAR_ONLY.match(line)) and line.count(" | ") < 3:
             document.add_text(source, start, start + gutter.end(1), here, "gutter")
             start += gutter.end()
         while ("{" in line or "[" in line) and (literal := _LITERAL.search(source.text, start, end)):

@@ -5,7 +5,8 @@ from typing import Literal
 
 import msgspec
 
-type Span = tuple[int, int]
+from headroom_probes.records.text.spans import Span as Span
+
 type Dimension = Literal["numerics", "artifacts", "errors"]
 type Verdict = Literal["retained", "recoverable", "lost"]
 type Reason = Literal[

@@ -19,7 +19,9 @@ from headroom_probes.records.markers.retrievals import (
     shell_command,
 )
 from headroom_probes.records.model import ToolCall
-from headroom_probes.records.text.escapes import Unescaped, lines_with, unescape
+from headroom_probes.records.text.escapes import unescape
+from headroom_probes.records.text.source import UnescapedLine
+from headroom_probes.records.text.spans import Span, lines_with
 
 type Way = Literal["tool", "shell", "file", "none"]
 type Digest = Literal["sha256", "md5", "sha1"]
@@ -77,7 +79,7 @@ class MarkerSet:
 
     def find(self, text: str) -> list[Marker]:
         """The markers and notices in a text, in order, also where they stand escaped in a JSON string."""
-        lines: dict[tuple[int, int], set[int]] = {}
+        lines: dict[Span, set[int]] = {}
         for hint, ranks in self._ranks_by_hint.items():
             for line in lines_with(hint, text):
                 lines.setdefault(line, set()).update(ranks)
@@ -161,7 +163,7 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Marker]:
-    line = Unescaped(raw.removesuffix("\r"), levels=3)
+    line = UnescapedLine(raw.removesuffix("\r"), levels=3)
     taken = bytearray(len(line.text))
     found = []
     for style in styles:
@@ -173,16 +175,17 @@ def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Mark
             if start < end and taken.find(1, start, end) < 0:
                 taken[start:end] = b"\1" * (end - start)
                 handle = "" if style.way == "none" else match["handle"] or ""
-                found.append(Marker(offset + line.source(start), offset + line.source(end), handle, style))
+                start, end = line.source.locate(start, end)
+                found.append(Marker(offset + start, offset + end, handle, style))
     return sorted(found, key=lambda marker: marker.start)
 
 
-def _windows(style: MarkerStyle, line: str) -> list[tuple[int, int]]:
+def _windows(style: MarkerStyle, line: str) -> list[Span]:
     """The stretches of a line in which a style can match. JSON makes lines of megabytes."""
     if not (style.reach and style.hints):
         return [(0, len(line))]
     before, after = style.reach
-    windows: list[tuple[int, int]] = []
+    windows: list[Span] = []
     for at in sorted(found for hint in style.hints for found in _places(hint, line)):
         start = windows.pop()[0] if windows and at - before <= windows[-1][1] else max(at - before, 0)
         windows.append((start, at + after))

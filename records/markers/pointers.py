@@ -4,7 +4,9 @@ import re
 
 import msgspec
 
-from headroom_probes.records.text.escapes import Unescaped, lines_with, unescape
+from headroom_probes.records.text.escapes import unescape
+from headroom_probes.records.text.source import UnescapedLine
+from headroom_probes.records.text.spans import lines_with
 
 
 class Pointer(msgspec.Struct, frozen=True):
@@ -32,11 +34,10 @@ def pointers(text: str) -> list[Pointer]:
     found = []
     for start, end in lines_with("L same as msg ", text):
         raw = text[start:end]
-        line = Unescaped(raw, levels=0 if raw.lstrip().startswith("[↑") else 1)
+        line = UnescapedLine(raw, levels=0 if raw.lstrip().startswith("[↑") else 1)
         for match in _POINTER.finditer(line.text):
             anchor = unescape(match[4] or match[5] or "")
-            span = (start + line.source(offset) for offset in match.span())
-            found.append(
-                Pointer(next(span), next(span), int(match[2]), int(match[1]), int(match[3] or 0), anchor)
-            )
+            first, last = line.source.locate(*match.span())
+            count, message, shift = int(match[1]), int(match[2]), int(match[3] or 0)
+            found.append(Pointer(start + first, start + last, message, count, shift, anchor))
     return found

@@ -1,59 +1,36 @@
-"""Reads the lines of a text through the string escapes around them."""
+r"""What the backslash escapes in a string stand for.
 
-import bisect
-import functools
+There are two readings, which differ. Facts are read through `ALL_ESCAPES`, and markers through
+`COMMON_ESCAPES`, which leaves `\b` and `\f` alone, does not join surrogate pairs, and keeps a lone `\r`.
+"""
+
 import re
-from collections.abc import Iterator
 
-_ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt"'/\\]))""")
+ALL_ESCAPES = re.compile(
+    r"\\(?:u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})"
+    r"""|([nrtbf"'/\\]))"""
+)
+COMMON_ESCAPES = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt"'/\\]))""")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
-def _character(escape: re.Match[str]) -> str:
-    if code := escape[1] or escape[2]:
-        return chr(int(code, 16))
-    return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[3], escape[3])
+def decode_any(escape: re.Match[str]) -> str:
+    """The character for a match of `ALL_ESCAPES`."""
+    if letter := escape[5]:
+        # A carriage return alone ends a line.
+        is_alone = letter == "r" and not escape.string.startswith(("\\n", "\\r"), escape.end())
+        return "\n" if is_alone else _CONTROLS.get(letter, letter)
+    if escape[1]:
+        return chr(0x10000 + ((int(escape[1], 16) & 0x3FF) << 10 | int(escape[2], 16) & 0x3FF))
+    return chr(int(escape[3] or escape[4], 16))
+
+
+def decode_common(escape: re.Match[str]) -> str:
+    """The character for a match of `COMMON_ESCAPES`."""
+    letter = escape[3]
+    return _CONTROLS.get(letter, letter) if letter else chr(int(escape[1] or escape[2], 16))
 
 
 def unescape(text: str) -> str:
-    return _ESCAPE.sub(_character, text)
-
-
-class Unescaped:
-    """A line with up to `levels` layers of string escapes undone, and the way back to its offsets."""
-
-    def __init__(self, line: str, levels: int) -> None:
-        self._layers: list[str] = []
-        self.text = line
-        # Without a quote there is no string, and C:\new is a path.
-        escaped = '"' in line
-        while escaped and len(self._layers) < levels and "\\" in self.text:
-            self._layers.append(self.text)
-            self.text = unescape(self.text)
-            escaped = '\\"' in self._layers[-1] and ('{"' in self.text or '["' in self.text)
-
-    @functools.cached_property
-    def _shifts(self) -> list[tuple[list[int], list[int]]]:
-        """For each layer, innermost first: where each escape ends, after and before it was undone."""
-        shifts = []
-        for layer in reversed(self._layers):
-            after, before = [0], [0]
-            for escape in _ESCAPE.finditer(layer):
-                after.append(after[-1] + escape.start() - before[-1] + 1)
-                before.append(escape.end())
-            shifts.append((after, before))
-        return shifts
-
-    def source(self, offset: int) -> int:
-        for after, before in self._shifts:
-            index = bisect.bisect_right(after, offset) - 1
-            offset += before[index] - after[index]
-        return offset
-
-
-def lines_with(hint: str, text: str) -> Iterator[tuple[int, int]]:
-    at = text.find(hint)
-    while at >= 0:
-        end = text.find("\n", at)
-        end = len(text) if end < 0 else end
-        yield text.rfind("\n", 0, at) + 1, end
-        at = text.find(hint, end + 1)
+    """The text with one layer of the common escapes undone."""
+    return COMMON_ESCAPES.sub(decode_common, text)

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from typing import Literal
 
+from headroom_probes.records.text.gutters import SPACED_BAR
+
 type Kind = Literal["json", "tabular", "code", "prose", "log", "diff", "search", "unknown"]
 
 _WINDOW = 1500
@@ -24,7 +26,6 @@ _RUN = re.compile(
       | Traceback\ \(most | Ran\ \d+\ tests?\ in\ | test\ result:\ | running\ \d+\ tests?$ | TAP\ version\ \d
       | Test\ Suites:\ | ===\ RUN\ | ---\ FAIL:\ | Node\.js\ v\d | \S+:\ error\ TS\d )"""
 )
-_GUTTER = re.compile(r" *\d+(?:\t|→|: ?(?!\d)| \| )")
 # Apart, since a search for words that start with known letters is many times quicker.
 _LOG_WORDS = re.compile(
     r"""(?x) (?=[TDIWEFewnNPSH.]) (?:
@@ -75,7 +76,7 @@ def content_kind(text: str) -> Kind:
     if _RUN.search(head) or _RUN.search(text, max(len(text) - _WINDOW // 4, 0)):
         return "log"
     lines = _sample(text)
-    if sum(1 for line in lines if _GUTTER.match(line)) > len(lines) / 2:
+    if sum(1 for line in lines if SPACED_BAR.match(line)) > len(lines) / 2:
         lines = [bare for line in lines if (bare := _without_gutter(line)).strip()]
         if lines and _JSON.match("\n".join(lines[:3])):
             return "json"
@@ -100,7 +101,7 @@ def _sample(text: str) -> list[str]:
 
 
 def _without_gutter(line: str) -> str:
-    gutter = _GUTTER.match(line)
+    gutter = SPACED_BAR.match(line)
     return line[gutter.end() :] if gutter else line
 
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-type Span = tuple[int, int]
+from headroom_probes.records.text.gutters import TAB_OR_ARROW
+from headroom_probes.records.text.spans import Span
 
 _KEY = r"[A-Za-z0-9_-]"
 
@@ -87,7 +88,6 @@ _NAME_IN_CODE = re.compile(r"[A-Za-z_$]++(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,40}
 _WORD = r"(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+)\d{0,3}+(?:[a-z]{3,15}+)?"
 _WORDS = re.compile(rf"_?{_WORD}(?:[_.](?:{_WORD}|\d{{1,3}}[a-z]?))++|[\w.]{{0,40}}PrivateKey[A-Za-z]*")
 _STRING_OPENING = re.compile(r'.*": ?\\*"|"(?!.*(?<!\\)")')
-_GUTTER = re.compile(r" {0,12}+\d{1,9}+ {0,8}+[\t→]")
 _LINE_END = re.compile(r"[\r\n]|\Z")
 _LONGEST_HEADING = 2000
 _AROUND_CELL = ' \\"\ufeff'
@@ -231,7 +231,7 @@ def _secret_cells(text: str, at: int) -> tuple[list[Span], int]:
     if end - start > _LONGEST_HEADING:
         return [], end
     start = opening.end() if (opening := _STRING_OPENING.match(text, start, end)) else start
-    gutter = _GUTTER.match(text, start, at)
+    gutter = TAB_OR_ARROW.match(text, start, at)
     heading = text[gutter.end() if gutter else start : end].rstrip()
     separator = next((mark for mark in "|\t;," if mark in heading), None)
     # With an indent, a bracket or an operator, it is code.
@@ -256,7 +256,7 @@ def _row(text: str, at: int, separator: str, *, numbered: bool) -> list[re.Match
     quoted, last_quote = r' ?\\{0,7}+(?:"[^"]{0,2000}+")++', r'"(?:[}\]]|, ?"|\Z)'
     pattern = re.compile(rf"(?:(?!{last_quote}){quoted})?(?:(?!{last_quote})[^{separator}\r\n])*+")
     at = blank.end() if (blank := re.compile(r"\s*[\r\n]").match(text, at)) else at
-    at = gutter.end() if numbered and (gutter := _GUTTER.match(text, at)) else at
+    at = gutter.end() if numbered and (gutter := TAB_OR_ARROW.match(text, at)) else at
     cells = []
     while cell := pattern.match(text, at):
         cells.append(cell)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from headroom_probes.analyzer.facts.failures.lines import Line, read_line
-from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.text.spans import Span
 
 _MOST_LINES = 40
 

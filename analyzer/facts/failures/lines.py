@@ -55,11 +55,6 @@ def read_line(text: str, start: int, end: int) -> Line:
     return Line(begin, begin + len(message), indent, message[:_WIDTH], end + 1)
 
 
-GUTTER = re.compile(
-    r"\s*+ (?:>\ *)? \d++ (?: \t | → | (?P<bar>\ +[|│]) | : (?!\d) | - (?=\s\s|$) )", re.VERBOSE
-)
-"""The line number of a file view, or of source that a diagnostic quotes."""
-
 GREP_HIT = re.compile(
     r"""
     (?P<file> (?:[A-Z]:)? [^\s:"'()\[\]]+? \. [A-Za-z]\w{0,9} )

@@ -14,8 +14,9 @@ from headroom_probes.analyzer.facts.failures import lines
 from headroom_probes.analyzer.facts.failures.blocks import following_lines, go_test_messages
 from headroom_probes.analyzer.facts.failures.fields import has_error_field
 from headroom_probes.analyzer.facts.failures.lines import Line, read_line
-from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.text.gutters import QUOTED_OR_SEARCHED
 from headroom_probes.records.text.kinds import Kind, content_kind
+from headroom_probes.records.text.spans import Span
 
 
 def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
@@ -111,7 +112,7 @@ class _Search:
     def _unquoted(self, start: int, end: int) -> Line | None:
         """The line, without its line number or file name. None when it quotes anything but a log."""
         line = read_line(self._text, start, end)
-        if gutter := lines.GUTTER.match(line.text):
+        if gutter := QUOTED_OR_SEARCHED.match(line.text):
             quoted = line.start + gutter.end()
             is_log = not gutter["bar"] and (lines.STAMP.match(self._text, quoted) or self._kind == "log")
         elif hit := lines.GREP_HIT.match(line.text):

@@ -3,7 +3,7 @@
 import re
 
 from headroom_probes.analyzer.facts.failures.search import find_errors
-from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.text.spans import Span
 
 _SUCCESS = re.compile(
     r"""

@@ -1,0 +1,103 @@
+"""A text, and the way back from its offsets to those of the text that it was decoded from."""
+
+import functools
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from headroom_probes.records.text.escapes import (
+    ALL_ESCAPES,
+    COMMON_ESCAPES,
+    decode_any,
+    decode_common,
+    unescape,
+)
+from headroom_probes.records.text.spans import Span
+
+type Edit = tuple[int, int, str]
+"""A start, an end, and what to put there."""
+
+COLOUR = re.compile(
+    r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9])|\ufeff"
+)
+"""Terminal colour codes, hyperlinks and byte order marks."""
+
+
+class Source:
+    """A text that was cut or decoded from its `parent`, and remembers where each piece of it came from."""
+
+    __slots__ = ("_here", "_there", "parent", "text")
+
+    def __init__(self, text: str, parent: "Source | None" = None) -> None:
+        self.text = text
+        self.parent = parent
+        # Where each piece starts, here and in the parent. Even pieces are copied, odd ones replaced.
+        self._here = [0]
+        self._there = [0]
+
+    def rewritten(self, start: int, end: int, edits: Iterable[Edit] = ()) -> "Source":
+        """A part of this text, with edits that are in order and do not overlap."""
+        child = Source("", self)
+        child._there[0] = start
+        pieces: list[str] = []
+        length = 0
+        for edit_start, edit_end, replacement in edits:
+            pieces += (self.text[start:edit_start], replacement)
+            length += edit_start - start
+            child._here += (length, length + len(replacement))
+            child._there += (edit_start, edit_end)
+            length += len(replacement)
+            start = edit_end
+        pieces.append(self.text[start:end])
+        child.text = "".join(pieces)
+        return child
+
+    def unescaped(self, start: int, end: int) -> "Source":
+        """The value of the string literal whose inside is at these offsets."""
+        escapes = ALL_ESCAPES.finditer(self.text, start, end)
+        return self.rewritten(start, end, ((*each.span(), decode_any(each)) for each in escapes)).colourless()
+
+    def colourless(self) -> "Source":
+        if "\x1b" not in self.text and "\ufeff" not in self.text:
+            return self
+        return self.without(COLOUR, 0, len(self.text))
+
+    def without(self, pattern: re.Pattern[str], start: int, end: int) -> "Source":
+        """A part of this text, with every match of the pattern taken out."""
+        matches = pattern.finditer(self.text, start, end)
+        return self.rewritten(start, end, ((*match.span(), "") for match in matches))
+
+    def locate(self, start: int, end: int) -> Span:
+        """The same place in the outermost text."""
+        source = self
+        while source.parent is not None:
+            here, there = source._here, source._there
+            piece = bisect_right(here, start) - 1
+            first = there[piece] if piece & 1 else there[piece] + start - here[piece]
+            piece = bisect_right(here, max(start, end - 1)) - 1
+            end = there[piece + 1] if piece & 1 else there[piece] + end - here[piece]
+            start, source = first, source.parent
+        return start, end
+
+
+class UnescapedLine:
+    """A line with up to `levels` layers of the common escapes undone, for JSON that is quoted in JSON."""
+
+    def __init__(self, line: str, levels: int) -> None:
+        self._line = self.text = line
+        self._depth = 0
+        # Without a quote there is no string, and C:\new is a path.
+        is_escaped = '"' in line
+        while is_escaped and self._depth < levels and "\\" in self.text:
+            outer, self.text = self.text, unescape(self.text)
+            self._depth += 1
+            is_escaped = '\\"' in outer and ('{"' in self.text or '["' in self.text)
+
+    @functools.cached_property
+    def source(self) -> Source:
+        """The way back to the line's offsets. It is slow to build, and most lines never need it."""
+        source = Source(self._line)
+        for _ in range(self._depth):
+            edits = ((*each.span(), decode_common(each)) for each in COMMON_ESCAPES.finditer(source.text))
+            source = source.rewritten(0, len(source.text), edits)
+        return source
