@@ -5,13 +5,7 @@ from typing import Any
 
 import click
 
-from headroom_probes.cli.benchmarking import (
-    cases_option,
-    data_option,
-    run_and_report,
-    run_code_option,
-    run_options,
-)
+from headroom_probes.cli import benchmarking
 
 
 @click.command("benchmark")
@@ -21,10 +15,10 @@ from headroom_probes.cli.benchmarking import (
     metavar="NAME|PATH",
     help="A name from `list`, a JSONL file of your own cases, or a recording.",
 )
-@cases_option("How many cases. Default: see `list`; all of your own file; 100 from a recording.")
-@data_option
-@run_code_option
-@run_options
+@benchmarking.cases_option("How many cases. Default: see `list`; all of your own file; 100 from a recording.")
+@benchmarking.data_option
+@benchmarking.run_code_option
+@benchmarking.run_options
 def command(dataset: str, **options: Any) -> None:
     """Run one dataset before and after compression.
 
@@ -36,4 +30,4 @@ def command(dataset: str, **options: Any) -> None:
     """
     from headroom_probes.benchmarks.tiers.suite import run_source
 
-    run_and_report(functools.partial(run_source, dataset), **options)
+    benchmarking.run_and_report(functools.partial(run_source, dataset), **options)

@@ -9,7 +9,7 @@ import click
 
 from headroom_probes.cli.compressor_options import NAMES, timeout_option
 from headroom_probes.cli.console import console, progress
-from headroom_probes.records.errors import ProbesError
+from headroom_probes.cli.options import output_option, require_writable
 from headroom_probes.records.text.printable import printable
 
 if TYPE_CHECKING:
@@ -45,13 +45,7 @@ _RUN_OPTIONS = (
         help="Use the Headroom proxy on this local port. Default: look for one on 8787.",
     ),
     click.option("--no-proxy", is_flag=True, help="Do not look for a Headroom proxy."),
-    click.option(
-        "-o",
-        "--output",
-        type=click.Path(file_okay=False, path_type=Path),
-        metavar="DIR",
-        help="Write report_card.md, results.json, report.html and the recording here.",
-    ),
+    output_option("Write report_card.md, results.json, report.html and the recording here."),
     ci_option,
     strict_option,
     click.option("--margin", type=float, metavar="POINTS", help="The loss of accuracy to allow. Default: 5."),
@@ -91,15 +85,14 @@ def run_and_report(
     no_cache: bool,
     **options: Any,
 ) -> None:
-    from headroom_probes.benchmarks.tiers.folders import new_folder
     from headroom_probes.benchmarks.tiers.reports import save_reports
-    from headroom_probes.benchmarks.tiers.settings import Settings
+    from headroom_probes.benchmarks.tiers.settings import Settings, new_folder
 
     given = {name: value for name, value in options.items() if value is not None}
     recording = new_folder(output / "recordings") if output else None
     settings = Settings(proxy=not no_proxy, cache=not no_cache, recording=recording, **given)
     if output and not settings.dry_run:
-        _require_writable(output)
+        require_writable(output, is_folder=True)
     # These draw bars and log retries of their own, over ours.
     for name in ("HF_DATASETS_DISABLE_PROGRESS_BARS", "HF_HUB_DISABLE_PROGRESS_BARS"):
         os.environ.setdefault(name, "1")
@@ -131,10 +124,3 @@ def show(result: "SuiteResult") -> None:
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), color=True)
     if step := next_step(result):
         click.echo(printable(f"\nTo see which facts went: {step}"))
-
-
-def _require_writable(folder: Path) -> None:
-    """Before anything is paid for."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise ProbesError(f"Cannot write to {folder}. Name another folder with -o.")

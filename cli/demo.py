@@ -10,16 +10,11 @@ from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.benchmarks.demo.run import record_demo
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import require_no_recording
+from headroom_probes.cli.options import output_option
 
 
 @click.command("demo")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Keep the recording here, to try the other commands on.",
-)
+@output_option("Keep the recording here, to try the other commands on.")
 def command(output: Path | None) -> None:
     """Record a scripted agent through a small compressing proxy, and report what the proxy lost.
 

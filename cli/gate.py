@@ -17,7 +17,7 @@ from headroom_probes.benchmarks.replay.turns import write_recording
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
 from headroom_probes.cli.console import progress
-from headroom_probes.cli.options import config_option, tokenizer_option, write_output
+from headroom_probes.cli.options import config_option, output_option, tokenizer_option, write_output
 from headroom_probes.compressors import load_router
 
 
@@ -37,13 +37,7 @@ from headroom_probes.compressors import load_router
     type=click.Choice(["openai", "anthropic"]),
     help="The API that --model speaks. Default: by the model's name.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Keep the run as a recording.",
-)
+@output_option("Keep the run as a recording.")
 @reporting.markdown_option
 @click.option("--junit", type=reporting.OutputFile(), help="Write the floors' outcomes as JUnit XML.")
 @reporting.mask_option

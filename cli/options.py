@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,12 +23,17 @@ jobs_option = click.option(
 )
 
 
-def require_writable(path: Path) -> None:
+def output_option(help: str, *, required: bool = False) -> Callable[[Any], Any]:
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option("-o", "--output", type=folder, required=required, metavar="DIR", help=help)
+
+
+def require_writable(path: Path, *, is_folder: bool = False) -> None:
     """Fails before the work starts, so that a long or paid run is not wasted."""
     nearest = next(each for each in (path, *path.parents) if each.exists())
-    if nearest != path and not nearest.is_dir():
+    if (is_folder or nearest != path) and not nearest.is_dir():
         raise ProbesError(f"Cannot write to {path}: {nearest} is not a folder.")
-    if not os.access(nearest, os.W_OK):
+    if not os.access(nearest, os.W_OK | os.X_OK if nearest.is_dir() else os.W_OK):
         raise ProbesError(f"Cannot write to {path}: {nearest} is read-only.")
 
 

@@ -5,17 +5,12 @@ from pathlib import Path
 import click
 
 from headroom_probes.cli.benchmarking import ci_option, show, strict_option
+from headroom_probes.cli.options import output_option
 
 
 @click.command("report")
 @click.option("-i", "--input", "path", required=True, metavar="FILE", help="A results.json, or its folder.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Also write report_card.md, results.json and report.html here.",
-)
+@output_option("Also write report_card.md, results.json and report.html here.")
 @ci_option
 @strict_option
 def command(path: str, output: Path | None, ci: bool, strict: bool) -> None:

@@ -5,13 +5,7 @@ from typing import Any
 
 import click
 
-from headroom_probes.cli.benchmarking import (
-    cases_option,
-    data_option,
-    run_and_report,
-    run_code_option,
-    run_options,
-)
+from headroom_probes.cli import benchmarking
 
 
 @click.command("suite")
@@ -22,10 +16,10 @@ from headroom_probes.cli.benchmarking import (
     help="This tier and those below it. Default: 1, or all with --offline.",
 )
 @click.option("--offline", is_flag=True, help="Only the benchmarks that need no model, key or extra.")
-@cases_option("Cases for each benchmark. Default: see `list`.")
-@data_option
-@run_code_option
-@run_options
+@benchmarking.cases_option("Cases for each benchmark. Default: see `list`.")
+@benchmarking.data_option
+@benchmarking.run_code_option
+@benchmarking.run_options
 def command(tier: int | None, offline: bool, **options: Any) -> None:
     """Run the benchmark tiers.
 
@@ -39,4 +33,6 @@ def command(tier: int | None, offline: bool, **options: Any) -> None:
     from headroom_probes.benchmarks.tiers.suite import run_benchmarks
 
     tiers = range(1, tier + 1) if tier else None
-    run_and_report(functools.partial(run_benchmarks, in_tiers(tiers, offline=offline)), **options)
+    benchmarking.run_and_report(
+        functools.partial(run_benchmarks, in_tiers(tiers, offline=offline)), **options
+    )

@@ -1,12 +1,13 @@
-"""What the gate asks, and who answers."""
+"""The gate's test cases, and the interfaces for answering and scoring them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
 import msgspec
 
 from headroom_probes.analyzer.checks.policy import ALL
+from headroom_probes.benchmarks.asking import scoring
 from headroom_probes.records.errors import ProbesError
 
 
@@ -50,6 +51,14 @@ class CompressionFixtures(msgspec.Struct, frozen=True):
         for id, times in Counter(case.id for case in self.cases).items():
             if times > 1:
                 raise BadFixtures(f"{times} cases have the id {id!r}. Give each its own.")
+
+
+type Scorer = Callable[[CompressionCase, str], bool | Awaitable[bool]]
+
+
+def contains(case: CompressionCase, answer: str) -> bool:
+    """The default scorer."""
+    return scoring.contains(answer, case.expected)
 
 
 class Answer(msgspec.Struct, frozen=True):

@@ -10,18 +10,19 @@ import msgspec
 
 from headroom_probes.analyzer.checks.policy import ALL, BadFloors, EvalIncompleteError, FloorPolicy
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.gate import requests
 from headroom_probes.benchmarks.gate.cases import (
     Answer,
     BadFixtures,
     CompressionCase,
     CompressionFixtures,
+    Scorer,
     Solver,
+    contains,
 )
 from headroom_probes.benchmarks.gate.defaults import DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, CompressionReport, Outcome, by_kind
-from headroom_probes.benchmarks.gate.retrieval import retrieve
-from headroom_probes.benchmarks.gate.scoring import Scorer, contains
 from headroom_probes.compressors import Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import describe
 from headroom_probes.compressors.protocol import Budgeted
@@ -57,7 +58,7 @@ async def measure_compression(
     kinds = list(dict.fromkeys(case.kind for case in fixtures.cases))
     floors.require(MEASURES, kinds, noun="case", otherwise="is for `analyze --floors` alone")
     _refuse_misspelt_kinds(fixtures, floors)
-    run = _Run(router, solver, scorer, config or Config(), token_counter(tokenizer))
+    run = _CaseRunner(router, solver, scorer, config or Config(), token_counter(tokenizer))
     if budget_fraction is not None:
         run.set_budget(budget_fraction)
     results: list[CaseResult] = []
@@ -90,7 +91,7 @@ def _refuse_misspelt_kinds(fixtures: CompressionFixtures, floors: FloorPolicy) -
             )
 
 
-class _Run:
+class _CaseRunner:
     def __init__(
         self, router: Compressor, solver: Solver, scorer: Scorer, config: Config, tokens: Callable[[str], int]
     ) -> None:
@@ -111,7 +112,7 @@ class _Run:
             self.notices[f"{self.name} takes no budget, so it ran with its own settings"] = None
 
     async def measure(self, case: CompressionCase) -> CaseResult:
-        original = requests.asked(case.question, case.content)
+        original = requests.case_request(case.question, case.content)
         compressed = await asyncio.to_thread(compress_safely, self._router, original)
         self.notices.update(dict.fromkeys(compressed.notices))
         failure = compressed.failures.get(requests.CALL.id)
@@ -138,13 +139,17 @@ class _Run:
         try:
             _, result.correct_whole = await self._ask(case, case.content, "")
             if failure is not None:
-                raise _NoVerdict(f"the compressor failed: {failure}")
+                raise Unmeasured(f"the compressor failed: {failure}")
             answer, is_right = await self._ask(case, content, handles[0] if handles else "")
-        except _NoVerdict as error:
+        except Unmeasured as error:
             result.reason = str(error)
         else:
             # The solver's word is not enough: the handle must be this case's, and lead somewhere.
-            retrieved = {h: await retrieve(self._router, h) for h in answer.expanded if h in handles}
+            retrieved = {
+                h: await asyncio.to_thread(requests.retrieve, self._router, h)
+                for h in answer.expanded
+                if h in handles
+            }
             result.answer = answer.text
             result.tokens_expanded = sum(self._tokens(retrieved.get(h) or "") for h in answer.expanded)
             result.outcome, result.reason = _outcome(case, is_right, retrieved, has_handle=bool(handles))
@@ -162,25 +167,21 @@ class _Run:
         try:
             answer = await self._solver.answer(case, content, handle=handle)
         except Exception as error:
-            raise _NoVerdict(f"the solver raised {describe(error)}") from error
+            raise Unmeasured(f"the solver raised {describe(error)}") from error
         if not isinstance(answer, Answer) or not isinstance(answer.text, str):
-            raise _NoVerdict(f"the solver returned {type(answer).__name__}, not Answer(text)")
+            raise Unmeasured(f"the solver returned {type(answer).__name__}, not Answer(text)")
         is_collection = isinstance(answer.expanded, tuple | list | set | frozenset)
         if not (is_collection and all(isinstance(each, str) for each in answer.expanded)):
-            raise _NoVerdict("the solver's Answer.expanded is not a tuple of handles")
+            raise Unmeasured("the solver's Answer.expanded is not a tuple of handles")
         try:
             verdict = self._scorer(case, answer.text)
             verdict = await verdict if inspect.isawaitable(verdict) else verdict
         except Exception as error:
-            raise _NoVerdict(f"the scorer raised {describe(error)}") from error
+            raise Unmeasured(f"the scorer raised {describe(error)}") from error
         # A score of 0.1, or the word "no", is true to Python.
         if verdict not in (True, False):
-            raise _NoVerdict(f"the scorer returned {verdict!r}, not True or False")
+            raise Unmeasured(f"the scorer returned {verdict!r}, not True or False")
         return answer, bool(verdict)
-
-
-class _NoVerdict(Exception):
-    """Why a case is unmeasured."""
 
 
 def _outcome(

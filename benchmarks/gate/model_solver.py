@@ -3,21 +3,19 @@
 import asyncio
 
 from headroom_probes.benchmarks.asking.client import ModelClient
+from headroom_probes.benchmarks.asking.conversation import MAX_ROUNDS, converse
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.asking.providers import ProviderName
 from headroom_probes.benchmarks.gate.cases import Answer, CompressionCase
-from headroom_probes.benchmarks.gate.requests import LOOKUP, asked, retrieval_tool_for
-from headroom_probes.benchmarks.gate.retrieval import retrieve
+from headroom_probes.benchmarks.gate.requests import LOOKUP, case_request, retrieval_tool_for, retrieve
 from headroom_probes.compressors import Compressor
 from headroom_probes.compressors.reference import RETRIEVE_TOOL
 from headroom_probes.records.markers.definitions import MarkerSet
-from headroom_probes.records.model import Message, Request, ToolCall
+from headroom_probes.records.model import Message, ToolCall
 
-_ROUNDS = 5
-_INSTRUCTIONS = Message(
-    "system",
+_INSTRUCTIONS = (
     "Answer the question from the tool result, briefly, quoting values exactly. If the result was "
-    "shortened and lacks the answer, retrieve the rest where a tool lets you. Never guess.",
+    "shortened and lacks the answer, retrieve the rest where a tool lets you. Never guess."
 )
 
 
@@ -32,22 +30,23 @@ class ModelSolver:
         self._client = ModelClient(model, provider, cache=cache)
 
     async def answer(self, case: CompressionCase, content: str, *, handle: str) -> Answer:
-        tools = (LOOKUP, retrieval_tool_for(content, handle)) if handle else (LOOKUP,)
-        messages = [_INSTRUCTIONS, *asked(case.question, content).messages]
+        tools = [retrieval_tool_for(content, handle)] if handle else []
+        request = case_request(case.question, content, *tools, system=_INSTRUCTIONS)
         expanded: list[str] = []
-        for _ in range(_ROUNDS):
-            reply = await asyncio.to_thread(self._client.ask, Request(tuple(messages), tools))
-            if not reply.calls:
-                return Answer(reply.text, tuple(expanded))
-            messages.append(Message("assistant", reply.text, reply.calls))
-            for call in reply.calls:
-                text: str | None = content
-                if call.name != LOOKUP.name:
-                    wanted = _handle_of(call)
-                    expanded.append(wanted)
-                    text = await retrieve(self._router, wanted) if handle else None
-                messages.append(Message("tool", text or "Error: no such handle.", call_id=call.id))
-        raise Unmeasured(f"the model was still calling tools after {_ROUNDS} turns")
+
+        def serve(call: ToolCall) -> Message:
+            text: str | None = content
+            if call.name != LOOKUP.name:
+                expanded.append(_handle_of(call))
+                text = retrieve(self._router, expanded[-1]) if handle else None
+            return Message("tool", text or "Error: no such handle.", call_id=call.id)
+
+        rounds = converse(request, self._client.ask, serve)
+        # One round to a thread at a time, so that cancelling stops the paid requests.
+        while latest := await asyncio.to_thread(lambda: next(rounds, None)):
+            if not latest.reply.calls:
+                return Answer(latest.reply.text, tuple(expanded))
+        raise Unmeasured(f"the model was still calling tools after {MAX_ROUNDS} turns")
 
 
 def _handle_of(call: ToolCall) -> str:

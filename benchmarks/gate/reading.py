@@ -1,12 +1,13 @@
 """A solver with no model: it looks the question's words up, and retrieves when they are not in view."""
 
+import asyncio
 import math
 import re
 from collections import Counter
 
 from headroom_probes.benchmarks.gate.cases import Answer, CompressionCase
 from headroom_probes.benchmarks.gate.passages import Passage, passages
-from headroom_probes.benchmarks.gate.retrieval import handles_in, retrieve
+from headroom_probes.benchmarks.gate.requests import retrieve
 from headroom_probes.compressors import Compressor
 from headroom_probes.records.markers.definitions import MarkerSet
 
@@ -38,15 +39,22 @@ class ReadingSolver:
         question = _Question(case.question)
         best = question.best(list(passages(content)))
         expanded = []
-        for each in handles_in(content, handle):
+        for each in _handles_in(content, handle):
             if best and question.is_settled_by(best):
                 break
             expanded.append(each)
-            found = question.best(list(passages(await retrieve(self._router, each) or "")))
+            text = await asyncio.to_thread(retrieve, self._router, each)
+            found = question.best(list(passages(text or "")))
             # It wins a tie, which is most likely with its own shortened form.
             if found and not (best and len(question.lacking(best)) < len(question.lacking(found))):
                 best = found
         return Answer(question.quote(best) if best else "", tuple(expanded))
+
+
+def _handles_in(content: str, handle: str) -> list[str]:
+    """`handle`, then those of the other markers. With none, the compressor left no marker to follow."""
+    others = [marker.handle for marker in MarkerSet.builtin().find(content) if marker.style.way == "tool"]
+    return list(dict.fromkeys(filter(None, [handle, *others]))) if handle else []
 
 
 class _Question:

@@ -1,8 +1,10 @@
-"""A case as the request that an agent would send, and a run as a recording."""
+"""A gate case as an agent's traffic: its request, its retrievals, and the replies to record."""
 
 import json
 from collections.abc import Mapping
 
+from headroom_probes.benchmarks.asking.conversation import with_context
+from headroom_probes.compressors import Compressor, expand_safely
 from headroom_probes.compressors.reference import RETRIEVE_TOOL
 from headroom_probes.compressors.wire import retrieval_tool
 from headroom_probes.records.markers.definitions import MarkerSet
@@ -15,13 +17,11 @@ LOOKUP = Tool(
 )
 
 
-def asked(question: str, content: str) -> Request:
-    messages = (
-        Message("user", question),
-        Message("assistant", calls=(CALL,)),
-        Message("tool", content, call_id=CALL.id),
+def case_request(question: str, content: str, *tools: Tool, system: str = "") -> Request:
+    """The question, with `content` as the result of a call to `lookup`. `tools` are offered as well."""
+    return with_context(
+        question, content, system=system, tool=CALL.name, call_id=CALL.id, tools=(LOOKUP, *tools)
     )
-    return Request(messages, (LOOKUP,))
 
 
 def retrieval_tool_for(content: str, handle: str, markers: MarkerSet | None = None) -> Tool:
@@ -29,6 +29,12 @@ def retrieval_tool_for(content: str, handle: str, markers: MarkerSet | None = No
     found = (markers or MarkerSet.builtin()).find(content)
     names = [name for marker in found if marker.handle == handle for name in marker.style.tools]
     return retrieval_tool(names[0], "handle") if names else RETRIEVE_TOOL
+
+
+def retrieve(router: Compressor, handle: str) -> str | None:
+    """The text behind a handle. None if the store lacks it, or could not be asked."""
+    lookup = expand_safely(router, handle)
+    return lookup.text if lookup else None
 
 
 def replies(

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import msgspec
 
+from headroom_probes.benchmarks.asking.conversation import with_context
 from headroom_probes.benchmarks.asking.errors import Unmeasured
-from headroom_probes.benchmarks.asking.scoring import code
-from headroom_probes.benchmarks.asking.scoring.calls import as_tool, calls_match, wire_name
-from headroom_probes.benchmarks.asking.scoring.grader import grade
-from headroom_probes.benchmarks.asking.scoring.matching import declines, holds, states, words
-from headroom_probes.benchmarks.asking.scoring.metrics import JUDGE_AT_LEAST, compare
+from headroom_probes.benchmarks.asking.scoring import declines, holds, states, words
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
-from headroom_probes.benchmarks.tiers.conversation import with_context
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.run import Pair, Run
+from headroom_probes.benchmarks.tiers.scoring import code
+from headroom_probes.benchmarks.tiers.scoring.calls import as_tool, calls_match, wire_name
+from headroom_probes.benchmarks.tiers.scoring.grader import grade
+from headroom_probes.benchmarks.tiers.scoring.metrics import JUDGE_AT_LEAST, compare
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Message, Reply, Request
 

@@ -1,35 +1,15 @@
-"""Puts a context into a request as a tool result, and talks to the model until it answers."""
+"""One arm of one case: asks the model, serves its retrievals, and counts the tokens sent."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-import msgspec
-
+from headroom_probes.benchmarks.asking.conversation import Round, converse
 from headroom_probes.records.files import parse_json
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Message, Reply, Request, ToolCall
 from headroom_probes.records.text.tokens import estimate_tokens
 
-_MOST_TURNS = 5
 _NO_ENTRY = "Error: no such entry."
 _NO_TOOL = "Error: that tool cannot be called. Answer from the results above."
-
-
-class Turn(NamedTuple):
-    request: Request
-    reply: Reply
-
-
-def with_context(
-    question: str, context: str, *, system: str = "", tool: str = "fetch_context", arguments: str = "{}"
-) -> Request:
-    """Compressors leave a user's words alone, so context in a user message would exercise nothing."""
-    messages = (
-        Message("user", question),
-        Message("assistant", calls=(ToolCall("call_context", tool, arguments),)),
-        Message("tool", context, call_id="call_context"),
-    )
-    return Request((Message("system", system), *messages) if system else messages, tools=())
 
 
 def request_tokens(request: Request) -> int:
@@ -40,33 +20,31 @@ def request_tokens(request: Request) -> int:
     return sum(map(estimate_tokens, texts))
 
 
-def converse(
+def ask_arm(
     original: Request,
     sent: Request,
     ask: Callable[[Request], Reply],
     retrieve: Callable[[str], str | None],
-    turns: list[Turn],
+    rounds: list[Round],
 ) -> int:
-    """Adds each turn to `turns`, which so outlives a failure, and gives the number of retrievals.
+    """Returns the number of retrievals. Rounds are appended to `rounds`, so a failure does not lose them.
 
-    It ends at a text, or at calls to the task's own tools. A model that only ever retrieves has no answer.
+    Calling a tool of the original request is an answer. Calling one that the compressor added is a retrieval.
     """
-    own = {tool.name for tool in original.tools or ()}
-    added = {tool.name for tool in sent.tools or ()} - own
-    retrievals = 0
-    while True:
-        reply = ask(sent)
-        turns.append(Turn(sent, reply))
-        retrieving = any(call.name in added for call in reply.calls)
-        if not reply.calls or (own and not retrieving) or len(turns) == _MOST_TURNS:
-            return retrievals
-        messages = [Message("assistant", reply.text, reply.calls)]
-        for call in reply.calls:
-            retrievals += call.name in added
-            text = retrieve(_handle(call)) if call.name in added else None
-            refusal = _NO_ENTRY if call.name in added else _NO_TOOL
-            messages.append(Message("tool", text or refusal, call_id=call.id, is_error=not text))
-        sent = msgspec.structs.replace(sent, messages=(*sent.messages, *messages))
+    task_tools = {tool.name for tool in original.tools or ()}
+    retrieval_tools = {tool.name for tool in sent.tools or ()} - task_tools
+
+    def serve(call: ToolCall) -> Message:
+        if call.name not in retrieval_tools:
+            return Message("tool", _NO_TOOL, call_id=call.id, is_error=True)
+        text = retrieve(_handle(call))
+        return Message("tool", text or _NO_ENTRY, call_id=call.id, is_error=not text)
+
+    for latest in converse(sent, ask, serve):
+        rounds.append(latest)
+        if task_tools and not any(call.name in retrieval_tools for call in latest.reply.calls):
+            break
+    return sum(call.name in retrieval_tools for served in rounds[:-1] for call in served.reply.calls)
 
 
 def _handle(call: ToolCall) -> str:

@@ -8,15 +8,15 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple, Self
 
 from headroom_probes.benchmarks.asking.client import ModelClient
+from headroom_probes.benchmarks.asking.conversation import Round
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.asking.meter import Meter
 from headroom_probes.benchmarks.asking.providers import DEFAULT_MODELS, ProviderName
-from headroom_probes.benchmarks.asking.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.choice import choose_compressor
-from headroom_probes.benchmarks.tiers.conversation import Turn, converse, request_tokens
-from headroom_probes.benchmarks.tiers.folders import new_folder
+from headroom_probes.benchmarks.tiers.conversation import ask_arm, request_tokens
 from headroom_probes.benchmarks.tiers.results import EvalResult
-from headroom_probes.benchmarks.tiers.settings import Settings
+from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
+from headroom_probes.benchmarks.tiers.settings import Settings, new_folder
 from headroom_probes.compressors import Compressed, compress_safely, expand_safely
 from headroom_probes.records.files import cache_path
 from headroom_probes.records.markers.definitions import MarkerSet
@@ -84,18 +84,18 @@ class Run:
         """Asks with the request as it is, then compressed; serves retrievals; and records it all."""
         result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
         ask = self._one_model()
-        before: list[Turn] = []
-        after: list[Turn] = []
+        before: list[Round] = []
+        after: list[Round] = []
         try:
             # First, so that nothing is paid for a case that the compressor fails on.
             compressed = self._compress(request, result.session)
             sent = compressed.request
             try:
-                converse(request, request, ask, self.retrieve, before)
-                result.retrievals = converse(request, sent, ask, self.retrieve, after)
+                ask_arm(request, request, ask, self.retrieve, before)
+                result.retrievals = ask_arm(request, sent, ask, self.retrieve, after)
             finally:
                 # A reply to the original lets `analyze` tell which of the lost facts the answer needed.
-                # Only the compressed arm's own turns can show a retrieval.
+                # Only the compressed arm's rounds can show a retrieval.
                 live = len(after) > 1
                 self._record(request, compressed, result.session, after if live else before[-1:], live=live)
         except Unmeasured as error:
@@ -104,7 +104,7 @@ class Run:
         result.exercised = _changed(request, sent)
         result.tokens_before, result.tokens_after = request_tokens(request), request_tokens(sent)
         if result.retrievals:
-            result.retrieval_tokens = sum(request_tokens(turn.request) for turn in after[1:])
+            result.retrieval_tokens = sum(request_tokens(each.request) for each in after[1:])
         replies = before[-1].reply, after[-1].reply
         result.response_original, result.response_compressed = (reply.text for reply in replies)
         return Pair(result, *replies)
@@ -195,9 +195,15 @@ class Run:
                 return
 
     def _record(
-        self, request: Request, compressed: Compressed, session: str, turns: list[Turn], *, live: bool = False
+        self,
+        request: Request,
+        compressed: Compressed,
+        session: str,
+        rounds: list[Round],
+        *,
+        live: bool = False,
     ) -> None:
-        client = self.clients.get("model") if turns else None
+        client = self.clients.get("model") if rounds else None
         self.write(
             Exchange(
                 id=secrets.token_hex(8),
@@ -209,8 +215,8 @@ class Run:
                 model=client.model if client else "",
                 session=session,
                 compressor=self.compressor.name,
-                reply=turns[0].reply if turns else None,
-                followups=tuple(Followup(*turn) for turn in turns[1:]),
+                reply=rounds[0].reply if rounds else None,
+                followups=tuple(Followup(*each) for each in rounds[1:]),
                 transforms=tuple(compressed.transforms),
                 result_transforms=compressed.result_transforms,
                 failures=compressed.failures,

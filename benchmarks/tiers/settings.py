@@ -1,6 +1,8 @@
 """What a run of benchmarks can be told."""
 
 import math
+import secrets
+import time
 from pathlib import Path
 
 import msgspec
@@ -57,3 +59,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         for name in ("n", "concurrency", "max_tokens"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise ProbesError(f"{name} must be 1 or more, not {number}.")
+
+
+def new_folder(parent: Path) -> Path:
+    """A name for one run's recording. Two runs in one folder would be added up as one."""
+    return parent / f"{time.strftime('%Y%m%dT%H%M%S')}-{secrets.token_hex(2)}"

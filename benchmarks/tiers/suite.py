@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from headroom_probes.analyzer.render.sentences import count
-from headroom_probes.benchmarks.asking.scoring.code import CONSENT
 from headroom_probes.benchmarks.tiers import before_after
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, Benchmark, in_tiers
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, Method, SuiteResult
 from headroom_probes.benchmarks.tiers.run import Progress, Run
+from headroom_probes.benchmarks.tiers.scoring.code import CONSENT
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.benchmarks.tiers.sources.named import DATASETS, load_dataset
 from headroom_probes.benchmarks.tiers.sources.recordings import Recording

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Literal, NamedTuple
 
-from headroom_probes.benchmarks.tiers.conversation import with_context
+from headroom_probes.benchmarks.asking.conversation import with_context
 from headroom_probes.records.model import Message, Request
 
 type Arm = Literal["original", "compressed"]

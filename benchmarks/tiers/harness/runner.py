@@ -7,14 +7,14 @@ import threading
 from typing import Any
 
 from headroom_probes.benchmarks.asking.errors import Unmeasured
-from headroom_probes.benchmarks.asking.scoring import code
-from headroom_probes.benchmarks.asking.scoring.metrics import compare
 from headroom_probes.benchmarks.tiers.harness.documents import Sample, draw
 from headroom_probes.benchmarks.tiers.harness.host import LONGEST, LmEvalHost
 from headroom_probes.benchmarks.tiers.harness.relay import ARMS, Arm, Prompt, relaying
 from headroom_probes.benchmarks.tiers.harness.tasks import TASKS, Task
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, EvalResult
 from headroom_probes.benchmarks.tiers.run import Run
+from headroom_probes.benchmarks.tiers.scoring import code
+from headroom_probes.benchmarks.tiers.scoring.metrics import compare
 from headroom_probes.benchmarks.tiers.sources.rows import Row
 from headroom_probes.benchmarks.tiers.verdicts import conclude
 from headroom_probes.compressors.protocol import CompressorError

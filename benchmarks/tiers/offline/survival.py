@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-import msgspec
-
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.model.verdicts import Context, Fact, Judgement
+from headroom_probes.benchmarks.asking.conversation import with_context
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.replay.turns import replay
-from headroom_probes.benchmarks.tiers.conversation import request_tokens, with_context
+from headroom_probes.benchmarks.tiers.conversation import request_tokens
 from headroom_probes.benchmarks.tiers.offline.case import Planted
 from headroom_probes.benchmarks.tiers.offline.roundtrip import find, round_trip_problems, shows
 from headroom_probes.benchmarks.tiers.results import EvalResult
@@ -35,7 +34,7 @@ def survival(
 ) -> EvalResult:
     result = EvalResult(case_id=case.id, session=f"{benchmark}/{case.id}", query=case.query)
     # With no tool list, as in any replay, the retrieval tool is taken to be on offer.
-    request = msgspec.structs.replace(with_context(case.query, case.content, tool=case.tool), tools=None)
+    request = with_context(case.query, case.content, tool=case.tool, tools=None)
     source = Exchange(
         id=secrets.token_hex(8), original=request, compressed=None, session=result.session, time=time.time()
     )

@@ -11,7 +11,7 @@ import msgspec
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.pipeline.counterparts import pair_results
 from headroom_probes.analyzer.render.sentences import count
-from headroom_probes.benchmarks.asking.scoring.matching import holds
+from headroom_probes.benchmarks.asking.scoring import holds
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.sources.named import LONGEST_CONTEXT
 from headroom_probes.compressors import Compressed, CompressorError

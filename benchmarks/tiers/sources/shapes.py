@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from headroom_probes.benchmarks.asking.scoring.calls import Accepted, as_tool
 from headroom_probes.benchmarks.tiers.cases import EvalCase, Scoring, json_text
+from headroom_probes.benchmarks.tiers.scoring.calls import Accepted, as_tool
 from headroom_probes.benchmarks.tiers.sources.rows import Row
 
 

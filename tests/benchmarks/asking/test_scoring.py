@@ -3,12 +3,12 @@ import random
 
 import pytest
 
-from headroom_probes.benchmarks.asking.scoring import code
-from headroom_probes.benchmarks.asking.scoring.calls import calls_match, wire_name
-from headroom_probes.benchmarks.asking.scoring.matching import states
-from headroom_probes.benchmarks.asking.scoring.metrics import compare
+from headroom_probes.benchmarks.asking.scoring import states
 from headroom_probes.benchmarks.tiers.interval import cases_to_settle, paired_interval
 from headroom_probes.benchmarks.tiers.results import EvalResult
+from headroom_probes.benchmarks.tiers.scoring import code
+from headroom_probes.benchmarks.tiers.scoring.calls import calls_match, wire_name
+from headroom_probes.benchmarks.tiers.scoring.metrics import compare
 from headroom_probes.benchmarks.tiers.sources.named import load_dataset
 from headroom_probes.benchmarks.tiers.verdicts import conclude
 from headroom_probes.records.model import ToolCall
@@ -93,7 +93,7 @@ def test_any_metric_preserves_accuracy(others, preserved):
 
 @pytest.mark.slow
 def test_the_real_embeddings_cannot_tell_a_wrong_name_and_so_decide_nothing(bench, model, tmp_path):
-    from headroom_probes.benchmarks.asking.scoring.similarity import Embeddings
+    from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
 
     similarity = Embeddings().similarity
     assert similarity("The build failed.", "The build has failed.") > 0.85

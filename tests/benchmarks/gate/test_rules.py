@@ -22,7 +22,7 @@ from headroom_probes.benchmarks import (
     ReadingSolver,
     measure_compression,
 )
-from headroom_probes.benchmarks.gate.scoring import contains
+from headroom_probes.benchmarks.gate.cases import contains
 from headroom_probes.compressors import Compressed, load_router
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.markers.definitions import MarkerStyle

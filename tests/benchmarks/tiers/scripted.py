@@ -3,7 +3,7 @@
 import json
 import re
 
-from headroom_probes.benchmarks.asking.scoring.matching import holds
+from headroom_probes.benchmarks.asking.scoring import holds
 from headroom_probes.records.model import Reply, ToolCall
 
 

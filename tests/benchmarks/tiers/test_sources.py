@@ -6,7 +6,7 @@ import re
 import pytest
 
 from headroom_probes.benchmarks import EvalSuite
-from headroom_probes.benchmarks.asking.scoring.matching import holds
+from headroom_probes.benchmarks.asking.scoring import holds
 from headroom_probes.benchmarks.tiers.sources import shapes
 from headroom_probes.benchmarks.tiers.sources.named import DATASETS, LONGEST_CONTEXT, load_dataset
 from headroom_probes.benchmarks.tiers.sources.recordings import Recording

@@ -5,7 +5,7 @@ from collections import Counter
 
 from rapidfuzz.distance import LCSseq
 
-from headroom_probes.benchmarks.asking.scoring.matching import words
+from headroom_probes.benchmarks.asking.scoring import words
 from headroom_probes.benchmarks.tiers.results import Metrics
 
 F1_ABOVE = 0.7

@@ -1,4 +1,11 @@
-"""Whether an answer states the ground truth: on whole words and exact numbers."""
+"""Whether an answer gives the expected value. There are two rules, and they disagree:
+
+Answer            Expected    `contains` (the gate)    `states` (the tiers)
+It is 8080        8080        right                    right
+It is not 8080    8080        right                    wrong
+8080 or 9090      8080        right                    wrong
+Jose              José        wrong                    right
+"""
 
 import itertools
 import unicodedata
@@ -6,6 +13,9 @@ from typing import NamedTuple
 
 import regex
 
+# Not every letter: scripts that put no spaces between words have no boundaries to respect.
+_LETTER = r"[\p{Latin}\p{Greek}\p{Cyrillic}]"
+_THOUSANDS = regex.compile(r"(?<![\w,.])\d{1,3}(?:,\d{3})+(?!,?\d)")
 _TOKEN = regex.compile(
     r"""(?x)
       (?P<number> (?:(?<![\w)\]-])-)? (?:\d{1,3}(?:,\d{3})+(?!\d)|\d+) (?:\.\d+)? ) (?=\p{L}{0,3}(?!\w))
@@ -47,11 +57,30 @@ def words(text: str) -> list[str]:
 
 
 def declines(answer: str) -> bool:
+    """Whether the answer says that it cannot be given, as in "I do not know"."""
     return bool(_DECLINES.search(answer))
 
 
+def contains(answer: str, expected: str) -> bool:
+    """Whether `expected` occurs in the answer, in any case and spacing, but not inside a word or number."""
+    expected = _normalized(expected)
+    before = after = ""
+    if expected[0].isdigit():
+        before = rf"(?<!{_LETTER}|\d|\d\.|(?<!\w)[-−])"
+    elif regex.match(_LETTER, expected):
+        before = rf"(?<!{_LETTER}|\d)"
+    if number := regex.search(r"(?<![\w.])\d+(\.\d+)?$", expected):
+        # A unit may follow, and zeros after the point.
+        after = r"0*(?!\.?\d)" if number[1] else r"(?!\d|\.\d*[1-9])"
+    elif expected[-1].isdigit():
+        after = rf"(?!{_LETTER}|\.?\d)"
+    elif regex.match(_LETTER, expected[-1]):
+        after = rf"(?!{_LETTER}|\d)"
+    return regex.search(before + regex.escape(expected) + after, _normalized(answer)) is not None
+
+
 def states(answer: str, truth: str) -> bool:
-    """Whether `answer` gives `truth`. `web-1` is not `web-10`, and `80` is not `8080`."""
+    """Whether the answer commits to `truth`: it does not deny it, decline, or list it among guesses."""
     wanted = words(truth)
     if not wanted:
         return answer.strip() == truth.strip()
@@ -66,9 +95,9 @@ def states(answer: str, truth: str) -> bool:
         # These words turn up in any sentence.
         return given[: len(wanted)] == wanted
     is_name = bool(_NAME.fullmatch(truth))
-    return not _among_rivals(answer, truth) and any(
+    return not _among_guesses(answer, truth) and any(
         _stands_alone(tokens, start, start + len(wanted), is_name=is_name)
-        for start in _places(tokens, wanted)
+        for start in _occurrences(tokens, wanted)
     )
 
 
@@ -80,8 +109,8 @@ def _stands_alone(tokens: list[_Token], start: int, end: int, *, is_name: bool) 
     return not is_name or not (tokens[start].link == "-" or any(t.link in ("-", ".", "/") for t in after))
 
 
-def _among_rivals(answer: str, truth: str) -> bool:
-    """Whether it is listed beside another value of its shape. Naming every host finds the sick one."""
+def _among_guesses(answer: str, truth: str) -> bool:
+    """Whether `truth` is listed beside a value of the same shape, as in the guess `web-1, web-2`."""
 
     def shape(value: str) -> str:
         return regex.sub(r"[^\W_]+", lambda part: "0" * len(part[0]) if part[0].isdigit() else "a", value)
@@ -100,12 +129,12 @@ def _among_rivals(answer: str, truth: str) -> bool:
 
 
 def holds(text: str, value: str) -> bool:
-    """Whether `value` stands anywhere in `text`, as whole words."""
+    """Whether `value` occurs anywhere in `text`, as whole words."""
     wanted = words(value)
-    return bool(_places(_tokens(text), wanted)) if wanted else value in text
+    return bool(_occurrences(_tokens(text), wanted)) if wanted else value in text
 
 
-def _places(tokens: list[_Token], wanted: list[str]) -> list[int]:
+def _occurrences(tokens: list[_Token], wanted: list[str]) -> list[int]:
     size = len(wanted)
     return [
         start
@@ -132,6 +161,11 @@ def _tokens(text: str, *, keep_articles: bool = False) -> list[_Token]:
             versioned = joined or text[match.end() : match.end() + 2].removeprefix(".").isdigit()
             tokens.append(_Token(_number(word) if match["number"] and not versioned else word, joined, link))
     return tokens or articles
+
+
+def _normalized(text: str) -> str:
+    spaced = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), spaced)
 
 
 def _number(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The scorers that only the tiers use: tool calls, generated code, a model as judge, and likeness."""
