@@ -8,18 +8,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Scan, Seen, Texts
 from headroom_probes.analyzer.model.report import FactChoice, Report
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import Fact
 from headroom_probes.analyzer.pipeline.cache import Cache
-from headroom_probes.analyzer.pipeline.inventory import Scan, Seen, Texts
 from headroom_probes.analyzer.pipeline.jobs import Job, Outcome, run_batch
-from headroom_probes.analyzer.pipeline.ledger import Ledger
+from headroom_probes.analyzer.pipeline.merge import Ledger
+from headroom_probes.analyzer.pipeline.nothing_measured import why_nothing_was_measured
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 from headroom_probes.analyzer.pipeline.scan import Settings, scan
 from headroom_probes.analyzer.pipeline.tallies import build_report, is_remark_on_files
 from headroom_probes.analyzer.pipeline.workers import Workers, start_workers
-from headroom_probes.analyzer.render.nothing_measured import why_nothing_was_measured
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, is_url, open_raw
 from headroom_probes.records.importers.sources import Source, find_sources, read_source, split

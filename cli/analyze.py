@@ -86,7 +86,6 @@ def command(
     from headroom_probes.analyzer.analysis import analyze
     from headroom_probes.analyzer.model.config import load_config
     from headroom_probes.analyzer.model.selection import Selection
-    from headroom_probes.analyzer.render.scope import Scope
 
     paths += recordings
     if not paths:
@@ -101,7 +100,9 @@ def command(
     mask = options.pop("mask")
     quiet = reporting.takes_stdout(junit, *outputs.values())
     if floors:
-        from headroom_probes.analyzer.checks.floors import hold_to_floors, load_floors
+        from headroom_probes.analyzer.checks.floors import check_floors, failing
+        from headroom_probes.analyzer.checks.policy import load_floors
+        from headroom_probes.analyzer.render.floors import as_junit, as_markdown, as_text
 
         # Before the analysis, so that a misspelt floor costs no wait.
         policy = load_floors(floors)
@@ -110,14 +111,13 @@ def command(
         analysis = analyze(
             paths, config=load_config(config), select=select, cache=not no_cache, progress=update, **options
         )
-    report = analysis.report
     reporting.warn_about(analysis)
-    held = hold_to_floors(report, policy, Scope(select=select).savings(report)) if floors else None
-    # A compressor that changed nothing was measured: it failed its savings floor.
-    if not (held and held.exit_code == 1 and report.summary.untouched):
+    if floors:
+        checks = check_floors(analysis, policy, select)
+    else:
         analysis.require_measured()
 
-    appendix = held.markdown() if held else ""
+    appendix = as_markdown(checks) if floors else ""
     reporting.write_outputs(
         analysis, paths, mask=mask, appendix=appendix, config=config, select=select, **outputs
     )
@@ -125,8 +125,8 @@ def command(
         reporting.print_terminal_report(
             analysis, paths, config=config, select=select, page=outputs["html"], everything=everything
         )
-    if held:
+    if floors:
         if junit:
-            write_output(junit, held.junit())
-        click.echo(f"\n{held.table()}", err=quiet)
-        raise click.exceptions.Exit(held.exit_code)
+            write_output(junit, as_junit(checks))
+        click.echo(f"\n{as_text(checks)}", err=quiet)
+        raise click.exceptions.Exit(1 if failing(checks) else 0)

@@ -49,8 +49,8 @@ def command(
 
     from headroom_probes.analyzer.model.config import load_config
     from headroom_probes.analyzer.plain_texts import diff
-    from headroom_probes.analyzer.render import resultview
     from headroom_probes.analyzer.render.jsonreport import to_json
+    from headroom_probes.analyzer.render.terminal import resultview
 
     if original == compressed == "-":
         raise click.UsageError("Only one of the two files can be standard input.")

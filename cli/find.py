@@ -27,8 +27,8 @@ def command(paths: tuple[str, ...], text: str, everything: bool, config: str | N
       headroom-probes find recording/ -- -17.5
     """
     from headroom_probes.analyzer.render.scope import Scope
+    from headroom_probes.analyzer.render.terminal.traceview import draw_trace
     from headroom_probes.analyzer.render.trace import trace
-    from headroom_probes.analyzer.render.traceview import draw_trace
     from headroom_probes.records.importers.sources import find_sources, read_source
     from headroom_probes.records.model import Record
 

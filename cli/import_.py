@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import click
 import msgspec
 
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.cli.compressor_options import require_no_recording
 from headroom_probes.cli.console import progress, warn
@@ -66,8 +67,8 @@ def command(paths: tuple[str, ...], output: Path, redact: bool) -> None:
         size = sum(file.rename(output / file.name).stat().st_size for file in sorted(Path(staging).iterdir()))
 
     click.echo(
-        f"Imported {sentences.count(tally.requests, 'request')} "
-        f"from {sentences.count(len(tally.used), 'file')} "
+        f"Imported {count(tally.requests, 'request')} "
+        f"from {count(len(tally.used), 'file')} "
         f"({_size(sum(source.size for source in tally.used))}) into {printable(str(output))} ({_size(size)})."
     )
     if tally.paired:
@@ -112,9 +113,7 @@ class _Tally:
         # A folder of transcripts holds many stray files, which get one line between them.
         for reason in dict.fromkeys(gap.reason for gap in gaps if gap.kind == "notice"):
             first, *others = (gap for gap in gaps if gap.reason == reason)
-            place = (
-                f"{first.where} and {sentences.count(len(others), 'other file')}" if others else first.where
-            )
+            place = f"{first.where} and {count(len(others), 'other file')}" if others else first.where
             warn(sentences.gap(msgspec.structs.replace(first, where=place)), label="Note")
 
 

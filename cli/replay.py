@@ -14,6 +14,7 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis, analyze
 from headroom_probes.analyzer.model.config import Config, load_config
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.render import sentences, tradeoff
 from headroom_probes.benchmarks.replay.turns import replay, write_recording
 from headroom_probes.cli import reporting
@@ -100,7 +101,7 @@ def command(
         if rows is None:
             assert analysis
             reporting.warn_about(analysis)
-            _require_measured([tradeoff.Row(compressors[0].name, analysis.report)])
+            _require_measured([tradeoff.CompressorRow(compressors[0].name, analysis.report)])
             reporting.write_outputs(analysis, kept, mask=mask, config=config, **files)
             if not quiet:
                 reporting.print_terminal_report(
@@ -140,7 +141,9 @@ class _Run:
         self.remarks = analysis.remarks
         return analysis
 
-    def several(self, compressors: list[Compressor], sources: list[Source], root: Path) -> list[tradeoff.Row]:
+    def several(
+        self, compressors: list[Compressor], sources: list[Source], root: Path
+    ) -> list[tradeoff.CompressorRow]:
         reports = {}
         for compressor in compressors:
             reports[compressor.name] = self.one(compressor, sources, self._folder(root, compressor)).report
@@ -149,12 +152,12 @@ class _Run:
         fit = tradeoff.TruncateFit(read(self.folders[0]), token_counter(self._options["tokenizer"]))
         rows = []
         for name, report in list(reports.items()):
-            rows.append(tradeoff.Row(name, report))
+            rows.append(tradeoff.CompressorRow(name, report))
             if report.traffic.tokens_saved > 0 and name.partition(":")[0] != "truncate":
                 baseline = load_router(f"truncate:{fit.cap(report.traffic.tokens_saved)}")
                 if baseline.name not in reports:
                     reports[baseline.name] = self.one(baseline, sources, self._folder(root, baseline)).report
-                rows.append(tradeoff.Row(baseline.name, reports[baseline.name], is_baseline=True))
+                rows.append(tradeoff.CompressorRow(baseline.name, reports[baseline.name], is_baseline=True))
         return rows
 
     def analyze(self, folder: Path) -> Analysis:
@@ -180,7 +183,7 @@ class _Run:
                 yield record
 
 
-def _warn_once(rows: list[tradeoff.Row], remarks: list[Gap]) -> None:
+def _warn_once(rows: list[tradeoff.CompressorRow], remarks: list[Gap]) -> None:
     """Every compressor's recording has the gaps of the source."""
     gaps = list(dict.fromkeys(gap for row in rows for gap in row.report.gaps))
     reporting.warn_of_gaps(msgspec.structs.replace(rows[0].report, gaps=gaps + remarks))
@@ -189,7 +192,7 @@ def _warn_once(rows: list[tradeoff.Row], remarks: list[Gap]) -> None:
             warn(f"{name}: {len(report.unmeasured):,} unmeasured. First: {report.unmeasured[0].reason}.")
 
 
-def _require_measured(rows: list[tradeoff.Row]) -> None:
+def _require_measured(rows: list[tradeoff.CompressorRow]) -> None:
     if any(row.report.results for row in rows):
         return
     name, report, _ = next((row for row in rows if row.report.unmeasured), rows[0])
@@ -201,10 +204,9 @@ def _require_measured(rows: list[tradeoff.Row]) -> None:
     if report.summary.untouched:
         raise NothingMeasured(
             f"{' and '.join(row.name for row in rows)} changed none of the "
-            f"{sentences.count(report.summary.untouched, 'tool result')}, "
+            f"{count(report.summary.untouched, 'tool result')}, "
             "so nothing was saved and nothing lost."
         )
     raise NothingMeasured(
-        f"Found {sentences.count(len(report.events), 'request')} and no tool result to replay. "
-        f"This reads {FORMATS}."
+        f"Found {count(len(report.events), 'request')} and no tool result to replay. This reads {FORMATS}."
     )

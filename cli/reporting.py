@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from headroom_probes.analyzer.model.report import Report
     from headroom_probes.analyzer.model.selection import Selection
     from headroom_probes.analyzer.render.scope import Scope
-    from headroom_probes.analyzer.render.screen import Screen
+    from headroom_probes.analyzer.render.terminal.screen import Screen
 
 _WARNINGS = 20
 _NOTES = 5
@@ -111,7 +111,7 @@ def write_outputs(
 
         write_output(json_output, to_json(analysis.report))
     if html:
-        from headroom_probes.analyzer.render.page import page
+        from headroom_probes.analyzer.render.page.html import page
 
         with progress() as update:
             text = page(analysis, scope, mask=mask, progress=update)
@@ -138,7 +138,7 @@ def print_terminal_report(
     page: str | None = None,
     everything: bool = False,
 ) -> None:
-    from headroom_probes.analyzer.render.terminal import draw_next, draw_report
+    from headroom_probes.analyzer.render.terminal.report import draw_next, draw_report
 
     screen, scope = new_screen(), _scope(paths, config, select)
     draw_report(screen, analysis, scope, everything=everything)
@@ -167,7 +167,7 @@ def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None
 
 def warn_about(analysis: "Analysis") -> None:
     """Says on standard error what the recording lacks, and which files were passed over or are still open."""
-
+    from headroom_probes.analyzer.model.figures import count
     from headroom_probes.analyzer.render import sentences
 
     warn_of_gaps(analysis.report)
@@ -175,7 +175,7 @@ def warn_about(analysis: "Analysis") -> None:
     for remark in remarks[:_NOTES]:
         warn(sentences.gap(remark), label="Note")
     if rest := remarks[_NOTES:]:
-        warn(f"and {sentences.count(len(rest), 'more such note')}.", label="Note")
+        warn(f"and {count(len(rest), 'more such note')}.", label="Note")
 
 
 def warn_of_gaps(report: "Report") -> None:
@@ -191,7 +191,7 @@ def warn_of_gaps(report: "Report") -> None:
 
 
 def new_screen() -> "Screen":
-    from headroom_probes.analyzer.render.screen import Screen
+    from headroom_probes.analyzer.render.terminal.screen import Screen
 
     out = console()
     colour = out.color_system is not None and not out.no_color

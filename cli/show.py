@@ -32,7 +32,8 @@ def command(
       headroom-probes show recording/ 3f9c2a
       headroom-probes show recording/ call_7 --all | less
     """
-    from headroom_probes.analyzer.render import ranking, resultview
+    from headroom_probes.analyzer.impact import ranking
+    from headroom_probes.analyzer.render.terminal import resultview
 
     analysis = reporting.look_at(paths, config, tokenizer)
     analysis.require_measured()

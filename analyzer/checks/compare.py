@@ -7,10 +7,9 @@ from typing import NamedTuple
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.model.report import NeededFact, Result
+from headroom_probes.analyzer.model.report import NeededFact, Result, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
-from headroom_probes.analyzer.render import ranking
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 
 _GRAVEST_FIRST = ("errors", "artifacts", "numerics")
@@ -95,7 +94,7 @@ class _Side:
                 f"The {which} recording mixes the compressors {', '.join(report.by_compressor)}. "
                 "Name the folder of one."
             )
-        self.gaps = sum(gap.count for gap in ranking.gaps(report))
+        self.gaps = sum(gap.count for gap in missing_parts(report))
         seen = analysis._seen
         judged = {result.id for result in report.results}
         self.sessions = {event.session for event in report.events}

@@ -2,33 +2,19 @@
 
 from collections.abc import Iterator
 from typing import Literal
-from xml.etree import ElementTree
 
 import msgspec
 
-from headroom_probes.analyzer.checks.policy import (
-    ALL,
-    Floor,
-    FloorPolicy,
-    as_percent,
-    found_against,
-    load_floors,
-    reaches,
-)
-from headroom_probes.analyzer.model.report import Group, Report, Savings
+from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.checks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
+from headroom_probes.analyzer.model.report import Group, Report, Savings, missing_parts
+from headroom_probes.analyzer.model.selection import Selection, selected_savings
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Tally
-from headroom_probes.analyzer.render import markdown, ranking
-from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.text.printable import printable
-
-__all__ = ["FloorReport", "hold_to_floors", "load_floors"]
 
 type Status = Literal["pass", "fail", "unmeasured"]
 
 _MEASURES = ("savings", *DIMENSIONS, "needed", "distortions", "gaps")
-_HEADER = ("Kind", "Measure", "Floor", "Found", "Status", "")
-_ALIGN = "llrrll"
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -42,81 +28,32 @@ class Check(msgspec.Struct, frozen=True):
     detail: str
 
 
-class FloorReport(msgspec.Struct, frozen=True):
-    version: str
-    rows: list[Check]
-
-    @property
-    def exit_code(self) -> int:
-        return int(bool(self.failing()))
-
-    def failing(self) -> list[Check]:
-        return [row for row in self.rows if row.status != "pass"]
-
-    def verdict(self) -> str:
-        if not (failing := self.failing()):
-            return f"PASS: {len(self.rows)} of {len(self.rows)} floors are met."
-        names = ", ".join(f"{row.kind} {row.measure}" for row in failing)
-        return f"FAIL: {len(failing)} of {len(self.rows)} floors not met: {names}."
-
-    def table(self) -> str:
-        return f"{text_table(_HEADER, self._cells(), align=_ALIGN)}\n\n{self.verdict()}"
-
-    def markdown(self) -> str:
-        return markdown.document(
-            f"**{self.verdict()}**", markdown.table(_HEADER, self._cells(), align=_ALIGN)
-        )
-
-    def junit(self) -> bytes:
-        statuses = [row.status for row in self.rows]
-        counts = {
-            "tests": str(len(statuses)),
-            "failures": str(statuses.count("fail")),
-            "errors": str(statuses.count("unmeasured")),
-        }
-        suites = ElementTree.Element("testsuites", counts)
-        suite = ElementTree.SubElement(suites, "testsuite", counts, name="headroom-probes floors")
-        for row in self.rows:
-            case = ElementTree.SubElement(
-                suite, "testcase", classname=_for_xml(f"floors.{row.kind}"), name=row.measure
-            )
-            if row.status != "pass":
-                message = _for_xml(f"found {row.found}, floor {row.floor}: {row.detail}")
-                tag = "failure" if row.status == "fail" else "error"
-                ElementTree.SubElement(case, tag, message=message, type=row.status).text = message
-        ElementTree.indent(suites)
-        xml: bytes = ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True)
-        return xml + b"\n"
-
-    def _cells(self) -> list[tuple[str, ...]]:
-        return [
-            (
-                r.kind,
-                r.measure,
-                r.floor,
-                r.found,
-                r.status if r.status == "pass" else r.status.upper(),
-                r.detail,
-            )
-            for r in self.rows
-        ]
+def failing(checks: list[Check]) -> list[Check]:
+    return [check for check in checks if check.status != "pass"]
 
 
-def hold_to_floors(report: Report, policy: FloorPolicy, overall: Savings | None = None) -> FloorReport:
-    """Each kind is held to its own floor, and what could not be measured fails.
+def check_floors(analysis: Analysis, policy: FloorPolicy, select: Selection) -> list[Check]:
+    """Checks each content kind against its floors. Raises `NothingMeasured` if there is nothing to check."""
+    report = analysis.report
+    checks = _all_checks(report, policy, selected_savings(report, select))
+    # A compressor that changed nothing was still measured: it failed its savings floor.
+    if not (failing(checks) and report.summary.untouched):
+        analysis.require_measured()
+    return checks
 
-    `overall` is what a savings floor for `all` holds: by default, all that was sent.
-    """
+
+def _all_checks(report: Report, policy: FloorPolicy, overall: Savings) -> list[Check]:
+    """What could not be measured fails. A savings floor for `all` is compared with `overall`."""
     if len(named := [name for name in report.by_compressor if name != "unknown"]) > 1:
         raise ProbesError(
             f"The recording mixes the compressors {', '.join(named)}, so one could hide another's "
             "failure. Name the folder of one."
         )
     if not report.by_kind:
-        return FloorReport(policy.version, [Check(ALL, "results", "1", "0", "unmeasured", "no tool result")])
+        return [Check(ALL, "results", "1", "0", "unmeasured", "no tool result")]
     policy.require(_MEASURES, report.by_kind, noun="result", otherwise="is for `gate` alone")
     groups = {**report.by_kind, ALL: report.summary}
-    savings: dict[str, Savings] = {**groups, ALL: overall or report.traffic}
+    savings: dict[str, Savings] = {**groups, ALL: overall}
     rows = [
         row
         for floor in policy.floors
@@ -130,13 +67,13 @@ def hold_to_floors(report: Report, policy: FloorPolicy, overall: Savings | None 
         if group.unmeasured
     ]
     allowed = whole.gaps if (whole := policy.for_kind(ALL)) else None
-    missing = sum(gap.count for gap in ranking.gaps(report))
+    missing = sum(gap.count for gap in missing_parts(report))
     if missing or allowed is not None:
         status: Status = "pass" if missing <= (allowed or 0) else "unmeasured"
         rows.append(
             Check(ALL, "gaps", _most(allowed or 0), f"{missing:,}", status, "missing from the recording")
         )
-    return FloorReport(policy.version, rows)
+    return rows
 
 
 def _checks(floor: Floor, group: Group, tokens: Savings, report: Report) -> Iterator[Check]:
@@ -167,10 +104,6 @@ def _share(floor: Floor, measure: str, part: int, whole: int, detail: str) -> Ch
     least = getattr(floor, measure)
     status: Status = "unmeasured" if not whole else "pass" if reaches(part, whole, least) else "fail"
     return Check(floor.kind, measure, as_percent(least), found_against(part, whole, least), status, detail)
-
-
-def _for_xml(text: str) -> str:
-    return printable(text).translate({0xFFFE: "\ufffd", 0xFFFF: "\ufffd"})
 
 
 def _most(count: int) -> str:

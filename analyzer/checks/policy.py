@@ -1,16 +1,15 @@
 """Floors, and the TOML file that holds them."""
 
-import difflib
 import math
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 import msgspec
 
-from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.figures import percent
+from headroom_probes.analyzer.model.keys import check_keys, suggestion
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, read_text
 
@@ -104,7 +103,7 @@ class FloorPolicy(msgspec.Struct, frozen=True):
             if floor.kind not in (ALL, *kinds):
                 raise EvalIncompleteError(
                     f"There is a floor for {floor.kind!r}, but no {noun} of that kind. "
-                    f"{_hint(floor.kind, [*kinds, ALL], 'kinds here')}"
+                    f"{suggestion(floor.kind, [*kinds, ALL], 'kinds here')}"
                 )
 
 
@@ -140,17 +139,3 @@ def load_floors(path: Location) -> FloorPolicy:
     except (BadFloors, ValueError) as error:
         raise BadFloors(f"{path}: {error}") from None
     return FloorPolicy(str(document.get("version", "")), floors)
-
-
-def check_keys(table: Any, known: Sequence[str], where: str) -> None:
-    """Raises ValueError for a misspelt key, which would otherwise switch a check off in silence."""
-    if not isinstance(table, dict):
-        raise ValueError(f"{where} must be a table. Its keys are: {', '.join(known)}.")
-    for key in table:
-        if key not in known:
-            raise ValueError(f"unknown key {key!r} in {where}. {_hint(key, known, 'keys')}")
-
-
-def _hint(word: str, known: Sequence[str], what: str) -> str:
-    close = difflib.get_close_matches(word.lower(), known, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"The {what} are: {', '.join(known)}."

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from headroom_probes.analyzer.facts.spellings import clue, digits, holds, mention, parts, spells
 from headroom_probes.analyzer.matching.judge import find_values
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Use
 from headroom_probes.analyzer.model.verdicts import Dimension
-from headroom_probes.analyzer.pipeline.inventory import Use
 from headroom_probes.records.files import parse_json
 from headroom_probes.records.model import Message, Reply, Request
 

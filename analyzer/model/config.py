@@ -1,21 +1,22 @@
 """A user's own facts, ignores and markers, from `headroom-probes.toml` or `pyproject.toml`."""
 
-import difflib
 import functools
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import regex
 
+from headroom_probes.analyzer.model.keys import BadKeys, check_keys
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Dimension, Span
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import Location, read_text
 from headroom_probes.records.markers.definitions import MarkerSet, MarkerStyle
 
 _OWN_FILE, _PYPROJECT, _TABLE = "headroom-probes.toml", "pyproject.toml", "headroom-probes"
+_BAD_KEYS = "{where} must be a table with the keys: {keys}.", "unknown key '{key}' in {where}. {advice}"
 _PATIENCE_SECONDS = 10
 """How long one pattern may take on one text, plus as much again for each 10 MB."""
 
@@ -119,7 +120,7 @@ def _read_table(path: Location) -> Any:
 
 def _parse(table: Any, path: Location) -> Config:
     try:
-        _check_keys(table, Config.__struct_fields__, "the settings")
+        check_keys(table, Config.__struct_fields__, "the settings", _BAD_KEYS)
         patterns = _convert(table.get("patterns", {}), dict[str, Any], "patterns")
         ignore = _convert(table.get("ignore", ()), tuple[str, ...], "ignore")
         markers = _convert(table.get("markers", []), list[Any], "markers")
@@ -130,7 +131,7 @@ def _parse(table: Any, path: Location) -> Config:
             ignore,
             tuple(_parse_marker(number, entry) for number, entry in enumerate(markers, 1)),
         )
-    except BadConfig as error:
+    except (BadConfig, BadKeys) as error:
         raise BadConfig(f"{path}: {error}") from None
 
 
@@ -139,7 +140,7 @@ def _parse_pattern(name: str, entry: Any) -> Pattern:
     if name in Config.__struct_fields__:
         raise BadConfig(f"'{name}' stands inside the patterns table. Move it above that table's heading.")
     fields = {"pattern": entry} if isinstance(entry, str) else entry
-    _check_keys(fields, ("pattern", "dimension"), where)
+    check_keys(fields, ("pattern", "dimension"), where, _BAD_KEYS)
     if fields.get("dimension", "artifacts") not in DIMENSIONS:
         raise BadConfig(f"the dimension of {where} must be one of: {', '.join(DIMENSIONS)}.")
     pattern = _convert({"name": name, **fields}, Pattern, where)
@@ -149,7 +150,7 @@ def _parse_pattern(name: str, entry: Any) -> Pattern:
 
 def _parse_marker(number: int, entry: Any) -> MarkerStyle:
     where = f"marker {number}"
-    _check_keys(entry, MarkerStyle.__struct_fields__, where)
+    check_keys(entry, MarkerStyle.__struct_fields__, where, _BAD_KEYS)
     way = entry.get("way", "tool" if entry.get("tools") else "shell" if entry.get("command") else "none")
     if way not in ("tool", "shell", "file", "none"):
         raise BadConfig(f"the way of {where} must be one of: tool, shell, file, none.")
@@ -170,16 +171,6 @@ def _convert[T](value: Any, kind: type[T], where: str) -> T:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         raise BadConfig(f"{where}: {str(error).replace('`object`', '`table`')}.") from None
-
-
-def _check_keys(table: Any, known: Collection[str], where: str) -> None:
-    if not isinstance(table, dict):
-        raise BadConfig(f"{where} must be a table with the keys: {', '.join(known)}.")
-    for key in table:
-        if key not in known:
-            close = difflib.get_close_matches(key.lower(), known, n=1)
-            advice = f"Did you mean '{close[0]}'?" if close else f"The keys are: {', '.join(known)}."
-            raise BadConfig(f"unknown key '{key}' in {where}. {advice}")
 
 
 def _check_pattern(pattern: str, where: str) -> regex.Pattern[str]:

@@ -179,3 +179,8 @@ class Report(msgspec.Struct, kw_only=True):
     skipped_lines: int
     events: list[Event]
     results: list[Result]
+
+
+def missing_parts(report: Report) -> list[Gap]:
+    """The gaps that mean that part of the recording is missing. The others are only notices."""
+    return [gap for gap in report.gaps if gap.kind != "notice"]

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from headroom_probes.analyzer.model.report import Report, Savings
 from headroom_probes.records.model import Exchange
 
 
@@ -28,3 +29,8 @@ class Selection(msgspec.Struct, frozen=True):
 
     def admits_tool(self, tool: str) -> bool:
         return not self.tools or tool in self.tools
+
+
+def selected_savings(report: Report, select: Selection) -> Savings:
+    """The savings on whole requests, or on the selected tools' results if only those were judged."""
+    return report.summary if select.tools else report.traffic

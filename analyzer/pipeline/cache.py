@@ -10,7 +10,7 @@ from pathlib import Path
 
 import zstandard
 
-from headroom_probes import analyzer, records
+from headroom_probes import records
 from headroom_probes.records.files import cache_path
 
 KEPT_DAYS = 7
@@ -28,8 +28,8 @@ _PENDING_BYTES = 16 * 2**20
 def rules_version() -> str:
     """A digest of the code that reads and judges, so that no change to a rule can be missed."""
     version = hashlib.sha256()
-    for package in (analyzer, records):
-        for file in sorted(Path(package.__path__[0]).rglob("*")):
+    for folder in (Path(__file__).parents[1], Path(records.__path__[0])):
+        for file in sorted(folder.rglob("*")):
             if file.suffix in (".py", ".toml"):
                 version.update(file.read_bytes())
     return version.hexdigest()

@@ -7,6 +7,7 @@ import msgspec
 from headroom_probes.analyzer.facts.spellings import holds
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Change, Texts
 from headroom_probes.analyzer.model.report import FactChoice
 from headroom_probes.analyzer.model.verdicts import (
     VERDICTS,
@@ -18,7 +19,6 @@ from headroom_probes.analyzer.model.verdicts import (
     Reason,
     Verdict,
 )
-from headroom_probes.analyzer.pipeline.inventory import Change, Texts
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 
 

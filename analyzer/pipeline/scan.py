@@ -10,9 +10,9 @@ import msgspec
 from headroom_probes.analyzer.impact.needed import UseFinder
 from headroom_probes.analyzer.model import attribution
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Change, Retrieval, Scan, Seen, Texts, Turn, form_key
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, Sides, pair_definitions, pair_results
-from headroom_probes.analyzer.pipeline.inventory import Change, Retrieval, Scan, Seen, Texts, Turn, form_key
 from headroom_probes.analyzer.pipeline.packing import digest, pack
 from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.markers.retrievals import retrieved_text

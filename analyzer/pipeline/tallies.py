@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 import msgspec
 
+from headroom_probes.analyzer.impact.advice import protections
 from headroom_probes.analyzer.model import attribution
+from headroom_probes.analyzer.model.inventory import Seen, Turn, Use
 from headroom_probes.analyzer.model.report import (
     RATIO_BUCKETS,
     Event,
     Group,
     NeededFact,
-    Protection,
     Report,
     Result,
     Traffic,
@@ -19,9 +20,8 @@ from headroom_probes.analyzer.model.report import (
 )
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Tally, Verdict, no_facts
-from headroom_probes.analyzer.pipeline.inventory import Seen, Turn, Use
 from headroom_probes.analyzer.pipeline.jobs import Outcome
-from headroom_probes.analyzer.pipeline.ledger import Ledger
+from headroom_probes.analyzer.pipeline.merge import Ledger
 from headroom_probes.records.model import Gap
 
 
@@ -57,7 +57,7 @@ def build_report(
         by_tool=_sorted(tallies.by_tool),
         by_session=dict(tallies.by_session),
         by_compressor=dict(tallies.by_compressor),
-        protect=_protections(tallies.by_tool),
+        protect=protections(tallies.by_tool),
         unmeasured=tallies.unmeasured,
         gaps=gaps,
         skipped_lines=sum(gap.count for gap in gaps if gap.kind == "malformed"),
@@ -224,15 +224,6 @@ def _repeated_calls(ledger: Ledger, chosen: list[Seen], judged: dict[str, Result
         if (result := judged.get(seen.id)) and result.tally.retained < result.tally.total:
             first_loss.setdefault(call, seen.turn)
     return repeats
-
-
-def _protections(by_tool: dict[str, Group]) -> list[Protection]:
-    rows = [
-        Protection(tool, group.tokens_saved, group.tally.lost, group.needed.lost, group.distortions)
-        for tool, group in by_tool.items()
-        if group.changed
-    ]
-    return sorted(rows, key=lambda row: (-row.needed_lost, -row.distortions, -row.lost, row.tool))
 
 
 def _bucket(seen: Seen) -> str:

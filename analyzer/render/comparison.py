@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.checks.compare import Comparison, Found, Losses
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Result
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 from headroom_probes.analyzer.render import excerpts, markdown, sentences, tradeoff
@@ -88,15 +89,15 @@ def _rows(comparison: Comparison, names: Sequence[str]) -> list[list[str]]:
 
 def _headline(comparison: Comparison) -> str:
     worse, better = comparison.worse, comparison.better
-    said = [f"{sentences.count(len(worse.facts), 'fact')} newly lost", f"{len(better.facts):,} won back"]
+    said = [f"{count(len(worse.facts), 'fact')} newly lost", f"{len(better.facts):,} won back"]
     if worse.needed:
-        said.insert(0, f"{sentences.count(len(worse.needed), 'needed fact')} newly out of view")
+        said.insert(0, f"{count(len(worse.needed), 'needed fact')} newly out of view")
     if worse.distortions:
-        said.append(sentences.count(len(worse.distortions), "new distortion"))
+        said.append(count(len(worse.distortions), "new distortion"))
     if blind := comparison.missing + comparison.unmeasured:
-        said.append(f"{sentences.count(blind, 'result')} not compared")
+        said.append(f"{count(blind, 'result')} not compared")
     if comparison.gaps:
-        said.append(f"{sentences.count(comparison.gaps, 'new gap')} in the recording")
+        said.append(f"{count(comparison.gaps, 'new gap')} in the recording")
     verdict = "Regression" if worse else "Incomplete" if comparison.regressed else "No regression"
     return f"{verdict}: {', '.join(said)}."
 
@@ -108,9 +109,7 @@ def _coverage(comparison: Comparison) -> str:
         "unmeasured": comparison.unmeasured,
     }
     others = ", ".join(f"{number:,} {what}" for what, number in rest.items() if number)
-    return f"Compared {sentences.count(comparison.compared, 'result')}." + (
-        f" Left out: {others}." if others else ""
-    )
+    return f"Compared {count(comparison.compared, 'result')}." + (f" Left out: {others}." if others else "")
 
 
 def _sections(comparison: Comparison, hide: Mask, *, everything: bool) -> Iterator[_Section]:

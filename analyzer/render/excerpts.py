@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import NeededFact
 from headroom_probes.analyzer.model.verdicts import Fact, Span
-from headroom_probes.analyzer.render import ranking, sentences, sidebyside
+from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.records.text.printable import one_line
 

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report, Savings
-from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.model.selection import Selection, selected_savings
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.records.files import Location
 
@@ -33,8 +34,7 @@ class Scope(msgspec.Struct, frozen=True):
         return [word for pair in pairs for word in pair]
 
     def savings(self, report: Report) -> Savings:
-        """One tool's losses belong beside that tool's savings, not those of whole requests."""
-        return report.summary if self.select.tools else report.traffic
+        return selected_savings(report, self.select)
 
     def headline(self, report: Report) -> str:
         summary = report.summary
@@ -46,7 +46,7 @@ class Scope(msgspec.Struct, frozen=True):
 
     def tokens(self, report: Report) -> str:
         where = "the chosen tools' results" if self.select.tools else None
-        requests = sentences.count(report.traffic.requests, "request")
+        requests = count(report.traffic.requests, "request")
         return f"{sentences.tokens(self.savings(report), report.tokenizer)}, in {where or requests}"
 
 

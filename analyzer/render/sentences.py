@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
+from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, Protection, Report, Result, Savings
-from headroom_probes.analyzer.model.shares import percent
 from headroom_probes.analyzer.model.verdicts import Fact, Tally
 from headroom_probes.records.files import Location
 from headroom_probes.records.model import Gap
@@ -29,10 +29,6 @@ REPAIRS = {
     "dangling": "Check what the compressor's store keeps, and for how long",
 }
 DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def saved(savings: Savings) -> str:

@@ -4,10 +4,13 @@ import shlex
 from collections.abc import Callable
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.model.report import Report, Result
-from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.impact import ranking
+from headroom_probes.analyzer.impact.advice import worth_protecting
+from headroom_probes.analyzer.model.figures import count, percent
+from headroom_probes.analyzer.model.report import Report, Result, missing_parts
 from headroom_probes.analyzer.model.verdicts import Fact
-from headroom_probes.analyzer.render import excerpts, markdown, ranking, sentences
+from headroom_probes.analyzer.render import excerpts, markdown, sentences
+from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
 
@@ -85,7 +88,7 @@ def _distortions(report: Report, sides: Sides, quote: Quote) -> str:
         for result, each in found[:_ROWS]
     ]
     table = markdown.table(("Kind", "Original", "Compressed", "Tool", "Result"), rows, align="lllll")
-    return _section(sentences.count(len(found), "distortion"), table, len(found))
+    return _section(count(len(found), "distortion"), table, len(found))
 
 
 def _needed(report: Report, sides: Sides, quote: Quote) -> str:
@@ -100,18 +103,18 @@ def _needed(report: Report, sides: Sides, quote: Quote) -> str:
         for fact in lost[:_ROWS]
     ]
     table = markdown.table(("Value", "From", "Used by", "Result"), rows, align="llll")
-    return _section(f"{sentences.count(len(lost), 'needed fact')} lost", table, len(lost))
+    return _section(f"{count(len(lost), 'needed fact')} lost", table, len(lost))
 
 
 def _unmeasured(report: Report, quote: Quote) -> str:
-    reasons = ranking.unmeasured_reasons(report)
+    reasons = unmeasured_reasons(report)
     lines = [
-        f"- {sentences.count(number, 'result')} of {quote(tool)}: {quote(reason)}"
+        f"- {count(number, 'result')} of {quote(tool)}: {quote(reason)}"
         for tool, reason, number in reasons[:_ROWS]
     ]
     if rest := sum(number for *_, number in reasons[_ROWS:]):
         lines.append(f"- {rest:,} more for other reasons")
-    if gaps := ranking.gaps(report):
+    if gaps := missing_parts(report):
         lines.append(f"- Gaps in the recording: {sentences.gap_counts(gaps)}")
     return "\n".join(["#### Not measured", "", *lines]) if lines else ""
 
@@ -140,7 +143,7 @@ def _example(fact: Fact, original: Masked) -> str:
 def _advice(report: Report, quote: Quote) -> str:
     rows = [
         (quote(each.tool), sentences.price(each, report), sentences.prevented(each))
-        for each in ranking.protections(report)[:3]
+        for each in worth_protecting(report)[:3]
     ]
     header = ("Protect from compression", "Costs tokens (of savings)", "Prevents")
     blocks = [*sentences.repairs(report), *([markdown.table(header, rows, align="lrl")] if rows else [])]
@@ -149,7 +152,7 @@ def _advice(report: Report, quote: Quote) -> str:
 
 def _breakdowns(report: Report, quote: Quote) -> str:
     tables = []
-    for breakdown in ranking.breakdowns(report):
+    for breakdown in breakdowns(report):
         shown = breakdown.rows[: _ROWS if breakdown.ranked else 4 * _ROWS]
         rows = [
             (

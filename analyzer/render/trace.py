@@ -11,9 +11,9 @@ from typing import Literal
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import Result
 from headroom_probes.analyzer.model.verdicts import Fact, Span, Verdict
-from headroom_probes.analyzer.render import ranking
 from headroom_probes.analyzer.render.excerpts import Excerpt, excerpt
 from headroom_probes.records.model import Exchange, Message, Record, Request, ToolCall
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report
-from headroom_probes.analyzer.model.shares import percent
-from headroom_probes.analyzer.render import markdown, sentences
+from headroom_probes.analyzer.render import markdown
 from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.compressors.baselines import head_and_tail
 from headroom_probes.records.model import Exchange, Record
@@ -21,7 +21,7 @@ _LEGEND = (
 _BASELINE_LEGEND = "Under each compressor stands truncate, with the cap in characters that saves as much."
 
 
-class Row(NamedTuple):
+class CompressorRow(NamedTuple):
     name: str
     report: Report
     is_baseline: bool = False
@@ -69,21 +69,21 @@ def cells(report: Report) -> list[str]:
     ]
 
 
-def as_text(rows: Sequence[Row]) -> str:
+def as_text(rows: Sequence[CompressorRow]) -> str:
     table = text_table(header(), [["  " * row.is_baseline + row.name, *cells(row.report)] for row in rows])
     return f"{table}\n\n{textwrap.fill(_legend(rows, one_line), 80)}"
 
 
-def as_markdown(rows: Sequence[Row]) -> str:
+def as_markdown(rows: Sequence[CompressorRow]) -> str:
     lines = [["↳ " * row.is_baseline + markdown.code(row.name), *cells(row.report)] for row in rows]
     table = markdown.table(header(), lines)
     return markdown.document("## Savings against retention", table, _legend(rows, markdown.code))
 
 
-def _legend(rows: Sequence[Row], quote: Callable[[str], str]) -> str:
+def _legend(rows: Sequence[CompressorRow], quote: Callable[[str], str]) -> str:
     said = [_LEGEND, _BASELINE_LEGEND] if any(row.is_baseline for row in rows) else [_LEGEND]
     said += [
-        f"Unmeasured, and so not in its row: {sentences.count(unmeasured, 'result')} of {quote(row.name)}."
+        f"Unmeasured, and so not in its row: {count(unmeasured, 'result')} of {quote(row.name)}."
         for row in rows
         if (unmeasured := row.report.summary.unmeasured)
     ]

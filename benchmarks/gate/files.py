@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from headroom_probes.analyzer.checks.policy import check_keys
+from headroom_probes.analyzer.model.keys import check_keys
 from headroom_probes.benchmarks.gate.cases import BadFixtures, CompressionCase, CompressionFixtures
 from headroom_probes.records.files import Location, is_url, read_text
 from headroom_probes.records.text.kinds import content_kind

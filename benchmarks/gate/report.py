@@ -6,9 +6,11 @@ from typing import Literal
 
 import msgspec
 
-from headroom_probes.analyzer.checks.floors import Check, FloorReport, Status
+from headroom_probes.analyzer.checks.floors import Check, Status
 from headroom_probes.analyzer.checks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
-from headroom_probes.analyzer.render import markdown, sentences
+from headroom_probes.analyzer.model.figures import count
+from headroom_probes.analyzer.render import markdown
+from headroom_probes.analyzer.render.floors import as_junit
 from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.model import Record
 from headroom_probes.records.text.printable import one_line
@@ -143,7 +145,7 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
 
     def junit(self) -> bytes:
         checks = [check for result in self.kinds.values() for check in _checks(result)]
-        return FloorReport(self.floors_version, checks).junit()
+        return as_junit(checks)
 
     def _title(self, quote: Callable[[str], str] = one_line) -> str:
         version = f" (version {quote(self.fixtures_version)})" if self.fixtures_version else ""
@@ -151,7 +153,7 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
         return (
             f"Compressor: {quote(self.compressor)}. Solver: {quote(self.solver)}.\n"
             f"Fixtures: {quote(self.fixtures)}{version}, "
-            f"{sentences.count(len(self.cases), 'case')}.{floors}"
+            f"{count(len(self.cases), 'case')}.{floors}"
         )
 
     def _rows(self) -> Iterator[list[str]]:
@@ -164,7 +166,7 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
 
     def _notes(self, quote: Callable[[str], str] = str) -> Iterator[str]:
         yield _LEGEND
-        cases = sentences.count(len(self.cases), "case")
+        cases = count(len(self.cases), "case")
         right = sum(bool(case.correct_whole) for case in self.cases)
         yield f"From the whole content, the solver got {right:,} of {cases} right."
         if self.pass_through:

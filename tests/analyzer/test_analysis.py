@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.analyzer.model.attribution import plain_labels
+from headroom_probes.analyzer.model.figures import percent
 from headroom_probes.analyzer.model.selection import Selection
-from headroom_probes.analyzer.model.shares import percent
 from headroom_probes.analyzer.model.verdicts import Tally
 from headroom_probes.analyzer.plain_texts import diff
 from headroom_probes.analyzer.render.jsonreport import to_json

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from headroom_probes.analyzer.model.shares import percent
-from headroom_probes.analyzer.render.sentences import command, count
+from headroom_probes.analyzer.model.figures import count, percent
+from headroom_probes.analyzer.render.sentences import command
 from headroom_probes.benchmarks.asking.meter import Spend
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, EvalResult, SuiteResult, Verdict
 from headroom_probes.records.text.printable import one_line

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.model.figures import percent
 from headroom_probes.benchmarks.tiers.render import captions
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, SuiteResult, Verdict
 

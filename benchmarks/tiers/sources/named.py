@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from headroom_probes.analyzer.render.sentences import count
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
 from headroom_probes.benchmarks.tiers.sources import shapes
 from headroom_probes.benchmarks.tiers.sources.hub import Split, origin, sampled_rows

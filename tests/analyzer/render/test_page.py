@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from headroom_probes.analyzer.render import pagedata
-from headroom_probes.analyzer.render.page import page as render
+from headroom_probes.analyzer.render.page import pagedata
+from headroom_probes.analyzer.render.page.html import page as render
 from headroom_probes.analyzer.render.scope import Scope
 from tests.builders import analyze_records, exchange
 from tests.views import AS_SHOWN, SECRETS, SERVICE, everyday, leaky, marked_up

@@ -7,7 +7,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from headroom_probes.analyzer.render import pagedata
+from headroom_probes.analyzer.render.page import pagedata
 from headroom_probes.records.model import Reply, ToolCall
 from tests.builders import exchange, write_recording
 from tests.views import AS_SHOWN, ESCAPES, MARKUP, PIN, SECRETS, leaky, marked_up

@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection, Iterator
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import Report, Result
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Distortion, Tally, combined
-from headroom_probes.analyzer.render import excerpts, ranking, sentences, sidebyside
+from headroom_probes.analyzer.render import excerpts, sentences, sidebyside
+from headroom_probes.analyzer.render.breakdowns import breakdowns
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line, Status
@@ -81,7 +83,7 @@ def overview(report: Report, worst: list[Result], leads: dict[str, Data], scope:
                 }
                 for row in breakdown.rows
             ]
-            for breakdown in ranking.breakdowns(report)
+            for breakdown in breakdowns(report)
         },
         "results": [
             {

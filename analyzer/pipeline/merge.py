@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 import msgspec
 
+from headroom_probes.analyzer.model.inventory import OneSided, Scan, Seen, Turn, Use, form_key
 from headroom_probes.analyzer.model.report import Traffic
-from headroom_probes.analyzer.pipeline.inventory import OneSided, Scan, Seen, Turn, Use, form_key
 from headroom_probes.records.model import Gap, GapKind
 
 

@@ -11,15 +11,19 @@ import jinja2
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.model.report import NeededFact
-from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.impact import ranking
+from headroom_probes.analyzer.impact.advice import worth_protecting
+from headroom_probes.analyzer.model.figures import count, percent
+from headroom_probes.analyzer.model.report import NeededFact, missing_parts
 from headroom_probes.analyzer.model.verdicts import Span
-from headroom_probes.analyzer.render import excerpts, pagedata, ranking, sentences
+from headroom_probes.analyzer.render import excerpts, sentences
+from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
+from headroom_probes.analyzer.render.page import pagedata
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.records.text.printable import one_line
 
-_ASSETS = files("headroom_probes.analyzer.render") / "assets"
+_ASSETS = files("headroom_probes.analyzer.render.page") / "assets"
 _SCRIPTS = ("dom.js", "charts.js", "results.js", "viewer.js", "main.js")
 _OPEN_ROWS = 3
 _ROWS = 100
@@ -62,14 +66,16 @@ def page(
     )
     environment.filters.update(quote=quote, quote_from=quote_from, quote_use=quote_use)
     environment.filters.update(call=lambda result: pagedata.call(result, hide))
-    environment.filters.update(number="{:,}".format, percent=percent, count=sentences.count)
+    environment.filters.update(number="{:,}".format, percent=percent, count=count)
     return environment.from_string(_asset("page.html")).render(
         report=report,
         scope=scope,
         filters=shlex.join(scope.filters()),
         tally=report.summary.tally,
         sentences=sentences,
-        ranking=ranking,
+        reasons=unmeasured_reasons(report),
+        gaps=missing_parts(report),
+        protections=worth_protecting(report),
         distortions=distortions,
         needed=needed,
         needed_numbers=ranking.needed_by_result(report),

@@ -3,10 +3,11 @@
 from collections import Counter
 
 from headroom_probes.analyzer.facts.spellings import holds
-from headroom_probes.analyzer.model.report import Report
+from headroom_probes.analyzer.model.figures import count
+from headroom_probes.analyzer.model.report import Report, missing_parts
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.analyzer.render.scope import Scope
-from headroom_probes.analyzer.render.screen import STYLES, Screen
+from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.analyzer.render.trace import Fate, Sighting, Trace
 
 _ROWS = 5
@@ -33,7 +34,7 @@ def draw_trace(
     tally = ", ".join(f"{fate} in {number:,}" for fate, number in fates.items())
     results = len({(each.result.id if each.result else each.session, each.call.id) for each in sightings})
     screen.say(
-        f"{name} is in {sentences.count(results, 'result')}: {tally}"
+        f"{name} is in {count(results, 'result')}: {tally}"
         if sightings
         else f"{name} is in no recorded tool result",
         "",
@@ -41,10 +42,10 @@ def draw_trace(
     )
     if found.loose:
         screen.say("No result has exactly this. These differ in case, or have it inside a longer value.")
-    if not sightings and (report.unmeasured or any(gap.kind != "notice" for gap in report.gaps)):
+    if not sightings and (report.unmeasured or missing_parts(report)):
         screen.say("The recording has gaps, so it may have been in a part that is missing.")
     if found.elsewhere:
-        others = " and ".join(sentences.count(n, _ROLES[role]) for role, n in sorted(found.elsewhere.items()))
+        others = " and ".join(count(n, _ROLES[role]) for role, n in sorted(found.elsewhere.items()))
         screen.say(f"It {'also ' if sightings else ''}stands in {others}. Only tool results are judged.")
     shown = sightings if everything else sightings[:_ROWS]
     for each in shown:

@@ -5,12 +5,15 @@ import shlex
 from rich.cells import cell_len
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.model.report import Report
-from headroom_probes.analyzer.model.shares import percent
+from headroom_probes.analyzer.impact import ranking
+from headroom_probes.analyzer.impact.advice import worth_protecting
+from headroom_probes.analyzer.model.figures import count, percent
+from headroom_probes.analyzer.model.report import Report, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion
-from headroom_probes.analyzer.render import excerpts, ranking, sentences
+from headroom_probes.analyzer.render import excerpts, sentences
+from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.scope import Scope
-from headroom_probes.analyzer.render.screen import STYLES, Screen
+from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.records.text.printable import one_line
 
 _ROWS = 3
@@ -82,7 +85,7 @@ def _heading(screen: Screen, title: str, remark: str, whole: int, rows: int | No
 def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
     if found := ranking.distortions(report):
         title, remark = (
-            sentences.count(len(found), "distortion"),
+            count(len(found), "distortion"),
             "the compressed text says what the original does not",
         )
         _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
@@ -96,7 +99,7 @@ def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
 
 def _needed(screen: Screen, report: Report, rows: int | None) -> None:
     if lost := ranking.needed_lost(report):
-        title = f"{sentences.count(len(lost), 'needed fact')} lost"
+        title = f"{count(len(lost), 'needed fact')} lost"
         _heading(screen, title, "the agent went on to use these values", len(lost), rows, STYLES["lost"])
     for fact in lost[:rows]:
         start, source = f"  {fact.result or ''}  ", f"  from {screen.cut(fact.tool, screen.width // 3)}"
@@ -106,12 +109,12 @@ def _needed(screen: Screen, report: Report, rows: int | None) -> None:
 
 
 def _unmeasured(screen: Screen, report: Report, rows: int | None) -> None:
-    reasons, gaps = ranking.unmeasured_reasons(report), ranking.gaps(report)
+    reasons, gaps = unmeasured_reasons(report), missing_parts(report)
     if reasons or gaps:
         remark = "none of this counts as retained"
         _heading(screen, "Not measured", remark, len(reasons), rows, STYLES["recoverable"])
     for tool, reason, number in reasons[:rows]:
-        screen.say(f"{sentences.count(number, 'result')} of {tool}: {reason}")
+        screen.say(f"{count(number, 'result')} of {tool}: {reason}")
     if gaps:
         screen.say(f"Gaps in the recording: {sentences.gap_counts(gaps)}.")
 
@@ -119,7 +122,7 @@ def _unmeasured(screen: Screen, report: Report, rows: int | None) -> None:
 def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
     tables = [
         (each, each.rows[:rows] if each.ranked and len(each.rows) > _ROWS + 1 else each.rows)
-        for each in ranking.breakdowns(report)
+        for each in breakdowns(report)
         # A conversation's name is seldom more than a hash, which says little until one is looked for.
         if rows is None or each.key != "session"
     ]
@@ -161,7 +164,7 @@ def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
         _heading(
             screen,
             "Worst losses",
-            f"{sentences.count(len(results), 'result')} lost facts",
+            f"{count(len(results), 'result')} lost facts",
             len(results),
             rows,
         )
@@ -175,7 +178,7 @@ def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
 
 
 def _advice(screen: Screen, report: Report, rows: int | None) -> None:
-    protections, repairs = ranking.protections(report), sentences.repairs(report)
+    protections, repairs = worth_protecting(report), sentences.repairs(report)
     if not protections and not repairs:
         return
     _heading(

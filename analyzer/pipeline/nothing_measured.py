@@ -2,9 +2,9 @@
 
 import shlex
 
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report
-from headroom_probes.analyzer.pipeline.ledger import Ledger
-from headroom_probes.analyzer.render.sentences import count
+from headroom_probes.analyzer.pipeline.merge import Ledger
 from headroom_probes.records.importers.sources import FORMATS
 
 

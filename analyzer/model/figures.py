@@ -13,3 +13,7 @@ def percent(part: float, whole: float) -> str:
     if 0 < share < 0.05:
         return "<0.1%"
     return f"{min(share, 99.9) if share < 100 else share:.1f}%"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

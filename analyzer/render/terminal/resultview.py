@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len, get_character_cell_size
 from rich.text import Text
 
+from headroom_probes.analyzer.impact import ranking
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import NeededFact, Result, Savings
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
-from headroom_probes.analyzer.render import ranking, sentences, sidebyside
-from headroom_probes.analyzer.render.screen import STYLES, Screen
+from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
-from headroom_probes.analyzer.render.terminal import draw_distortion
+from headroom_probes.analyzer.render.terminal.report import draw_distortion
+from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.records.text.printable import printable
 
 _SIDE_CHARACTERS = 8000
@@ -61,14 +63,14 @@ def draw_answer(screen: Screen, result: Result, tokenizer: str) -> None:
 
 def draw_origin(screen: Screen, result: Result) -> None:
     screen.say(f"{result.tool}  {sentences.arguments(result.arguments)}", "  Call     ")
-    sent = sentences.count(result.times_sent, "time")
+    sent = count(result.times_sent, "time")
     screen.say(f"{result.tool_call_id} in conversation {result.session}, sent {sent}", "  From     ")
 
 
 def _distortions(screen: Screen, found: list[Distortion], compressed: str, everything: bool) -> None:
     if not found:
         return
-    title = sentences.count(len(found), "distortion")
+    title = count(len(found), "distortion")
     screen.heading(title, "by line of the compressed text", STYLES["distortion"])
     shown = found if everything else found[:_ROWS]
     for each, number in zip(shown, sidebyside.line_numbers(compressed, shown), strict=True):
