@@ -18,7 +18,7 @@ timeout_option = click.option(
     type=click.FloatRange(min=0, max=86400, min_open=True),
     default=60,
     metavar="SECONDS",
-    help="Cut off a call to the compressor after this long, and leave its results unmeasured.  [default: 60]",
+    help="Give up on a call to the compressor after this long. Its results are unmeasured.  [default: 60]",
 )
 
 

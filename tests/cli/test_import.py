@@ -121,7 +121,7 @@ def test_an_import_that_is_stopped_leaves_no_recording(cli, tmp_path, monkeypatc
         yield from read(source.location)
         signal.raise_signal(stop)
 
-    monkeypatch.setattr("headroom_probes.cli.import_.read_source", read_then_stop)
+    monkeypatch.setattr("headroom_probes.records.importers.convert.read_source", read_then_stop)
     (tmp_path / "source").write_bytes(PAIRED["har"]())
     # A test run that was started in the background inherits an ignored SIGINT.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
