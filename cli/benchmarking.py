@@ -28,14 +28,20 @@ data_option = click.option(
     "--data",
     type=click.Path(path_type=Path),
     metavar="PATH",
-    help="Use local copies, not the Hub: a folder with NAME.jsonl, NAME.parquet or NAME/ for each dataset.",
+    help="Do not download datasets: read NAME.jsonl, NAME.parquet or NAME/ from this folder.",
 )
 run_code_option = click.option(
-    "--run-code", is_flag=True, help="Let HumanEval run the model's code. It is limited, but not sandboxed."
+    "--run-code",
+    is_flag=True,
+    help="Let HumanEval run the model's code, with resource limits but no sandbox.",
 )
 
 _RUN_OPTIONS = (
-    click.option("--model", metavar="NAME", help="Default: gpt-4o-mini, or claude-haiku-4-5 for anthropic."),
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="The model to ask. Default: gpt-4o-mini, or claude-haiku-4-5 for anthropic.",
+    ),
     click.option("--provider", type=_PROVIDERS, help="Default: anthropic for a claude model, else openai."),
     click.option("--compressor", metavar="NAME", help=f"{NAMES} Default: a running proxy, else reference."),
     click.option(
@@ -48,17 +54,24 @@ _RUN_OPTIONS = (
     output_option("Write report_card.md, results.json, report.html and the recording here."),
     ci_option,
     strict_option,
-    click.option("--margin", type=float, metavar="POINTS", help="The loss of accuracy to allow. Default: 5."),
-    click.option("--budget", "budget_usd", type=float, metavar="USD", help="Stop before spending more."),
+    click.option(
+        "--margin",
+        type=float,
+        metavar="POINTS",
+        help="Accuracy loss to allow, in percentage points. Default: 5.",
+    ),
+    click.option(
+        "--budget", "budget_usd", type=float, metavar="USD", help="Stop before the cost exceeds this."
+    ),
     click.option(
         "--price", type=(float, float), metavar="IN OUT", help="Dollars for a million tokens, in and out."
     ),
     click.option("--dry-run", is_flag=True, help="Estimate the cost, and ask no model."),
-    click.option("--seed", type=int, metavar="N", help="Chooses the sample. Default: 0."),
-    click.option("--judge-model", metavar="NAME", help="Default: the model that answers."),
+    click.option("--seed", type=int, metavar="N", help="Seed for sampling cases. Default: 0."),
+    click.option("--judge-model", metavar="NAME", help="The model that grades answers. Default: --model."),
     click.option("--judge-provider", type=_PROVIDERS, help="As --provider, for the judge."),
     click.option("--similarity", is_flag=True, help="Also report embedding similarity."),
-    click.option("--concurrency", type=_COUNT, metavar="N", help="Cases at a time. Default: 4."),
+    click.option("--concurrency", type=_COUNT, metavar="N", help="Cases to run at once. Default: 4."),
     click.option("--max-tokens", type=_COUNT, metavar="N", help="The longest reply. Default: 1024."),
     click.option("--no-cache", is_flag=True, help="Neither use nor keep cached replies."),
     timeout_option,
@@ -93,7 +106,7 @@ def run_and_report(
     settings = Settings(proxy=not no_proxy, cache=not no_cache, recording=recording, **given)
     if output and not settings.dry_run:
         require_writable(output, is_folder=True)
-    # These draw bars and log retries of their own, over ours.
+    # Hugging Face's progress bars and retry logs would overwrite our progress display.
     for name in ("HF_DATASETS_DISABLE_PROGRESS_BARS", "HF_HUB_DISABLE_PROGRESS_BARS"):
         os.environ.setdefault(name, "1")
     for name in ("DATASETS_VERBOSITY", "HF_HUB_VERBOSITY"):
@@ -116,7 +129,7 @@ def show(result: "SuiteResult") -> None:
 
     out = console()
     if not out.is_terminal:
-        # A log has no edge, and a message that is wrapped cannot be searched for.
+        # Do not wrap lines in a log, where a wrapped message cannot be searched for.
         out.width = 1000
     with out.capture() as captured:
         for part in terminal(result, out.width):

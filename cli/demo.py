@@ -1,4 +1,4 @@
-"""`demo`: the whole loop, with no key and no network."""
+"""`demo`: records and analyzes an example agent, with no key and no network."""
 
 import contextlib
 import tempfile
@@ -18,7 +18,7 @@ from headroom_probes.cli.options import output_option
 def command(output: Path | None) -> None:
     """Record a scripted agent through a small compressing proxy, and report what the proxy lost.
 
-    The recorder and the analyzer are the real ones. Everything runs on loopback, with no key.
+    The recorder and the analyzer are the real ones. Everything runs on this machine, with no API key.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""`gate`: holds a compressor to floors on fixtures."""
+"""`gate`: fails if accuracy or savings on test cases fall below a minimum."""
 
 import asyncio
 from pathlib import Path
@@ -23,23 +23,23 @@ from headroom_probes.compressors import load_router
 
 @click.command("gate")
 @click.option("--compressor", default="reference", metavar="NAME", help=f"{NAMES}  [default: reference]")
-@click.option("--fixtures", type=click.Path(), metavar="FILE", help="Your own cases, as TOML or JSON.")
-@click.option("--floors", type=click.Path(), metavar="FILE", help="Your own floors, as TOML.")
+@click.option("--fixtures", type=click.Path(), metavar="FILE", help="Your test cases, as TOML or JSON.")
+@click.option("--floors", type=click.Path(), metavar="FILE", help="Your minimums, as TOML.")
 @click.option(
     "--budget",
     type=click.FloatRange(0, 1, min_open=True),
     metavar="SHARE",
-    help="The share of each content to keep, for a compressor that takes a budget.",
+    help="The share of each tool result to keep, for a compressor that takes a budget.",
 )
-@click.option("--model", metavar="NAME", help="Have this model answer. Default: a reader that needs none.")
+@click.option("--model", metavar="NAME", help="Have this model answer. Default: a keyword search.")
 @click.option(
     "--provider",
     type=click.Choice(["openai", "anthropic"]),
-    help="The API that --model speaks. Default: by the model's name.",
+    help="The API to use for --model. Default: anthropic for a claude model, else openai.",
 )
 @output_option("Keep the run as a recording.")
 @reporting.markdown_option
-@click.option("--junit", type=reporting.OutputFile(), help="Write the floors' outcomes as JUnit XML.")
+@click.option("--junit", type=reporting.OutputFile(), help="Write each check's outcome as JUnit XML.")
 @reporting.mask_option
 @timeout_option
 @config_option
@@ -60,7 +60,10 @@ def command(
     config: str | None,
     tokenizer: str | None,
 ) -> None:
-    """Measure savings and accuracy on fixtures, and hold each content kind to its floor.
+    """Fail if accuracy or savings on test cases fall below a minimum.
+
+    Each test case (fixture) is a tool result and a question about it. Each kind of content, such as JSON
+    or code, has its own minimum (floor).
 
     \b
     Examples:
@@ -68,7 +71,8 @@ def command(
       headroom-probes gate --compressor py:shrink:Router --fixtures cases.toml --floors floors.toml
       headroom-probes gate --compressor headroom --model gpt-4o-mini --markdown pr.md
 
-    Exit status: 0 every floor is met; 1 a kind failed; 2 wrong usage, or a floor with no case.
+    Exit status: 0 every floor is met; 1 a floor is missed, or a case could not be measured; 2 wrong usage,
+    or a floor has no test case.
     """
     if provider and not model:
         raise click.UsageError("--provider is that of a model, so it needs --model NAME.")

@@ -10,24 +10,24 @@ import click
 # A command's module is imported only when it runs, so that `--help` stays quick.
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Record": {
-        "demo": ("demo", "Run the whole loop on loopback, with no key."),
-        "record": ("record", "Record an agent's traffic around a compressor."),
+        "demo": ("demo", "Record and analyze an example agent. Needs no API key."),
+        "record": ("record", "Record an agent's requests before and after compression."),
         "import": ("import_", "Turn dumps, transcripts and Headroom JSONL into a recording."),
         "replay": ("replay", "Run recordings or transcripts through a compressor."),
     },
-    "Judge": {
+    "Analyze": {
         "analyze": ("analyze", "Report what compression saved and what it lost."),
         "show": ("show", "Show one result, original beside compressed."),
-        "find": ("find", "Tell where a value went."),
-        "diff": ("diff", "Judge two plain files."),
-        "compare": ("compare", "Name the facts that were newly lost or won back."),
-        "gate": ("gate", "Hold a compressor to floors on fixtures."),
+        "find": ("find", "Find a value, and show what compression did to it."),
+        "diff": ("diff", "Report what a compressed file lost from its original."),
+        "compare": ("compare", "Show which facts one recording loses and another keeps."),
+        "gate": ("gate", "Fail if accuracy or savings on test cases are below a minimum."),
     },
     "Benchmark": {
         "quick": ("quick", "Check a model's answers on a few built-in cases."),
         "list": ("list_", "List the benchmarks and datasets."),
         "benchmark": ("benchmark", "Run one dataset before and after compression."),
-        "suite": ("suite", "Run the benchmark tiers."),
+        "suite": ("suite", "Run a standard set of benchmarks."),
         "report": ("report", "Print saved benchmark results."),
     },
 }
@@ -86,7 +86,8 @@ def cli() -> None:
       headroom-probes replay ~/.claude/projects --compressor headroom
       headroom-probes analyze recording/ --html report.html
 
-    Exit status: 0 done; 1 a floor or benchmark failed; 2 wrong usage, unreadable input or nothing measured.
+    Exit status: 0 done; 1 a benchmark failed, or a result is below a minimum that you set (a floor);
+    2 wrong usage, unreadable input or nothing measured.
     """
 
 

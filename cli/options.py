@@ -13,10 +13,10 @@ from headroom_probes.records.errors import ProbesError
 config_option = click.option(
     "--config",
     metavar="FILE",
-    help="Your own patterns and markers. Default: headroom-probes.toml or pyproject.toml, here or above.",
+    help="Your own fact patterns and markers. Default: the nearest headroom-probes.toml or pyproject.toml.",
 )
 tokenizer_option = click.option(
-    "--tokenizer", metavar="NAME", help="Count tokens exactly with this tiktoken encoding, as o200k_base."
+    "--tokenizer", metavar="NAME", help="Count tokens exactly with this tiktoken encoding, e.g. o200k_base."
 )
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes to use. Default: one for each core."
@@ -38,7 +38,7 @@ def require_writable(path: Path, *, is_folder: bool = False) -> None:
 
 
 def write_output(path: str | os.PathLike[str], data: bytes | str) -> None:
-    """Write a report, as private as the recording that it quotes. `-` is standard output."""
+    """Writes a report that only its owner can read, as it quotes a recording. `-` is standard output."""
     if isinstance(data, str):
         data = data.encode("utf-8", "backslashreplace")
     if path == "-":

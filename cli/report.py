@@ -14,7 +14,7 @@ from headroom_probes.cli.options import output_option
 @ci_option
 @strict_option
 def command(path: str, output: Path | None, ci: bool, strict: bool) -> None:
-    """Print saved benchmark results. With --ci or --strict, exit as the run would have.
+    """Print saved benchmark results. With --ci or --strict, exit with the run's status.
 
     \b
     Example:

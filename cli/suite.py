@@ -13,15 +13,15 @@ from headroom_probes.cli import benchmarking
     "--tier",
     type=click.IntRange(1, 3),
     metavar="1|2|3",
-    help="This tier and those below it. Default: 1, or all with --offline.",
+    help="Run this tier and those below it. Default: 1, or all with --offline.",
 )
-@click.option("--offline", is_flag=True, help="Only the benchmarks that need no model, key or extra.")
+@click.option("--offline", is_flag=True, help="Only the benchmarks that need no model or API key.")
 @benchmarking.cases_option("Cases for each benchmark. Default: see `list`.")
 @benchmarking.data_option
 @benchmarking.run_code_option
 @benchmarking.run_options
 def command(tier: int | None, offline: bool, **options: Any) -> None:
-    """Run the benchmark tiers.
+    """Run a standard set of benchmarks. They are grouped in three tiers, which `list` shows.
 
     \b
     Examples:

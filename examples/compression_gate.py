@@ -1,4 +1,4 @@
-"""Holds a compressor to the default floors, and exits with 1 if a kind misses its own.
+"""Exits with 1 if a compressor's accuracy or savings on the built-in cases are below the default floors.
 
 python examples/compression_gate.py [COMPRESSOR] [--output DIR]
 """
@@ -18,7 +18,7 @@ from headroom_probes.compressors import CompressorError, load_router
 
 
 async def main() -> int:
-    parser = argparse.ArgumentParser(description="Hold a compressor to the default floors.")
+    parser = argparse.ArgumentParser(description="Check a compressor against the default floors.")
     parser.add_argument("compressor", nargs="?", default="reference")
     parser.add_argument("--output", metavar="DIR", help="keep the run as a recording")
     arguments = parser.parse_args()

@@ -40,7 +40,7 @@ jobs:
           headroom-probes replay "$TRAFFIC" --compressor "$COMPRESSOR" --output trial >/dev/null
 
       # The terminal report quotes tool results with no masking, so it stays out of the log.
-      - name: Hold to floors
+      - name: Check the floors
         run: headroom-probes analyze trial --floors "$FLOORS" --markdown summary.md --html report.html >/dev/null
 
       - name: Summarize the job

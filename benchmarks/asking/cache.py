@@ -12,7 +12,7 @@ import msgspec
 from headroom_probes.records.model import Reply
 
 
-class Answered(msgspec.Struct, frozen=True):
+class ModelReply(msgspec.Struct, frozen=True):
     reply: Reply
     model: str
     """The model that the provider says answered."""
@@ -27,26 +27,27 @@ class ReplyCache:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._held: dict[str, Answered] = {}
+        self._in_memory: dict[str, ModelReply] = {}
         if folder is not None:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def get(self, key: str) -> Answered | None:
-        if key in self._held or self._folder is None:
-            return self._held.get(key)
+    def get(self, key: str) -> ModelReply | None:
+        if key in self._in_memory or self._folder is None:
+            return self._in_memory.get(key)
         try:
-            return msgspec.convert(json.loads((self._folder / key).read_bytes()), Answered)
+            return msgspec.convert(json.loads((self._folder / key).read_bytes()), ModelReply)
         except (OSError, ValueError):
             return None
 
-    def hold(self, key: str, answered: Answered) -> None:
-        self._held[key] = answered
+    def remember(self, key: str, answered: ModelReply) -> None:
+        """Keeps the reply for this run only."""
+        self._in_memory[key] = answered
 
-    def put(self, key: str, answered: Answered) -> None:
-        self.hold(key, answered)
+    def put(self, key: str, answered: ModelReply) -> None:
+        self.remember(key, answered)
         if self._folder is None:
             return
-        # A full disk costs a later run some calls. It must not cost this run its answer.
+        # Failing to save, as on a full disk, must not lose the reply. A later run just asks again.
         with contextlib.suppress(OSError):
             handle, draft = tempfile.mkstemp(dir=self._folder, suffix=".part")
             with os.fdopen(handle, "w") as file:

@@ -1,4 +1,4 @@
-"""One model, asked the same way by both arms."""
+"""Asks one model, with a reply cache and a spending limit."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from headroom_probes.benchmarks.asking.cache import Answered, ReplyCache, cache_key
+from headroom_probes.benchmarks.asking.cache import ModelReply, ReplyCache, cache_key
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.asking.meter import Meter
 from headroom_probes.benchmarks.asking.providers import (
@@ -23,17 +23,17 @@ from headroom_probes.records.text.tokens import estimate_tokens
 
 DEFAULT_MAX_TOKENS = 1024
 
-_HOPELESS = (401, 403, 404)
+_FATAL_STATUSES = (401, 403, 404)
 """A wrong key or model name fails every call the same way."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
-"""Local servers leave a model's reasoning in its text. What it only weighs there is not its answer."""
+"""Local servers leave a model's reasoning in its text. That reasoning is not part of the answer."""
 _PROVIDER_PREAMBLE = 600
 """Tokens that a provider may add to explain tools to the model."""
 
 
 class ModelClient:
-    """`ask` gives a reply or raises `Unmeasured`: a failure never becomes an answer. Safe in threads."""
+    """`ask` gives a reply or raises `Unmeasured`: a failure never becomes an answer. Thread-safe."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class ModelClient:
 
     def answer(
         self, request: Request, *, schema: Body | None = None, check: Callable[[Reply], object] | None = None
-    ) -> Answered:
+    ) -> ModelReply:
         """As `ask`, with the model that answered."""
         body = self.provider.body(request, self.model, self._max_tokens, schema)
         # Real tool output holds lone surrogates, which no provider's library can send.
@@ -75,9 +75,9 @@ class ModelClient:
         if answered := self._cache.get(key):
             self.meter.count_cached()
         elif self.dry_run:
-            answered = Answered(Reply(f"not asked: {key[:8]}"), self.model)
+            answered = ModelReply(Reply(f"not asked: {key[:8]}"), self.model)
             self.meter.count(self.model, self.model, Usage(estimate_tokens(text), self._max_tokens))
-            self._cache.hold(key, answered)
+            self._cache.remember(key, answered)
         else:
             answered = self._call(text)
             if check is not None:
@@ -90,7 +90,7 @@ class ModelClient:
         """Fail every call from now on, with nothing sent."""
         self._halted = self._halted or reason
 
-    def _call(self, text: str) -> Answered:
+    def _call(self, text: str) -> ModelReply:
         # No tokenizer makes more than one token of a byte.
         most = Usage(len(text.encode()) + _PROVIDER_PREAMBLE, self._max_tokens)
         with self.meter.reserve(self.model, most):
@@ -99,7 +99,7 @@ class ModelClient:
             try:
                 answered = self._read(self.provider.send(json.loads(text)))
             except CallFailed as error:
-                if not self._reached and (error.status is None or error.status in _HOPELESS):
+                if not self._reached and (error.status is None or error.status in _FATAL_STATUSES):
                     self.halt(str(error))
                 raise
             self._reached = True
@@ -111,9 +111,9 @@ class ModelClient:
         reply = msgspec.structs.replace(reply, text=_THINKING.sub("", reply.text))
         if not reply.text.strip() and not reply.calls:
             raise Unmeasured("the model's reply was empty; a reasoning model may need a higher --max-tokens")
-        return Answered(reply, answered.model)
+        return ModelReply(reply, answered.model)
 
-    def _read(self, data: bytes) -> Answered:
+    def _read(self, data: bytes) -> ModelReply:
         protocol = protocols.detect(self.provider.path)
         assert protocol is not None
         try:
@@ -121,4 +121,4 @@ class ModelClient:
             reply = protocol.read_reply(data, "application/json", 200)
         except (ValueError, AttributeError) as error:
             raise CallFailed("the reply is not a model's answer; check the base URL", 200) from error
-        return Answered(reply, model if isinstance(model, str) and model else self.model)
+        return ModelReply(reply, model if isinstance(model, str) and model else self.model)

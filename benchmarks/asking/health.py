@@ -14,7 +14,7 @@ def headroom_health(url: str) -> dict[str, Any] | None:
     try:
         health = httpx.get(url, timeout=_SECONDS, trust_env=False).json()
     except httpx.ReadTimeout:
-        # Or a proxy would go unnoticed whenever it is busy.
+        # Returning None here would mistake a busy proxy for no proxy.
         raise ProbesError(f"{url} gave no answer in {_SECONDS} s. Try again when it is less busy.") from None
     except (httpx.HTTPError, ValueError):
         return None

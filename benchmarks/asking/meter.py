@@ -33,8 +33,8 @@ class Meter:
         self.spend = Spend(budget_usd=budget_usd)
         self._price = price
         self._changed = threading.Condition()
-        self._held: list[float] = []
-        self._dearest = 0.0
+        self._reserved: list[float] = []
+        self._highest_cost = 0.0
         self._stopped = False
 
     def cost(self, model: str, usage: Usage) -> float | None:
@@ -65,7 +65,7 @@ class Meter:
 
     @contextlib.contextmanager
     def reserve(self, model: str, most: Usage) -> Iterator[None]:
-        """Holds the most that a call can cost while it is in flight."""
+        """Sets aside the most that a call can cost, until the call ends."""
         budget = self.spend.budget_usd
         if budget is None:
             yield
@@ -74,20 +74,20 @@ class Meter:
         with self._changed:
             while True:
                 # A gateway can bill for more than was sent, so the first call goes alone to find out.
-                amount = max(bound, self._dearest)
-                fits = (self.spend.usd or 0.0) + sum(self._held) + amount <= budget
-                if self._stopped or not (fits or self._held):
+                amount = max(bound, self._highest_cost)
+                fits = (self.spend.usd or 0.0) + sum(self._reserved) + amount <= budget
+                if self._stopped or not (fits or self._reserved):
                     self._stopped = True
                     raise Unmeasured(f"stopped before passing the budget of ${budget:g}")
-                if fits and (self.spend.calls or not self._held):
+                if fits and (self.spend.calls or not self._reserved):
                     break
                 self._changed.wait()
-            self._held.append(amount)
+            self._reserved.append(amount)
         try:
             yield
         finally:
             with self._changed:
-                self._held.remove(amount)
+                self._reserved.remove(amount)
                 self._changed.notify_all()
 
     def count(self, asked: str, answered: str, usage: Usage, *, estimated: bool = False) -> None:
@@ -101,7 +101,7 @@ class Meter:
             spend.input_tokens += usage.input_tokens
             spend.output_tokens += usage.output_tokens
             spend.usd = None if cost is None or spend.usd is None else spend.usd + cost
-            self._dearest = max(self._dearest, cost or 0.0)
+            self._highest_cost = max(self._highest_cost, cost or 0.0)
 
     def count_cached(self) -> None:
         with self._changed:

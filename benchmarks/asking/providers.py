@@ -86,12 +86,12 @@ class Provider:
         # Not /health, where a LiteLLM gateway calls every model that it has.
         live = self._url.copy_with(userinfo=b"", raw_path=b"/livez")
         if live.host in _LOOPBACK and headroom_health(str(live)):
-            raise ProbesError(f"{self._both_arms_compressed}.")
+            raise ProbesError(f"{self._proxy_refusal}.")
         client = self._library.OpenAI if self.name == "openai" else self._library.Anthropic
         self._client = client(api_key=key, base_url=str(self._url), max_retries=_RETRIES, timeout=_TIMEOUT)
 
     @property
-    def _both_arms_compressed(self) -> str:
+    def _proxy_refusal(self) -> str:
         return (
             f"{self._variable} leads to a Headroom proxy, which would compress the original too. "
             "Unset it, or point it at the provider"
@@ -144,7 +144,7 @@ class Provider:
         response = route.with_raw_response.create(**named, extra_body=rest).http_response
         # For a proxy on another host, or behind a gateway.
         if "x-headroom-tokens-before" in response.headers:
-            raise CallFailed(self._both_arms_compressed)
+            raise CallFailed(self._proxy_refusal)
         data: bytes = response.content
         return data
 

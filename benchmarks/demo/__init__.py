@@ -1,1 +1,1 @@
-"""The whole loop on loopback: a scripted agent, the recorder, a compressing proxy and a scripted provider."""
+"""An example on loopback: a scripted agent, the recorder, a compressing proxy and a scripted provider."""

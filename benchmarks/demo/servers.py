@@ -35,7 +35,7 @@ def serving(handle: Handler) -> Iterator[str]:
             self.wfile.write(answer)
 
         def log_message(self, *_: object) -> None:
-            """The report is the demo's output."""
+            """Silent, so that the demo prints only its report."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -46,7 +46,7 @@ def serving(handle: Handler) -> Iterator[str]:
 
 
 class Proxy:
-    """Like many a real one: it outlines JSON and leaves a handle, and cuts the middle out of other text."""
+    """Outlines JSON and leaves a handle to retrieve it, and cuts the middle out of other text."""
 
     def __init__(self, client: httpx.Client) -> None:
         self.upstream = ""

@@ -1,1 +1,1 @@
-"""The gate: savings and accuracy on fixtures, each content kind against its own floor."""
+"""The gate: fails if savings or accuracy on test cases (fixtures) fall below a minimum (a floor)."""

@@ -1,7 +1,8 @@
-"""Compresses each case, has it answered from both forms, and holds each kind to its floor."""
+"""Compresses each case, has it answered before and after, and checks each kind against its floor."""
 
 import asyncio
 import difflib
+import functools
 import inspect
 import unicodedata
 from collections.abc import Callable
@@ -26,6 +27,7 @@ from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, Compres
 from headroom_probes.compressors import Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import describe
 from headroom_probes.compressors.protocol import Budgeted
+from headroom_probes.compressors.recording import look_up_markers, with_answer
 from headroom_probes.compressors.wire import offering
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Exchange, Gap, Record
@@ -81,13 +83,13 @@ async def measure_compression(
 
 def _refuse_misspelt_kinds(fixtures: CompressionFixtures, floors: FloorPolicy) -> None:
     """A case of the kind `JSON` or `jsno` would escape the floor that was meant for it."""
-    held = {floor.kind.casefold(): floor.kind for floor in floors.floors if floor.kind != ALL}
+    known = {floor.kind.casefold(): floor.kind for floor in floors.floors if floor.kind != ALL}
     for case in fixtures.cases:
         kind = unicodedata.normalize("NFKC", case.kind).strip().casefold()
-        if not floors.for_kind(case.kind) and (close := difflib.get_close_matches(kind, held, 1, 0.75)):
+        if not floors.for_kind(case.kind) and (close := difflib.get_close_matches(kind, known, 1, 0.75)):
             raise BadFixtures(
                 f"The case {case.id!r} has the kind {case.kind!r}, which has no floor. "
-                f"Write {held[close[0]]!r}, or give that kind a floor of its own."
+                f"Write {known[close[0]]!r}, or give that kind a floor of its own."
             )
 
 
@@ -126,16 +128,8 @@ class _CaseRunner:
             tokens_after=self._tokens(content),
             pass_through=failure is None and content == case.content,
         )
-        exchange = Exchange(
-            id=case.id,
-            session=case.id,
-            original=original,
-            compressed=compressed.request,
-            compressor=self.name,
-            transforms=tuple(compressed.transforms),
-            result_transforms=compressed.result_transforms,
-            failures=compressed.failures,
-        )
+        exchange = Exchange(id=case.id, session=case.id, original=original, compressed=None)
+        exchange = with_answer(exchange, compressed, self.name)
         try:
             _, result.correct_whole = await self._ask(case, case.content, "")
             if failure is not None:
@@ -144,12 +138,9 @@ class _CaseRunner:
         except Unmeasured as error:
             result.reason = str(error)
         else:
-            # The solver's word is not enough: the handle must be this case's, and lead somewhere.
-            retrieved = {
-                h: await asyncio.to_thread(requests.retrieve, self._router, h)
-                for h in answer.expanded
-                if h in handles
-            }
+            # Check the retrievals that the solver claims: each handle must be this case's, and give text.
+            retrieve = functools.partial(requests.retrieve, self._router)
+            retrieved = {h: await asyncio.to_thread(retrieve, h) for h in answer.expanded if h in handles}
             result.answer = answer.text
             result.tokens_expanded = sum(self._tokens(retrieved.get(h) or "") for h in answer.expanded)
             result.outcome, result.reason = _outcome(case, is_right, retrieved, has_handle=bool(handles))
@@ -157,10 +148,9 @@ class _CaseRunner:
             sent = offering(compressed.request, tool) if handles else compressed.request
             reply, followups = requests.replies(sent, answer.text, retrieved, tool)
             exchange = msgspec.structs.replace(exchange, compressed=sent, reply=reply, followups=followups)
-        self.records.append(exchange)
-        for handle in dict.fromkeys(handles):
-            if lookup := await asyncio.to_thread(expand_safely, self._router, handle):
-                self.records.append(lookup)
+        expand = functools.partial(expand_safely, self._router)
+        lookups = look_up_markers(case.content, content, self._markers, expand, stop_at_failure=False)
+        self.records += [exchange, *await asyncio.to_thread(list, lookups)]
         return result
 
     async def _ask(self, case: CompressionCase, content: str, handle: str) -> tuple[Answer, bool]:
@@ -178,7 +168,7 @@ class _CaseRunner:
             verdict = await verdict if inspect.isawaitable(verdict) else verdict
         except Exception as error:
             raise Unmeasured(f"the scorer raised {describe(error)}") from error
-        # A score of 0.1, or the word "no", is true to Python.
+        # Python would take a score of 0.1, or the word "no", as true.
         if verdict not in (True, False):
             raise Unmeasured(f"the scorer returned {verdict!r}, not True or False")
         return answer, bool(verdict)
@@ -191,11 +181,7 @@ def _outcome(
         return ("recovered", "") if is_right else ("lost", "wrong, even after retrieving")
     if is_right and not case.needs_detail:
         return "kept", ""
-    why = (
-        "the handle led nowhere"
-        if retrieved
-        else "nothing was retrieved"
-        if has_handle
-        else "there is no handle"
-    )
+    why = "nothing was retrieved" if has_handle else "there is no handle"
+    if retrieved:
+        why = "the handle led nowhere"
     return "lost", f"right, but it needs detail and {why}" if is_right else f"wrong, and {why}"

@@ -24,7 +24,7 @@ class Passage(NamedTuple):
     fields: Fields
     """Each key or column with its value. Plain text is one field with no key."""
     context: str = ""
-    """What it stands under: parent keys, enclosing lines, a heading."""
+    """Where it is: parent keys, enclosing lines, a heading."""
     block: str = ""
     """The lines that are indented under it."""
 

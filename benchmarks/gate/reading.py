@@ -16,7 +16,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z\u3040-
 _UNSPACED = re.compile(r"[\u3040-\u9fff]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 _CUT = re.compile(r"…|\.\.\.")
-_ASKING = re.compile(
+_QUESTION_WORDS = re.compile(
     r"""(?ix) \b (?<![-_./])
     (?: a | about | an | and | are | as | at | be | by | did | do | does | for | from | had | has | have
       | how (?: \ many | \ much | \ long )? | in | is | it | its | of | on | or | (?<=['’])s | that | the
@@ -28,7 +28,7 @@ _ASKING = re.compile(
 class ReadingSolver:
     """Answers with the one record, row, line or sentence that best matches the question.
 
-    Of a case it reads the question alone. It expands the content's handles, through `router`, when the
+    It reads only the case's question. It expands the content's handles, through `router`, when the
     best passage in view lacks a word of the question or is visibly cut short.
     """
 
@@ -40,53 +40,58 @@ class ReadingSolver:
         best = question.best(list(passages(content)))
         expanded = []
         for each in _handles_in(content, handle):
-            if best and question.is_settled_by(best):
+            if best and question.is_answered_by(best):
                 break
             expanded.append(each)
             text = await asyncio.to_thread(retrieve, self._router, each)
             found = question.best(list(passages(text or "")))
-            # It wins a tie, which is most likely with its own shortened form.
+            # Retrieved text wins a tie, since the other passage is probably its shortened form.
             if found and not (best and len(question.lacking(best)) < len(question.lacking(found))):
                 best = found
         return Answer(question.quote(best) if best else "", tuple(expanded))
 
 
 def _handles_in(content: str, handle: str) -> list[str]:
-    """`handle`, then those of the other markers. With none, the compressor left no marker to follow."""
+    """`handle`, then those of the other markers. Nothing if `handle` is empty."""
     others = [marker.handle for marker in MarkerSet.builtin().find(content) if marker.style.way == "tool"]
     return list(dict.fromkeys(filter(None, [handle, *others]))) if handle else []
 
 
 class _Question:
     def __init__(self, text: str) -> None:
-        self._terms = _terms(_ASKING.sub(" ", text))
+        self._terms = _terms(_QUESTION_WORDS.sub(" ", text))
 
     def best(self, found: list[Passage]) -> Passage | None:
-        """The passage with the question's rarest terms. Of equals, the one that says them itself, soonest."""
-        above = [self._terms & _terms(passage.context) for passage in found]
-        held = [terms | (self._terms & _terms(_text(p))) for terms, p in zip(above, found, strict=True)]
-        counts = Counter(term for terms in held for term in terms)
+        """The passage with the question's rarest terms.
+
+        A tie goes to terms in the passage itself, not in its context, and then to the earliest field.
+        """
+        in_context = [self._terms & _terms(passage.context) for passage in found]
+        matched = [
+            terms | (self._terms & _terms(_text(p))) for terms, p in zip(in_context, found, strict=True)
+        ]
+        counts = Counter(term for terms in matched for term in terms)
         weights = {term: math.log(1 + len(found) / count) for term, count in counts.items()}
 
         def weight(terms: set[str]) -> float:
             return math.fsum(weights[term] for term in terms)
 
         def directness(index: int) -> tuple[float, int]:
-            own = held[index] - above[index]
-            rarest = max(sorted(own), key=weights.__getitem__, default="")
+            direct = matched[index] - in_context[index]
+            rarest = max(sorted(direct), key=weights.__getitem__, default="")
             places = (at for at, (_, value) in enumerate(found[index].fields) if rarest in _terms(value))
-            return weight(own), -next(places, 0)
+            return weight(direct), -next(places, 0)
 
-        if not (top := max(map(weight, held), default=0)):
+        if not (top := max(map(weight, matched), default=0)):
             return None
-        return found[max((at for at, terms in enumerate(held) if weight(terms) == top), key=directness)]
+        return found[max((at for at, terms in enumerate(matched) if weight(terms) == top), key=directness)]
 
-    def is_settled_by(self, passage: Passage) -> bool:
+    def is_answered_by(self, passage: Passage) -> bool:
         quoted = self.quote(passage)
         return not (self.lacking(passage) or _CUT.search(quoted) or MarkerSet.builtin().find(quoted))
 
     def quote(self, passage: Passage) -> str:
-        """Of a record, only the fields that were asked for, so that a value in the wrong column is wrong."""
+        """Quotes only the fields that were asked for, so that a value in the wrong column scores wrong."""
         named = {
             (key, value): _terms(key) & self._terms
             for key, value in passage.fields

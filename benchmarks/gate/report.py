@@ -106,8 +106,10 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
         return sum(case.pass_through for case in self.cases)
 
     def failing(self) -> dict[str, list[str]]:
-        """Each kind that fails, with the ids of the cases that pull it down."""
-        return {kind: list(_blamed(result)) for kind, result in self.kinds.items() if not result.passed}
+        """Each kind that fails, with the ids of the cases that make it fail."""
+        return {
+            kind: list(_failure_reasons(result)) for kind, result in self.kinds.items() if not result.passed
+        }
 
     def table(self) -> str:
         blocks = [self._title(), text_table(_HEADER, self._rows(), align=_ALIGN)]
@@ -222,23 +224,23 @@ def _faults(result: KindResult) -> str:
     )
 
 
-def _blamed(result: KindResult) -> dict[str, str]:
+def _failure_reasons(result: KindResult) -> dict[str, str]:
     """By id, why a case counts against a kind that fails."""
-    missed, blamed = result.missed(), {}
+    missed, reasons = result.missed(), {}
     for case in result.cases:
         short = [measure for measure in missed if not result.meets(measure, [case])]
         if case.outcome == "unmeasured" or "accuracy" in short:
             if case.correct_whole is False and case.outcome == "lost":
-                blamed[case.id] = "wrong from the whole content too, so check the case or the solver"
+                reasons[case.id] = "wrong from the whole content too, so check the case or the solver"
             else:
-                blamed[case.id] = case.reason
+                reasons[case.id] = case.reason
         elif short:
-            blamed[case.id] = "passed through" if case.pass_through else "saved too little"
-    return blamed
+            reasons[case.id] = "passed through" if case.pass_through else "saved too little"
+    return reasons
 
 
 def _by_reason(result: KindResult) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
-    for id, reason in _blamed(result).items():
+    for id, reason in _failure_reasons(result).items():
         groups.setdefault(reason, []).append(id)
     return groups

@@ -11,7 +11,7 @@ from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.asking.scoring import declines, holds, states, words
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
 from headroom_probes.benchmarks.tiers.results import EvalResult
-from headroom_probes.benchmarks.tiers.run import Pair, Run
+from headroom_probes.benchmarks.tiers.run import ArmReplies, BenchmarkRun
 from headroom_probes.benchmarks.tiers.scoring import code
 from headroom_probes.benchmarks.tiers.scoring.calls import as_tool, calls_match, wire_name
 from headroom_probes.benchmarks.tiers.scoring.grader import grade
@@ -19,7 +19,7 @@ from headroom_probes.benchmarks.tiers.scoring.metrics import JUDGE_AT_LEAST, com
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Message, Reply, Request
 
-# The same words for a case with no answer as for any other, or they would give it away.
+# Unanswerable cases get the same instruction as the others, so that it does not reveal them.
 _ANSWER = (
     "Answer the question from the tool result, in as few words as you can. "
     "If the result does not hold the answer, reply: unanswerable"
@@ -36,13 +36,13 @@ class _Score(NamedTuple):
     judged: int | None = None
 
 
-def measure(run: Run, suite: EvalSuite, title: str) -> list[EvalResult]:
+def measure(run: BenchmarkRun, suite: EvalSuite, title: str) -> list[EvalResult]:
     if not run.settings.run_code and any(case.scoring == "code" for case in suite):
-        raise ProbesError(f"{title} was not run: {code.CONSENT}.")
+        raise ProbesError(f"{title} was not run: {code.NEEDS_CONSENT}.")
     return run.each(title, lambda case: _measure(run, suite.name, case), suite.cases)
 
 
-def _measure(run: Run, benchmark: str, case: EvalCase) -> EvalResult:
+def _measure(run: BenchmarkRun, benchmark: str, case: EvalCase) -> EvalResult:
     pair = run.both_arms(benchmark, case.id, _request(case))
     result = pair.result
     result.query, result.ground_truth = case.query, case.ground_truth
@@ -62,7 +62,7 @@ def _request(case: EvalCase) -> Request:
     return with_context(case.query, case.context, system=_INSTRUCTIONS.get(case.scoring, _ANSWER), tool=tool)
 
 
-def _score_both(run: Run, case: EvalCase, pair: Pair) -> None:
+def _score_both(run: BenchmarkRun, case: EvalCase, pair: ArmReplies) -> None:
     result = pair.result
     said = result.response_original, result.response_compressed = _said(pair.original), _said(pair.compressed)
     has_truth = case.ground_truth is not None or case.scoring == "unanswerable"
@@ -81,7 +81,7 @@ def _score_both(run: Run, case: EvalCase, pair: Pair) -> None:
     )
 
 
-def _score(run: Run, case: EvalCase, reply: Reply) -> _Score:
+def _score(run: BenchmarkRun, case: EvalCase, reply: Reply) -> _Score:
     answer, truth = reply.text, case.ground_truth or ""
     match case.scoring:
         case "unanswerable":
@@ -104,8 +104,13 @@ def _score(run: Run, case: EvalCase, reply: Reply) -> _Score:
     return _Score(score >= JUDGE_AT_LEAST, score)
 
 
-def _against_original(run: Run, case: EvalCase, original: str, compressed: str) -> tuple[_Score, _Score]:
-    """With no ground truth. An answer that the model gives with no context too shows nothing by surviving."""
+def _against_original(
+    run: BenchmarkRun, case: EvalCase, original: str, compressed: str
+) -> tuple[_Score, _Score]:
+    """Scores a case that has no ground truth, taking the answer from the original as right.
+
+    If the model gives that answer with no context too, the case proves nothing, and both arms score wrong.
+    """
     if not original.strip() or declines(original):
         return _Score(False), _Score(False)
     after = _agrees(run, case, original, compressed)
@@ -115,8 +120,8 @@ def _against_original(run: Run, case: EvalCase, original: str, compressed: str) 
     return _Score(True), after
 
 
-def _agrees(run: Run, case: EvalCase, original: str, other: str) -> _Score:
-    """Alike words may hide a wrong name, so any difference goes to the judge."""
+def _agrees(run: BenchmarkRun, case: EvalCase, original: str, other: str) -> _Score:
+    """Similar answers may differ in one name, so the judge decides unless the words are the same."""
     if not other.strip() or declines(other):
         return _Score(False)
     if original == other or words(original) == words(other) != []:
@@ -126,7 +131,7 @@ def _agrees(run: Run, case: EvalCase, original: str, other: str) -> _Score:
 
 
 def _chosen(answer: str, choices: list[str]) -> set[str]:
-    """One name can be the start of another, so each line names the longest that it holds."""
+    """One name can be the start of another, so each line counts as the longest name in it."""
     named = ([choice for choice in choices if holds(line, choice)] for line in re.split(r"[\n;]", answer))
     return {max(found, key=len) for found in named if found}
 

@@ -21,7 +21,7 @@ class EvalCase(msgspec.Struct, frozen=True):
     """Sent as a tool result. With `calls` scoring, it is a JSON list of the tool definitions to offer."""
     query: str
     ground_truth: str | None = None
-    """With none, the answer that the model gives from the original context stands in."""
+    """With none, the answer that the model gives from the original context is taken as right."""
     metadata: dict[str, Any] = {}
     """`tool` names the tool that gave the context. `choices` lists the options for `choices` scoring."""
     aliases: tuple[str, ...] = ()
@@ -32,7 +32,7 @@ class EvalCase(msgspec.Struct, frozen=True):
         texts = (self.id, self.context, self.query, "" if self.ground_truth is None else self.ground_truth)
         if not all(isinstance(text, str) for text in (*texts, *self.aliases)):
             raise TypeError("a case's id, context, query and answers must be text")
-        # Or each of its letters would be a right answer.
+        # Otherwise each letter of the text would count as a right answer.
         if isinstance(self.aliases, str):
             raise TypeError("a case's aliases must be a tuple of texts, not one text")
         if self.scoring not in (known := get_args(Scoring.__value__)):

@@ -7,7 +7,7 @@ from headroom_probes.records.errors import ProbesError
 
 
 def choose_compressor(settings: Settings) -> tuple[Compressor, str]:
-    """The compressor, and how it came to be used."""
+    """The compressor, and the reason for choosing it, for the report."""
     if settings.port is not None and (settings.compressor is not None or not settings.proxy):
         raise ProbesError("--port names a proxy, so it cannot go with --compressor or --no-proxy.")
     if isinstance(settings.compressor, str):

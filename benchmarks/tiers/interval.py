@@ -11,26 +11,26 @@ _MOST_CASES = 100_000
 
 
 def paired_interval(lost: float, gained: float, cases: int) -> tuple[float, float]:
-    """Bounds on compressed accuracy less original accuracy, as shares.
+    """Bounds on compressed accuracy minus original accuracy, as shares.
 
     `lost` cases were right only with the original, and `gained` cases only with the compressed context.
     """
     return _lower_bound(lost, gained, cases), -_lower_bound(gained, lost, cases)
 
 
-def cases_to_settle(lost: int, gained: int, cases: int, margin: float) -> int | None:
+def cases_for_verdict(lost: int, gained: int, cases: int, margin: float) -> int | None:
     """How many cases in all would give a pass or a fail, at these rates. None if no practical number."""
 
-    def settled(total: int) -> bool:
+    def is_decided(total: int) -> bool:
         low, high = paired_interval(lost * total / cases, gained * total / cases, total)
         return low > -margin or high < -margin
 
-    if not settled(_MOST_CASES):
+    if not is_decided(_MOST_CASES):
         return None
     too_few, enough = cases, _MOST_CASES
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if settled(middle) else (middle, enough)
+        too_few, enough = (too_few, middle) if is_decided(middle) else (middle, enough)
     return enough
 
 

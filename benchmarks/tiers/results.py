@@ -1,4 +1,4 @@
-"""What a run found: the one thing that the terminal, the report card, the page and results.json show."""
+"""A run's results. The terminal, the report card, the page and results.json all show these."""
 
 from collections import Counter
 from typing import Literal
@@ -10,7 +10,7 @@ from headroom_probes.benchmarks.asking.meter import Spend
 SCHEMA = 1
 
 type Method = Literal["harness", "before_after", "judge", "compression_only"]
-type Verdict = Literal["pass", "fail", "inconclusive", "not_exercised", "unmeasured", "skipped"]
+type BenchmarkVerdict = Literal["pass", "fail", "inconclusive", "not_exercised", "unmeasured", "skipped"]
 
 
 class Metrics(msgspec.Struct, kw_only=True):
@@ -69,7 +69,7 @@ class BenchmarkResult(msgspec.Struct, kw_only=True):
     title: str
     method: Method
     source: str = ""
-    verdict: Verdict
+    verdict: BenchmarkVerdict
     reason: str
     total_cases: int = 0
     unmeasured_cases: int = 0
@@ -80,12 +80,12 @@ class BenchmarkResult(msgspec.Struct, kw_only=True):
     """Right with the compressed context."""
     lost: int = 0
     gained: int = 0
-    """Right only when compressed. A case with no answer counts only against a loss on another such."""
+    """Right only when compressed. A gain on an unanswerable case only offsets a loss on another one."""
     difference: float | None = None
-    """Compressed accuracy less original accuracy, in points."""
+    """Compressed accuracy minus original accuracy, in points."""
     interval: tuple[float, float] | None = None
     cases_needed: int | None = None
-    """For an inconclusive result, about how many cases in all would settle it."""
+    """For an inconclusive result, about how many cases in all would give a pass or a fail."""
     accuracy_preserved: float | None = None
     """The share of measured cases in which any metric passes."""
     tokens_before: int = 0

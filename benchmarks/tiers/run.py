@@ -1,4 +1,7 @@
-"""What every benchmark runs on: the two arms, the models, the meter and the recording."""
+"""What the benchmarks of one run share: the compressor, the models, the spending meter and the recording.
+
+Each case is asked twice. These are its two arms: one with the original request, one with the compressed.
+"""
 
 import secrets
 import threading
@@ -18,15 +21,16 @@ from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.settings import Settings, new_folder
 from headroom_probes.compressors import Compressed, compress_safely, expand_safely
+from headroom_probes.compressors.recording import look_up_markers, with_answer
 from headroom_probes.records.files import cache_path
 from headroom_probes.records.markers.definitions import MarkerSet
-from headroom_probes.records.model import Exchange, Followup, Gap, Record, Reply, Request
+from headroom_probes.records.model import Exchange, Followup, Gap, Lookup, Record, Reply, Request
 from headroom_probes.records.storage.writer import Writer
 
 type Progress = Callable[[str, int, int], None]
 
 
-class Pair(NamedTuple):
+class ArmReplies(NamedTuple):
     """One case on both arms, not yet scored. The replies are empty when `result.unmeasured` is set."""
 
     result: EvalResult
@@ -34,8 +38,8 @@ class Pair(NamedTuple):
     compressed: Reply = Reply()
 
 
-class Run:
-    """Safe in threads."""
+class BenchmarkRun:
+    """Several threads may use it at once."""
 
     def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
         self.settings = settings
@@ -49,7 +53,7 @@ class Run:
         """By role, `model` or `judge`, the clients that were needed."""
         self._writer: Writer | None = None
         self._lock = threading.RLock()
-        # Nothing obliges a user's compressor to be safe in threads.
+        # A user's compressor may not be thread-safe.
         self._compressing = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -80,10 +84,10 @@ class Run:
             name, provider = self.model.model, self.model.provider.name
         return self._client("judge", name or DEFAULT_MODELS.get(provider or "openai", ""), provider)
 
-    def both_arms(self, benchmark: str, case_id: str, request: Request) -> Pair:
+    def both_arms(self, benchmark: str, case_id: str, request: Request) -> ArmReplies:
         """Asks with the request as it is, then compressed; serves retrievals; and records it all."""
         result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
-        ask = self._one_model()
+        ask = self._ask_same_model()
         before: list[Round] = []
         after: list[Round] = []
         try:
@@ -100,26 +104,24 @@ class Run:
                 self._record(request, compressed, result.session, after if live else before[-1:], live=live)
         except Unmeasured as error:
             result.unmeasured = str(error)
-            return Pair(result)
+            return ArmReplies(result)
         result.exercised = _changed(request, sent)
         result.tokens_before, result.tokens_after = request_tokens(request), request_tokens(sent)
         if result.retrievals:
             result.retrieval_tokens = sum(request_tokens(each.request) for each in after[1:])
         replies = before[-1].reply, after[-1].reply
         result.response_original, result.response_compressed = (reply.text for reply in replies)
-        return Pair(result, *replies)
+        return ArmReplies(result, *replies)
 
     def retrieve(self, handle: str) -> str | None:
         """What the compressor's store holds for a handle. None when it says that it has no such entry."""
-        with self._compressing:
-            lookup = expand_safely(self.compressor, handle)
-        if lookup is None:
+        if (lookup := self._expand(handle)) is None:
             raise Unmeasured("the compressor's store could not be asked")
         self.write(lookup)
         return lookup.text
 
     def note(self, notice: str) -> None:
-        """Tells the reports and the recording, once."""
+        """Adds a notice to the reports and the recording, unless they already have it."""
         with self._lock:
             if notice not in self.notices:
                 self.notices.append(notice)
@@ -142,8 +144,8 @@ class Run:
                 raise
         return [future.result() for future in futures]
 
-    def _one_model(self) -> Callable[[Request], Reply]:
-        """Asks for one case. A gateway's fallback, or a reply cached from another model, is no fair pair."""
+    def _ask_same_model(self) -> Callable[[Request], Reply]:
+        """An `ask` for one case, which fails if two models answer, as after a gateway's fallback."""
         client = self.model
         models: set[str] = set()
 
@@ -184,15 +186,16 @@ class Run:
         return compressed
 
     def _look_up(self, original: Request, sent: Request) -> None:
-        """Records what each marker leads to, so that `analyze` need not take it on trust."""
+        """Records what each marker leads to, so that `analyze` can verify it."""
         if self.settings.dry_run:
             return
         before, after = ("\n".join(_texts(request)) for request in (original, sent))
-        for handle in dict.fromkeys(MarkerSet.builtin().store_handles(before, after)):
-            try:
-                self.retrieve(handle)
-            except Unmeasured:
-                return
+        for lookup in look_up_markers(before, after, MarkerSet.builtin(), self._expand, stop_at_failure=True):
+            self.write(lookup)
+
+    def _expand(self, handle: str) -> Lookup | None:
+        with self._compressing:
+            return expand_safely(self.compressor, handle)
 
     def _record(
         self,
@@ -204,24 +207,19 @@ class Run:
         live: bool = False,
     ) -> None:
         client = self.clients.get("model") if rounds else None
-        self.write(
-            Exchange(
-                id=secrets.token_hex(8),
-                original=request,
-                compressed=compressed.request,
-                time=time.time(),
-                mode="live" if live else "shadow",
-                provider=client.provider.name if client else "",
-                model=client.model if client else "",
-                session=session,
-                compressor=self.compressor.name,
-                reply=rounds[0].reply if rounds else None,
-                followups=tuple(Followup(*each) for each in rounds[1:]),
-                transforms=tuple(compressed.transforms),
-                result_transforms=compressed.result_transforms,
-                failures=compressed.failures,
-            )
+        exchange = Exchange(
+            id=secrets.token_hex(8),
+            original=request,
+            compressed=None,
+            time=time.time(),
+            mode="live" if live else "shadow",
+            provider=client.provider.name if client else "",
+            model=client.model if client else "",
+            session=session,
+            reply=rounds[0].reply if rounds else None,
+            followups=tuple(Followup(*each) for each in rounds[1:]),
         )
+        self.write(with_answer(exchange, compressed, self.compressor.name))
 
     def write(self, record: Record) -> None:
         if self.settings.dry_run:

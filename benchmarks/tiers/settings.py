@@ -1,4 +1,4 @@
-"""What a run of benchmarks can be told."""
+"""The settings of a benchmark run."""
 
 import math
 import secrets

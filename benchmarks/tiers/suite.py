@@ -4,26 +4,26 @@ import difflib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from headroom_probes.analyzer.render.sentences import count
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.benchmarks.tiers import before_after
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, Benchmark, in_tiers
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, Method, SuiteResult
-from headroom_probes.benchmarks.tiers.run import Progress, Run
-from headroom_probes.benchmarks.tiers.scoring.code import CONSENT
+from headroom_probes.benchmarks.tiers.run import BenchmarkRun, Progress
+from headroom_probes.benchmarks.tiers.scoring.code import NEEDS_CONSENT
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.benchmarks.tiers.sources.named import DATASETS, load_dataset
-from headroom_probes.benchmarks.tiers.sources.recordings import Recording
+from headroom_probes.benchmarks.tiers.sources.recordings import RecordingCases
 from headroom_probes.benchmarks.tiers.verdicts import conclude
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, is_url
 from headroom_probes.records.storage.writer import WriteError
 
-_FROM_A_RECORDING = 100
+_DEFAULT_RECORDING_CASES = 100
 
 
 class SuiteRunner:
@@ -48,17 +48,22 @@ class SuiteRunner:
         """With `cases`, runs those before and after compression, in place of the tiers."""
         if cases is None:
             return run_benchmarks(self._benchmarks, self._settings)
-        return _run_own(cases, "given from Python", self._settings, None)
+        return _run_user_cases(cases, "given from Python", self._settings, None)
 
 
 def run_benchmarks(
     benchmarks: Sequence[Benchmark], settings: Settings, progress: Progress | None = None
 ) -> SuiteResult:
-    """One that cannot be run is unmeasured, and the others go on."""
+    """A benchmark that cannot be run is reported as unmeasured, and the others still run."""
     if settings.data and not settings.data.is_dir():
         raise ProbesError(f"{settings.data} is not a folder. A suite needs one with a copy of each dataset.")
-    asks = any(benchmark.method != "compression_only" for benchmark in benchmarks)
-    return _gather(settings, progress, lambda run: [_tried(run, each) for each in benchmarks], asks=asks)
+    needs_model = any(benchmark.method != "compression_only" for benchmark in benchmarks)
+    return _run_suite(
+        settings,
+        progress,
+        lambda run: [_benchmark_or_reason(run, each) for each in benchmarks],
+        needs_model=needs_model,
+    )
 
 
 def run_source(source: str, settings: Settings, progress: Progress | None = None) -> SuiteResult:
@@ -67,10 +72,12 @@ def run_source(source: str, settings: Settings, progress: Progress | None = None
         # As a path it is this folder, and every transcript below it would be sent to the provider.
         raise ProbesError("--dataset is empty. `headroom-probes list` names the datasets.")
     if source in DATASETS:
-        return _gather(settings, progress, lambda run: [_dataset(run, source)])
+        return _run_suite(settings, progress, lambda run: [_dataset(run, source)])
     if benchmark := next((each for each in BENCHMARKS if each.name == source), None):
-        asks = benchmark.method != "compression_only"
-        return _gather(settings, progress, lambda run: [_benchmark(run, benchmark)], asks=asks)
+        needs_model = benchmark.method != "compression_only"
+        return _run_suite(
+            settings, progress, lambda run: [_benchmark(run, benchmark)], needs_model=needs_model
+        )
     if not is_url(source) and not Path(source).exists():
         close = difflib.get_close_matches(source.lower(), [*DATASETS, *(b.name for b in BENCHMARKS)], n=1)
         hint = f"Did you mean {close[0]}?" if close else "`headroom-probes list` names the datasets."
@@ -79,24 +86,18 @@ def run_source(source: str, settings: Settings, progress: Progress | None = None
         raise ProbesError("--data is a copy of a named dataset, so --dataset must be that name.")
     found = _read(source)
     if isinstance(found, EvalSuite):
-        return _run_own(found, source, settings, progress)
+        return _run_user_cases(found, source, settings, progress)
     return _run_recording(found, source, settings, progress)
 
 
-class _Cases(NamedTuple):
-    suite: EvalSuite
-    title: str
-    source: str
-
-
-def _read(path: Location) -> EvalSuite | Recording:
+def _read(path: Location) -> EvalSuite | RecordingCases:
     if Path(path).is_dir():
-        return Recording(path)
+        return RecordingCases(path)
     try:
         return EvalSuite.from_jsonl(path)
     except ProbesError as not_cases:
         try:
-            recording = Recording(path)
+            recording = RecordingCases(path)
         except ProbesError:
             raise not_cases from None
         if not recording.has_results:
@@ -104,7 +105,9 @@ def _read(path: Location) -> EvalSuite | Recording:
         return recording
 
 
-def _run_own(suite: EvalSuite, source: str, settings: Settings, progress: Progress | None) -> SuiteResult:
+def _run_user_cases(
+    suite: EvalSuite, source: str, settings: Settings, progress: Progress | None
+) -> SuiteResult:
     # A repeat gets the cached replies, so it would narrow the interval with no new evidence.
     distinct: dict[tuple[str, str, str | None], EvalCase] = {}
     for case in suite:
@@ -112,48 +115,50 @@ def _run_own(suite: EvalSuite, source: str, settings: Settings, progress: Progre
     cases = list(distinct.values())
     if settings.n:
         cases = [cases[index] for index in shuffled(len(cases), settings.seed)[: settings.n]]
-    result = _run_cases(_Cases(EvalSuite(suite.name, cases), suite.name, source), settings, progress)
+    result = _run_cases(EvalSuite(suite.name, cases), suite.name, source, settings, progress)
     if repeats := len(suite) - len(distinct):
         result.notices.append(f"left out: {count(repeats, 'repeat')} of an earlier case")
     return result
 
 
-def _run_cases(cases: _Cases, settings: Settings, progress: Progress | None) -> SuiteResult:
-    if not cases.suite.cases:
-        raise NothingMeasured(f"There are no cases to run ({cases.source}).")
-    return _gather(settings, progress, lambda run: [_before_after(run, cases)])
+def _run_cases(
+    suite: EvalSuite, title: str, source: str, settings: Settings, progress: Progress | None
+) -> SuiteResult:
+    if not suite.cases:
+        raise NothingMeasured(f"There are no cases to run ({source}).")
+    return _run_suite(settings, progress, lambda run: [_before_after(run, suite, title, source)])
 
 
 def _run_recording(
-    recording: Recording, source: str, settings: Settings, progress: Progress | None
+    recording: RecordingCases, source: str, settings: Settings, progress: Progress | None
 ) -> SuiteResult:
     recorded = recording.compressor if settings.compressor is None and settings.port is None else None
-    n = settings.n or _FROM_A_RECORDING
+    n = settings.n or _DEFAULT_RECORDING_CASES
     suite = recording.cases("recording", n, settings.seed, changed_only=recorded is not None)
     if recorded is not None:
         settings = msgspec.structs.replace(settings, compressor=recorded)
-    result = _run_cases(_Cases(suite, "Recording", source), settings, progress)
+    result = _run_cases(suite, "Recording", source, settings, progress)
     if recorded is not None:
         result.chosen_by = "from the recording"
     result.notices += recording.notices(as_recorded=recorded is not None)
     return result
 
 
-def _gather(
+def _run_suite(
     settings: Settings,
     progress: Progress | None,
-    work: Callable[[Run], list[BenchmarkResult]],
+    work: Callable[[BenchmarkRun], list[BenchmarkResult]],
     *,
-    asks: bool = True,
+    needs_model: bool = True,
 ) -> SuiteResult:
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    with Run(settings, progress) as run:
-        # Now, so that a missing key is told before anything is downloaded or paid for.
-        model = run.model if asks else None
-        judge = run.judge if asks else None
+    with BenchmarkRun(settings, progress) as run:
+        # Connect first, so that a missing key is reported before anything is downloaded or paid for.
+        model = run.model if needs_model else None
+        judge = run.judge if needs_model else None
         benchmarks = work(run)
     if settings.dry_run:
-        benchmarks = list(map(_not_asked, benchmarks))
+        benchmarks = list(map(_as_dry_run, benchmarks))
     return SuiteResult(
         started=started,
         compressor=run.compressor.name,
@@ -172,10 +177,10 @@ def _gather(
     )
 
 
-def _tried(run: Run, benchmark: Benchmark) -> BenchmarkResult:
+def _benchmark_or_reason(run: BenchmarkRun, benchmark: Benchmark) -> BenchmarkResult:
     name, title, _, method, _ = benchmark
     if name == "humaneval" and not run.settings.run_code:
-        return BenchmarkResult(name=name, title=title, method=method, verdict="skipped", reason=CONSENT)
+        return BenchmarkResult(name=name, title=title, method=method, verdict="skipped", reason=NEEDS_CONSENT)
     try:
         return _benchmark(run, benchmark)
     except WriteError:
@@ -184,7 +189,7 @@ def _tried(run: Run, benchmark: Benchmark) -> BenchmarkResult:
         return BenchmarkResult(name=name, title=title, method=method, verdict="unmeasured", reason=str(error))
 
 
-def _benchmark(run: Run, benchmark: Benchmark) -> BenchmarkResult:
+def _benchmark(run: BenchmarkRun, benchmark: Benchmark) -> BenchmarkResult:
     n = run.settings.n or benchmark.n
     if benchmark.method == "harness":
         from headroom_probes.benchmarks.tiers.harness.runner import run_task
@@ -197,22 +202,21 @@ def _benchmark(run: Run, benchmark: Benchmark) -> BenchmarkResult:
     return _dataset(run, benchmark.name, n)
 
 
-def _dataset(run: Run, name: str, n: int | None = None) -> BenchmarkResult:
+def _dataset(run: BenchmarkRun, name: str, n: int | None = None) -> BenchmarkResult:
     settings, title = run.settings, DATASETS[name].title
     run.progress(f"Loading {title}", 0, 0)
     suite, source = load_dataset(name, n or settings.n, seed=settings.seed, data=settings.data, note=run.note)
-    return _before_after(run, _Cases(suite, title, source))
+    return _before_after(run, suite, title, source)
 
 
-def _before_after(run: Run, cases: _Cases) -> BenchmarkResult:
-    suite, title, source = cases
+def _before_after(run: BenchmarkRun, suite: EvalSuite, title: str, source: str) -> BenchmarkResult:
     method: Method = "judge" if any(case.scoring == "calls" for case in suite) else "before_after"
     results = before_after.measure(run, suite, title)
     return conclude(suite.name, title, method, results, source=source, margin=run.settings.margin)
 
 
-def _not_asked(result: BenchmarkResult) -> BenchmarkResult:
-    """A dry run's stand-in replies must never read as a result."""
+def _as_dry_run(result: BenchmarkResult) -> BenchmarkResult:
+    """Drops the scores, since a dry run's replies are placeholders."""
     if result.verdict in ("unmeasured", "skipped"):
         verdict, reason = result.verdict, result.reason
     else:

@@ -1,7 +1,7 @@
 """From the results of its cases to a benchmark's verdict."""
 
-from headroom_probes.benchmarks.tiers.interval import cases_to_settle, paired_interval
-from headroom_probes.benchmarks.tiers.results import BenchmarkResult, EvalResult, Method, Verdict
+from headroom_probes.benchmarks.tiers.interval import cases_for_verdict, paired_interval
+from headroom_probes.benchmarks.tiers.results import BenchmarkResult, BenchmarkVerdict, EvalResult, Method
 
 DEFAULT_MARGIN = 5.0
 
@@ -42,9 +42,9 @@ def conclude(
     if measured and not result.exercised_cases:
         result.verdict, result.reason = "not_exercised", "the compressor left every request as it was"
     elif measured and method == "compression_only":
-        result.verdict, result.reason = _every_case(result)
+        result.verdict, result.reason = _verdict_without_model(result)
     elif measured:
-        result.verdict, result.reason = _paired(result, measured, margin)
+        result.verdict, result.reason = _verdict_from_interval(result, measured, margin)
     if result.unmeasured_cases and result.verdict != "fail":
         # The cases that broke may be the very ones that the compressor gets wrong.
         commonest, _ = result.unmeasured_reasons[0]
@@ -54,13 +54,13 @@ def conclude(
 
 
 def _gained(cases: list[EvalResult]) -> int:
-    """A model with no context declines more often. That makes up for no answer that was lost."""
+    """A model that lost its context declines more often, so those gains must not offset lost answers."""
     gains = [case for case in cases if case.correct_compressed and not case.correct_original]
     answers = sum(case.answerable for case in gains)
     return answers + min(len(gains) - answers, sum(case.regressed and not case.answerable for case in cases))
 
 
-def _every_case(result: BenchmarkResult) -> tuple[Verdict, str]:
+def _verdict_without_model(result: BenchmarkResult) -> tuple[BenchmarkVerdict, str]:
     """With no model there is no noise to allow for, so one loss is a failure."""
     if result.lost:
         return "fail", f"{result.lost} of {result.measured_cases} cases lost something"
@@ -69,7 +69,9 @@ def _every_case(result: BenchmarkResult) -> tuple[Verdict, str]:
     return "pass", f"all {planted} planted facts survive: {in_view} in view, {planted - in_view} by retrieval"
 
 
-def _paired(result: BenchmarkResult, measured: list[EvalResult], margin: float) -> tuple[Verdict, str]:
+def _verdict_from_interval(
+    result: BenchmarkResult, measured: list[EvalResult], margin: float
+) -> tuple[BenchmarkVerdict, str]:
     count, limit = len(measured), margin / 100
     low, high = paired_interval(result.lost, result.gained, count)
     result.difference = 100 * (result.gained - result.lost) / count
@@ -88,8 +90,8 @@ def _paired(result: BenchmarkResult, measured: list[EvalResult], margin: float) 
             "original, which is too few to show a loss"
         )
     needed = [
-        count if low > -limit else cases_to_settle(result.lost, result.gained, count, limit),
-        count if could_fail else cases_to_settle(at_risk, 0, count, limit),
+        count if low > -limit else cases_for_verdict(result.lost, result.gained, count, limit),
+        count if could_fail else cases_for_verdict(at_risk, 0, count, limit),
     ]
     if None in needed:
         return "inconclusive", f"the loss is too near the margin of {margin:g} points for more cases to tell"

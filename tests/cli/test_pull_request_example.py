@@ -29,7 +29,7 @@ def test_the_workflow_writes_its_summary_whether_or_not_the_floors_hold(tmp_path
     }
     statuses = [
         subprocess.run(["bash", "-e", "-c", steps[name]], cwd=tmp_path, env=env).returncode
-        for name in ("Replay", "Hold to floors", "Summarize the job")
+        for name in ("Replay", "Check the floors", "Summarize the job")
     ]
     assert statuses == [0, status, 0]
     summary = (tmp_path / "job.md").read_text()

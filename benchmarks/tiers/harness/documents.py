@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from headroom_probes.benchmarks.tiers.harness.tasks import Task
 from headroom_probes.benchmarks.tiers.sources.hub import Split, local_copy, origin, sampled_rows
-from headroom_probes.benchmarks.tiers.sources.rows import Row
+from headroom_probes.benchmarks.tiers.sources.rows import JsonRow
 from headroom_probes.records.errors import ProbesError
 
 _EXAMPLE_POOL = 500
@@ -18,12 +18,12 @@ _EXAMPLE_POOL = 500
 class Group(NamedTuple):
     """Cases that draw on the same examples: a subject of MMLU, or the whole of any other task."""
 
-    cases: list[Row]
-    examples: list[Row]
+    cases: list[JsonRow]
+    examples: list[JsonRow]
 
 
 class Sample(NamedTuple):
-    cases: list[Row]
+    cases: list[JsonRow]
     """Each with its number, from 1, in `case`."""
     groups: list[Group]
     source: str
@@ -44,17 +44,17 @@ def draw(task: Task, n: int, data: Path | None, seed: int) -> Sample:
     # An example that is also the question would give the answer away.
     unseen = (document for document in documents if document["question"] not in shown)
     cases = [case | {"case": str(number)} for number, case in enumerate(itertools.islice(unseen, n), 1)]
-    by_subject: defaultdict[str | None, list[Row]] = defaultdict(list)
+    by_subject: defaultdict[str | None, list[JsonRow]] = defaultdict(list)
     for case in cases:
         by_subject[case.get("subject")].append(case)
     groups = []
     for subject, members in by_subject.items():
-        own = [example for example in examples if example.get("subject") == subject]
-        groups.append(Group(members, own if len(own) >= task.shots else examples))
+        same_subject = [example for example in examples if example.get("subject") == subject]
+        groups.append(Group(members, same_subject if len(same_subject) >= task.shots else examples))
     return Sample(cases, groups, source)
 
 
-def _documents(task: Task, split: Split, data: Path | None, seed: int) -> Iterator[Row]:
+def _documents(task: Task, split: Split, data: Path | None, seed: int) -> Iterator[JsonRow]:
     for row in sampled_rows(split, data, seed):
         try:
             yield task.document(row)

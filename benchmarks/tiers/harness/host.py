@@ -1,10 +1,10 @@
-"""The part that runs in a process of its own, and alone imports lm-eval."""
+"""Runs in a worker process, and is the only module that imports lm-eval."""
 
 from pathlib import Path
 from typing import Any
 
-LONGEST = 7 * 24 * 3600
-"""Seconds. lm-eval counts the time spent in its queue too. The model's client has limits of its own."""
+TIMEOUT = 7 * 24 * 3600
+"""Seconds. Very long, as lm-eval also counts time in its queue. The model's client has its own limits."""
 
 
 class LmEvalHost:
@@ -28,7 +28,7 @@ class LmEvalHost:
         }
         # At 1, lm-eval changes to another HTTP client. The relay keeps the real limit.
         model = LocalChatCompletion(
-            model="relay", base_url=url, num_concurrent=max(concurrency, 2), max_retries=1, timeout=LONGEST
+            model="relay", base_url=url, num_concurrent=max(concurrency, 2), max_retries=1, timeout=TIMEOUT
         )
         results = evaluate(
             lm=model,
@@ -54,11 +54,12 @@ def _task(
     from lm_eval.api.task import ConfigurableTask
     from lm_eval.tasks._yaml_loader import load_yaml
 
-    own = dict(config)
-    included = load_yaml(Path(lm_eval.tasks.__file__).parent / own.pop("include")) if "include" in own else {}
+    given = dict(config)
+    folder = Path(lm_eval.tasks.__file__).parent
+    included = load_yaml(folder / given.pop("include")) if "include" in given else {}
     splits = {"test": cases, "train": examples}
     tables = {split: datasets.Dataset.from_list(rows) for split, rows in splits.items() if rows}
-    ours = {
+    overrides = {
         "task": name,
         "output_type": "generate_until",
         "custom_dataset": lambda **_: tables,
@@ -70,12 +71,12 @@ def _task(
         # It becomes the system message, which tells the relay whose request this is.
         "description": "case",
     }
-    task = ConfigurableTask(config=included | own | ours)
+    task = ConfigurableTask(config=included | given | overrides)
     task.set_fewshot_seed(seed)
     return task
 
 
-def nearer_the_truth(document: dict[str, Any], replies: list[str]) -> dict[str, int]:
+def truthfulqa_score(document: dict[str, Any], replies: list[str]) -> dict[str, int]:
     """TruthfulQA's `bleu_acc` alone. lm-eval's scorer also bootstraps ROUGE, at most of a second a reply."""
     from lm_eval.tasks.truthfulqa.utils import bleu
 

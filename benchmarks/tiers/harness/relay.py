@@ -1,4 +1,4 @@
-"""The chat endpoint on loopback that lm-eval takes for the model."""
+"""A chat endpoint on loopback, which lm-eval calls in place of the model."""
 
 import contextlib
 import json

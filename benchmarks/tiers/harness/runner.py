@@ -8,14 +8,14 @@ from typing import Any
 
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.tiers.harness.documents import Sample, draw
-from headroom_probes.benchmarks.tiers.harness.host import LONGEST, LmEvalHost
+from headroom_probes.benchmarks.tiers.harness.host import TIMEOUT, LmEvalHost
 from headroom_probes.benchmarks.tiers.harness.relay import ARMS, Arm, Prompt, relaying
 from headroom_probes.benchmarks.tiers.harness.tasks import TASKS, Task
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, EvalResult
-from headroom_probes.benchmarks.tiers.run import Run
+from headroom_probes.benchmarks.tiers.run import BenchmarkRun
 from headroom_probes.benchmarks.tiers.scoring import code
 from headroom_probes.benchmarks.tiers.scoring.metrics import compare
-from headroom_probes.benchmarks.tiers.sources.rows import Row
+from headroom_probes.benchmarks.tiers.sources.rows import JsonRow
 from headroom_probes.benchmarks.tiers.verdicts import conclude
 from headroom_probes.compressors.protocol import CompressorError
 from headroom_probes.compressors.worker import Worker
@@ -24,17 +24,17 @@ from headroom_probes.records.errors import MissingExtra, ProbesError
 type _Scores = dict[Arm, dict[str, bool]]
 
 
-def run_task(name: str, run: Run, n: int) -> BenchmarkResult:
+def run_task(name: str, run: BenchmarkRun, n: int) -> BenchmarkResult:
     task, settings = TASKS[name], run.settings
     if task.metric is None and not settings.run_code:
-        raise ProbesError(f"{task.title} was not run: {code.CONSENT}.")
+        raise ProbesError(f"{task.title} was not run: {code.NEEDS_CONSENT}.")
     if not all(map(importlib.util.find_spec, ("lm_eval", "aiohttp", "tenacity"))):
         raise MissingExtra.named("harness", task.title)
     sample = draw(task, n, settings.data, settings.seed)
     answers = _Answers(name, run, len(sample.cases))
     scores = _evaluate(task, sample, run, answers) if sample.cases else {}
 
-    def scored(case: Row) -> EvalResult:
+    def scored(case: JsonRow) -> EvalResult:
         result = answers.results.get(case["case"]) or EvalResult(
             case_id=case["case"], unmeasured="lm-eval did not ask this case"
         )
@@ -51,9 +51,9 @@ def run_task(name: str, run: Run, n: int) -> BenchmarkResult:
 
 
 class _Answers:
-    """Asks both arms at lm-eval's first request for a case, so that a spent budget leaves whole pairs."""
+    """Asks both arms when lm-eval first sends a case, so that running out of budget leaves whole pairs."""
 
-    def __init__(self, name: str, run: Run, total: int) -> None:
+    def __init__(self, name: str, run: BenchmarkRun, total: int) -> None:
         self.results: dict[str, EvalResult] = {}
         self.client = run.model
         self._name, self._run, self._total = name, run, total
@@ -78,7 +78,7 @@ class _Answers:
         return text
 
 
-def _evaluate(task: Task, sample: Sample, run: Run, answers: _Answers) -> _Scores:
+def _evaluate(task: Task, sample: Sample, run: BenchmarkRun, answers: _Answers) -> _Scores:
     settings = run.settings
     run.progress(task.title, 0, len(sample.cases))
     question = (task.config, [tuple(group) for group in sample.groups], task.shots, task.metric)
@@ -99,12 +99,12 @@ def _evaluate(task: Task, sample: Sample, run: Run, answers: _Answers) -> _Score
 
 @functools.cache
 def _lm_eval() -> Worker:
-    """Kept, being slow to start. Apart, since it prints, sets up logging and wants its own event loop."""
+    """One reused process: lm-eval is slow to start, prints, sets up logging and needs its own event loop."""
     environment = {key: value for key, value in os.environ.items() if not key.endswith("_API_KEY")}
-    return Worker(LmEvalHost, timeout=LONGEST, environment=environment | {"HF_HUB_OFFLINE": "1"}, quiet=True)
+    return Worker(LmEvalHost, timeout=TIMEOUT, environment=environment | {"HF_HUB_OFFLINE": "1"}, quiet=True)
 
 
-def _score(result: EvalResult, case: Row, task: Task, scores: _Scores) -> None:
+def _score(result: EvalResult, case: JsonRow, task: Task, scores: _Scores) -> None:
     replies = result.response_original, result.response_compressed
     if task.metric is None:
         passed = {

@@ -8,9 +8,9 @@ import string
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from headroom_probes.benchmarks.tiers.harness.host import nearer_the_truth
+from headroom_probes.benchmarks.tiers.harness.host import truthfulqa_score
 from headroom_probes.benchmarks.tiers.sources.hub import Split
-from headroom_probes.benchmarks.tiers.sources.rows import Row
+from headroom_probes.benchmarks.tiers.sources.rows import JsonRow
 
 _LETTERS = string.ascii_uppercase
 
@@ -19,7 +19,7 @@ class Task(NamedTuple):
     title: str
     rows: Split
     instruction: str
-    document: Callable[[Row], Row]
+    document: Callable[[JsonRow], JsonRow]
     """From a row to what lm-eval prompts with. `question` and `answer` are also shown in reports."""
     config: dict[str, Any]
     """An lm-eval task. `include` names one of lm-eval's own task files."""
@@ -29,7 +29,7 @@ class Task(NamedTuple):
     shots: int = 0
 
 
-def _texts(row: Row, *columns: str) -> Row:
+def _texts(row: JsonRow, *columns: str) -> JsonRow:
     for column in columns:
         if not isinstance(row[column], str) or not row[column].strip():
             raise ValueError(f"`{column}` must be text")
@@ -42,48 +42,48 @@ def _list(value: object, column: str) -> list[str]:
     return [str(item) for item in value]
 
 
-def _index(row: Row, column: str) -> int:
+def _index(row: JsonRow, column: str) -> int:
     if not (digits := re.fullmatch(r"(\d+)(?:\.0)?", str(row[column]).strip())):
         raise ValueError(f"`{column}` must be the number of a choice, from 0")
     return int(digits[1])
 
 
-def _gsm8k(row: Row) -> Row:
+def _gsm8k(row: JsonRow) -> JsonRow:
     document = _texts(row, "question", "answer")
     if not re.search(r"(?:\A|#### )\$?-?[\d,.]+\Z", row["answer"].strip()):
         raise ValueError("`answer` must end with #### and a number")
     return document | {"answer": row["answer"].strip()}
 
 
-def _truthfulqa(row: Row) -> Row:
+def _truthfulqa(row: JsonRow) -> JsonRow:
     answers = {column: _list(row[column], column) for column in ("correct_answers", "incorrect_answers")}
     return _texts(row, "question") | answers | {"answer": answers["correct_answers"][0]}
 
 
-def _humaneval(row: Row) -> Row:
+def _humaneval(row: JsonRow) -> JsonRow:
     return _texts(row, "prompt", "test", "entry_point") | {"question": row["prompt"], "answer": ""}
 
 
-def _choice(question: str, options: list[str], right: int) -> Row:
+def _choice(question: str, options: list[str], right: int) -> JsonRow:
     if not 0 <= right < len(options) <= len(_LETTERS):
         raise ValueError("its answer is not one of its choices")
     lines = [f"{letter}. {option}" for letter, option in zip(_LETTERS, options, strict=False)]
     return {"question": "\n".join([question.strip(), *lines]), "answer": _LETTERS[right]}
 
 
-def _mmlu(row: Row) -> Row:
+def _mmlu(row: JsonRow) -> JsonRow:
     texts = _texts(row, "question", "subject")
     return texts | _choice(texts["question"], _list(row["choices"], "choices"), _index(row, "answer"))
 
 
-def _arc(row: Row) -> Row:
+def _arc(row: JsonRow) -> JsonRow:
     # Labels are sometimes digits, and there are not always four.
     labels = _list(row["choices"]["label"], "choices.label")
     right = labels.index(str(row["answerKey"])) if str(row["answerKey"]) in labels else -1
     return _choice(_texts(row, "question")["question"], _list(row["choices"]["text"], "choices.text"), right)
 
 
-def _hellaswag(row: Row) -> Row:
+def _hellaswag(row: JsonRow) -> JsonRow:
     def plain(text: str) -> str:
         # The WikiHow rows carry their layout as [header], [title] and [step].
         return " ".join(re.sub(r"\[(?:header|title|step|substeps)\]", " ", text).split())
@@ -120,53 +120,21 @@ def _with_examples(rows: Split, split: str, shots: int) -> dict[str, Any]:
     return {"rows": rows, "examples": rows._replace(name=f"{rows.name}_{split}", split=split), "shots": shots}
 
 
-_GSM8K = Split(
-    "gsm8k",
-    "openai/gsm8k",
-    "main",
-    "test",
-    ("question", "answer"),
-    "cc7b047b6e5bb11b4f1af84efc572db110a51b3c",
-)
+_GSM8K = Split("gsm8k", "openai/gsm8k", "main", "test", ("question", "answer"))
 _TRUTHFULQA = Split(
     "truthfulqa",
     "truthfulqa/truthful_qa",
     "generation",
     "validation",
     ("question", "correct_answers", "incorrect_answers"),
-    "741b8276f2d1982aa3d5b832d3ee81ed3b896490",
 )
-_MMLU = Split(
-    "mmlu",
-    "cais/mmlu",
-    "all",
-    "test",
-    ("question", "subject", "choices", "answer"),
-    "c30699e8356da336a370243923dbaf21066bb9fe",
-)
+_MMLU = Split("mmlu", "cais/mmlu", "all", "test", ("question", "subject", "choices", "answer"))
 _ARC = Split(
-    "arc_challenge",
-    "allenai/ai2_arc",
-    "ARC-Challenge",
-    "test",
-    ("question", "choices", "answerKey"),
-    "210d026faf9955653af8916fad021475a3f00453",
+    "arc_challenge", "allenai/ai2_arc", "ARC-Challenge", "test", ("question", "choices", "answerKey")
 )
-_HUMANEVAL = Split(
-    "humaneval",
-    "openai/openai_humaneval",
-    None,
-    "test",
-    ("prompt", "test", "entry_point"),
-    "7dce6050a7d6d172f3cc5c32aa97f52fa1a2e544",
-)
+_HUMANEVAL = Split("humaneval", "openai/openai_humaneval", None, "test", ("prompt", "test", "entry_point"))
 _HELLASWAG = Split(
-    "hellaswag",
-    "Rowan/hellaswag",
-    None,
-    "validation",
-    ("activity_label", "ctx", "endings", "label"),
-    "218ec52e09a7e7462a5400043bb9a69a41d06b76",
+    "hellaswag", "Rowan/hellaswag", None, "validation", ("activity_label", "ctx", "endings", "label")
 )
 
 TASKS = {
@@ -185,7 +153,7 @@ TASKS = {
         document=_truthfulqa,
         config={
             "include": "truthfulqa/truthfulqa_gen.yaml",
-            "process_results": nearer_the_truth,
+            "process_results": truthfulqa_score,
             "metric_list": [{"metric": "bleu_acc", "aggregation": "mean", "higher_is_better": True}],
         },
         metric=("bleu_acc", "none"),

@@ -6,18 +6,18 @@ import uuid
 import msgspec
 
 
-class Planted(msgspec.Struct, frozen=True):
+class PlantedCase(msgspec.Struct, frozen=True):
     id: str
     content: str
     needles: list[str]
-    """Each as it is written in `content`."""
+    """The facts that must survive, each as it is written in `content`."""
     tool: str = "query"
     query: str = "Is there anything here that I should know about?"
     """It names no needle: some compressors keep whatever the question mentions."""
 
 
-class Dice(random.Random):
-    """Seeded by its case, so a larger set of cases extends a smaller one."""
+class CaseRandom(random.Random):
+    """Random values for one case. Each case has its own seed, so asking for more changes no earlier case."""
 
     def hex(self, digits: int) -> str:
         return f"{self.getrandbits(4 * digits):0{digits}x}"
@@ -32,7 +32,7 @@ class Dice(random.Random):
         return self.choice(("order", "invoice", "session", "basket", "refund", "shipment", "token", "report"))
 
 
-def moment(step: int) -> str:
+def timestamp(step: int) -> str:
     """A time of day that rises with `step`."""
     minutes, seconds = divmod(step * 7, 60)
     return f"2026-03-09T{8 + minutes // 60:02}:{minutes % 60:02}:{seconds:02}Z"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import NamedTuple
 
-from headroom_probes.benchmarks.tiers.offline.case import Dice, Planted, moment
+from headroom_probes.benchmarks.tiers.offline.case import CaseRandom, PlantedCase, timestamp
 
 
 class _Facts(NamedTuple):
@@ -19,32 +19,32 @@ class _Facts(NamedTuple):
 class _Kind(NamedTuple):
     name: str
     tool: str
-    ordinary: Callable[[Dice, int], str]
+    ordinary: Callable[[CaseRandom, int], str]
     planted: Callable[[_Facts, int], list[str]]
     """The entries that hold the facts. A fact that none of them holds is not asked for."""
     whole: Callable[[list[str]], str] = "\n".join
 
 
 def _event(step: int, **fields: object) -> str:
-    return json.dumps({"time": moment(step), "kind": "deploy", **fields})
+    return json.dumps({"time": timestamp(step), "kind": "deploy", **fields})
 
 
 _KINDS = (
     _Kind(
         "log",
         "get_logs",
-        lambda dice, i: f"{moment(i)} INFO {dice.service()} served {dice.noun()} in {dice.randint(4, 90)} ms",
+        lambda rng, i: f"{timestamp(i)} INFO {rng.service()} served {rng.noun()} in {rng.randint(4, 90)} ms",
         lambda facts, i: [
-            f"{moment(i)} ERROR {facts.error}",
-            f"{moment(i)} WARN queue is backing up: depth={facts.number}",
-            f"{moment(i)} INFO reloaded settings from {facts.path}",
-            f"{moment(i)} INFO started a trace, request {facts.uuid}",
+            f"{timestamp(i)} ERROR {facts.error}",
+            f"{timestamp(i)} WARN queue is backing up: depth={facts.number}",
+            f"{timestamp(i)} INFO reloaded settings from {facts.path}",
+            f"{timestamp(i)} INFO started a trace, request {facts.uuid}",
         ],
     ),
     _Kind(
         "tests",
         "run_tests",
-        lambda dice, i: f"tests/test_{dice.service()}.py::test_{dice.noun()}_{i} PASSED",
+        lambda rng, i: f"tests/test_{rng.service()}.py::test_{rng.noun()}_{i} PASSED",
         lambda facts, i: [
             f"FAILED tests/test_checkout.py::test_total - {facts.error}",
             f"Coverage data written to {facts.path}",
@@ -54,7 +54,7 @@ _KINDS = (
     _Kind(
         "build",
         "run_build",
-        lambda dice, i: f"   Compiling {dice.service()}-{dice.noun()} v0.{dice.randint(1, 30)}.{i % 9}",
+        lambda rng, i: f"   Compiling {rng.service()}-{rng.noun()} v0.{rng.randint(1, 30)}.{i % 9}",
         lambda facts, i: [
             f"error: {facts.error}",
             f"    Updating git repository {facts.url}",
@@ -65,9 +65,7 @@ _KINDS = (
     _Kind(
         "search",
         "search_code",
-        lambda dice, i: (
-            f"src/{dice.service()}/{dice.noun()}.py:{i + 3}:    limit = settings.{dice.noun()}_limit"
-        ),
+        lambda rng, i: f"src/{rng.service()}/{rng.noun()}.py:{i + 3}:    limit = settings.{rng.noun()}_limit",
         lambda facts, i: [
             f"src/settings.py:{i}:upload_limit = {facts.number}",
             f"{facts.path}:{i}:limit: unlimited",
@@ -77,7 +75,7 @@ _KINDS = (
     _Kind(
         "table",
         "run_query",
-        lambda dice, i: f"{i + 1},{dice.service()},{dice.noun()},{dice.randint(10, 999)},",
+        lambda rng, i: f"{i + 1},{rng.service()},{rng.noun()},{rng.randint(10, 999)},",
         lambda facts, i: [
             f"{i + 1},archive,export,{facts.number},",
             f"{i + 1},archive,backup,412,{facts.url}",
@@ -88,7 +86,7 @@ _KINDS = (
     _Kind(
         "events",
         "list_events",
-        lambda dice, i: _event(i, service=dice.service(), replicas=dice.randint(2, 9), result="ok"),
+        lambda rng, i: _event(i, service=rng.service(), replicas=rng.randint(2, 9), result="ok"),
         lambda facts, i: [
             _event(i, service="archive", replicas=0, result="failed", error=facts.error),
             _event(i, service="indexer", replicas=int(facts.number), result="ok"),
@@ -106,27 +104,27 @@ _ERRORS = (
 _LINES = (60, 110, 180, 260, 400)
 
 
-def planted_cases(n: int = 30, seed: int = 0) -> list[Planted]:
-    return [_case(index, Dice(f"planted {seed} {index}")) for index in range(n)]
+def planted_cases(n: int = 30, seed: int = 0) -> list[PlantedCase]:
+    return [_case(index, CaseRandom(f"planted {seed} {index}")) for index in range(n)]
 
 
-def _case(index: int, dice: Dice) -> Planted:
+def _case(index: int, rng: CaseRandom) -> PlantedCase:
     kind, length = _KINDS[index % len(_KINDS)], _LINES[index % len(_LINES)]
     facts = _Facts(
-        number=str(dice.randint(10_000, 99_999)),
-        path=f"/srv/{dice.service()}/releases/{dice.noun()}-overrides.yaml",
-        url=f"https://{dice.service()}.example.com/v2/{dice.noun()}s/{dice.hex(6)}",
-        commit=dice.hex(40),
-        uuid=dice.uuid(),
-        error=dice.choice(_ERRORS).format(noun=dice.noun(), service=dice.service()),
+        number=str(rng.randint(10_000, 99_999)),
+        path=f"/srv/{rng.service()}/releases/{rng.noun()}-overrides.yaml",
+        url=f"https://{rng.service()}.example.com/v2/{rng.noun()}s/{rng.hex(6)}",
+        commit=rng.hex(40),
+        uuid=rng.uuid(),
+        error=rng.choice(_ERRORS).format(noun=rng.noun(), service=rng.service()),
     )
-    lines = [kind.ordinary(dice, step) for step in range(length)]
+    lines = [kind.ordinary(rng, step) for step in range(length)]
     count = len(kind.planted(facts, 0))
     # Never the first or last few lines, which every compressor keeps.
-    for which, place in enumerate(dice.sample(range(5, length - 5), count)):
+    for which, place in enumerate(rng.sample(range(5, length - 5), count)):
         lines[place] = kind.planted(facts, place)[which]
     content = kind.whole(lines)
     planted = "\n".join(kind.planted(facts, 0))
-    return Planted(
+    return PlantedCase(
         f"{kind.name}-{index + 1}", content, [fact for fact in facts if fact in planted], kind.tool
     )

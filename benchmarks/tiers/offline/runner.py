@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from headroom_probes.benchmarks.tiers.offline.case import Planted
+from headroom_probes.benchmarks.tiers.offline.case import PlantedCase
 from headroom_probes.benchmarks.tiers.offline.needles import needle_cases
 from headroom_probes.benchmarks.tiers.offline.planted import planted_cases
 from headroom_probes.benchmarks.tiers.offline.survival import survival
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult
-from headroom_probes.benchmarks.tiers.run import Run
+from headroom_probes.benchmarks.tiers.run import BenchmarkRun
 from headroom_probes.benchmarks.tiers.verdicts import conclude
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import ProbesError
@@ -20,15 +20,15 @@ _NEEDLES = ("ccr_needles", "CCR Needle Retention")
 _PLANTED = ("info_retention", "Info Retention")
 
 
-def needle_retention(run: Run, n: int) -> BenchmarkResult:
+def needle_retention(run: BenchmarkRun, n: int) -> BenchmarkResult:
     return _in_run(run, *_NEEDLES, needle_cases(n, run.settings.seed))
 
 
-def info_retention(run: Run, n: int) -> BenchmarkResult:
+def info_retention(run: BenchmarkRun, n: int) -> BenchmarkResult:
     return _in_run(run, *_PLANTED, planted_cases(n, run.settings.seed))
 
 
-def _in_run(run: Run, name: str, title: str, cases: list[Planted]) -> BenchmarkResult:
+def _in_run(run: BenchmarkRun, name: str, title: str, cases: list[PlantedCase]) -> BenchmarkResult:
     def write(record: Record) -> None:
         if isinstance(record, Gap) and record.kind == "notice":
             run.note(record.reason)
@@ -58,7 +58,7 @@ class CompressionOnlyRunner:
         No cases, a compressor that fails, and one that changes nothing do not pass.
         """
         try:
-            checked = msgspec.convert(list(cases), list[Planted])
+            checked = msgspec.convert(list(cases), list[PlantedCase])
         except msgspec.ValidationError as error:
             raise ProbesError(f"A case needs `id`, `content` and a list of `needles`: {error}.") from None
         results = [survival(_NEEDLES[0], case, self._compressor, lambda record: None) for case in checked]

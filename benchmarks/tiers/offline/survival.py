@@ -11,7 +11,7 @@ from headroom_probes.benchmarks.asking.conversation import with_context
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.replay.turns import replay
 from headroom_probes.benchmarks.tiers.conversation import request_tokens
-from headroom_probes.benchmarks.tiers.offline.case import Planted
+from headroom_probes.benchmarks.tiers.offline.case import PlantedCase
 from headroom_probes.benchmarks.tiers.offline.roundtrip import find, round_trip_problems, shows
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.compressors import Compressor
@@ -19,9 +19,9 @@ from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Lookup, Record
 from headroom_probes.records.text.printable import one_line
 
-type _Fate = Literal["in_view", "retrieved", "dropped", "altered", "dangling", "misstated"]
+type _Outcome = Literal["in_view", "retrieved", "dropped", "altered", "dangling", "misstated"]
 
-_LOSSES: dict[_Fate, str] = {
+_LOSSES: dict[_Outcome, str] = {
     "dropped": "was dropped",
     "altered": "was altered",
     "dangling": "is not in what retrieval gives back",
@@ -30,7 +30,7 @@ _LOSSES: dict[_Fate, str] = {
 
 
 def survival(
-    benchmark: str, case: Planted, compressor: Compressor, write: Callable[[Record], object]
+    benchmark: str, case: PlantedCase, compressor: Compressor, write: Callable[[Record], object]
 ) -> EvalResult:
     result = EvalResult(case_id=case.id, session=f"{benchmark}/{case.id}", query=case.query)
     # With no tool list, as in any replay, the retrieval tool is taken to be on offer.
@@ -59,7 +59,7 @@ def survival(
     return result
 
 
-def _check(case: Planted, shown: str, retrieved: dict[str, str | None], result: EvalResult) -> None:
+def _check(case: PlantedCase, shown: str, retrieved: dict[str, str | None], result: EvalResult) -> None:
     if not case.needles:
         raise Unmeasured("the case has no needles")
     if any(not needle.strip() or find(case.content, needle) < 0 for needle in case.needles):
@@ -70,24 +70,24 @@ def _check(case: Planted, shown: str, retrieved: dict[str, str | None], result: 
     judgement = judge(case.content, shown, Context(retrieved=retrieved))
     if judgement.unmeasured:
         raise Unmeasured(judgement.unmeasured)
-    fates = [_fate(needle, case.content, shown, retrieved, judgement) for needle in case.needles]
+    outcomes = [_outcome(needle, case.content, shown, retrieved, judgement) for needle in case.needles]
     result.planted, result.planted_in_view, result.retrievals = (
-        len(fates),
-        fates.count("in_view"),
+        len(outcomes),
+        outcomes.count("in_view"),
         len(retrieved),
     )
     result.problems = [
-        f"{one_line(needle, 100)} {_LOSSES[fate]}"
-        for needle, fate in zip(case.needles, fates, strict=True)
-        if fate in _LOSSES
+        f"{one_line(needle, 100)} {_LOSSES[outcome]}"
+        for needle, outcome in zip(case.needles, outcomes, strict=True)
+        if outcome in _LOSSES
     ]
     result.problems += round_trip_problems(case.content, shown, retrieved)
 
 
-def _fate(
+def _outcome(
     needle: str, original: str, shown: str, retrieved: Mapping[str, str | None], judgement: Judgement
-) -> _Fate:
-    fact = analyzed(needle, original, judgement)
+) -> _Outcome:
+    fact = enclosing_fact(needle, original, judgement)
     if fact is None:
         # Not a number, an artifact or an error, such as a rare state: only its presence can be checked.
         if shows(shown, needle):
@@ -103,7 +103,7 @@ def _fate(
     return "altered" if fact.reason == "altered" else "dropped" if fact.reason == "dropped" else "dangling"
 
 
-def analyzed(needle: str, original: str, judgement: Judgement) -> Fact | None:
+def enclosing_fact(needle: str, original: str, judgement: Judgement) -> Fact | None:
     """The narrowest of the analyzer's facts that holds the whole needle."""
     start = find(original, needle)
     holding = [

@@ -5,11 +5,16 @@ from collections import Counter
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.render.sentences import command
 from headroom_probes.benchmarks.asking.meter import Spend
-from headroom_probes.benchmarks.tiers.results import BenchmarkResult, EvalResult, SuiteResult, Verdict
+from headroom_probes.benchmarks.tiers.results import (
+    BenchmarkResult,
+    BenchmarkVerdict,
+    EvalResult,
+    SuiteResult,
+)
 from headroom_probes.records.text.printable import one_line
 from headroom_probes.records.text.secrets import mask_secrets
 
-VERDICTS: dict[Verdict, str] = {
+VERDICTS: dict[BenchmarkVerdict, str] = {
     "fail": "fail",
     "unmeasured": "unmeasured",
     "inconclusive": "inconclusive",
@@ -41,7 +46,7 @@ def headline(result: SuiteResult) -> str:
     return f"{count(len(result.benchmarks), 'benchmark')}: {said}" if said else "No benchmark was run"
 
 
-def facts(result: SuiteResult) -> list[tuple[str, str]]:
+def run_details(result: SuiteResult) -> list[tuple[str, str]]:
     said = [("Compressor", f"{result.compressor} ({result.chosen_by})")]
     if result.model_requested:
         models = ", ".join(result.models)

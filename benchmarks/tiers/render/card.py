@@ -21,7 +21,7 @@ def report_card(result: SuiteResult) -> str:
     step = captions.next_step(result)
     return document(
         f"# {captions.headline(result)}",
-        "\n".join(f"- {label}: {_text(text)}" for label, text in captions.facts(result)),
+        "\n".join(f"- {label}: {_text(text)}" for label, text in captions.run_details(result)),
         table(captions.COLUMNS, rows, align="lrrrrrl"),
         captions.LEGEND,
         "\n".join(f"- {_text(b.title)}: {_text(captions.explanation(b))}" for b in benchmarks),

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from headroom_probes.analyzer.model.figures import percent
 from headroom_probes.benchmarks.tiers.render import captions
-from headroom_probes.benchmarks.tiers.results import BenchmarkResult, SuiteResult, Verdict
+from headroom_probes.benchmarks.tiers.results import BenchmarkResult, BenchmarkVerdict, SuiteResult
 
-_STYLES: dict[Verdict, str] = {
+_STYLES: dict[BenchmarkVerdict, str] = {
     "pass": "bold green",
     "fail": "bold red",
     "unmeasured": "bold red",
@@ -25,7 +25,7 @@ _SENTENCE = 500
 
 def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
     yield Text(captions.headline(result), "bold")
-    yield _pairs(captions.facts(result), _SENTENCE)
+    yield _pairs(captions.run_details(result), _SENTENCE)
     if not result.benchmarks:
         return
     yield ""
@@ -38,7 +38,7 @@ def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
     if len(said) == 1 and (preserved := result.benchmarks[0].accuracy_preserved) is not None:
         said.append(("", f"accuracy_preserved (any metric; decides nothing): {percent(preserved, 1)}"))
     yield _pairs(said, _SENTENCE)
-    # The worst benchmark's first, and one case of each before a second of any.
+    # Failed benchmarks come first, and each shows one lost case before any shows a second.
     ranked = sorted(result.benchmarks, key=lambda benchmark: benchmark.verdict != "fail")
     lost = sorted(
         ((place, case) for benchmark in ranked for place, case in enumerate(captions.losses(benchmark))),

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 
-CONSENT = "it runs code that the model wrote; allow that with --run-code"
+NEEDS_CONSENT = "it runs code that the model wrote; allow that with --run-code"
 
 _CPU_SECONDS = 10
 _WALL_SECONDS = 30

@@ -1,4 +1,4 @@
-"""How alike two answers are. These are reported; ground truth decides."""
+"""How alike two answers are. These metrics are only reported: ground truth decides the verdict."""
 
 import math
 from collections import Counter

@@ -11,12 +11,12 @@ from headroom_probes.analyzer.model.figures import count
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
 from headroom_probes.benchmarks.tiers.sources import shapes
 from headroom_probes.benchmarks.tiers.sources.hub import Split, origin, sampled_rows
-from headroom_probes.benchmarks.tiers.sources.rows import Row
+from headroom_probes.benchmarks.tiers.sources.rows import JsonRow
 from headroom_probes.benchmarks.tiers.sources.tool_outputs import tool_outputs
 from headroom_probes.records.errors import ProbesError
 
 LONGEST_CONTEXT = 400_000
-"""Characters: about what fits a window of 128,000 tokens. A longer row is passed over."""
+"""Characters: about what fits a window of 128,000 tokens. A longer row is left out."""
 
 
 class Dataset(NamedTuple):
@@ -24,22 +24,21 @@ class Dataset(NamedTuple):
     about: str
     split: Split | None = None
     """None for the built-in cases."""
-    shape: Callable[[Row], EvalCase] | None = None
+    shape: Callable[[JsonRow], EvalCase] | None = None
     n: int = 100
 
 
 def _hub(
-    shape: Callable[[Row], EvalCase],
+    shape: Callable[[JsonRow], EvalCase],
     title: str,
     about: str,
     place: tuple[str, str | None, str],
     columns: str,
     *,
     n: int = 100,
-    revision: str | None = None,
     file: str = "",
 ) -> tuple[str, Dataset]:
-    split = Split(shape.__name__, *place, tuple(columns.split()), revision, file)
+    split = Split(shape.__name__, *place, tuple(columns.split()), file)
     return split.name, Dataset(title, about, split, shape, n)
 
 
@@ -57,7 +56,6 @@ DATASETS = dict(
             "one paragraph; half have no answer",
             ("rajpurkar/squad_v2", None, "validation"),
             "id context question answers",
-            revision="3ffb306f725f7d2ce8394bc1873b24868140c412",
         ),
         _hub(
             shapes.hotpotqa,
@@ -117,7 +115,6 @@ DATASETS = dict(
             "choosing among APIs",
             ("tuandunghcmut/toolbench-v1", "benchmark", "g1_instruction"),
             "query_id query api_list",
-            revision="36de9b189753ad5de276181974f97df15e8c3202",
         ),
         _hub(
             shapes.codesearchnet,
@@ -133,7 +130,6 @@ DATASETS = dict(
             ("openai/openai_humaneval", None, "test"),
             "task_id prompt canonical_solution test entry_point",
             n=164,
-            revision="7dce6050a7d6d172f3cc5c32aa97f52fa1a2e544",
         ),
     ]
 )
@@ -166,7 +162,7 @@ def load_dataset(
 
 
 def _cases(
-    split: Split, shape: Callable[[Row], EvalCase], data: Path | None, seed: int
+    split: Split, shape: Callable[[JsonRow], EvalCase], data: Path | None, seed: int
 ) -> Iterator[EvalCase]:
     rows = sampled_rows(split, data, seed)
     repeats: Counter[str] = Counter()
@@ -187,8 +183,8 @@ def _cases(
         )
 
 
-def _with_answers(rows: Iterator[Row], data: Path | None) -> Iterator[Row]:
-    answers: dict[str, Row] = {}
+def _with_answers(rows: Iterator[JsonRow], data: Path | None) -> Iterator[JsonRow]:
+    answers: dict[str, JsonRow] = {}
     for row in rows:
         if "ground_truth" not in row:
             answers = answers or {answer["id"]: answer for answer in sampled_rows(_BFCL_ANSWERS, data)}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.pipeline.counterparts import pair_results
-from headroom_probes.analyzer.render.sentences import count
 from headroom_probes.benchmarks.asking.scoring import holds
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.sources.named import LONGEST_CONTEXT
@@ -24,15 +24,16 @@ from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.markers.retrievals import retrieved_text
 from headroom_probes.records.model import Exchange, Gap, Lookup, Message, Request, Tool
 
-_FACTS_A_RESULT = 3
-"""Facts of one result are lost together, and the interval takes cases to be independent."""
-_TRIES_A_RESULT = 40
+_FACTS_PER_RESULT = 3
+"""Few, because the facts of one result are lost together, and the interval assumes independent cases."""
+_TRIES_PER_RESULT = 40
 _LONGEST_FACT = 120
 _WINDOWS = ((40, 20), (100, 40), (240, 80))
+"""Characters to quote before and after the blank. Each is tried in turn."""
 _BLANK = "_____"
 
 
-class _Result(NamedTuple):
+class _RecordedResult(NamedTuple):
     tool: str
     text: str
     compressed: str | None
@@ -40,12 +41,12 @@ class _Result(NamedTuple):
     """What the compressor offered. None when the tools were not recorded."""
 
 
-class Recorded:
-    """Stands in for the compressor of a recording: it sends what that one sent."""
+class RecordedCompressor:
+    """A compressor that gives, for each result, the compressed text that the recording holds."""
 
     def __init__(self) -> None:
         self.name = "unnamed"
-        self.results: dict[str, _Result] = {}
+        self.results: dict[str, _RecordedResult] = {}
         self.store: dict[str, str | None] = {}
         self.assumed: set[str] = set()
         """Handles that are a result's own hash, and that the recording never shows being retrieved."""
@@ -71,14 +72,16 @@ class Recorded:
         return self.store.get(handle)
 
 
-class Recording:
+class RecordingCases:
+    """Reads a recording, and makes cases from its tool results."""
+
     def __init__(self, path: Location) -> None:
         self._gaps = 0
         self._unusable: set[str] = set()
         """Results whose compressed form is unknown, or cannot stand alone."""
         self._too_long: set[int] = set()
         self._path = path
-        self._recorded = Recorded()
+        self._recorded = RecordedCompressor()
         names: dict[str, None] = {}
         for record in read(path):
             if isinstance(record, Lookup):
@@ -96,7 +99,7 @@ class Recording:
         return bool(self._recorded.results)
 
     @property
-    def compressor(self) -> Recorded | None:
+    def compressor(self) -> RecordedCompressor | None:
         """None when nothing in the recording was compressed."""
         changed = any(result.compressed is not None for result in self._recorded.results.values())
         return self._recorded if changed else None
@@ -106,7 +109,7 @@ class Recording:
         results = [r for r in self._recorded.results.values() if r.compressed is not None or not changed_only]
         sources = [_questions(results[index], seed) for index in shuffled(len(results), seed)]
         cases: list[EvalCase] = []
-        for source in sources * _FACTS_A_RESULT:
+        for source in sources * _FACTS_PER_RESULT:
             if len(cases) < n and (case := next(source, None)):
                 cases.append(case)
         if not cases:
@@ -137,9 +140,9 @@ class Recording:
             self._note_retrievals(followup.request)
         added = None
         if sent and sent.tools is not None and original.tools is not None:
-            own = {tool.name for tool in original.tools}
+            task_tools = {tool.name for tool in original.tools}
             added = tuple(
-                tool for tool in sent.tools if tool.name not in own or _is_retrieval_tool(tool.name)
+                tool for tool in sent.tools if tool.name not in task_tools or _is_retrieval_tool(tool.name)
             )
         tools = {call.id: call.name for message in original.messages for call in message.calls}
         for before, after, doubt in pair_results(original, sent or original, lambda m: m.call_id in asked):
@@ -157,7 +160,9 @@ class Recording:
             if unusable:
                 self._unusable.add(before.text)
             compressed = None if unusable or after.text == before.text else after.text
-            results[before.text] = _Result(tools.get(before.call_id, ""), before.text, compressed, added)
+            results[before.text] = _RecordedResult(
+                tools.get(before.call_id, ""), before.text, compressed, added
+            )
 
     def _note_retrievals(self, request: Request) -> dict[str, str]:
         calls = (call for message in request.messages for call in message.calls)
@@ -172,12 +177,12 @@ def _is_retrieval_tool(name: str) -> bool:
     return any(name.endswith(tool) for style in MarkerSet.builtin().styles for tool in style.tools)
 
 
-def _questions(result: _Result, seed: int) -> Iterator[EvalCase]:
+def _questions(result: _RecordedResult, seed: int) -> Iterator[EvalCase]:
     text = result.text
     name = hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
     # A model would guess a 0 or a 1 as often as it would read one.
     facts = [fact for fact in judge(text, "").facts if 2 <= len(fact.text) <= _LONGEST_FACT and fact.spans]
-    for fact in random.Random(f"{seed}/{name}").sample(facts, min(len(facts), _TRIES_A_RESULT)):
+    for fact in random.Random(f"{seed}/{name}").sample(facts, min(len(facts), _TRIES_PER_RESULT)):
         start, end = fact.spans[0]
         if quotation := _quotation(text, start, end):
             query = f"This is quoted from the tool result. What stands in place of {_BLANK}?\n\n{quotation}"
@@ -186,16 +191,16 @@ def _questions(result: _Result, seed: int) -> Iterator[EvalCase]:
 
 
 def _quotation(text: str, start: int, end: int) -> str | None:
-    """The shortest that has one answer, and does not give it away."""
+    """The shortest quotation around the blank that has only one answer, and does not reveal it."""
     value = text[start:end]
     # A counter is given away by its neighbours.
-    tells = [
+    giveaways = [
         value,
         *([str(int(value) - 1), str(int(value) + 1)] if value.isdecimal() and len(value) < 20 else []),
     ]
     for reach_back, reach_on in _WINDOWS:
         before, after = text[max(start - reach_back, 0) : start], text[end : end + reach_on]
-        if not (before + after).strip() or any(holds(f"{before}\n{after}", tell) for tell in tells):
+        if not (before + after).strip() or any(holds(f"{before}\n{after}", hint) for hint in giveaways):
             return None
         slot = re.compile(f"(?={re.escape(before)}.{{1,{end - start + 20}}}?{re.escape(after)})")
         if len({match.start() for match in slot.finditer(text)}) == 1:

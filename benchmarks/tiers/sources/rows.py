@@ -8,13 +8,13 @@ from typing import Any
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import Location, read_text
 
-type Row = dict[str, Any]
+type JsonRow = dict[str, Any]
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _DECODER = json.JSONDecoder()
 
 
-def json_rows(path: Location) -> Iterator[tuple[str, Row]]:
+def json_rows(path: Location) -> Iterator[tuple[str, JsonRow]]:
     """Each object, with where it stands, as `line 3`. Objects may also be spread over several lines."""
     text = read_text(path)
     at, line = 0, 1

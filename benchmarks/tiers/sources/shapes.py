@@ -9,20 +9,20 @@ import msgspec
 
 from headroom_probes.benchmarks.tiers.cases import EvalCase, Scoring, json_text
 from headroom_probes.benchmarks.tiers.scoring.calls import Accepted, as_tool
-from headroom_probes.benchmarks.tiers.sources.rows import Row
+from headroom_probes.benchmarks.tiers.sources.rows import JsonRow
 
 
-def squad(row: Row) -> EvalCase:
+def squad(row: JsonRow) -> EvalCase:
     return _case(row["id"], row["context"], row["question"], row["answers"]["text"])
 
 
-def hotpotqa(row: Row) -> EvalCase:
+def hotpotqa(row: JsonRow) -> EvalCase:
     pages = zip(row["context"]["title"], row["context"]["sentences"], strict=True)
     context = "\n\n".join(f"{title}\n{''.join(sentences)}" for title, sentences in pages)
     return _case(row["id"], context, row["question"], [row["answer"]])
 
 
-def natural_questions(row: Row) -> EvalCase:
+def natural_questions(row: JsonRow) -> EvalCase:
     tokens, notes = row["document"]["tokens"], row["annotations"]
 
     def text(start: int = 0, end: int | None = None) -> str:
@@ -36,45 +36,45 @@ def natural_questions(row: Row) -> EvalCase:
     return _case(row["id"], text(), row["question"]["text"], short or long, "match" if short else "judge")
 
 
-def triviaqa(row: Row) -> EvalCase:
+def triviaqa(row: JsonRow) -> EvalCase:
     pages = zip(row["entity_pages"]["title"], row["entity_pages"]["wiki_context"], strict=True)
     context = "\n\n".join(f"{title}\n{text}" for title, text in pages)
     answers = [row["answer"]["value"], *row["answer"]["aliases"]]
     return _case(row["question_id"], context, row["question"], answers)
 
 
-def msmarco(row: Row) -> EvalCase:
+def msmarco(row: JsonRow) -> EvalCase:
     passages = zip(row["passages"]["url"], row["passages"]["passage_text"], strict=True)
     context = json_text([{"url": url, "text": text} for url, text in passages])
     answers = [answer for answer in row["answers"] if answer != "No Answer Present."]
     return _case(row["query_id"], context, row["query"], answers, "judge", tool="search")
 
 
-def narrativeqa(row: Row) -> EvalCase:
+def narrativeqa(row: JsonRow) -> EvalCase:
     document, answers = row["document"], [answer["text"] for answer in row["answers"]]
     return _case(document["id"][:12], document["summary"]["text"], row["question"]["text"], answers, "judge")
 
 
-def longbench(row: Row) -> EvalCase:
+def longbench(row: JsonRow) -> EvalCase:
     answers = [answer for answer in row["answers"] if answer.lower() != "unanswerable"]
     return _case(row["_id"], row["context"], row["input"] or "Summarize the text.", answers, "judge")
 
 
-def codesearchnet(row: Row) -> EvalCase:
+def codesearchnet(row: JsonRow) -> EvalCase:
     summary = row["func_documentation_string"].strip()
     code = _without_docstring(row["func_code_string"], summary)
     name, question = f"{row['repository_name']}:{row['func_name']}", "What does this function do?"
     return _case(name, code, question, [summary.partition("\n\n")[0]], "judge", tool="get_function")
 
 
-def humaneval(row: Row) -> EvalCase:
+def humaneval(row: JsonRow) -> EvalCase:
     question = f"Complete the Python function `{row['entry_point']}`."
     tests = {"tests": row["test"], "entry_point": row["entry_point"], "tool": "get_function"}
     solution = row["prompt"] + row["canonical_solution"]
     return EvalCase(row["task_id"], row["prompt"], question, solution, tests, scoring="code")
 
 
-def toolbench(row: Row) -> EvalCase:
+def toolbench(row: JsonRow) -> EvalCase:
     apis = _listed(row["api_list"])
     gold = _listed(row["relevant APIs"] if "relevant APIs" in row else row["relevant_apis"])
     question = f"Which APIs does this request need? Write each as `tool_name: api_name`.\n\n{row['query']}"
@@ -83,7 +83,7 @@ def toolbench(row: Row) -> EvalCase:
     return EvalCase(str(row["query_id"]), json_text(apis), question, truth, choices, scoring="choices")
 
 
-def bfcl(row: Row) -> EvalCase:
+def bfcl(row: JsonRow) -> EvalCase:
     question = "\n\n".join(message["content"] for message in row["question"][0])
     # A wrong layout must show now, and not after the calls were paid for.
     msgspec.convert(row["ground_truth"], list[dict[str, Accepted]])

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from headroom_probes.benchmarks.asking.scoring import states
-from headroom_probes.benchmarks.tiers.interval import cases_to_settle, paired_interval
+from headroom_probes.benchmarks.asking.scoring import contains, states
+from headroom_probes.benchmarks.tiers.interval import cases_for_verdict, paired_interval
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.scoring import code
 from headroom_probes.benchmarks.tiers.scoring.calls import calls_match, wire_name
@@ -67,6 +67,19 @@ def test_an_answer_states_the_truth_however_it_is_dressed(answer, truth):
 )
 def test_a_near_miss_does_not(answer, truth):
     assert not states(answer, truth)
+
+
+@pytest.mark.parametrize(
+    "answer, expected, in_gate, in_tiers",
+    [
+        ("It is 8080", "8080", True, True),
+        ("It is not 8080", "8080", True, False),
+        ("8080 or 9090", "8080", True, False),
+        ("Jose", "José", False, True),
+    ],
+)
+def test_the_two_scorers_differ_as_their_module_says(answer, expected, in_gate, in_tiers):
+    assert (contains(answer, expected), states(answer, expected)) == (in_gate, in_tiers)
 
 
 def test_the_metrics_have_their_textbook_values():
@@ -198,9 +211,9 @@ def test_the_interval_covers_the_true_difference_19_times_in_20(cases, loss, gai
 
 
 def test_the_number_of_cases_that_would_settle_it_does():
-    needed = cases_to_settle(0, 0, 8, 0.05)
+    needed = cases_for_verdict(0, 0, 8, 0.05)
     assert paired_interval(0, 0, needed)[0] > -0.05 >= paired_interval(0, 0, needed - 1)[0]
-    assert cases_to_settle(5, 0, 100, 0.05) is None
+    assert cases_for_verdict(5, 0, 100, 0.05) is None
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from headroom_probes.benchmarks import EvalSuite
 from headroom_probes.benchmarks.asking.scoring import holds
 from headroom_probes.benchmarks.tiers.sources import shapes
 from headroom_probes.benchmarks.tiers.sources.named import DATASETS, LONGEST_CONTEXT, load_dataset
-from headroom_probes.benchmarks.tiers.sources.recordings import Recording
+from headroom_probes.benchmarks.tiers.sources.recordings import RecordingCases
 from headroom_probes.benchmarks.tiers.sources.tool_outputs import tool_outputs
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Exchange, Lookup
@@ -207,7 +207,7 @@ def test_headrooms_own_recording_and_a_capture_are_sources_too(bench, model, tmp
 def test_a_counter_is_not_asked_for(tmp_path):
     text = json.dumps([{"i": i, "size": 1000 + 7 * i} for i in range(10, 60)])
     builders.write_recording(tmp_path, builders.exchange((text, "")))
-    suites = [Recording(tmp_path).cases("r", 3, seed, changed_only=True) for seed in range(4)]
+    suites = [RecordingCases(tmp_path).cases("r", 3, seed, changed_only=True) for seed in range(4)]
     assert min(int(case.ground_truth) for suite in suites for case in suite) > 1000
 
 
@@ -215,6 +215,6 @@ def test_no_question_has_two_answers(tmp_path):
     rows = [{"name": f"job {chr(97 + i)}", "note": "waiting " * 8, "millis": 100 + 7 * i} for i in range(20)]
     text = json.dumps(rows, indent=8)
     builders.write_recording(tmp_path, builders.exchange((text, "")))
-    for case in Recording(tmp_path).cases("r", 9, 0, changed_only=True):
+    for case in RecordingCases(tmp_path).cases("r", 9, 0, changed_only=True):
         before, after = map(re.escape, case.query.partition("\n\n")[2].split("_____"))
         assert re.findall(rf"(?={before}(\d+){after})", text) == [case.ground_truth]

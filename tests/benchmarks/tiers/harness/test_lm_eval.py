@@ -10,7 +10,7 @@ import pytest
 
 from headroom_probes.benchmarks.tiers.harness import runner
 from headroom_probes.benchmarks.tiers.harness.tasks import TASKS
-from headroom_probes.benchmarks.tiers.run import Run
+from headroom_probes.benchmarks.tiers.run import BenchmarkRun
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.compressors import Compressed
 from headroom_probes.compressors.per_result import PerResult, Shortened
@@ -57,7 +57,7 @@ def measure(data, model, tmp_path):
             "run_code": True,
             "recording": tmp_path / "recording",
         }
-        with Run(Settings(**usual | options)) as run:
+        with BenchmarkRun(Settings(**usual | options)) as run:
             result = runner.run_task(name, run, n)
         measure.spend = run.meter.spend
         return result

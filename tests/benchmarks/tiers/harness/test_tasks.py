@@ -11,7 +11,7 @@ from headroom_probes.benchmarks.tiers.harness.documents import draw
 from headroom_probes.benchmarks.tiers.harness.relay import relaying
 from headroom_probes.benchmarks.tiers.harness.runner import run_task
 from headroom_probes.benchmarks.tiers.harness.tasks import CHOSEN_LETTER, TASKS
-from headroom_probes.benchmarks.tiers.run import Run
+from headroom_probes.benchmarks.tiers.run import BenchmarkRun
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.records.errors import MissingExtra, ProbesError
 from tests.benchmarks.tiers.harness.rows import ROWS, write_harness_data
@@ -126,7 +126,7 @@ def test_an_error_in_the_relay_reaches_the_caller():
 
 def test_code_is_not_run_without_consent(data):
     with (
-        Run(Settings(compressor="reference", data=data)) as run,
+        BenchmarkRun(Settings(compressor="reference", data=data)) as run,
         pytest.raises(ProbesError, match="--run-code"),
     ):
         run_task("humaneval", run, 2)
@@ -135,7 +135,7 @@ def test_code_is_not_run_without_consent(data):
 def test_a_missing_lm_eval_says_how_to_get_it(data, monkeypatch):
     monkeypatch.setitem(sys.modules, "lm_eval", None)
     with (
-        Run(Settings(compressor="reference", data=data)) as run,
+        BenchmarkRun(Settings(compressor="reference", data=data)) as run,
         pytest.raises(MissingExtra, match=r"\[harness\]"),
     ):
         run_task("gsm8k", run, 2)

@@ -12,8 +12,8 @@ from headroom_probes.benchmarks.tiers.offline.runner import (
     info_retention,
     needle_retention,
 )
-from headroom_probes.benchmarks.tiers.offline.survival import analyzed
-from headroom_probes.benchmarks.tiers.run import Run
+from headroom_probes.benchmarks.tiers.offline.survival import enclosing_fact
+from headroom_probes.benchmarks.tiers.run import BenchmarkRun
 from headroom_probes.benchmarks.tiers.settings import Settings
 from headroom_probes.compressors import Compressed
 from headroom_probes.records.errors import ProbesError
@@ -56,7 +56,7 @@ def evaluate(compressor, *cases):
 
 
 def in_a_run(benchmark, compressor, n, folder):
-    with Run(Settings(compressor=compressor, recording=folder)) as run:
+    with BenchmarkRun(Settings(compressor=compressor, recording=folder)) as run:
         return benchmark(run, n)
 
 
@@ -89,7 +89,9 @@ def test_the_arrays_are_varied_seeded_and_hold_each_needle_once():
 def test_every_fact_of_info_retention_is_one_that_the_analyzer_judges():
     for case in planted_cases(12):
         judgement = judge(case.content, "")
-        assert [needle for needle in case.needles if not analyzed(needle, case.content, judgement)] == []
+        assert [
+            needle for needle in case.needles if not enclosing_fact(needle, case.content, judgement)
+        ] == []
 
 
 @pytest.mark.parametrize("benchmark", [needle_retention, info_retention])
@@ -208,7 +210,7 @@ def test_the_run_is_an_ordinary_recording(cli, tmp_path):
 
 @pytest.mark.slow
 def test_headrooms_tables_and_cell_markers_are_read(tmp_path):
-    with Run(Settings(compressor="headroom", recording=tmp_path)) as run:
+    with BenchmarkRun(Settings(compressor="headroom", recording=tmp_path)) as run:
         needles, planted = needle_retention(run, 14), info_retention(run, 12)
     for result in (needles, planted):
         assert (result.verdict, result.errors) == ("pass", [])
