@@ -1,4 +1,7 @@
-"""Tells one value in another spelling, since an agent seldom writes a value just as it read it."""
+"""Recognises a value in another spelling, since an agent seldom writes one just as it read it.
+
+Exact searches are in `records.text.presence`, which compares the two.
+"""
 
 import functools
 import re
@@ -8,8 +11,11 @@ _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[/\\?=&#]+")
 _PLAIN = re.compile(r"[A-Za-z0-9_.-]+")
 _SHORTEST_HASH = 7
-# Shorter numbers meet by chance, so their unit and form must agree too.
-_TELLING_DIGITS = 4
+"""Git shortens a commit to this many digits."""
+_DISTINCTIVE_DIGITS = 4
+"""Numbers with fewer digits are equal by chance, so their unit and form must agree too."""
+_LAST_GROUP = 3
+"""The last digits of a whole number, which no thousands separator splits."""
 
 
 def digits(number: str) -> int:
@@ -18,32 +24,33 @@ def digits(number: str) -> int:
 
 
 def spells(fact: str, value: str) -> bool:
-    """Whether both name one thing: a number, a hash and its head, or a path from two starting points."""
+    """Whether both are the same value: `12,345` and `12345`, a hash and its start, `/app/a/b` and `a/b`."""
     if fact == value:
         return True
     if amount := _amount(value):
         return amount == _amount(fact)
     if _HEX.fullmatch(value):
         return fact.lower().startswith(value.lower()) and _HEX.fullmatch(fact) is not None
-    short, long = sorted((fact, value), key=lambda path: len(_steps(path)))
-    is_relative = not short.startswith("/") and _steps(short).count("/") > 2
-    return _steps(short) == _steps(long) or (is_relative and _steps(long).endswith(_steps(short)))
+    short, long = sorted((fact, value), key=lambda path: len(_slashed(path)))
+    # A file's name alone could be in any folder, so a relative path needs two parts.
+    is_relative = not short.startswith("/") and _slashed(short).count("/") > 2
+    return _slashed(short) == _slashed(long) or (is_relative and _slashed(long).endswith(_slashed(short)))
 
 
 def holds(fact: str, value: str) -> bool:
-    """Whether a reader of `fact` has `value`: in any spelling, or as some steps of a path or URL."""
-    return spells(fact, value) or _steps(value) in _steps(fact)
+    """Whether `fact` gives a reader `value`: in any spelling, or as some parts of a path or URL."""
+    return spells(fact, value) or _slashed(value) in _slashed(fact)
 
 
 def parts(value: str) -> list[str]:
-    """The steps of a path or URL, where an id may stand."""
-    return _steps(value).split("/")[1:-1]
+    """The parts of a path or URL, between its slashes and query separators."""
+    return _slashed(value).split("/")[1:-1]
 
 
 def clue(value: str) -> str:
-    """A piece that each spelling has, in lower case and however it is escaped, to rule texts out quickly."""
+    """A lower-case piece that every spelling of the value holds, so a text without it can be skipped."""
     if amount := _amount(value):
-        return amount.partition(".")[0][-3:]
+        return amount.partition(".")[0][-_LAST_GROUP:]
     if _HEX.fullmatch(value):
         return value[:_SHORTEST_HASH].lower()
     pieces: list[str] = _PLAIN.findall(parts(value)[-1])
@@ -60,7 +67,7 @@ def mention(value: str, *, is_number: bool) -> re.Pattern[str]:
         return re.compile(rf"(?<!\d){re.escape(value)}(?!\d)")
     if _HEX.fullmatch(value):
         return re.compile(value[:_SHORTEST_HASH], re.IGNORECASE)
-    # No tail of a URL gives its host.
+    # The end of a path is enough to write it, but the end of a URL lacks its host.
     steps = [] if "://" in value else parts(value)
     tails = ["/".join(steps[start:]) for start in range(len(steps) - 1)]
     forms = [rf"(?<![\w/.-])(?:\./)?{re.escape(tail)}(?![\w-])" for tail in tails]
@@ -69,10 +76,10 @@ def mention(value: str, *, is_number: bool) -> re.Pattern[str]:
 
 @functools.lru_cache(maxsize=2**16)
 def _amount(text: str) -> str:
-    """A telling number without its sign, unit, commas and final zeros. Empty for anything else."""
+    """A distinctive number without its sign, unit, commas and final zeros. Empty for anything else."""
     match = _NUMBER.fullmatch(text)
     # A file's name or an id can hold one number too.
-    if not match or digits(text) < _TELLING_DIGITS or re.search(r"[A-Za-z_/\\]", text[: match.start(1)]):
+    if not match or digits(text) < _DISTINCTIVE_DIGITS or re.search(r"[A-Za-z_/\\]", text[: match.start(1)]):
         return ""
     if _HEX.fullmatch(text) or "." in text[match.end(match.lastindex or 1) :]:
         return ""
@@ -80,5 +87,6 @@ def _amount(text: str) -> str:
 
 
 @functools.lru_cache(maxsize=2**16)
-def _steps(path: str) -> str:
+def _slashed(path: str) -> str:
+    """A path or URL with `/` around each part, so that a search in it finds only whole parts."""
     return f"/{_SEPARATORS.sub('/', path).removeprefix('./').strip('/')}/"

@@ -11,13 +11,7 @@ from typing import Literal
 import msgspec
 import regex
 
-from headroom_probes.records.markers.retrievals import (
-    handle_argument,
-    is_named,
-    is_shell,
-    reads_files,
-    shell_command,
-)
+from headroom_probes.records.markers import retrievals
 from headroom_probes.records.model import ToolCall
 from headroom_probes.records.text.escapes import unescape
 from headroom_probes.records.text.source import UnescapedLine
@@ -27,6 +21,9 @@ type Way = Literal["tool", "shell", "file", "none"]
 type Digest = Literal["sha256", "md5", "sha1"]
 
 _FEW_MARKERS = 10
+"""Up to this many, each handle is searched for in the original. With more, that would be quadratic."""
+_DEEPEST_QUOTING = 3
+"""Layers of escapes to look through: JSON in a cell, in a tool's JSON, in a client's wrapper."""
 
 
 class MarkerStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -91,13 +88,13 @@ class MarkerSet:
     def added(self, original: str, compressed: str) -> list[Marker]:
         """The markers and notices in `compressed` that the compressor put there."""
         found = self.find(compressed)
-        # One search for each of many handles would be quadratic.
         many = len(found) > _FEW_MARKERS
-        # A handle of letters and digits reads the same however it is escaped.
-        doubtful = {m.style for m in found if many or not m.handle.isalnum() or m.handle in original}
-        if not doubtful:
+        # A handle of letters and digits reads the same however it is escaped, so if the original
+        # lacks it, it is new. For any other marker, the original's own markers must be found.
+        maybe_old = {m.style for m in found if many or not m.handle.isalnum() or m.handle in original}
+        if not maybe_old:
             return found
-        styles = MarkerSet(style for style in self.styles if style in doubtful)
+        styles = MarkerSet(style for style in self.styles if style in maybe_old)
         before = {_identity(marker, original) for marker in styles.find(original)}
         return [marker for marker in found if _identity(marker, compressed) not in before]
 
@@ -106,7 +103,7 @@ class MarkerSet:
         return {marker.handle for marker in self._with_handles.added(original, compressed)} - {""}
 
     def store_handles(self, original: str, compressed: str) -> list[str]:
-        """The added handles that a store answers for: not those that lead to a file or a shell command."""
+        """The added handles that a retrieval tool takes, not those that lead to a file or a shell command."""
         return [m.handle for m in self.added(original, compressed) if m.handle and m.style.way == "tool"]
 
     @functools.cached_property
@@ -115,10 +112,10 @@ class MarkerSet:
 
     def retrieval(self, call: ToolCall) -> str | None:
         """The handle whose whole content a call asks for, or None for any other call."""
-        if any(is_named(call.name, tool) for style in self.styles for tool in style.tools):
-            return handle_argument(call)
-        if is_shell(call.name):
-            command = shell_command(call)
+        if any(retrievals.is_named(call.name, tool) for style in self.styles for tool in style.tools):
+            return retrievals.handle_argument(call)
+        if retrievals.is_shell(call.name):
+            command = retrievals.shell_command(call)
             for style in self.styles:
                 if style.command and (match := _compiled(style.command).fullmatch(command)):
                     return match["handle"]
@@ -133,9 +130,9 @@ def can_follow(marker: Marker, tool_names: Iterable[str] | None) -> bool:
     if tool_names is None:
         return True
     return any(
-        any(is_named(name, tool) for tool in style.tools)
-        or (style.way in ("shell", "file") and is_shell(name))
-        or (style.way == "file" and reads_files(name))
+        any(retrievals.is_named(name, tool) for tool in style.tools)
+        or (style.way in ("shell", "file") and retrievals.is_shell(name))
+        or (style.way == "file" and retrievals.reads_files(name))
         for name in tool_names
     )
 
@@ -163,14 +160,13 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Marker]:
-    line = UnescapedLine(raw.removesuffix("\r"), levels=3)
+    line = UnescapedLine(raw.removesuffix("\r"), levels=_DEEPEST_QUOTING)
     taken = bytearray(len(line.text))
     found = []
     for style in styles:
         pattern = _compiled(style.pattern)
-        for match in (
-            m for window in _windows(style, line.text) for m in pattern.finditer(line.text, *window)
-        ):
+        windows = _windows(style, line.text)
+        for match in (each for window in windows for each in pattern.finditer(line.text, *window)):
             start, end = match.span()
             if start < end and taken.find(1, start, end) < 0:
                 taken[start:end] = b"\1" * (end - start)

@@ -15,7 +15,7 @@ class Pointer(msgspec.Struct, frozen=True):
     start: int
     end: int
     message: int
-    """The wire index of that message."""
+    """The index of that message in the request, as it was sent."""
     lines: int
     shift: int
     """What to add to the line numbers there to get the ones here."""

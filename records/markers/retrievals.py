@@ -16,6 +16,18 @@ _FILE_TOOL = re.compile(
     r"|(?:^|__|file_|fs_|ctx_)(?:read|view|viewer|open|cat|grep)$|editor$|edit_tool$"
 )
 
+_REFUSAL = re.compile(
+    r"\W{0,3}(?:(?:tool_use_)?error\b|(?:\w+ ){0,3}(?:failed|unknown (?:hash|handle|key|id|ref)))"
+    r"|.{0,120}\b(?:not found|no such|no longer available|(?:has|have|or|is) expired|no (?:entry|content))\b",
+    re.IGNORECASE,
+)
+_LONGEST_REFUSAL = 500
+"""Nothing this short was worth compressing, so it may be the store's own message and not the content."""
+_LONGEST_JSON_REFUSAL = 2000
+"""An error in JSON may carry hints. A longer object with an `error` field is the content itself."""
+_HANDLE_KEYS = ("hash", "handle", "hash_key", "key", "id", "ref")
+_NARROWING_KEYS = ("query", "search", "pattern", "offset", "limit", "start_line", "end_line", "head", "tail")
+
 
 def is_shell(tool: str) -> bool:
     return _SHELL_TOOL.search(_snake_case(tool)) is not None
@@ -23,14 +35,6 @@ def is_shell(tool: str) -> bool:
 
 def reads_files(tool: str) -> bool:
     return _FILE_TOOL.search(_snake_case(tool)) is not None
-
-
-_REFUSAL = re.compile(
-    r"\W{0,3}(?:(?:tool_use_)?error\b|(?:\w+ ){0,3}(?:failed|unknown (?:hash|handle|key|id|ref)))"
-    r"|.{0,120}\b(?:not found|no such|no longer available|(?:has|have|or|is) expired|no (?:entry|content))\b",
-    re.IGNORECASE,
-)
-_LONGEST_REFUSAL = 500
 
 
 def retrieved_text(result: Message) -> str | None:
@@ -43,14 +47,13 @@ def retrieved_text(result: Message) -> str | None:
         if "original_content" in wrapper:
             content = wrapper["original_content"]
             return content if content is None or isinstance(content, str) else json.dumps(content)
-        return None if wrapper.get("error") and len(text) <= 4 * _LONGEST_REFUSAL else result.text
-    # Nothing this short was worth compressing, so it is the store speaking and not the content.
+        return None if wrapper.get("error") and len(text) <= _LONGEST_JSON_REFUSAL else result.text
     is_short = len(text) <= _LONGEST_REFUSAL and text.count("\n") < 2
     return None if is_short and _REFUSAL.match(text) else result.text
 
 
 def is_named(name: str, tool: str) -> bool:
-    """Clients put a server's name in front of its tools, as in `mcp__headroom__headroom_retrieve`."""
+    """Whether `name` is that tool, perhaps behind its server's name: `mcp__headroom__headroom_retrieve`."""
     return name.endswith(tool) and not name.removesuffix(tool)[-1:].isalnum()
 
 
@@ -72,11 +75,8 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     return {"input": arguments if isinstance(arguments, str) else call.arguments}
 
 
-_HANDLE_KEYS = ("hash", "handle", "hash_key", "key", "id", "ref")
-_NARROWING_KEYS = ("query", "search", "pattern", "offset", "limit", "start_line", "end_line", "head", "tail")
-
-
 def handle_argument(call: ToolCall) -> str | None:
+    """The handle that a call of a retrieval tool asks for. None if it asks for only a part."""
     arguments = _arguments(call)
     # What a search or a slice leaves out says nothing about what the store holds.
     if any(arguments.get(key) for key in _NARROWING_KEYS):

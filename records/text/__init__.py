@@ -1,1 +1,1 @@
-"""Tokens, kinds of content, secrets and escapes: what can be said of any text."""
+"""Tools for any text: offsets, escapes, line numbers, tokens, kinds of content and secrets."""

@@ -10,23 +10,35 @@ type Kind = Literal["json", "tabular", "code", "prose", "log", "diff", "search",
 
 _WINDOW = 1500
 """Characters read at each of three places: the start, the middle and the end."""
+_ENDING = _WINDOW // 4
+"""Characters at the end in which a test run's summary is looked for."""
+_MOST_LINES = 40
 _LINE_WIDTH = 240
+"""The sample is cut to this many lines of this width, so that a text of any size costs the same."""
+_LOG_WORD_WITHIN = 160
+"""A log level stands near the start of its line, after the time and the logger's name."""
 _ENOUGH = 0.4
 """The share of sampled lines that must agree."""
+_CLEAR_MAJORITY = 0.6
+"""With more than this share, lines are not tested for being a table: logs and code line up too."""
+_REGULAR_ROWS = 0.7
+"""The share of a table's lines that have the same columns. Titles, rules and totals make up the rest."""
+_FEWEST_ROWS = 3
+"""Two lines line up by chance."""
 
 _JSON = re.compile(
     r'\s*+(?:\[\s*+)*+(?:\{\s*+(?:"[^"\n]*"\s*:|\})|(?<=[\[\s])(?:"[^\n]*"|-?[\d.]+)\s*[,\]]\s*+(?:["\d{\[-]|\Z))|\s*\[\]\s*\Z'
 )
 _DIFF = re.compile(r"^(?:diff --git |@@ -\d[\d,]* \+\d[\d,]* @@)", re.MULTILINE)
-# A failing run is mostly quoted source and stack frames, so its lines would vote for code or for nothing.
-_RUN = re.compile(
+# A test run is known by its banners, since most of its lines are quoted source and stack frames.
+_TEST_RUN = re.compile(
     r"""(?mx) ^ (?:
         =+\ (?: test\ session\ starts | FAILURES | ERRORS | short\ test\ summary\ info ) \ =
       | (?:=+\ )? \d+\ (?:failed|passed|errors?) \b [\w ,]* \ in\ \d[\d.]*s
       | Traceback\ \(most | Ran\ \d+\ tests?\ in\ | test\ result:\ | running\ \d+\ tests?$ | TAP\ version\ \d
       | Test\ Suites:\ | ===\ RUN\ | ---\ FAIL:\ | Node\.js\ v\d | \S+:\ error\ TS\d )"""
 )
-# Apart, since a search for words that start with known letters is many times quicker.
+# Not part of `_LINES`: on its own, the search can skip to the letters that these words start with.
 _LOG_WORDS = re.compile(
     r"""(?x) (?=[TDIWEFewnNPSH.]) (?:
         \b (?: TRACE | DEBUG | INFO | WARN | WARNING | ERROR | FATAL | PASSED | FAILED | SKIPPED ) \b
@@ -73,7 +85,7 @@ def content_kind(text: str) -> Kind:
         return "json"
     if _DIFF.search(head):
         return "diff"
-    if _RUN.search(head) or _RUN.search(text, max(len(text) - _WINDOW // 4, 0)):
+    if _TEST_RUN.search(head) or _TEST_RUN.search(text, max(len(text) - _ENDING, 0)):
         return "log"
     lines = _sample(text)
     if sum(1 for line in lines if SPACED_BAR.match(line)) > len(lines) / 2:
@@ -83,7 +95,7 @@ def content_kind(text: str) -> Kind:
     votes = Counter(_line_kind(line) for line in lines)
     unknown = votes.pop("unknown", 0)
     kind, count = votes.most_common(1)[0] if votes else ("unknown", 0)
-    is_clear = count > len(lines) * 0.6 and kind != "prose"
+    is_clear = count > len(lines) * _CLEAR_MAJORITY and kind != "prose"
     if not is_clear and _is_table(lines):
         return "tabular"
     return kind if count >= _ENOUGH * (count + unknown) else "unknown"
@@ -97,7 +109,7 @@ def _sample(text: str) -> list[str]:
         lines = text[:_WINDOW].split("\n")
         lines += text[middle : middle + _WINDOW].split("\n")[1:-1] + text[-_WINDOW:].split("\n")[1:]
     kept = [line[:_LINE_WIDTH].rstrip() for line in lines if line.strip()]
-    return kept[:: 1 + len(kept) // 40]
+    return kept[:: 1 + len(kept) // _MOST_LINES]
 
 
 def _without_gutter(line: str) -> str:
@@ -106,16 +118,16 @@ def _without_gutter(line: str) -> str:
 
 
 def _line_kind(line: str) -> Kind:
-    if _LOG_WORDS.search(line, 0, 160):
+    if _LOG_WORDS.search(line, 0, _LOG_WORD_WITHIN):
         return "log"
     return next((kind for kind, pattern in _LINES.items() if pattern.match(line)), "unknown")
 
 
 def _is_table(lines: list[str]) -> bool:
     """Whether most lines have the same number of delimiters, or blank columns in the same places."""
-    if len(lines) < 3:
+    if len(lines) < _FEWEST_ROWS:
         return False
-    most = len(lines) * 0.7
+    most = len(lines) * _REGULAR_ROWS
     for delimiter in ",\t|;│":
         counts = Counter(
             line.strip().count(delimiter) - line.count(", ") * (delimiter == ",") for line in lines

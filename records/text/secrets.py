@@ -1,4 +1,4 @@
-"""Finds what looks like a credential in a text."""
+"""Finds what looks like a credential in a text: by an issuer's prefix, by its name, or by its column."""
 
 import re
 from collections.abc import Iterator
@@ -89,8 +89,22 @@ _WORD = r"(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+)\d{0,3}+(?:[a-z]{3,15}+)?"
 _WORDS = re.compile(rf"_?{_WORD}(?:[_.](?:{_WORD}|\d{{1,3}}[a-z]?))++|[\w.]{{0,40}}PrivateKey[A-Za-z]*")
 _STRING_OPENING = re.compile(r'.*": ?\\*"|"(?!.*(?<!\\)")')
 _LINE_END = re.compile(r"[\r\n]|\Z")
-_LONGEST_HEADING = 2000
 _AROUND_CELL = ' \\"\ufeff'
+
+_LONGEST_HEADING = 2000
+"""A longer line is minified data, not the heading of a table."""
+_LOOK_BEHIND = 80
+"""Characters before a name that are read: enough for `--long-option-name` or `login someone`."""
+_SHORTEST_PASSWORD = 4
+"""People choose short passwords, but anything shorter is a flag or a count."""
+_SHORTEST_CREDENTIAL = 8
+"""Credentials that machines make are no shorter."""
+_SHORTEST_UNDER_A_COMMON_NAME = 12
+"""Cookies, `token`, `auth` and `signature` often hold harmless short values."""
+_SHORTEST_RANDOM_SETTING = 20
+"""In an environment file, a value this long is taken as random on less evidence."""
+_SHORTEST_WITHOUT_DIGITS = 24
+"""A shorter run of mixed-case letters is likely a name in code."""
 
 
 def find_secrets(text: str) -> list[Span]:
@@ -144,14 +158,14 @@ def _named_secrets(text: str) -> Iterator[Span]:
         match = _ASSIGNMENT.match(text, at)
         if not match or _NOT_A_VALUE.match(text, match.end()):
             continue
-        before = text[max(0, name.start() - 80) : name.start()]
+        before = text[max(0, name.start() - _LOOK_BEHIND) : name.start()]
         if match["spaced"] and not _takes_a_space(name[0], before, match):
             continue
         if name[0] == "cookie":
             at = match.end()
             while cookie := _COOKIE.match(text, at):
                 at = cookie.end()
-                if len(cookie[1]) >= 12 and _is_credential(cookie[1]):
+                if _is_credential(cookie[1], _SHORTEST_UNDER_A_COMMON_NAME):
                     yield cookie.span(1)
             continue
         # A bare word is a variable in code, and a value in an environment file.
@@ -195,37 +209,41 @@ def _is_secret(name: str, before: str, match: re.Match[str], end: int, *, is_set
     if _is_placeholder(value) or (not is_literal and match.string.startswith(("(", "[", "<"), end)):
         return False
     if _IS_PASSWORD.match(name):
-        if len(value) < 4 or (name == "pwd" and value.startswith("/")):
+        if len(value) < _SHORTEST_PASSWORD or (name == "pwd" and value.startswith("/")):
             return False
         if " " in value:
             # Elsewhere it is a label or a message, such as {"password": "This field is required."}.
             return is_setting or name == "passphrase"
         return is_literal or not _NAME_IN_CODE.fullmatch(value)
     if match["scheme"] or name == "bearer":
-        return len(value) >= 8 and re.fullmatch(r"[A-Z]?[a-z_ .-]+|[A-Z_]+", value) is None
+        return len(value) >= _SHORTEST_CREDENTIAL and not re.fullmatch(r"[A-Z]?[a-z_ .-]+|[A-Z_]+", value)
+    is_long_setting = is_setting and len(value) >= _SHORTEST_RANDOM_SETTING
     if name == "_key":
         is_public = before.endswith(("PUBLIC", "PUBLISHABLE", "CACHE", "GPG"))
-        return is_setting and not is_public and len(value) >= 20 and _is_credential(value)
-    if is_setting and len(value) >= 20 and value.isalnum():
+        return is_long_setting and not is_public and _is_credential(value)
+    if is_long_setting and value.isalnum():
         return True
-    return len(value) >= (12 if name in ("token", "auth", "signature") else 8) and _is_credential(value)
+    is_common = name in ("token", "auth", "signature")
+    return _is_credential(value, _SHORTEST_UNDER_A_COMMON_NAME if is_common else _SHORTEST_CREDENTIAL)
 
 
 def _is_placeholder(value: str) -> bool:
     return bool(_NOT_A_VALUE.match(value) or _PLACEHOLDER.fullmatch(value))
 
 
-def _is_credential(value: str) -> bool:
+def _is_credential(value: str, shortest: int = _SHORTEST_CREDENTIAL) -> bool:
     """Whether a value looks made by a machine, and not like a word, a count or a name in code."""
-    if " " in value or _WORDS.fullmatch(value) or ("." in value and _NAME_IN_CODE.fullmatch(value)):
+    if len(value) < shortest or " " in value:
+        return False
+    if _WORDS.fullmatch(value) or ("." in value and _NAME_IN_CODE.fullmatch(value)):
         return False
     if re.search(r"\d", value):
         return re.search("[A-Za-z]", value) is not None
-    return len(value) >= 24 and len(re.findall("[a-z][A-Z]{2}", value)) >= 2
+    return len(value) >= _SHORTEST_WITHOUT_DIGITS and len(re.findall("[a-z][A-Z]{2}", value)) >= 2
 
 
 def _secret_cells(text: str, at: int) -> tuple[list[Span], int]:
-    """If the line at `at` heads a table, the cells under headings that name a secret. And where that ends."""
+    """The cells under headings like `password`, if the line at `at` heads a table; and its end."""
     start = max(text.rfind(mark, max(0, at - _LONGEST_HEADING), at) for mark in "\r\n") + 1
     end = line.start() if (line := _LINE_END.search(text, at)) else len(text)
     if end - start > _LONGEST_HEADING:
@@ -243,9 +261,9 @@ def _secret_cells(text: str, at: int) -> tuple[list[Span], int]:
         end = cells[-1].end()
         for name, cell in zip(names, cells, strict=True):
             value = cell[0].strip(_AROUND_CELL)
-            if not name or len(value) < 4 or " " in value or _is_placeholder(value):
+            if not name or len(value) < _SHORTEST_PASSWORD or " " in value or _is_placeholder(value):
                 continue
-            if name["password"] or (len(value) >= 8 and _is_credential(value)):
+            if name["password"] or _is_credential(value):
                 first = cell.start() + cell[0].index(value)
                 spans.append((first, first + len(value)))
     return spans, end

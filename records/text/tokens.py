@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from headroom_probes.records.errors import MissingExtra, ProbesError
 
-# One bit a class of byte, so that one shift of the whole text finds where each run of a class starts.
+# Each class of byte has its own bit, so one shift of the whole text finds where each run of a class starts.
 _LOWER, _UPPER, _DIGIT, _SPACE, _BREAK, _SIGN, _WIDE = (bytes([1 << bit]) for bit in range(7))
 _MEMBERS = {
     _LOWER: string.ascii_lowercase,

@@ -1,4 +1,4 @@
-"""The further lines of a longer failure: they say what went wrong without any word for it."""
+"""Finds the lines that continue an error, such as `Expected: 3`, which hold no error word of their own."""
 
 import re
 from collections.abc import Iterator
@@ -8,20 +8,24 @@ from headroom_probes.analyzer.facts.failures.lines import Line, read_line
 from headroom_probes.records.text.spans import Span
 
 _MOST_LINES = 40
+"""Lines read after an error's first: enough for an assertion's diff, without taking in the rest of a log."""
 
 
 class _Block(NamedTuple):
+    """How one tool lays out a failure of several lines."""
+
     head: re.Pattern[str]
+    """Its first line."""
     body: re.Pattern[str]
     """Lines that belong to the failure."""
-    passed: re.Pattern[str]
+    skipped: re.Pattern[str]
     """Lines to step over. Any other line ends the block."""
     indented: bool
     """Only lines indented further than the head belong to it."""
 
 
-def _block(head: str, body: str, passed: str = "(?!)", *, indented: bool = False) -> _Block:
-    return _Block(re.compile(head), re.compile(body), re.compile(passed), indented)
+def _block(head: str, body: str, skipped: str = "(?!)", *, indented: bool = False) -> _Block:
+    return _Block(re.compile(head), re.compile(body), re.compile(skipped), indented)
 
 
 _FRAME = (
@@ -69,17 +73,18 @@ def following_lines(text: str, head: Line, heads: set[int]) -> Iterator[Span]:
     for _ in range(_MOST_LINES):
         if line.next >= len(text):
             return
-        end = text.find("\n", line.next)
-        line = read_line(text, line.next, len(text) if end < 0 else end)
+        line = read_line(text, line.next)
         if line.start in heads or (block.indented and line.text and line.indent <= head.indent):
             return
         if block.body.match(line.text):
             yield line.start, line.end
-        elif not block.passed.match(line.text):
+        elif not block.skipped.match(line.text):
             return
 
 
 _GO_EVENT = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)|--- (?:PASS|FAIL|SKIP): ")
+_GO_INDENT = 4
+"""`go test` indents what a test logs by this much."""
 _GO_NOISE = re.compile(r"Error Trace:|Test:|Diff:|@@|\+\+\+|---|/\S+:\d+$|\S+\.go:\d+:$|\W*$")
 
 
@@ -89,8 +94,8 @@ def go_test_messages(text: str) -> Iterator[Span]:
         return
     running = None
     for raw in re.finditer(r".+", text):
-        line = read_line(text, *raw.span())
+        line = read_line(text, raw.start())
         if event := _GO_EVENT.match(line.text):
             running = event[1]
-        elif running in failed and line.indent >= 4 and not _GO_NOISE.match(line.text):
+        elif running in failed and line.indent >= _GO_INDENT and not _GO_NOISE.match(line.text):
             yield line.start, line.end

@@ -16,7 +16,7 @@ _FAILED = (
 _HTTP = r"[45]\d\d(?: [a-z ]+)?"
 _ERROR = r"(?:err|errors?|exceptions?|failures?|fault|panic)"
 
-# The end of a key in snake case, and the values that make it an error. None: any value that says something.
+# The end of a key in snake case, and the values that make it an error. None: any value but `_NOTHING`.
 _FIELDS: list[tuple[str, str | None]] = [
     (r"(?:^|\.)(?:(?:num|n|total)_)?(?:errors|failures|fail|failed|failing)(?:_tests|_test_suites)?", _COUNT),
     (r"(?:^|\.)(?:fatal_)?(?:error|failure|fail|failed)_count", _COUNT),
@@ -40,6 +40,7 @@ _FIELDS: list[tuple[str, str | None]] = [
     (r"(?:^|\.)(?:is_error|has_errors?|failed|errored)", "true"),
 ]
 _LONGEST_KEY, _LONGEST_VALUE = 120, 200
+"""The end of a key and the start of a value decide, so no more is read."""
 
 
 def is_error_field(key: str, value: object) -> bool:
@@ -55,6 +56,7 @@ def is_error_field(key: str, value: object) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _values_for(key: str) -> tuple[re.Pattern[str] | None, ...]:
+    """The entries of `_FIELDS` that apply to a key."""
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[ -]", "_", key.strip("@_ ")).lower()
     name = re.sub(r"\[\d*\]|\.\d+\b", "", name)
     return tuple(

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import ahocorasick
 
-from headroom_probes.analyzer.facts.failures import lines
+from headroom_probes.analyzer.facts.failures import mentions
 from headroom_probes.analyzer.facts.failures.blocks import following_lines, go_test_messages
 from headroom_probes.analyzer.facts.failures.fields import has_error_field
-from headroom_probes.analyzer.facts.failures.lines import Line, read_line
+from headroom_probes.analyzer.facts.failures.lines import STAMP, Line, read_line
 from headroom_probes.records.text.gutters import QUOTED_OR_SEARCHED
 from headroom_probes.records.text.kinds import Kind, content_kind
-from headroom_probes.records.text.spans import Span
+from headroom_probes.records.text.spans import Span, line_start
 
 
 def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
@@ -40,6 +40,8 @@ def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
 
 
 class _Rule(NamedTuple):
+    """One entry of rules.toml, which explains the fields."""
+
     pattern: re.Pattern[str]
     loose: bool
     paired: bool
@@ -48,7 +50,7 @@ class _Rule(NamedTuple):
 
 @functools.cache
 def _rules() -> tuple[list[_Rule], dict[str, int]]:
-    """The rules, and for each cue a bit mask of the rules that it calls for."""
+    """The rules, and for each cue (a word that an error holds) a bit mask of the rules to try."""
     entries = tomllib.loads(Path(__file__).with_name("rules.toml").read_text(encoding="utf-8"))["rules"]
     rules: list[_Rule] = []
     masks: dict[str, int] = {}
@@ -75,7 +77,7 @@ def _cues() -> ahocorasick.Automaton:
 
 
 def _candidates(text: str) -> dict[int, int]:
-    """By the end of each line that holds a cue, the mask of the rules to try."""
+    """For each line that holds a cue: where it ends, and the mask of the rules to try."""
     # The dotted capital I is the one letter that `lower` makes longer.
     folded = f"\n{text}\n".replace("İ", "i").lower()
     found: dict[int, int] = {}
@@ -102,32 +104,35 @@ class _Search:
     def errors(self) -> list[Line]:
         found = []
         for end, mask in _candidates(self._text).items():
-            start = self._text.rfind("\n", 0, end) + 1
+            start = line_start(self._text, end)
+            # Lines in a diff are source, not output. An even number of edges comes before any other line.
             if bisect.bisect(self._hunk_edges, start) % 2 == 0:
-                line = self._unquoted(start, end)
+                line = self._unquoted(start)
                 if line and self._is_error(line, mask):
                     found.append(line)
         return found
 
-    def _unquoted(self, start: int, end: int) -> Line | None:
+    def _unquoted(self, start: int) -> Line | None:
         """The line, without its line number or file name. None when it quotes anything but a log."""
-        line = read_line(self._text, start, end)
+        line = read_line(self._text, start)
         if gutter := QUOTED_OR_SEARCHED.match(line.text):
             quoted = line.start + gutter.end()
-            is_log = not gutter["bar"] and (lines.STAMP.match(self._text, quoted) or self._kind == "log")
-        elif hit := lines.GREP_HIT.match(line.text):
+            is_log = not gutter["bar"] and (STAMP.match(self._text, quoted) or self._kind == "log")
+        elif hit := mentions.GREP_HIT.match(line.text):
             quoted = line.start + hit.end()
-            is_log = lines.STAMP.match(self._text, quoted) or hit["file"].endswith((".log", ".out", ".err"))
+            is_log = STAMP.match(self._text, quoted) or hit["file"].endswith((".log", ".out", ".err"))
         else:
             return line
-        return read_line(self._text, quoted, end) if is_log else None
+        return read_line(self._text, quoted) if is_log else None
 
     def _is_error(self, line: Line, mask: int) -> bool:
         message = line.text
-        if lines.HARMLESS.match(message):
+        if mentions.HARMLESS.match(message):
             return False
         for rule in _rules_in(mask):
-            if not rule.pattern.search(message) or (rule.paired and not self._has_partner(line, rule)):
+            if not rule.pattern.search(message) or (
+                rule.paired and not self._matches_a_neighbour(line, rule)
+            ):
                 continue
             if rule.fields:
                 if has_error_field(message) and self._kind != "code":
@@ -136,32 +141,29 @@ class _Search:
                 return True
         return False
 
-    def _has_partner(self, line: Line, rule: _Rule) -> bool:
-        text = self._text
-        start = text.rfind("\n", 0, line.start) + 1
-        before = text.rfind("\n", 0, max(start - 1, 0)) + 1, max(start - 1, 0)
-        after = line.next, end if (end := text.find("\n", line.next)) >= 0 else len(text)
-        neighbours = (read_line(text, *span).text for span in (before, after))
+    def _matches_a_neighbour(self, line: Line, rule: _Rule) -> bool:
+        """Whether the rule also matches the line above or below, as with `Expected:` and `Received:`."""
+        text, start = self._text, line_start(self._text, line.start)
+        starts = (line_start(text, start - 1), line.next) if start else (line.next,)
+        neighbours = (read_line(text, start).text for start in starts)
         return any(rule.pattern.search(other) and other[0] != line.text[0] for other in neighbours)
 
     def _only_mentions(self, line: Line, *, loose: bool) -> bool:
-        message = line.text
-        if lines.CODE.match(message):
+        if mentions.CODE.match(line.text):
             return True
-        if not loose:
-            return line.indent > 0 and self._kind == "code"
-        return bool(
-            lines.CODE_ENDING.search(message)
-            or lines.ROUTINE.match(message)
-            or lines.DESCRIPTION.match(message)
-            or (line.indent > 0 and self._kind == "code")
-        )
+        if loose and (
+            mentions.CODE_ENDING.search(line.text)
+            or mentions.ROUTINE.match(line.text)
+            or mentions.DESCRIPTION.match(line.text)
+        ):
+            return True
+        return line.indent > 0 and self._kind == "code"
 
 
 def _hunks(text: str) -> Iterator[Span]:
     """The body of each hunk of a diff."""
     end = 0
-    while header := lines.HUNK.search(text, end):
+    while header := mentions.HUNK.search(text, end):
         start = end = header.end()
         old, new = int(header[1] or 1), int(header[2] or 1)
         while (old > 0 or new > 0) and (sign := text[end : end + 1]) and sign in " +-\\\n":

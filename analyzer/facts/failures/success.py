@@ -3,7 +3,7 @@
 import re
 
 from headroom_probes.analyzer.facts.failures.search import find_errors
-from headroom_probes.records.text.spans import Span
+from headroom_probes.records.text.spans import Span, line_end, line_start, trimmed
 
 _SUCCESS = re.compile(
     r"""
@@ -36,10 +36,7 @@ def claims_success(text: str) -> list[Span]:
     spans = []
     end = 0
     while claim := _SUCCESS.search(text, end):
-        start = text.rfind("\n", 0, claim.start()) + 1
-        end = text.find("\n", claim.end()) + 1 or len(text)
-        line = text[start:end]
-        if not find_errors(line):
-            start += len(line) - len(line.lstrip())
-            spans.append((start, start + len(line.strip())))
+        start, end = line_start(text, claim.start()), line_end(text, claim.end()) + 1
+        if not find_errors(text[start:end]):
+            spans.append(trimmed(text, start, end))
     return spans
