@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 
 from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
+from headroom_probes.analyzer.formats.layouts import TABLE
 from headroom_probes.records.text.spans import Span, line_end
 
 _NAME = r"[#%]?(?:[^\W\d]|\d[^\W\d])[\w/%()#.+\[\]-]{0,40}+"
@@ -24,7 +25,7 @@ def _read(document: Document, start: int, place: Place) -> int:
     layout = _layout(header.text, [text[a:b] for a, b in lines])
     if layout is None:
         return start
-    names = document.add_row(place.row, "table", is_record=False, line=header.text)
+    names = document.add_row(place.row, TABLE, is_record=False, line=header.text)
     document.add_text(source, start, end, Place(names), "name")
     start = lines[0][0]
     while start < len(text):
@@ -32,7 +33,7 @@ def _read(document: Document, start: int, place: Place) -> int:
         cells = layout.cells(line)
         if cells is None:
             break
-        row = document.add_row(place.row, "table", line=line)
+        row = document.add_row(place.row, TABLE, line=line)
         document.rows[row].header = header
         if len(cells) < len(layout.names):
             shifted = (a for place, (column, (a, _)) in enumerate(cells.items()) if column != place)

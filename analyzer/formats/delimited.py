@@ -3,7 +3,13 @@
 import functools
 import re
 
-from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
+from headroom_probes.analyzer.formats.document import (
+    Cell,
+    Document,
+    Format,
+    Place,
+)
+from headroom_probes.analyzer.formats.layouts import TABLE
 from headroom_probes.records.text.spans import Span, line_end, trimmed
 
 _TYPED_HEADER = re.compile(
@@ -32,7 +38,7 @@ def _read(document: Document, start: int, place: Place) -> int:
         if delimiter in header.text and (columns := _columns(text, start, end, delimiter)):
             table = _Table(document, header, delimiter, columns, place, {})
             if table.starts_at(end + 1):
-                names = document.add_row(place.row, "table", is_record=False, line=header.text)
+                names = document.add_row(place.row, TABLE, is_record=False, line=header.text)
                 document.add_text(source, start, end, Place(names), "name")
                 return table.read_rows(end + 1)
     return start
@@ -148,7 +154,7 @@ class _Table:
 
     def _add_row(self, cells: list[Span], line: str, is_toon: bool) -> None:
         document, text = self.document, self.source.text
-        row = document.add_row(self.place.row, "table", line=line)
+        row = document.add_row(self.place.row, TABLE, line=line)
         document.rows[row].header = self.header
         for column, (start, end) in zip(self.columns, cells, strict=False):
             legend = self.legends.get(column)

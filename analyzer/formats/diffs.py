@@ -3,6 +3,7 @@
 import re
 
 from headroom_probes.analyzer.formats.document import Document, Format, Place
+from headroom_probes.analyzer.formats.layouts import DIFF
 from headroom_probes.records.text.spans import line_end, trimmed
 
 _HUNK = re.compile(r"@@+ -\d[-+\d, ]*+@@+|\d++(?:,\d++)?[acd]\d++(?:,\d++)?\r?$", re.MULTILINE)
@@ -29,22 +30,22 @@ def _read(document: Document, start: int, place: Place) -> int:
         next_end = line_end(text, start)
         line = text[start:next_end]
         if _FILE_LINE.match(text, start):
-            file = document.add_row(place.row, "diff", is_record=False, line=line)
+            file = document.add_row(place.row, DIFF, is_record=False, line=line)
             edits = ((*prefix.span(), "") for prefix in _SIDE_PREFIX.finditer(text, start, next_end))
             names = source.rewritten(start, next_end, edits)
             document.add_text(names, 0, len(names.text), Place(file, place.path))
         elif hunk := _HUNK.match(line):
             marks = "+- " if line[0] == "@" else "<>-"
-            row = document.add_row(file, "diff", is_record=False, line=line)
+            row = document.add_row(file, DIFF, is_record=False, line=line)
             document.add_text(source, start, start + hunk.end(), Place(row), "gutter")
             document.add_text(source, *trimmed(text, start + hunk.end(), next_end), Place(row, place.path))
         elif line.startswith(_DETAIL):
-            row = document.add_row(file, "diff", is_record=False, line=line)
+            row = document.add_row(file, DIFF, is_record=False, line=line)
             document.add_text(source, start, next_end, Place(row, place.path))
         elif line.strip():
             if line[0] not in marks:
                 break
-            row = document.add_row(file, "diff", is_record=False, line=line)
+            row = document.add_row(file, DIFF, is_record=False, line=line)
             document.rows[row].side = _SIDES[line[0]]
             document.add_text(source, *trimmed(text, start + 1, next_end), Place(row, place.path))
         end, start = next_end, next_end + 1

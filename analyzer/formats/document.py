@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from headroom_probes.analyzer.formats.layouts import Layout
 from headroom_probes.records.text.source import Source
 from headroom_probes.records.text.spans import Span
 
@@ -55,7 +56,7 @@ class Row(msgspec.Struct, gc=False, eq=False):
     """A line of text, or a record: a table row, or an object with all that is nested in it but arrays."""
 
     parent: int
-    format: str
+    layout: Layout
     is_record: bool
     cells: list[Cell]
     line: str = ""
@@ -93,8 +94,8 @@ class Document:
         self.arrays: list[tuple[Source, int, int]] = []
         """Where each JSON array stands, since a marker may stand for one."""
 
-    def add_row(self, parent: int, format: str, *, is_record: bool = True, line: str = "") -> int:
-        self.rows.append(Row(parent, format, is_record, [], line))
+    def add_row(self, parent: int, layout: Layout, *, is_record: bool = True, line: str = "") -> int:
+        self.rows.append(Row(parent, layout, is_record, [], line))
         return len(self.rows) - 1
 
     def add_text(self, source: Source, start: int, end: int, place: Place, role: Role = "text") -> Cell:

@@ -3,6 +3,7 @@
 import re
 
 from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, extended
+from headroom_probes.analyzer.formats.layouts import JSON
 from headroom_probes.records.text.spans import line_end
 
 _LINE = re.compile(
@@ -23,7 +24,7 @@ def _read(document: Document, start: int, place: Place) -> int:
         opening["bare"] and f"[{opening['bare'].count(',') + 1}]: " in opening[0] and "," in opening["bare"]
     ):
         return start
-    rows: dict[Path, int] = {(): document.add_row(place.row, "json")}
+    rows: dict[Path, int] = {(): document.add_row(place.row, JSON)}
     at = start
     while line := _LINE.match(page.text, at):
         steps = tuple(step[step.lastindex or 0] for step in _STEP.finditer(line["path"]))
@@ -33,7 +34,7 @@ def _read(document: Document, start: int, place: Place) -> int:
                 names.append(step)
             elif count < len(steps):
                 if steps[:count] not in rows:
-                    rows[steps[:count]] = document.add_row(row, "json")
+                    rows[steps[:count]] = document.add_row(row, JSON)
                 row = rows[steps[:count]]
         source, (first, last) = page, line.span(line.lastindex or 0)
         if line["string"] and "\\" in line["string"]:

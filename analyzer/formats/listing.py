@@ -3,6 +3,7 @@
 import re
 
 from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
+from headroom_probes.analyzer.formats.layouts import HEADING, SEARCH
 from headroom_probes.records.text.spans import line_end, trimmed
 
 _FILE = r"(?:[A-Za-z]:)?[\w./\\~@+\[\]()-]{0,400}?[\w\])](?:\.[A-Za-z]\w{0,11}|/[A-Za-z]\w*+)"
@@ -30,7 +31,7 @@ def add_hit(document: Document, start: int, end: int, place: Place, folder: str 
     hit = _HIT.match(source.text, start, end)
     if not hit or (hit["alone"] and _CLOCK_OR_DATE.match(source.text, hit.start("alone"))):
         return False
-    row = document.add_row(place.row, "search", is_record=False, line=source.text[start:end])
+    row = document.add_row(place.row, SEARCH, is_record=False, line=source.text[start:end])
     if hit["file"]:
         document.add_text(source, *hit.span("file"), Place(row), "name").folder = folder
     number = hit.span("number" if hit["file"] else "alone")
@@ -58,7 +59,7 @@ def _read_file_heading(document: Document, start: int, place: Place) -> int:
     """A file's name, then its hits."""
     source = document.page.source
     end = line_end(source.text, start)
-    heading = document.add_row(place.row, "heading", is_record=False, line=source.text[start:end])
+    heading = document.add_row(place.row, HEADING, is_record=False, line=source.text[start:end])
     document.add_text(source, *trimmed(source.text, start, end), Place(heading))
     while hit := _HIT.match(source.text, end + 1, next_end := line_end(source.text, end + 1)):
         if hit["file"] or not add_hit(document, end + 1, next_end, Place(heading, place.path)):
@@ -123,7 +124,7 @@ def _indent(text: str, start: int) -> int:
 
 def _add_entry(document: Document, start: int, match: re.Match[str], place: Place) -> Cell:
     source, line = document.page.source, match.string
-    here = Place(document.add_row(place.row, "heading", is_record=False, line=line), place.path)
+    here = Place(document.add_row(place.row, HEADING, is_record=False, line=line), place.path)
     cell = document.add_text(source, start + match.start("name"), start + match.end("name"), here, "name")
     if match.re is _ENTRY and line[match.end("name") :].strip():
         document.add_text(source, *trimmed(source.text, start + match.end("name"), start + len(line)), here)

@@ -9,6 +9,7 @@ from itertools import pairwise
 import msgspec
 
 from headroom_probes.analyzer.formats.document import NO_ROW, Document, Format, Path, Place, Role, extended
+from headroom_probes.analyzer.formats.layouts import JSON
 from headroom_probes.records.text.source import Source
 
 OPENING = r"""(?:
@@ -139,7 +140,7 @@ def _opened(document: Document, token: re.Match[str], outer: _Frame, key: str) -
         path = extended(path, outer.key)
     is_element = outer.is_array and not key
     if is_element:
-        row = document.add_row(outer.row if outer.shared == NO_ROW else outer.shared, "json")
+        row = document.add_row(outer.row if outer.shared == NO_ROW else outer.shared, JSON)
         if token.string.startswith(f'"{_SHARED_FIELDS}"', token.end()):
             outer.shared = row
     if not is_array:
@@ -170,7 +171,7 @@ def _add_scalar(document: Document, source: Source, token: re.Match[str], frame:
         document.add_value(source, start, end, frame.row, path, key, role)
     elif role == "string" and frame.is_array and " " in token[kind]:
         # A sentence in a list is a line of its own.
-        row = document.add_row(frame.row, "json", is_record=False)
+        row = document.add_row(frame.row, JSON, is_record=False)
         document.add_value(source, start, end, row, frame.path, frame.key, role)
     else:
         role = "item" if frame.is_array and role == "field" else role
@@ -193,7 +194,7 @@ def _read(document: Document, start: int, place: Place) -> int:
         # JSON in a cell belongs to that cell's row, as it would without the quotes.
         end = read_literal(document, source, start, Place(place.row, place.path[:-1]), place.path[-1])
     else:
-        end = read_literal(document, source, start, Place(document.add_row(place.row, "json"), place.path))
+        end = read_literal(document, source, start, Place(document.add_row(place.row, JSON), place.path))
     document.mark_data(start, end, first_row)
     return end
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import msgspec
 
 from headroom_probes.analyzer.formats.document import Document, Format, Place
+from headroom_probes.analyzer.formats.layouts import MARKUP
 from headroom_probes.records.text.source import Edit, Source
 from headroom_probes.records.text.spans import trimmed
 
@@ -127,7 +128,7 @@ def _read_html(document: Document, start: int, place: Place) -> int:
         at = end
         for attribute in _ATTRIBUTE.finditer(text, *tag.span(3)) if tag[3] else ():
             if attribute[1].lower() in _ATTRIBUTES_WITH_CONTENT:
-                row = document.add_row(place.row, "markup", is_record=False)
+                row = document.add_row(place.row, MARKUP, is_record=False)
                 _add(document, *attribute.span(attribute.lastindex or 0), Place(row, place.path), "")
         if name == "html" and tag[1]:
             break
@@ -157,7 +158,7 @@ def _read_xml(document: Document, start: int, place: Place) -> int:
         outer = places[element.parent] if element.parent >= 0 else place
         is_repeated = siblings[element.parent, name] > 1 and (element.has_children or element.tag[3])
         if is_repeated or element.parent < 0:
-            outer = Place(document.add_row(outer.row, "markup"), outer.path)
+            outer = Place(document.add_row(outer.row, MARKUP), outer.path)
         inner = outer.under(name) if element.parent >= 0 else outer
         places.append(inner)
         for attribute in _ATTRIBUTE.finditer(text, *element.tag.span(3)):

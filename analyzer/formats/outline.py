@@ -9,7 +9,13 @@ import re
 import msgspec
 
 from headroom_probes.analyzer.formats import literals
-from headroom_probes.analyzer.formats.document import NO_ROW, Document, Place, Role
+from headroom_probes.analyzer.formats.document import (
+    NO_ROW,
+    Document,
+    Place,
+    Role,
+)
+from headroom_probes.analyzer.formats.layouts import JSON, TEXT, TOML, YAML, Layout
 from headroom_probes.records.text.gutters import BAR_ONLY
 from headroom_probes.records.text.spans import line_end, trimmed
 
@@ -93,11 +99,11 @@ class Outline:
             )
             if not is_in_a_sentence and self._is_field(key, value, is_item):
                 if is_item:
-                    self._open_record(level, place, "yaml")
+                    self._open_record(level, place, YAML)
                     level = indent + len(field["dash"])
                 return self._read_field(field, key, value, level)
         if is_item and text.startswith(("- - ", "- -\n"), start) and len(self.levels) < _DEEPEST_LIST:
-            self._open_record(level, place, "yaml")
+            self._open_record(level, place, YAML)
             self.levels[-1].is_key = True
             return self.read_line(start + 2, end, indent + 2)
         if self.levels[-1].is_key and (item := _SCALAR.fullmatch(text, start + 2 * is_item, end)):
@@ -118,8 +124,8 @@ class Outline:
         is_in_a_record = is_item or self.levels[-1].is_fixed or (key.islower() and " " not in key)
         return (is_in_a_record or value.count(" ") < 3) and not _ANOTHER_PAIR.search(value)
 
-    def _open_record(self, level: float, place: Place, format: str) -> None:
-        row = self.document.add_row(place.row, format)
+    def _open_record(self, level: float, place: Place, layout: Layout) -> None:
+        row = self.document.add_row(place.row, layout)
         self.levels.append(_Level(level, Place(row, place.path), row, is_fixed=True))
 
     def _read_section(self, start: int, end: int) -> bool:
@@ -130,7 +136,7 @@ class Outline:
         if section[3]:
             level: float = -8 + len(section[3])
             row = self.document.add_row(
-                self.place(level).row, "text", is_record=False, line=self.source.text[start:end]
+                self.place(level).row, TEXT, is_record=False, line=self.source.text[start:end]
             )
             self.document.add_text(self.source, start, end, Place(row))
             self.levels.append(_Level(level, Place(row, self.levels[0].place.path)))
@@ -141,7 +147,7 @@ class Outline:
         while self.levels[-1].indent > -2 and self.levels[-1].place.path != path[: len(outer.path)]:
             outer = self.place(self.levels[-1].indent)
         if section[1] or not self.levels[-1].is_fixed:
-            outer = Place(self.document.add_row(outer.row, "toml"))
+            outer = Place(self.document.add_row(outer.row, TOML))
         self.levels.append(_Level(level, Place(outer.row, path), outer.row, is_fixed=True))
         self.document.add_text(self.source, *section.span(2), Place(outer.row), "name")
         return True
@@ -154,7 +160,7 @@ class Outline:
         if is_list and length:
             key = key[: length.start()]
         if outer.record == NO_ROW or key in outer.keys:
-            outer.record = document.add_row(outer.place.row, "yaml")
+            outer.record = document.add_row(outer.place.row, YAML)
             outer.keys = set()
         outer.keys.add(key)
         row, path = outer.record, outer.place.path
@@ -220,7 +226,7 @@ class Outline:
         outer = self.levels[-1]
         if not outer.is_fixed:
             outer.record = NO_ROW
-        row = document.add_row(place.row, "text", is_record=False, line=line)
+        row = document.add_row(place.row, TEXT, is_record=False, line=line)
         here = Place(row, place.path)
         self.levels.append(_Level(level, here))
         if " " not in line:
@@ -238,7 +244,7 @@ class Outline:
             document.add_text(source, *trimmed(source.text, start, literal.start()), here)
             key = _KEY_BEFORE.search(source.text, max(start, literal.start() - 80), literal.start())
             is_object = literal[0][0] == "{" and not key
-            inner = Place(document.add_row(row, "json"), place.path) if is_object else here
+            inner = Place(document.add_row(row, JSON), place.path) if is_object else here
             start = max(
                 literals.read_literal(document, source, literal.start(), inner, key[1] if key else ""),
                 literal.start() + 1,
@@ -248,7 +254,7 @@ class Outline:
         if end - start > _LONGEST_UNSPLIT_LINE:
             for gap in _SENTENCE_END.finditer(source.text, start, end):
                 document.add_text(source, start, gap.start(), here)
-                here = Place(document.add_row(place.row, "text", is_record=False), place.path)
+                here = Place(document.add_row(place.row, TEXT, is_record=False), place.path)
                 start = gap.end()
         if start < end:
             document.add_text(source, start, end, here)

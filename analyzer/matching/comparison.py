@@ -86,7 +86,7 @@ class Comparison:
         _unsettle(is_settled, map(self.lines.span, self.lines.new))
         if not self.lines.in_order:
             # A line that moved may now stand in another record, or under another heading.
-            rows = [row for row in self.compressed.rows if row.is_record or row.format == "search"]
+            rows = [row for row in self.compressed.rows if row.is_record or row.layout.needs_its_heading]
             _unsettle(is_settled, (cell.span() for row in rows for cell in row.cells))
             for start, end in map(self.lines.span, self.lines.kept.values()):
                 is_settled[start:end] = b"\1" * (end - start)

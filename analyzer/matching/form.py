@@ -3,10 +3,9 @@
 from collections import Counter
 
 from headroom_probes.analyzer.facts.parsed import Side
+from headroom_probes.analyzer.formats.layouts import HEADING, JSON, MARKUP, TABLE, TEXT, Layout
 from headroom_probes.analyzer.matching.comparison import Comparison
 from headroom_probes.analyzer.matching.notices import Shown
-
-_BY_FORMAT = {"table": "table", "search": "headings", "heading": "headings", "yaml": "yaml", "json": "json"}
 
 
 def form_of(shown: Shown, comparison: Comparison) -> str:
@@ -22,19 +21,19 @@ def form_of(shown: Shown, comparison: Comparison) -> str:
     if comparison.only_deleted:
         return "lines_dropped" if len(lines.kept) < sum(map(bool, lines.before.keys)) else "whitespace"
     before, after = _rows(comparison.original), _rows(comparison.compressed)
-    was, now = (max(rows, key=rows.__getitem__, default="") for rows in (before, after))
-    if after["table"] > before["table"] or (now == "table" and not lines.kept):
+    was, now = (max(rows, key=rows.__getitem__, default=TEXT) for rows in (before, after))
+    if after[TABLE] > before[TABLE] or (now == TABLE and not lines.kept):
         return "table"
-    if after["heading"] > before["heading"]:
+    if after[HEADING] > before[HEADING]:
         return "headings"
-    if was == now == "json":
-        if after["json"] < before["json"]:
+    if was == now == JSON:
+        if after[JSON] < before[JSON]:
             return "rows_dropped"
         cells = [
             sum(len(row.cells) for row in side.rows) for side in (comparison.original, comparison.compressed)
         ]
         return "fields_dropped" if cells[1] < cells[0] else "minified"
-    if before["markup"] > after["markup"] or (
+    if before[MARKUP] > after[MARKUP] or (
         len(comparison.original.document.pages) > 1 and "</" in comparison.original.document.text[-200:]
     ):
         return "markup_stripped"
@@ -44,8 +43,8 @@ def form_of(shown: Shown, comparison: Comparison) -> str:
             if len(lines.kept) + len(lines.new) < sum(map(bool, lines.before.keys))
             else "lines_edited"
         )
-    return _BY_FORMAT.get(now, "rewritten") if now != was else "rewritten"
+    return now.transform if now != was else "rewritten"
 
 
-def _rows(side: Side) -> Counter[str]:
-    return Counter(row.format for row in side.rows if row.cells)
+def _rows(side: Side) -> Counter[Layout]:
+    return Counter(row.layout for row in side.rows if row.cells)

@@ -88,7 +88,7 @@ class NumberMatcher:
         else:
             old.found(
                 new,
-                "verbatim" if old.text == new.text and rows[0].format == rows[1].format else "reformatted",
+                "verbatim" if old.text == new.text and rows[0].layout == rows[1].layout else "reformatted",
             )
         return True
 

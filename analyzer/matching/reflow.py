@@ -44,8 +44,8 @@ def match_reflowed(original: Side, compressed: Side) -> None:
 
 def _is_in_text(old: Value, row: Row) -> bool:
     """A field of a record needs its record. One whose value is a sentence is a line like any other."""
-    return row.format == "text" or (
-        row.format == "yaml" and old.cell is not None and old.cell.text.count(" ") > 2
+    return row.layout.is_running_text or (
+        row.layout.wraps_sentences and old.cell is not None and old.cell.text.count(" ") > 2
     )
 
 

@@ -73,7 +73,7 @@ class Pairing:
     def _add(self, index: int) -> None:
         cells, numbers = self._compressed.rows[index].cells, self._compressed.numbers.get(index, [])
         row = self._compressed.rows[index]
-        if not cells or (row.format == "table" and not row.is_record and not numbers):
+        if not cells or (row.layout.has_header_row and not row.is_record and not numbers):
             return
         pairs = [self._paired(index, cells, numbers)]
         if pairs[0].likeness >= 0.5:
@@ -226,5 +226,5 @@ def _traits(side: Side, index: int, cells: list[Cell], numbers: list[Value]) -> 
         heading = side.rows[parent]
         if not heading.is_record and heading.cells:
             for word in words(heading.cells[0].text[:400])[:_HEADING_WORDS]:
-                traits.setdefault(word, _NAME if heading.format != "text" else _STAMP)
+                traits.setdefault(word, _STAMP if heading.layout.is_running_text else _NAME)
     return traits
