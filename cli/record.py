@@ -15,7 +15,7 @@ from headroom_probes.cli.compressor_options import NAMES, timeout_option
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import config_option
 from headroom_probes.recorder.agent import ignoring_ctrl_c, run_agent, until_stopped
-from headroom_probes.recorder.launch import Running, launch
+from headroom_probes.recorder.launch import RecorderProcess, launch
 from headroom_probes.recorder.plan import DEFAULT_PORT, DEFAULT_PROXY, Plan
 from headroom_probes.recorder.providers import agent_command
 from headroom_probes.recorder.settings import parse_size, recording_folder
@@ -172,7 +172,7 @@ def _report(paths: list[Path], config: "Config", status: int, *, captured: bool)
     raise click.exceptions.Exit(status)
 
 
-def _watch(recorder: Running, stopped: threading.Event) -> None:
+def _watch(recorder: RecorderProcess, stopped: threading.Event) -> None:
     shown, live = "", sys.stderr.isatty()
     erase = "\r\x1b[K" if live else ""
     while not stopped.wait(_POLL_SECONDS) and recorder.process.poll() is None:
@@ -189,10 +189,10 @@ def _exports(variables: dict[str, str]) -> str:
     return "\n".join(f"  export {name}={shlex.quote(value)}" for name, value in variables.items())
 
 
-def _counts(recorder: Running) -> str:
+def _counts(recorder: RecorderProcess) -> str:
     return f"{recorder.recorded} recorded, {recorder.skipped} skipped"
 
 
-def _print_warnings(recorder: Running) -> None:
+def _print_warnings(recorder: RecorderProcess) -> None:
     while recorder.warnings:
         warn(recorder.warnings.popleft())

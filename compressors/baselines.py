@@ -34,7 +34,7 @@ class Truncate(PerResult):
 
 
 def head_and_tail(text: str, characters: int) -> str:
-    """Cuts between lines, or else between words, so that the baseline is not charged with split values."""
+    """Cuts between lines, or else between words, so that no value is cut in half and judged as altered."""
     if len(text) <= characters:
         return text
     half = characters // 2

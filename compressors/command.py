@@ -11,6 +11,9 @@ from headroom_probes.compressors.protocol import CompressorError
 from headroom_probes.compressors.worker import kill
 
 MAX_OUTPUT_BYTES = 256 * 2**20
+"""Far above any tool result. It stops a command that prints without end."""
+_ERROR_TAIL_BYTES = 1000
+"""Enough of standard error to hold its last line."""
 _SHELL_WORDS = frozenset(
     {".", "case", "cd", "eval", "exec", "exit", "export", "for", "if", "read", "set", "while"}
 )
@@ -29,7 +32,7 @@ class Command(PerResult):
 
     def shorten(self, text: str) -> Shortened:
         # Unnamed files, not pipes: a command may leave its input unread, or flood standard error.
-        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as complaints:
+        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as stderr:
             source.write(text.encode("utf-8", "surrogatepass"))
             source.seek(0)
             process = subprocess.Popen(
@@ -37,7 +40,7 @@ class Command(PerResult):
                 shell=True,
                 stdin=source,
                 stdout=subprocess.PIPE,
-                stderr=complaints,
+                stderr=stderr,
                 start_new_session=True,
             )
             try:
@@ -46,8 +49,10 @@ class Command(PerResult):
                 kill(process)
                 raise
             if process.returncode:
-                complaints.seek(max(complaints.seek(0, 2) - 1000, 0))
-                last_line = complaints.read(1000).decode(errors="replace").strip().rpartition("\n")[2]
+                stderr.seek(max(stderr.seek(0, 2) - _ERROR_TAIL_BYTES, 0))
+                last_line = (
+                    stderr.read(_ERROR_TAIL_BYTES).decode(errors="replace").strip().rpartition("\n")[2]
+                )
                 raise CompressorError(f"the command ended with status {process.returncode}: {last_line}")
         try:
             shortened = output.decode("utf-8", "surrogatepass")

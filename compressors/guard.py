@@ -18,8 +18,10 @@ from headroom_probes.records.model import Lookup, Request
 from headroom_probes.records.text.printable import one_line
 
 _REASON_WIDTH = 300
+"""Characters. An exception can quote a whole result, and the reason is shown on one line."""
 _STEP_SECONDS = 0.1
-_REMARKS = {
+"""The longest that Ctrl-C waits to be noticed."""
+_FIELD_TYPES = {
     "transforms": list[str],
     "notices": list[str],
     "result_transforms": dict[str, str],
@@ -41,11 +43,11 @@ def compress_safely(
     """
     try:
         answer = checked(_call(compressor, lambda: compressor.compress(request, model=model), timeout))
-    except Exception as error:  # noqa: BLE001 - foreign code; the failure is recorded
+    except Exception as error:  # noqa: BLE001 - third-party code; the failure is recorded
         return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
     # A failure that names no result of this request would otherwise be lost.
-    if answer.failures and (strays := answer.failures.keys() - failed(request, "").failures.keys()):
-        return failed(request, answer.failures[min(strays)], timed_out=answer.timed_out)
+    if answer.failures and (unknown_ids := answer.failures.keys() - failed(request, "").failures.keys()):
+        return failed(request, answer.failures[min(unknown_ids)], timed_out=answer.timed_out)
     return answer
 
 
@@ -53,18 +55,18 @@ def expand_safely(compressor: Compressor, handle: str, *, timeout: float | None 
     """What the compressor's store holds for a handle, or None when it could not be asked."""
     try:
         text = _call(compressor, lambda: compressor.expand(handle), timeout)
-    except Exception:  # noqa: BLE001 - foreign code; the marker stays a claim
+    except Exception:  # noqa: BLE001 - third-party code; the marker stays unverified
         return None
     return Lookup(handle, text, time.time()) if isinstance(text, str | None) else None
 
 
 def checked(answer: object) -> Compressed:
-    """A foreign compressor's answer, if it has the right shape."""
+    """A third-party compressor's answer, if it has the right shape."""
     if not isinstance(answer, Compressed) or not isinstance(answer.request, Request):
         raise CompressorError(f"compress() returned {type(answer).__name__}, not Compressed(Request)")
     if not all(isinstance(message.text, str) for message in answer.request.messages):
         raise CompressorError("compress() returned a message whose text is not a str")
-    for name, kind in _REMARKS.items():
+    for name, kind in _FIELD_TYPES.items():
         try:
             msgspec.convert(getattr(answer, name), kind)
         except msgspec.ValidationError as error:

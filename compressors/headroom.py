@@ -13,17 +13,19 @@ from typing import NamedTuple
 
 import msgspec
 
+from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import SelfTimed, describe, failed
 from headroom_probes.compressors.headroom_host import HeadroomHost
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
-from headroom_probes.compressors.store import Store
 from headroom_probes.compressors.wire import with_headroom_tool
 from headroom_probes.compressors.worker import Worker
 from headroom_probes.records.errors import MissingExtra
 from headroom_probes.records.model import Message, Request
 
 _CONVERSATIONS = 64
-_SHORT = 500
+"""How many interleaved conversations keep their last turn. It bounds memory and the search."""
+_SHORT_CHARACTERS = 500
+"""A failure on a shorter text is remembered for its call only, since short results often recur."""
 _SETTINGS = {
     "DO_NOT_TRACK": "1",
     "HEADROOM_BEACON": "off",
@@ -37,10 +39,12 @@ _SETTINGS = {
     "HEADROOM_COMPRESSION_DEADLINE_MS": "0",
     "HEADROOM_PIPELINE_BREAKER_THRESHOLD": "0",
 }
-_LEADS_OUTSIDE = ("_PATH", "_DIR", "_URL", "_STORE", "_ENDPOINT", "_TOIN_BACKEND")
+_LOCATION_SUFFIXES = ("_PATH", "_DIR", "_URL", "_STORE", "_ENDPOINT", "_TOIN_BACKEND")
 
 
-class _Turn(NamedTuple):
+class _History(NamedTuple):
+    """A conversation's messages at its last turn."""
+
     original: tuple[Message, ...]
     compressed: tuple[Message, ...]
 
@@ -63,27 +67,27 @@ class Headroom(SelfTimed):
         except CompressorError as error:
             raise CompressorError(f"Cannot load {name}: {error}") from None
         self._notices: tuple[str, ...] = self._worker.call("notices")
-        self._turns: deque[_Turn] = deque(maxlen=_CONVERSATIONS)
-        self._failures: Store[tuple[str, str], str] = Store()
+        self._histories: deque[_History] = deque(maxlen=_CONVERSATIONS)
+        self._failures: TextCache[tuple[str, str], str] = TextCache()
         self._lock = threading.Lock()
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
-        earlier = self._earlier_turn(request.messages)
+        earlier = self._earlier_history(request.messages)
         start = len(earlier.compressed)
         sent = msgspec.structs.replace(request, messages=earlier.compressed + request.messages[start:])
         answer = self._ask(sent, start, model)
         messages = earlier.compressed + answer.request.messages[start:]
         if self._frozen:
             with self._lock:
-                if earlier in self._turns:
-                    self._turns.remove(earlier)
-                self._turns.appendleft(_Turn(request.messages, messages))
+                if earlier in self._histories:
+                    self._histories.remove(earlier)
+                self._histories.appendleft(_History(request.messages, messages))
         failures: dict[str, str] = {id: reason for id, reason in answer.failures.items() if not id}
         for index, (before, after) in enumerate(zip(request.messages, messages, strict=True)):
             if before.role != "tool" or before.text != after.text:
                 continue
             # Headroom caches giving up on a long text as "not worth compressing", whichever call gave it.
-            key = (before.call_id if len(before.text) < _SHORT else "", before.text)
+            key = (before.call_id if len(before.text) < _SHORT_CHARACTERS else "", before.text)
             if index >= start and (reason := answer.failures.get(before.call_id)):
                 self._failures.put(key, reason, len(before.text))
             if reason := self._failures.get(key):
@@ -96,10 +100,10 @@ class Headroom(SelfTimed):
         text: str | None = self._worker.call("expand", handle)
         return text
 
-    def _earlier_turn(self, messages: tuple[Message, ...]) -> _Turn:
+    def _earlier_history(self, messages: tuple[Message, ...]) -> _History:
         with self._lock:
-            turns = [turn for turn in self._turns if messages[: len(turn.original)] == turn.original]
-        return max(turns, key=lambda turn: len(turn.original), default=_Turn((), ()))
+            histories = [old for old in self._histories if messages[: len(old.original)] == old.original]
+        return max(histories, key=lambda old: len(old.original), default=_History((), ()))
 
     def _ask(self, request: Request, frozen: int, model: str) -> Compressed:
         try:
@@ -110,11 +114,11 @@ class Headroom(SelfTimed):
 
 
 def _environment(workspace: str) -> dict[str, str]:
-    """The user's own, with their tuning of Headroom but nothing that leads to its live state."""
+    """The user's environment, with their Headroom settings but not the paths or URLs of its live data."""
     environment = {
         key: value
         for key, value in os.environ.items()
-        if not (key.startswith("HEADROOM_") and key.endswith(_LEADS_OUTSIDE))
+        if not (key.startswith("HEADROOM_") and key.endswith(_LOCATION_SUFFIXES))
     }
     # LiteLLM, which Headroom needs, ships the vocabularies that tiktoken would download.
     if (litellm := importlib.util.find_spec("litellm")) and litellm.origin:

@@ -29,7 +29,7 @@ _GAVE_UP = re.compile(
 _WORTH_A_LABEL = re.compile(r"(?!router:(?:protected|excluded|noop)|inflation_guard)")
 
 
-class _Trouble(logging.Handler):
+class _FailureLog(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.messages: list[str] = []
@@ -49,7 +49,7 @@ class HeadroomHost:
         known = sorted(field.name for field in dataclasses.fields(CompressConfig))
         if unknown := [key for key in options if key not in known]:
             raise CompressorError(f"it has no option {unknown[0]!r}. There are: frozen, {', '.join(known)}.")
-        # What is protected while it is recent would be frozen before it was ever compressed.
+        # Earlier turns are frozen, so a result that was spared for being recent would never be compressed.
         self._options = {"protect_recent": 0, **options}
         self._notices: tuple[str, ...] = ()
         if options.get("kompress_model") != "disabled" and not _load_prose_model(
@@ -57,8 +57,8 @@ class HeadroomHost:
         ):
             self._options["kompress_model"] = "disabled"
             self._notices = (NO_PROSE_MODEL,)
-        self._trouble = _Trouble()
-        logging.getLogger("headroom").addHandler(self._trouble)
+        self._failure_log = _FailureLog()
+        logging.getLogger("headroom").addHandler(self._failure_log)
 
     def notices(self) -> tuple[str, ...]:
         return self._notices
@@ -70,7 +70,7 @@ class HeadroomHost:
         messages = to_wire(Request(request.messages))["messages"]
         fresh = len(to_wire(Request(request.messages[frozen:]))["messages"])
         options = {**self._options, "frozen_message_count": len(messages) - fresh}
-        self._trouble.messages.clear()
+        self._failure_log.messages.clear()
         result = headroom.compress(messages, model=model or DEFAULT_MODEL, **options)
         compressed = with_wire_results(request, result.messages)
         labels = [label for label in result.transforms_applied if _WORTH_A_LABEL.match(label)]
@@ -93,8 +93,8 @@ class HeadroomHost:
                 compressed = with_wire_tools(compressed, tools)
                 labels += tool_labels
         failures = {}
-        if self._trouble.messages:
-            reason = describe(CompressorError(f"Headroom gave up: {self._trouble.messages[0]}"))
+        if self._failure_log.messages:
+            reason = describe(CompressorError(f"Headroom gave up: {self._failure_log.messages[0]}"))
             failures = failed(request, reason).failures
         return Compressed(compressed, tuple(dict.fromkeys(labels)), by_result, failures, notices)
 

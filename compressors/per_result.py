@@ -4,9 +4,9 @@ import abc
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import SelfTimed, describe
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
-from headroom_probes.compressors.store import Store
 from headroom_probes.records.model import Message, Request
 
 
@@ -23,7 +23,7 @@ class PerResult(SelfTimed, abc.ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._known: Store[str, Shortened] = Store()
+        self._known: TextCache[str, Shortened] = TextCache()
 
     @abc.abstractmethod
     def shorten(self, text: str) -> Shortened: ...

@@ -23,7 +23,7 @@ def load_python(name: str, target: str, timeout: float) -> Compressor:
         worker = Worker(_Host, target, str(Path.cwd()), timeout=timeout)
     except CompressorError as error:
         raise CompressorError(f"Cannot load {name}: {error}") from None
-    shapes = {"function": _Function, "compressor": _Whole, "budgeted": _WholeWithBudget}
+    shapes = {"function": _Function, "compressor": _RequestCompressor, "budgeted": _BudgetedCompressor}
     compressor: Compressor = shapes[worker.call("shape")](name, worker)
     return compressor
 
@@ -37,7 +37,7 @@ class _Function(PerResult):
         return Shortened(self._worker.call("shorten", text))
 
 
-class _Whole(SelfTimed):
+class _RequestCompressor(SelfTimed):
     def __init__(self, name: str, worker: Worker, budget: float | None = None) -> None:
         self.name = name
         self._worker = worker
@@ -52,9 +52,9 @@ class _Whole(SelfTimed):
         return text
 
 
-class _WholeWithBudget(_Whole):
-    def with_budget(self, fraction: float) -> _Whole:
-        return _Whole(self.name, self._worker, fraction)
+class _BudgetedCompressor(_RequestCompressor):
+    def with_budget(self, fraction: float) -> _RequestCompressor:
+        return _RequestCompressor(self.name, self._worker, fraction)
 
 
 class _Host:

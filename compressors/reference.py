@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.per_result import PerResult, Shortened
 from headroom_probes.compressors.protocol import Compressed
-from headroom_probes.compressors.store import Store
 from headroom_probes.compressors.wire import offering, retrieval_tool
 from headroom_probes.records.model import Message, Request
 from headroom_probes.records.text.kinds import content_kind
@@ -20,8 +20,9 @@ RETRIEVE_TOOL = retrieval_tool("probes_retrieve", "handle")
 _SMALLEST = 1000
 """Characters. Below this, a marker and a retrieval cost more than they save."""
 _LEAST_KEPT = 400
+"""Characters. A shorter outline would not tell the model whether to retrieve."""
 _GAP = "…"
-_ALARM = re.compile(r"(?i)error|exception|\bfail|fatal|panic|traceback|denied|^E {2,}")
+_FAILURE_WORDS = re.compile(r"(?i)error|exception|\bfail|fatal|panic|traceback|denied|^E {2,}")
 _OUTLINE = re.compile(
     r"^[\s\d]*[:→|]?\s*(?:(?:export|pub|async|public|private)\s+)*"
     r"(?:def|class|func|fn|function|interface|struct|impl|type|const|[A-Z][A-Z_\d]+ =)\s"
@@ -35,11 +36,11 @@ _JSON_LEVELS = ((100, 2000), (40, 800), (20, 400), (12, 300), (8, 200), (5, 200)
 
 class Reference(PerResult):
     def __init__(
-        self, budget: float = 0.3, *, name: str = "reference", originals: Store[str, str] | None = None
+        self, budget: float = 0.3, *, name: str = "reference", originals: TextCache[str, str] | None = None
     ) -> None:
         super().__init__(name)
         self._budget = budget
-        self._originals = originals or Store()
+        self._originals = originals or TextCache()
 
     def with_budget(self, fraction: float) -> "Reference":
         return Reference(fraction, name=self.name, originals=self._originals)
@@ -87,11 +88,11 @@ def _text_outline(text: str, kind: str, room: int) -> str:
 
     def rank(index: int) -> tuple[bool, bool, int]:
         if kind == "prose":
-            telling = pieces[index - 1].endswith("\n")  # It opens a paragraph.
+            important = pieces[index - 1].endswith("\n")  # It opens a paragraph.
         else:
-            telling = bool((_OUTLINE if kind == "code" else _ALARM).search(pieces[index]))
+            important = bool((_OUTLINE if kind == "code" else _FAILURE_WORDS).search(pieces[index]))
         from_edge = min(index, len(pieces) - 1 - index)
-        return from_edge > 1, not telling, from_edge
+        return from_edge > 1, not important, from_edge
 
     kept = []
     for index in sorted(range(len(pieces)), key=rank):
@@ -133,7 +134,7 @@ def _pruned(value: Any, items: int, characters: int) -> Any:
     if isinstance(value, list):
         if len(value) > items:
             middle = range(1, len(value) - 1)
-            chosen = sorted(middle, key=lambda index: not _is_alarming(value[index]))[: items - 2]
+            chosen = sorted(middle, key=lambda index: not _mentions_failure(value[index]))[: items - 2]
             value = [value[0], *(value[index] for index in sorted(chosen)), value[-1]]
         return [_pruned(item, items, characters) for item in value]
     if isinstance(value, str) and len(value) > characters:
@@ -141,6 +142,6 @@ def _pruned(value: Any, items: int, characters: int) -> Any:
     return value
 
 
-def _is_alarming(item: Any) -> bool:
+def _mentions_failure(item: Any) -> bool:
     values = item.values() if isinstance(item, dict) else [item]
-    return any(isinstance(value, str) and _ALARM.search(value) for value in values)
+    return any(isinstance(value, str) and _FAILURE_WORDS.search(value) for value in values)

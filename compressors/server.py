@@ -47,7 +47,7 @@ class Server(SelfTimed):
         self._url = url.copy_with(path=f"{root}/v1/")
         # The name is recorded, so it must hold no credentials.
         self.name = str(url.copy_with(userinfo=b"", query=None))
-        # Headroom leaves no way back unless it is asked to.
+        # Headroom adds no retrieval markers unless it is asked to.
         self._config = {key: value for key, value in {"mode": "ccr", **config}.items() if value is not None}
         self._timeout = timeout
         self._client = httpx.Client(timeout=timeout, trust_env=url.host not in _LOOPBACK)

@@ -1,4 +1,4 @@
-"""The mitmproxy addon. Its hooks only note what passes: parsing and writing are on the sink's thread."""
+"""The mitmproxy addon. Its hooks only collect bytes. Parsing and writing happen on the sink's thread."""
 
 import contextlib
 import ipaddress
@@ -20,13 +20,13 @@ from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT
 from headroom_probes.recorder.compressing import Compressing
 from headroom_probes.recorder.inline import InLine, Upstream, is_signed
 from headroom_probes.recorder.settings import parse_size, recording_folder
-from headroom_probes.recorder.sink import Item, Sink
+from headroom_probes.recorder.sink import Item, Sink, fault_gap
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
 from headroom_probes.records.protocols import Protocol, detect
 from headroom_probes.records.protocols.openai_responses import OpenAIResponses
-from headroom_probes.records.traffic.captures import Place, Side, Socket, Trip
 from headroom_probes.records.traffic.pairing import TAG_HEADER, Pairer
+from headroom_probes.records.traffic.seen import Place, SeenRequest, Side, SocketSplitter
 
 # At Python's own 5 ms, a busy writer thread would hold up the event loop that long at every read.
 _SWITCH_SECONDS = 0.00005
@@ -41,8 +41,8 @@ class Recorder:
         self.sink: Sink | None = None
         self._pairer = Pairer(self._put)
         self._places: dict[str, tuple[Protocol, Place]] = {}
-        self._trips: dict[str, Trip] = {}
-        self._sockets: dict[str, Socket] = {}
+        self._in_flight: dict[str, SeenRequest] = {}
+        self._sockets: dict[str, SocketSplitter] = {}
         self._compressing: Compressing | None = None
         self._upstream = Upstream()
         self._in_line: dict[str, InLine] = {}
@@ -104,13 +104,13 @@ class Recorder:
 
     def done(self) -> None:
         if self.sink:
-            # The latest first, since a provider's side starts after its client's.
+            # Latest first, so that a provider request is closed before the client request that led to it.
             waiting = [turn for socket in self._sockets.values() for turn in socket.waiting]
-            for trip in sorted([*self._trips.values(), *waiting], key=lambda trip: -trip.time):
-                self._close(trip)
+            for seen in sorted([*self._in_flight.values(), *waiting], key=lambda seen: -seen.time):
+                self._close(seen)
             for call in self._in_line.values():
                 call.record()
-            for kept in (self._trips, self._sockets, self._in_line):
+            for kept in (self._in_flight, self._sockets, self._in_line):
                 kept.clear()
             if self._compressing:
                 self._compressing.close()
@@ -139,31 +139,33 @@ class Recorder:
             request = flow.request
             if request.method == "POST" and flow.id in self._places:
                 protocol, place = self._places.pop(flow.id)
-                trip = Trip(protocol, request.path, request.headers, request.raw_content, time.time(), place)
+                seen = SeenRequest(
+                    protocol, request.path, request.headers, request.raw_content, time.time(), place
+                )
                 if self._compressing and self._compresses_in_line:
                     if not is_signed(request):
-                        call = self._in_line[flow.id] = InLine(trip, self._compressing, self._upstream)
+                        call = self._in_line[flow.id] = InLine(seen, self._compressing, self._upstream)
                         await call.compress(request)
                         return
                     self._compressing.notice("a signed request cannot be changed, so it was only shadowed")
-                self._open(trip)
-                self._trips[flow.id] = trip
+                self._open(seen)
+                self._in_flight[flow.id] = seen
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         with self._guard():
-            response, trip = flow.response, self._trips.get(flow.id)
+            response, seen = flow.response, self._in_flight.get(flow.id)
             if response is None or response.status_code == 101:
                 return
             if call := self._in_line.get(flow.id):
-                trip = call.sent
+                seen = call.sent
                 if call.must_hold(response.status_code):
                     response.stream = False
                     return
             # mitmproxy would hold every reply until it is whole.
             response.stream = response.stream or True
-            if trip:
-                trip.answer(response.status_code, response.headers)
-                response.stream = trip.receive
+            if seen:
+                seen.answer(response.status_code, response.headers)
+                response.stream = seen.receive
 
     async def response(self, flow: http.HTTPFlow) -> None:
         with self._guard():
@@ -184,7 +186,7 @@ class Recorder:
     def websocket_start(self, flow: http.HTTPFlow) -> None:
         with self._guard():
             if found := self._places.pop(flow.id, None):
-                self._sockets[flow.id] = Socket(flow.request.path, flow.request.headers, found[1])
+                self._sockets[flow.id] = SocketSplitter(flow.request.path, flow.request.headers, found[1])
                 if self._compressing and self._compresses_in_line:
                     self._compressing.notice(
                         "a WebSocket's turns are not changed, so they were only shadowed"
@@ -226,21 +228,21 @@ class Recorder:
         with self._guard():
             if self._places.pop(flow.id, None) and flow.request.method == "POST":
                 self._put(Gap("unreadable", "a request was broken off before its end"))
-            if trip := self._trips.pop(flow.id, None):
-                self._close(trip)
+            if seen := self._in_flight.pop(flow.id, None):
+                self._close(seen)
             if call := self._in_line.pop(flow.id, None):
                 call.record()
 
-    def _open(self, trip: Trip) -> None:
+    def _open(self, seen: SeenRequest) -> None:
         if not self._compressing:
-            self._pairer.open(trip)
+            self._pairer.open(seen)
 
-    def _close(self, trip: Trip) -> None:
-        trip.end = time.time()
+    def _close(self, seen: SeenRequest) -> None:
+        seen.end = time.time()
         if self._compressing:
-            self._compressing.shadow(trip)
+            self._compressing.shadow(seen)
         else:
-            self._pairer.close(trip)
+            self._pairer.close(seen)
 
     def _put(self, item: Item, /, *, size: int = 0) -> None:
         if self.sink:
@@ -251,10 +253,9 @@ class Recorder:
         try:
             yield
         except Exception as error:  # noqa: BLE001 - the request goes on, and the fault is counted
-            # Only the type is kept: the message may quote a key.
-            reason = f"the recorder failed on it ({type(error).__name__})"
-            _log.warning(f"A request was passed on, but {reason}.")
-            self._put(Gap("unreadable", reason))
+            gap = fault_gap(error)
+            _log.warning(f"A request was passed on, but {gap.reason}.")
+            self._put(gap)
 
 
 def warn_if_wide(addresses: Iterable[tuple[Any, ...]]) -> None:

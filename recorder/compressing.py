@@ -1,4 +1,4 @@
-"""Runs the addon's own compressor off the event loop, and records what it made of each request."""
+"""Runs `probes_compressor` off the event loop, and records what it made of each request."""
 
 import asyncio
 import logging
@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
+from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import failed
 from headroom_probes.compressors.recording import (
     changed_texts,
@@ -18,17 +19,22 @@ from headroom_probes.compressors.recording import (
     look_up_markers,
     with_answer,
 )
-from headroom_probes.compressors.store import Store
+from headroom_probes.recorder.sink import fault_gap
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Gap, Lookup, Record, Request
-from headroom_probes.records.traffic.captures import Trip
 from headroom_probes.records.traffic.pairing import Put
+from headroom_probes.records.traffic.seen import SeenRequest
 
 _THREADS = 64
+"""Requests that can be compressed at once: more than a team of agents sends."""
 _BACKLOG_BYTES = 256 * 2**20
+"""Memory that waiting background work may hold. Past it, work is dropped so that traffic goes on."""
 _LEAST_BYTES = 2**15
+"""What a small request counts as, so that the backlog's length is bounded too."""
 _CLOSING_SECONDS = 30
+"""How long the backlog may delay shutdown."""
 _REMEMBERED_BYTES = 2**23
+"""Room for about 40,000 notices and texts that were already handled."""
 
 _log = logging.getLogger(__name__)
 
@@ -42,7 +48,7 @@ class Compressing:
         self._lock = threading.Lock()
         self._backlog = 0
         self._deadline = math.inf
-        self._seen: Store[object, bool] = Store(_REMEMBERED_BYTES)
+        self._handled: TextCache[object, bool] = TextCache(_REMEMBERED_BYTES)
 
     async def run[T](self, work: Callable[[], T]) -> T:
         """Does work that a request is waiting for."""
@@ -68,34 +74,36 @@ class Compressing:
             _log.warning(text)
             self._put(lambda: [Gap("notice", text)])
 
-    def shadow(self, trip: Trip) -> None:
-        """Records a finished trip beside what the compressor would have made of it."""
+    def shadow(self, seen: SeenRequest) -> None:
+        """Records a finished request beside what the compressor would have made of it."""
 
         def unmeasured(reason: str) -> Iterator[Record]:
-            return self.records(trip, failed(trip.request, reason) if trip.request else None, mode="shadow")
+            return self.records(seen, failed(seen.request, reason) if seen.request else None, mode="shadow")
 
         def work() -> None:
             if time.monotonic() > self._deadline:
-                self._put(partial(unmeasured, "the recorder was stopped first"), size=trip.size)
+                self._put(partial(unmeasured, "the recorder was stopped first"), size=seen.size)
                 return
-            answer = self.compress(trip.request, trip.model) if trip.request else None
-            self._put(partial(self.records, trip, answer, mode="shadow"), size=trip.size)
-            self._look_up(trip.request, answer)
+            answer = self.compress(seen.request, seen.model) if seen.request else None
+            self._put(partial(self.records, seen, answer, mode="shadow"), size=seen.size)
+            self._look_up(seen.request, answer)
 
-        if not self._later(work, trip.size):
-            self._put(partial(unmeasured, "it fell too far behind the traffic"), size=trip.size)
+        if not self._later(work, seen.size):
+            self._put(partial(unmeasured, "it fell too far behind the traffic"), size=seen.size)
 
-    def record(self, trip: Trip, answer: Compressed | None, job: Callable[[], Iterator[Record]]) -> None:
+    def record(
+        self, seen: SeenRequest, answer: Compressed | None, job: Callable[[], Iterator[Record]]
+    ) -> None:
         """Queues the records of a request that was compressed in line, and looks up its new markers."""
-        self._put(job, size=trip.size)
-        self._later(lambda: self._look_up(trip.request, answer), trip.size)
+        self._put(job, size=seen.size)
+        self._later(lambda: self._look_up(seen.request, answer), seen.size)
 
-    def records(self, trip: Trip, answer: Compressed | None, **fields: Any) -> Iterator[Record]:
-        if trip.request is None or answer is None:
-            yield trip.unreadable()
+    def records(self, seen: SeenRequest, answer: Compressed | None, **fields: Any) -> Iterator[Record]:
+        if seen.request is None or answer is None:
+            yield seen.unreadable()
             return
-        exchange = trip.exchange(original=trip.request, compressed=None, **{"reply": trip.reply()} | fields)
-        yield from trip.with_remarks(with_answer(exchange, answer, self._compressor.name))
+        exchange = seen.exchange(original=seen.request, compressed=None, **{"reply": seen.reply()} | fields)
+        yield from seen.with_notice(with_answer(exchange, answer, self._compressor.name))
 
     def close(self) -> None:
         self._deadline = time.monotonic() + _CLOSING_SECONDS
@@ -112,8 +120,7 @@ class Compressing:
             try:
                 work()
             except Exception as error:  # noqa: BLE001 - counted, and the next request goes on
-                gap = Gap("unreadable", f"the recorder failed on it ({type(error).__name__})")
-                self._put(lambda: [gap])
+                self._put(partial(list, [fault_gap(error)]))
             finally:
                 with self._lock:
                     self._backlog -= size
@@ -140,6 +147,6 @@ class Compressing:
         return self.expand(handle) if time.monotonic() < self._deadline else None
 
     def _is_new(self, key: object) -> bool:
-        known = self._seen.get(key)
-        self._seen.put(key, True, 0)
+        known = self._handled.get(key)
+        self._handled.put(key, True, 0)
         return not known

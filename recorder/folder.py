@@ -39,7 +39,7 @@ class Folder:
         self._older: tuple[Path | None, int] = (None, 0)
         """The file that was being written when the others were last measured, and their size."""
         self._newest: Path | None = None
-        """The file with the last exchange, which the cap spares."""
+        """The file with the last exchange, which is never deleted to make room."""
         self._warned = False
         self.counts = Counts()
         self.files: tuple[Path, ...] = ()
@@ -65,7 +65,7 @@ class Folder:
             self._writer.commit()
         except WriteError as error:
             self._recover(error)
-        self._settle(len(self._pending))
+        self._count_committed(len(self._pending))
         self._write_gaps()
         self._keep_under_cap()
 
@@ -86,8 +86,8 @@ class Folder:
             self.files = (*filter(os.path.exists, self.files), path)
 
     def _recover(self, error: WriteError) -> None:
-        """Try what a failed commit held once more, in a new file, which is all that a deletion needs."""
-        self._settle(len(self._pending) - error.lost)
+        """Writes a failed commit's records again, to a new file, in case the old one was deleted."""
+        self._count_committed(len(self._pending) - error.lost)
         if error.deleted:
             self.write(Gap("notice", "the file being written was deleted, and a new one was started"))
         while self._pending:
@@ -99,9 +99,9 @@ class Folder:
                     self.write(Gap("dropped", f"could not be written: {again.reason}"))
                 self._fail(again)
             else:
-                self._settle(1)
+                self._count_committed(1)
 
-    def _settle(self, committed: int) -> None:
+    def _count_committed(self, committed: int) -> None:
         if recorded := sum(isinstance(record, Exchange) for record in self._pending[:committed]):
             self.counts = self.counts._replace(recorded=self.counts.recorded + recorded)
             self._newest, self._warned = self._writer.path, False

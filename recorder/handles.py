@@ -14,9 +14,11 @@ from headroom_probes.records.storage.schema import to_bytes
 _HEX = re.compile(r"(?<![0-9a-f])[0-9a-f]{8,64}(?![0-9a-f])")
 _LINE_OF_JSON = re.compile(r"^[ \t]*+(?=[\[{])", re.MULTILINE)
 _EMBEDDED_TRIED = 100
-# Every run of about 500 lines, in a fraction of a second.
+"""Lines of a text at which JSON is tried. Each failed try can read to the text's end."""
 _RUN_BYTES_TRIED = 128 * 2**20
+"""Bytes to hash in search of a run of lines: every run in about 500 lines, in under a second."""
 _BYTES_A_TRY = 1000
+"""What one try costs beside its line, in bytes hashed."""
 
 
 def new_handles(original: str, redacted: str, compressed: str) -> dict[str, str]:
@@ -45,7 +47,7 @@ def with_handles(text: str, handles: dict[str, str]) -> str:
 def _runs(
     before: list[str], after: list[str], algorithm: Digest, wanted: set[str]
 ) -> Iterator[tuple[str, str]]:
-    """The old and new handles of runs of lines that redaction changed. Only trying each finds them."""
+    """The old and new handles of markers that stand for a run of lines, found by hashing each run."""
     changed = [at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new]
     lines = [to_bytes(line) for line in before]
     lengths, room = {len(handle) for handle in wanted}, _RUN_BYTES_TRIED

@@ -13,12 +13,12 @@ from typing import Any
 import httpx
 
 from headroom_probes.recorder.settings import parse_size, recording_folder
-from headroom_probes.recorder.sink import Sink
+from headroom_probes.recorder.sink import Sink, fault_gap
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
 from headroom_probes.records.protocols import Protocol, detect
-from headroom_probes.records.traffic.captures import Place, Trip
 from headroom_probes.records.traffic.pairing import pair
+from headroom_probes.records.traffic.seen import Place, SeenRequest
 
 type _Event = MutableMapping[str, Any]
 type _Receive = Callable[[], Awaitable[_Event]]
@@ -57,8 +57,8 @@ class _Call:
         self._sink, self._protocol, self._scope = sink, protocol, scope
         self._time = time.time()
         self._body: list[bytes] = []
-        self._client: Trip | None = None
-        self._sent: list[tuple[httpx.Request, Trip]] = []
+        self._client: SeenRequest | None = None
+        self._sent: list[tuple[httpx.Request, SeenRequest]] = []
 
     def received(self, event: _Event) -> None:
         with self._guard():
@@ -67,7 +67,7 @@ class _Call:
                 if not event.get("more_body"):
                     body, self._body = b"".join(self._body), []
                     path, headers = self._scope["path"], _headers(self._scope["headers"])
-                    self._client = Trip(self._protocol, path, headers, body, self._time, _CLIENT)
+                    self._client = SeenRequest(self._protocol, path, headers, body, self._time, _CLIENT)
 
     def answered(self, event: _Event) -> None:
         with self._guard():
@@ -83,16 +83,16 @@ class _Call:
                     body = request.content
                 except httpx.RequestNotRead:
                     body = None
-                # The client's time for all: the list has their order, and a clock can be set back.
-                trip = Trip(protocol, request.url.path, request.headers, body, self._time, _PROVIDER)
-                self._sent.append((request, trip))
+                # All get the client request's time, as a clock can be set back. The list has their order.
+                seen = SeenRequest(protocol, request.url.path, request.headers, body, self._time, _PROVIDER)
+                self._sent.append((request, seen))
 
     def replied(self, response: httpx.Response) -> None:
         with self._guard():
-            trip = next((trip for request, trip in reversed(self._sent) if request is response.request), None)
-            if trip and isinstance(response.stream, httpx.AsyncByteStream):
-                trip.answer(response.status_code, response.headers)
-                response.stream = _Tee(response.stream, trip)
+            seen = next((seen for request, seen in reversed(self._sent) if request is response.request), None)
+            if seen and isinstance(response.stream, httpx.AsyncByteStream):
+                seen.answer(response.status_code, response.headers)
+                response.stream = _Tee(response.stream, seen)
 
     def end(self) -> None:
         client, sent = self._client, self._sent
@@ -101,27 +101,27 @@ class _Call:
         if client is None:
             self._sink.put(Gap("unreadable", "a request was refused or broken off before its end"))
             return
-        trips = [client, *(trip for _, trip in sent)]
-        self._sink.put(partial(pair, trips), size=sum(trip.size for trip in trips))
+        requests = [client, *(seen for _, seen in sent)]
+        self._sink.put(partial(pair, requests), size=sum(seen.size for seen in requests))
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # noqa: BLE001 - the request goes on, and the fault is counted
-            self._sink.put(Gap("unreadable", f"the recorder failed on it ({type(error).__name__})"))
+            self._sink.put(fault_gap(error))
 
 
 _current: ContextVar[_Call | None] = ContextVar("probes_call", default=None)
 
 
 class _Tee(httpx.AsyncByteStream):
-    def __init__(self, stream: httpx.AsyncByteStream, trip: Trip) -> None:
-        self._stream, self._trip = stream, trip
+    def __init__(self, stream: httpx.AsyncByteStream, seen: SeenRequest) -> None:
+        self._stream, self._seen = stream, seen
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for chunk in self._stream:
-            yield self._trip.receive(chunk)
+            yield self._seen.receive(chunk)
 
     async def aclose(self) -> None:
         await self._stream.aclose()
@@ -167,7 +167,7 @@ class _Middleware:
         await send(event)
 
     def _watch_clients(self) -> None:
-        """Headroom makes its clients after it installs the hook, and they are not in its contract."""
+        """Headroom makes its clients after it installs the hook, and they are not a public API."""
         proxy = getattr(self._state, "proxy", None)
         found = [getattr(proxy, name, None) for name in _HTTP_CLIENTS]
         clients = [client for client in found if isinstance(client, httpx.AsyncClient)]

@@ -20,30 +20,33 @@ from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Followup, Record, ToolCall
 from headroom_probes.records.protocols import dump_body
 from headroom_probes.records.protocols.bodies import mapping, parse
-from headroom_probes.records.traffic.captures import Trip
+from headroom_probes.records.traffic.seen import SeenRequest
 
 RETRIEVAL_ROUNDS = 4
+"""Each round is billed. A model that still retrieves after these gets the original request."""
 
 _CONNECT_SECONDS = 30
+"""Generous for a connection, but an unreachable provider must not hold the client for good."""
 _REFUSALS = (400, 422)
-_OF_ONE_HOP = ("connection", "content-length", "expect", "keep-alive", "te", "transfer-encoding")
+"""The statuses with which providers reject a request's body."""
+_HOP_BY_HOP_HEADERS = ("connection", "content-length", "expect", "keep-alive", "te", "transfer-encoding")
 _NOT_FOUND = "Error: nothing is stored under that handle."
 _NOT_RUN = "This call was not run, since it came beside a retrieval. Make it again if it is still needed."
 
 
 def is_signed(request: http.Request) -> bool:
-    """Whether AWS's signature covers the body."""
+    """Whether the request has an AWS signature, which a changed body would break."""
     return str(request.headers.get("authorization", "")).startswith("AWS4-")
 
 
 class Upstream:
-    """Makes the requests that the client never sees, by the way that mitmproxy sent the first."""
+    """Sends follow-up requests to the provider, with the proxy and TLS settings that mitmproxy uses."""
 
     def __init__(self) -> None:
         self._clients: dict[str | None, httpx.AsyncClient] = {}
 
     async def send(self, flow: http.HTTPFlow, data: bytes, encoding: str = "") -> http.Response | None:
-        left_out = (*_OF_ONE_HOP, "content-encoding")
+        left_out = (*_HOP_BY_HOP_HEADERS, "content-encoding")
         headers = [
             field for field in flow.request.headers.fields if field[0].decode().lower() not in left_out
         ]
@@ -59,7 +62,9 @@ class Upstream:
         response = http.Response.make(reply.status_code)
         response.http_version = flow.request.http_version
         fields = [(name.lower(), value) for name, value in reply.headers.raw]
-        response.headers = http.Headers(field for field in fields if field[0].decode() not in _OF_ONE_HOP)
+        response.headers = http.Headers(
+            field for field in fields if field[0].decode() not in _HOP_BY_HOP_HEADERS
+        )
         response.headers["content-length"] = str(len(content))
         response.raw_content = content
         return response
@@ -85,14 +90,14 @@ class Upstream:
 
 
 class InLine:
-    def __init__(self, trip: Trip, compressing: Compressing, upstream: Upstream) -> None:
-        self.sent = trip
+    def __init__(self, seen: SeenRequest, compressing: Compressing, upstream: Upstream) -> None:
+        self.sent = seen
         """The request that the provider got."""
-        self._trip, self._compressing, self._upstream = trip, compressing, upstream
+        self._from_client, self._compressing, self._upstream = seen, compressing, upstream
         self._original = b"", ""
         self._answer: Compressed | None = None
-        self._own_tools: set[str] = set()
-        self._followups: list[Trip] = []
+        self._added_tools: set[str] = set()
+        self._followups: list[SeenRequest] = []
 
     async def compress(self, request: http.Request) -> None:
         self._original = request.raw_content or b"", request.headers.get("content-encoding", "")
@@ -102,8 +107,8 @@ class InLine:
 
     def must_hold(self, status: int) -> bool:
         """Whether the reply has to be seen whole before the client may have it."""
-        return self.sent is not self._trip and (
-            status in _REFUSALS or (status == 200 and bool(self._own_tools))
+        return self.sent is not self._from_client and (
+            status in _REFUSALS or (status == 200 and bool(self._added_tools))
         )
 
     async def follow_up(self, flow: http.HTTPFlow, response: http.Response) -> None:
@@ -118,13 +123,13 @@ class InLine:
             answer = await self._upstream.send(flow, data) if data and rounds_left else None
             if answer is None:
                 break
-            last = _finished(self._like(data), answer)
+            last = _finished(self._with_body(data), answer)
             self._followups.append(last)
             flow.response = answer
         await self._send_original(flow)
 
     def record(self) -> None:
-        self._compressing.record(self._trip, self._answer, self._records)
+        self._compressing.record(self._from_client, self._answer, self._records)
 
     async def _send_original(self, flow: http.HTTPFlow) -> None:
         answer = await self._upstream.send(flow, *self._original)
@@ -133,41 +138,41 @@ class InLine:
                 flow.response = http.Response.make(502, "The provider could not be reached.")
             return
         flow.response = answer
-        _finished(self._trip, answer)
+        _finished(self._from_client, answer)
         if self.sent.succeeded:
-            self._followups.append(self._trip)
+            self._followups.append(self._from_client)
             self._compressing.notice("a retrieval led to no answer, so the original request was sent")
             return
-        self.sent = self._trip
-        if self._trip.succeeded:
+        self.sent = self._from_client
+        if self._from_client.succeeded:
             self._compressing.notice("the provider refused a compressed request, so the original was sent")
 
     def _compressed_body(self) -> bytes | None:
-        trip = self._trip
-        if trip.request is None:
+        seen = self._from_client
+        if seen.request is None:
             return None
-        answer = self._compressing.compress(trip.request, trip.model)
-        if answer.request == trip.request:
+        answer = self._compressing.compress(seen.request, seen.model)
+        if answer.request == seen.request:
             self._answer = answer
             return None
         try:
-            data = dump_body(trip.protocol.write_request(trip.body(), answer.request))
-            sent = self._like(data)
+            data = dump_body(seen.protocol.write_request(seen.body(), answer.request))
+            sent = self._with_body(data)
             if sent.request is None:
                 raise ValueError(sent.problem)
         except ValueError as error:
-            self._answer = failed(trip.request, f"its answer makes no valid request: {error}")
+            self._answer = failed(seen.request, f"its answer makes no valid request: {error}")
             return None
         # What is recorded is what went out: only results and tools can be written back.
         self._answer, self.sent = msgspec.structs.replace(answer, request=sent.request), sent
-        before, after = ({tool.name for tool in side.tools or ()} for side in (trip.request, sent.request))
-        self._own_tools = after - before
+        before, after = ({tool.name for tool in each.tools or ()} for each in (seen.request, sent.request))
+        self._added_tools = after - before
         return data
 
-    def _after_retrievals(self, last: Trip) -> bytes | None:
+    def _after_retrievals(self, last: SeenRequest) -> bytes | None:
         """The next request's body: None if the reply asks for no retrieval, and empty if none can be made."""
         reply = last.reply()
-        if not reply or not any(call.name in self._own_tools for call in reply.calls):
+        if not reply or not any(call.name in self._added_tools for call in reply.calls):
             return None
         try:
             return dump_body(last.protocol.answered(last.body(), last.whole_reply(), self._result))
@@ -175,22 +180,24 @@ class InLine:
             return b""
 
     def _result(self, name: str, arguments: str) -> str:
-        if name not in self._own_tools:
+        if name not in self._added_tools:
             return _NOT_RUN
         handle = MarkerSet.builtin().retrieval(ToolCall("", name, arguments)) or _first_text(arguments)
         lookup = self._compressing.expand(handle)
         return lookup.text if lookup and lookup.text else _NOT_FOUND
 
-    def _like(self, data: bytes) -> Trip:
-        return Trip(self._trip.protocol, self._trip.path, {}, data, time.time(), self._trip.place)
+    def _with_body(self, data: bytes) -> SeenRequest:
+        return SeenRequest(
+            self._from_client.protocol, self._from_client.path, {}, data, time.time(), self._from_client.place
+        )
 
     def _records(self) -> Iterator[Record]:
-        trip, answer = self._trip, self._answer
-        if trip.request and not answer:
-            answer = failed(trip.request, "it had not answered when the request ended")
-        refused = self.sent is trip and answer is not None and answer.request != trip.request
+        seen, answer = self._from_client, self._answer
+        if seen.request and not answer:
+            answer = failed(seen.request, "it had not answered when the request ended")
+        refused = self.sent is seen and answer is not None and answer.request != seen.request
         return self._compressing.records(
-            trip,
+            seen,
             answer,
             mode="shadow" if refused else "live",
             reply=self.sent.reply(),
@@ -198,10 +205,10 @@ class InLine:
         )
 
 
-def _finished(trip: Trip, response: http.Response) -> Trip:
-    trip.answer(response.status_code, response.headers)
-    trip.receive(response.raw_content or b"")
-    return trip
+def _finished(seen: SeenRequest, response: http.Response) -> SeenRequest:
+    seen.answer(response.status_code, response.headers)
+    seen.receive(response.raw_content or b"")
+    return seen
 
 
 def _first_text(arguments: str) -> str:

@@ -25,6 +25,7 @@ HOST = "127.0.0.1"
 
 _MITMDUMP = "from mitmproxy.tools.main import mitmdump; mitmdump()"
 _STOP_SECONDS = 120
+"""Time for the recorder to finish its backlog and close its file, before it is killed."""
 _SETTINGS = {
     # mitmdump would print each URL, and a query can hold a key.
     "flow_detail": 0,
@@ -36,7 +37,7 @@ _SETTINGS = {
 }
 
 
-class Running:
+class RecorderProcess:
     """A recorder that is running, or has run."""
 
     def __init__(self, process: "subprocess.Popen[bytes]", urls: list[str]) -> None:
@@ -47,7 +48,7 @@ class Running:
         self.files: list[Path] = []
         self.warnings: deque[str] = deque(maxlen=100)
         self._errors: list[str] = []
-        self._settled = threading.Event()
+        self._started_or_ended = threading.Event()
         self._ready = False
         self._reader = threading.Thread(target=self._read, args=(process.stdout,), daemon=True)
         self._reader.start()
@@ -62,12 +63,12 @@ class Running:
                 case {"counts": [recorded, skipped], "files": names}:
                     self.files = list(map(Path, names))
                     self.recorded, self.skipped, self._ready = recorded, skipped, True
-                    self._settled.set()
+                    self._started_or_ended.set()
                 case {"error": str(message)} if not self._ready:
                     self._errors.append(message)
                 case {"error": str(message)} | {"warning": str(message)}:
                     self.warnings.append(message)
-        self._settled.set()
+        self._started_or_ended.set()
 
 
 @contextlib.contextmanager
@@ -77,7 +78,7 @@ def launch(
     *,
     ports: Sequence[int] = (),
     options: Mapping[str, object] | None = None,
-) -> Iterator[Running]:
+) -> Iterator[RecorderProcess]:
     """One reverse listener for each target URL, on `ports` or else on free ones.
 
     The first target is the compressing proxy and the others are providers. With one target, or with the
@@ -92,13 +93,16 @@ def launch(
                 f"{origin} is the recorder's own address, so requests would go round in a loop."
             )
     command = [sys.executable, "-P", "-c", _MITMDUMP]
-    for script in (files("headroom_probes.addons") / "record.py", Path(__file__).with_name("tether.py")):
+    for script in (
+        files("headroom_probes.addons") / "record.py",
+        Path(__file__).with_name("launcher_link.py"),
+    ):
         command += ["-s", str(script)]
     for (origin, _), port in zip(addresses, ports, strict=True):
         command += ["--mode", f"reverse:{origin}@{HOST}:{port}"]
-    # A folder of its own, since the user's config.yaml could save flows, keys and all.
-    with tempfile.TemporaryDirectory() as own, Path(own, "stderr").open("w+b") as stderr:
-        settings = {**_SETTINGS, "confdir": own, "probes_dir": os.fspath(folder)}
+    # An empty configuration folder, since the user's config.yaml could save flows, keys and all.
+    with tempfile.TemporaryDirectory() as confdir, Path(confdir, "stderr").open("w+b") as stderr:
+        settings = {**_SETTINGS, "confdir": confdir, "probes_dir": os.fspath(folder)}
         if trusted := os.environ.get("SSL_CERT_FILE"):
             settings["ssl_verify_upstream_trusted_ca"] = trusted
         for name, value in {**settings, **(options or {})}.items():
@@ -109,9 +113,9 @@ def launch(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
         ) as process:
             urls = [f"http://{HOST}:{port}{path}" for (_, path), port in zip(addresses, ports, strict=True)]
-            running = Running(process, urls)
+            running = RecorderProcess(process, urls)
             try:
-                running._settled.wait()
+                running._started_or_ended.wait()
                 if not running._ready:
                     stderr.seek(0)
                     said = running._errors or stderr.read().decode(errors="replace").splitlines()[-1:]

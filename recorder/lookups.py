@@ -12,14 +12,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from headroom_probes.compressors.store import Recent, fingerprint
+from headroom_probes.compressors.caches import Recent, fingerprint
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.markers.definitions import MarkerSet, is_digest
 from headroom_probes.records.model import Exchange, Gap, Lookup
 
 _TIMEOUT = 5.0
+"""Seconds for one lookup, and for those left at shutdown. The store is normally on this machine."""
 _WAITING = 10_000
+"""Lookups that may queue behind a slow store. Further markers stay unverified."""
 _REMEMBERED = 50_000
+"""Handles and texts that are not looked at twice. It bounds memory in a long run."""
 _DATABASE_NAME = "ccr_store.db"
 # Headroom refuses an expired entry, though the row stays until its next purge.
 _ENTRY = "SELECT entry_json FROM ccr_entries WHERE hash = ? AND created_at + ttl >= ?"
@@ -118,7 +121,7 @@ class Lookups:
     def __init__(self, store: Store, answer: Callable[[Lookup | Gap], None]) -> None:
         self._store = store
         self._answer = answer
-        # Another compressor's marker is not in Headroom's store, and is no worse for that.
+        # Another compressor's marker is not in Headroom's store, so a miss there would prove nothing.
         self._markers = MarkerSet(s for s in MarkerSet.builtin().styles if "headroom_retrieve" in s.tools)
         self._asked: Recent[str, bool] = Recent(_REMEMBERED)
         self._searched: Recent[bytes, list[str]] = Recent(_REMEMBERED)

@@ -8,18 +8,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from headroom_probes.compressors.store import Recent, fingerprint
+from headroom_probes.compressors.caches import Recent, fingerprint
 from headroom_probes.recorder.handles import new_handles, with_handles
-from headroom_probes.recorder.standins import Known, stand_in
+from headroom_probes.recorder.standins import KnownSecrets, stand_in
 from headroom_probes.records.model import Exchange, Followup, Lookup, Record, Reply, Request, ToolCall
 from headroom_probes.records.text.secrets import find_secrets, mask_secrets
 from headroom_probes.records.text.spans import Span
 
 # An agent resends its history every turn, so what was worked out for a text is remembered.
+# These bound that memory.
 _TEXTS = 50_000
 _TEXT_BYTES = 32 * 2**20
 _SECRETS = 200_000
 _ENTRY_BYTES = 500
+# A secret shorter than this may be ordinary text elsewhere, the more so if it is all letters.
+_SHORT, _SHORT_WORD = 8, 12
 _PREFIX = re.compile(r"(?:[a-z][a-z\d_-]{0,12}[_-]|AKIA|ASIA|AIza|eyJ)?")
 
 type _Change = Callable[[str, str], str]
@@ -32,7 +35,7 @@ class _Secrets(NamedTuple):
     version: int
     session: str
     values: frozenset[str]
-    known: Known
+    known: KnownSecrets
     handles: dict[str, str]
 
 
@@ -42,7 +45,7 @@ class Redactor:
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
         self._versions = itertools.count(1)
-        self._nothing = _Secrets(0, "", frozenset(), Known(()), {})
+        self._nothing = _Secrets(0, "", frozenset(), KnownSecrets(()), {})
         self._conversations: Recent[str, _Secrets] = Recent(_SECRETS)
         self._spans: Recent[bytes, list[Span]] = Recent(_TEXTS)
         self._texts: Recent[tuple[object, ...], tuple[str | None]] = Recent(_TEXT_BYTES)
@@ -69,13 +72,15 @@ class Redactor:
         for text, call_id in _texts(first, exchange.reply):
             found = {text[start:end] for start, end in self._find(text)}
             # A password such as "admin" or "test" is a common word anywhere but in its own result.
-            if common := {value for value in found if len(value) < (12 if value.isalpha() else 8)}:
+            if common := {
+                value for value in found if len(value) < (_SHORT_WORD if value.isalpha() else _SHORT)
+            }:
                 short[call_id] = short.get(call_id, frozenset()) | common
             values |= found - common
         short.pop("", None)
         if not values <= seen.values:
             every = seen.values | values
-            seen = seen._replace(version=next(self._versions), values=every, known=Known(every))
+            seen = seen._replace(version=next(self._versions), values=every, known=KnownSecrets(every))
         if changed := dict(self._changed_handles(exchange, seen, short)):
             seen = seen._replace(version=next(self._versions), handles=seen.handles | changed)
 
@@ -110,15 +115,15 @@ class Redactor:
                 originals.setdefault(message.call_id, []).append(message.text)
         for message in exchange.compressed.messages:
             candidates = originals.get(message.call_id, [])
-            own = short.get(message.call_id, frozenset())
+            in_result = short.get(message.call_id, frozenset())
             for original in () if message.text in candidates else candidates:
-                redacted = self._replaced(original, seen, own)
+                redacted = self._replaced(original, seen, in_result)
                 key = (fingerprint(redacted), fingerprint(message.text))
                 if (handles := self._handles.get(key)) is None:
                     handles = new_handles(original, redacted, message.text)
                     self._handles.put(key, handles, 1 + len(handles))
                 for old, new in handles.items():
-                    self._sources.put(old, (name, own))
+                    self._sources.put(old, (name, in_result))
                     if new != old and new != seen.handles.get(old):
                         yield old, new
 
@@ -135,7 +140,7 @@ class Redactor:
 
     def _replaced(self, text: str, seen: _Secrets, short: frozenset[str]) -> str:
         def work() -> str:
-            return self._substitute(text, [*seen.known.find(text), *Known(short).find(text)])
+            return self._substitute(text, [*seen.known.find(text), *KnownSecrets(short).find(text)])
 
         return self._once((short, seen.version), text, work)
 
@@ -151,7 +156,7 @@ class Redactor:
         starts = {end: start for (start, end), _ in sorted(places, reverse=True)}
         for start, end in self._find(text):
             known = starts.get(start + len(text[start:end].rstrip(".…")))
-            # A key that was cut short is found by its name, and then with its issuer's prefix.
+            # A known key that was cut short may be found again with a prefix such as sk-. Keep one match.
             if known is None or not _PREFIX.fullmatch(text, start, max(start, known)):
                 places.append(((start, end), text[start:end]))
         parts, done = [], 0

@@ -15,13 +15,21 @@ from headroom_probes.records.model import Exchange, Gap, Lookup, Record
 
 type Item = Record | Callable[[], Iterable[Record]]
 
+# Past either bound, items are dropped and counted, so that a slow disk cannot exhaust memory.
 QUEUE_ITEMS = 10_000
 QUEUE_BYTES = 256 * 2**20
 
-# Waiting a little puts a burst in one frame, and leaves most of the promised half second for slow items.
 _COMMIT_AFTER = 0.1
+"""Seconds. A burst shares one frame, and a record is still on disk within the promised half second."""
 _SLOW_BYTES = 2**20
+"""An item this large is slow to parse, so what is waiting is committed first."""
 _RETRY_AFTER = 1.0
+"""Seconds between attempts to write to a failing disk."""
+
+
+def fault_gap(error: Exception) -> Gap:
+    """Counts a request that the recorder raised on. The error's message is left out: it may quote a key."""
+    return Gap("unreadable", f"the recorder failed on it ({type(error).__name__})")
 
 
 class _Queued(NamedTuple):
@@ -92,7 +100,7 @@ class Sink:
         self._thread.join()
 
     def _put_answer(self, answer: Lookup | Gap) -> None:
-        # Lookups are bounded where they are asked, and still arrive while the sink closes.
+        # Not `put`: `Lookups` has its own bound, and its answers must still get in while the sink closes.
         with self._changed:
             self._queue.append(_Queued(answer, 0))
             self._changed.notify()
@@ -139,6 +147,5 @@ class Sink:
                 self._folder.write(self._redactor.redact(record) if self._redactor else record)
                 if self._lookups and isinstance(record, Exchange):
                     self._lookups.ask(record)
-        except Exception as error:  # noqa: BLE001
-            # Only the type is kept: the message may quote a body, and so a secret.
-            self._folder.write(Gap("unreadable", f"the recorder failed on it ({type(error).__name__})"))
+        except Exception as error:  # noqa: BLE001 - counted, and the next item goes on
+            self._folder.write(fault_gap(error))

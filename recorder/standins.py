@@ -1,4 +1,4 @@
-"""Stand-ins for secrets: of the same shape, so that a fact which holds one is still the same kind of fact."""
+"""A stand-in replaces a secret and keeps its shape, so a redacted hash or URL is still a hash or URL."""
 
 import hashlib
 import json
@@ -16,13 +16,15 @@ _CLASSES = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 _OPENING_CLASSES = ("0", "123456789", *_HEX_CLASSES[1:])
 
 _ANCHOR = 4
-# So much of a secret gives it away where the rest was cut off. Before dots, less does.
-_TELLING = 12
+"""Secrets are indexed by this many of their first and last characters. Shorter ones match by chance."""
+_IDENTIFYING = 12
+"""This many characters of a secret identify it. Before "...", half as many do."""
 _FEW_ANCHORS = 100
+"""Up to this many, a search for each anchor is faster than one pass over every position."""
 
 
 def stand_in(secret: str, key: bytes) -> str:
-    """Other letters and digits, between the same punctuation.
+    """The secret with its letters and digits replaced, and its punctuation kept.
 
     Each depends on the key and on those before it, so different secrets have different stand-ins, and a
     secret that was cut short has the start of the whole one's.
@@ -47,7 +49,7 @@ def stand_in(secret: str, key: bytes) -> str:
     return "".join(parts)
 
 
-class Known:
+class KnownSecrets:
     """Finds secrets again where nothing marks them: in a table's cell, in a call, or cut at either end."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
@@ -56,7 +58,7 @@ class Known:
         for secret in secrets:
             for form in _forms(secret):
                 self._by_head[form[:_ANCHOR]].add(form)
-                if len(form) > _TELLING and "\\" not in form and "%" not in form:
+                if len(form) > _IDENTIFYING and "\\" not in form and "%" not in form:
                     self._by_tail[form[-_ANCHOR:]].add(form)
 
     def find(self, text: str) -> Iterator[tuple[Span, str]]:
@@ -64,13 +66,13 @@ class Known:
         for start, head in _places(text, self._by_head):
             for secret in self._by_head[head]:
                 end = start + _common(secret, text[start : start + len(secret)])
-                if _tells(text, start, end, is_whole=end - start == len(secret)):
+                if _is_secret(text, start, end, is_whole=end - start == len(secret)):
                     yield (start, end), text[start:end]
         for at, tail in _places(text, self._by_tail):
             end = at + _ANCHOR
             for secret in self._by_tail[tail]:
                 length = _common(secret[::-1], text[max(0, end - len(secret)) : end][::-1])
-                if _TELLING <= length < len(secret):
+                if _IDENTIFYING <= length < len(secret):
                     yield (end - length, end), secret
 
 
@@ -105,12 +107,13 @@ def _common(first: str, second: str) -> int:
     return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
-def _tells(text: str, start: int, end: int, *, is_whole: bool) -> bool:
-    if is_whole and end - start >= _TELLING:
+def _is_secret(text: str, start: int, end: int, *, is_whole: bool) -> bool:
+    """Whether a match is the secret or a cut-off part of it, and not a coincidence."""
+    if is_whole and end - start >= _IDENTIFYING:
         return True
     if text[end : end + 1].isalnum():
         return False
     before = text[max(0, start - 2) : start]
     starts_word = not before[-1:].isalnum() or (before.startswith("\\") and len(before) == 2)
-    is_cut = text.startswith(("...", "…"), end) and end - start >= _TELLING // 2
-    return end - start >= _TELLING or (starts_word and (is_whole or is_cut))
+    is_cut = text.startswith(("...", "…"), end) and end - start >= _IDENTIFYING // 2
+    return end - start >= _IDENTIFYING or (starts_word and (is_whole or is_cut))

@@ -28,6 +28,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _BLOCK = 2**20
+"""Bytes read at a time: few system calls, and little memory."""
 
 
 class UnreadableFile(ProbesError):

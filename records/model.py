@@ -114,7 +114,7 @@ class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     failures: dict[str, str] = {}
     """By tool-call id, why the compressor gave no answer for a result. Those are unmeasured."""
     tokens_before: int | None = None
-    """This and `tokens_after` are the compressor's own claim."""
+    """This and `tokens_after` are what the compressor reported, unchecked."""
     tokens_after: int | None = None
     note: str = ""
     """Why a side is missing, where that is known."""

@@ -28,6 +28,7 @@ from headroom_probes.recorder.launch import HOST, free_ports, launch
 MOST_ADDED_MS = 5
 MOST_GROWTH_MB = 10
 BLOCK = 25
+"""Requests sent one way before the other way gets its turn."""
 REPLY = json.dumps({"choices": [{"message": {"role": "assistant", "content": "Done."}}]}).encode()
 
 

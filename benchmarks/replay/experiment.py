@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +34,7 @@ class Experiment:
         """The recordings that were written, in order."""
         self.remarks: list[Gap] = []
         """Those of the last analysis."""
-        self._config, self._on_record = config, on_record
-        self._count_tokens = token_counter(options.get("tokenizer"))
-        self.analyze = partial(analyze, config=config, **options)
+        self._config, self._on_record, self._options = config, on_record, options
 
     def run(self, compressor: Compressor, sources: list[Source], folder: Path) -> Analysis:
         """Writes one compressor's recording to `folder`, and analyzes it."""
@@ -57,7 +54,7 @@ class Experiment:
             reports[compressor.name] = self.run(compressor, sources, self._folder(root, compressor)).report
             # A transcript grows while its agent runs, and each compressor must get the same turns.
             sources = find_sources(self.folders[0])
-        fit = tradeoff.TruncateFit(read(self.folders[0]), self._count_tokens)
+        fit = tradeoff.TruncateFit(read(self.folders[0]), token_counter(self._options.get("tokenizer")))
         rows = []
         for name, report in list(reports.items()):
             rows.append(tradeoff.CompressorRow(name, report))
@@ -67,6 +64,9 @@ class Experiment:
                     reports[baseline.name] = self.run(baseline, sources, self._folder(root, baseline)).report
                 rows.append(tradeoff.CompressorRow(baseline.name, reports[baseline.name], is_baseline=True))
         return rows
+
+    def analyze(self, folder: Path) -> Analysis:
+        return analyze(folder, config=self._config, **self._options)
 
     def _folder(self, root: Path, compressor: Compressor) -> Path:
         name = re.sub(r"[^a-z0-9.]+", "-", mask_secrets(compressor.name).lower())

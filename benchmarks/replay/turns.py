@@ -21,7 +21,7 @@ from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
 from headroom_probes.records.storage.writer import WriteError, Writer
 
-PATIENCE = 3
+MOST_TIMEOUTS = 3
 """After this many timeouts in a row, the rest of a conversation is left unmeasured."""
 
 
@@ -32,9 +32,9 @@ def replay(
 
     The compressor gets one request at a time, as it was sent, so it never sees the future.
     """
-    run = _Run(compressor, markers or MarkerSet.builtin())
+    run = _Replayer(compressor, markers or MarkerSet.builtin())
     for record in without_repeats(records, originals_only=True):
-        # The source's lookups, and its notices about no file, are about another compressor.
+        # Lookups, and notices that name no file, describe the source's compressor, so they are left out.
         if isinstance(record, Gap) and (record.kind != "notice" or record.where):
             yield record
         elif isinstance(record, Exchange):
@@ -60,7 +60,7 @@ def write_recording(records: Iterable[Record], folder: str | os.PathLike[str]) -
 
 
 def _saw_original(source: Exchange) -> bool:
-    """What an agent did with another compressor's output says nothing of what it needed from the original."""
+    """Whether the reply was to the original. A reply to compressed text cannot show which facts it needed."""
     if source.mode != "live":
         return True
     return bool(
@@ -68,7 +68,7 @@ def _saw_original(source: Exchange) -> bool:
     )
 
 
-class _Run:
+class _Replayer:
     def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
         self.without_original = 0
         self._compressor = compressor
@@ -99,15 +99,15 @@ class _Run:
             reply=source.reply if _saw_original(source) else None,
         )
         yield with_answer(exchange, answer, self._compressor.name)
-        # Asked now: a store forgets, and the agent would have asked at this turn too.
+        # Looked up now, as the agent would have: a store may have forgotten them by the end.
         yield from self._lookups(source.original, answer.request, source.time)
 
     def _compress(self, request: Request, source: Exchange) -> Compressed:
         conversation = source.conversation
         if not has_anything_to_compress(request):
             return Compressed(request)
-        if self._timeouts[conversation] >= PATIENCE:
-            return failed(request, f"not tried, after {PATIENCE} timeouts in a row in this conversation")
+        if self._timeouts[conversation] >= MOST_TIMEOUTS:
+            return failed(request, f"not tried, after {MOST_TIMEOUTS} timeouts in a row in this conversation")
         answer = compress_safely(self._compressor, request, model=source.model)
         if answer.timed_out:
             self._timeouts[conversation] += 1

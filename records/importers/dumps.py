@@ -17,14 +17,15 @@ from headroom_probes.records.protocols import detect
 from headroom_probes.records.protocols.bodies import Object, as_object, count, mapping, objects, parse, string
 from headroom_probes.records.protocols.openai_responses import OpenAIResponses
 from headroom_probes.records.storage.schema import to_bytes
-from headroom_probes.records.traffic.captures import Place, Socket, Trip
 from headroom_probes.records.traffic.pairing import pair
+from headroom_probes.records.traffic.seen import Place, SeenRequest, SocketSplitter
 
 # A flow is a netstring that holds a dictionary, so it opens with two lengths and a key.
 _FLOWS = re.compile(rb"\d{2,12}:\d{1,2}:[a-z_]+[;,]")
 _LENGTH = re.compile(rb"(\d{1,12}):")
 _HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{.*?"(?:entries|creator)"\s*:', re.DOTALL)
 _SNIFFED_BYTES = 2**16
+"""Enough to reach "entries" in a HAR file that lists its pages first."""
 _NOT_SENT_ON = "the compressor answered by itself, or its own request is not in the dump"
 
 
@@ -65,17 +66,17 @@ def _records(flows: Iterable[_Flow | Gap], location: Location) -> Iterator[Recor
     destinations: dict[float, str] = {}
     compressors: set[str] = set()
 
-    def trips() -> Iterator[Trip]:
+    def seen_requests() -> Iterator[SeenRequest]:
         for flow in flows:
             if isinstance(flow, Gap):
                 gaps.append(flow)
                 continue
-            for trip in _trips(flow):
-                destinations[trip.time] = flow.destination
-                yield trip
+            for seen in _requests_in(flow):
+                destinations[seen.time] = flow.destination
+                yield seen
 
     number = 0
-    for number, record in enumerate(pair(trips()), 1):
+    for number, record in enumerate(pair(seen_requests()), 1):
         if isinstance(record, Exchange):
             # Not random, so that a dump gives the same report each time that it is read.
             id = hashlib.sha256(f"{record.time}:{number}".encode()).hexdigest()[:16]
@@ -93,10 +94,10 @@ def _records(flows: Iterable[_Flow | Gap], location: Location) -> Iterator[Recor
         yield Gap("notice", "the dump holds no request to a model", 1, str(location))
 
 
-def _trips(flow: _Flow) -> Iterator[Trip]:
+def _requests_in(flow: _Flow) -> Iterator[SeenRequest]:
     protocol = detect(flow.path)
     if flow.frames and isinstance(protocol, OpenAIResponses):
-        socket = Socket(flow.path, flow.headers, Place("either", flow.destination))
+        socket = SocketSplitter(flow.path, flow.headers, Place("either", flow.destination))
         for frame in flow.frames:
             if not frame.from_client:
                 socket.received(frame.data, frame.time)
@@ -106,12 +107,12 @@ def _trips(flow: _Flow) -> Iterator[Trip]:
             turn.end = flow.frames[-1].time
     elif protocol and flow.method == "POST":
         place = Place("either", flow.destination, flow.headers.get("x-request-id", ""))
-        trip = Trip(protocol, flow.path, flow.headers, flow.body, flow.start, place)
+        seen = SeenRequest(protocol, flow.path, flow.headers, flow.body, flow.start, place)
         if flow.status:
-            trip.answer(flow.status, flow.reply_headers)
-            trip.receive(flow.reply)
-        trip.end = flow.end
-        yield trip
+            seen.answer(flow.status, flow.reply_headers)
+            seen.receive(flow.reply)
+        seen.end = flow.end
+        yield seen
 
 
 def _mitmproxy_flows(location: Location) -> Iterator[_Flow | Gap]:

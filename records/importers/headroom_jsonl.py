@@ -11,8 +11,9 @@ from headroom_probes.records.files import parse_json
 from headroom_probes.records.model import Exchange, Gap, Message, Record, Request
 from headroom_probes.records.protocols import read_message
 
-_SIDES = ("original_messages", "compressed_messages")
+_MESSAGE_KEYS = ("original_messages", "compressed_messages")
 _MEMO_BYTES = 32 * 2**20
+"""Bounds the cache of parsed messages, at the size of many whole conversations."""
 _FIRST_EVENT = re.compile(rb'\s*(?:\[\s*)?\{[^{}]*"(?:original|compressed)_messages"\s*:')
 _NOT_LINES = re.compile(rb"\s*(?:\[|\{\r?\n|[^\n\r]*\r\{)")
 
@@ -34,13 +35,13 @@ _LINES = msgspec.json.Decoder(_Line)
 
 
 def is_event(line: bytes) -> bool:
-    if not any(side.encode() in line for side in _SIDES):
+    if not any(key.encode() in line for key in _MESSAGE_KEYS):
         return False
     try:
         value = parse_json(line)
     except ValueError:
         return False
-    return isinstance(value, dict) and any(side in value for side in _SIDES)
+    return isinstance(value, dict) and any(key in value for key in _MESSAGE_KEYS)
 
 
 def is_reshaped(opening: bytes) -> bool:
@@ -70,11 +71,11 @@ def _decode(line: bytes) -> _Line:
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
     fields = {name: value.get(name) for name in _Line.__struct_fields__}
-    for side in _SIDES:
-        if isinstance(fields[side], list):
-            fields[side] = [msgspec.Raw(json.dumps(message)) for message in value[side]]
-        elif fields[side] is not None:
-            raise ValueError(f"{side} is not a list")
+    for key in _MESSAGE_KEYS:
+        if isinstance(fields[key], list):
+            fields[key] = [msgspec.Raw(json.dumps(message)) for message in value[key]]
+        elif fields[key] is not None:
+            raise ValueError(f"{key} is not a list")
     return _Line(**fields)
 
 
@@ -92,10 +93,10 @@ class _Messages(dict[bytes, tuple[Message, ...]]):
         messages = self[raw] = read_message(json.loads(raw))
         return messages
 
-    def request(self, side: list[msgspec.Raw] | None) -> Request | None:
-        if side is None:
+    def request(self, wire: list[msgspec.Raw] | None) -> Request | None:
+        if wire is None:
             return None
-        groups = [self[bytes(raw)] for raw in side]
+        groups = [self[bytes(raw)] for raw in wire]
         messages = tuple([message for group in groups for message in group])
         if len(messages) == len(groups) and all(groups):
             return Request(messages)

@@ -8,22 +8,22 @@ from headroom_probes.records.model import Exchange, Record
 
 
 def without_repeats(records: Iterable[Record], *, originals_only: bool = False) -> Iterator[Record]:
-    """Each exchange once. A fork goes on under the name of the session that it shares its start with.
+    """Each exchange once. A forked session's later turns take the name of the session that it forked from.
 
-    With `originals_only`, what a compressor made of a request does not tell it apart.
+    With `originals_only`, exchanges that differ only in their compressed side count as repeats.
     """
     first_in: dict[int, str] = {}
     forks: dict[str, str] = {}
     for record in records:
         if isinstance(record, Exchange):
-            own = record.conversation
+            session = record.conversation
             sent = None if originals_only and record.original else (record.compressed, record.compressor)
             # With no time, only the conversation tells two runs of one task apart.
-            key = hash((record.id, record.time or own, record.original, record.reply, sent))
+            key = hash((record.id, record.time or session, record.original, record.reply, sent))
             if key in first_in:
-                forks.setdefault(own, first_in[key])
+                forks.setdefault(session, first_in[key])
                 continue
-            first_in[key] = forks.get(own, own)
-            if first_in[key] != own:
+            first_in[key] = forks.get(session, session)
+            if first_in[key] != session:
                 record = msgspec.structs.replace(record, session=first_in[key])
         yield record

@@ -31,7 +31,9 @@ FORMATS = "record files, Headroom JSONL, mitmproxy dumps, HAR and agent transcri
 
 _HEADROOM_PREFIX = "compression-events-"
 _SNIFFED_BYTES = 4096
+"""Enough for any archive's signature, and for a record file's marker behind a damaged start."""
 _SNIFFED_LINES = 20
+"""A recording is still recognised if its first few lines are damaged."""
 _ARCHIVE = re.compile(
     rb"(?P<zip>PK\x03\x04)|(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh\d1AY&SY)|(?P<tar>.{257}ustar(?:  )?\0)", re.DOTALL
 )

@@ -8,6 +8,7 @@ import msgspec
 type Object = dict[str, Any]
 
 _LARGEST_COUNT = 2**53
+"""Past this, a JSON reader cannot keep an integer exact."""
 
 
 class _Spelled(float):

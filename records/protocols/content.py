@@ -1,4 +1,4 @@
-"""A message's content as text and attachments. Providers' parts differ enough for one reader to serve all."""
+"""A message's content as text and attachments. One reader serves all providers: their parts never clash."""
 
 import base64
 import hashlib

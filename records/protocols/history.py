@@ -1,4 +1,4 @@
-"""Reads each wire message once. An agent sends its whole history at every turn, and both sides carry it."""
+"""Parses each message once, though an agent resends its whole history at every turn."""
 
 import functools
 from typing import Any
@@ -12,11 +12,16 @@ from headroom_probes.records.protocols.protocol import Protocol
 from headroom_probes.records.protocols.reading import OUTSIDE, Reading
 
 _GENERATION_BYTES = 4 * 2**20
+"""About a million tokens, so that a whole conversation fits."""
 _ENTRY_BYTES = 500
+"""Roughly Python's bytes for an entry, so that many tiny ones are bounded too."""
 
 
 class History:
-    """Forgets what went unused for a whole generation. Threads may share it: a race costs only a reading."""
+    """A cache of parsed messages, in two generations: when the young one fills, the old one is dropped.
+
+    Threads may share it, since a race only makes a message be parsed twice.
+    """
 
     def __init__(self) -> None:
         self._young: dict[bytes, tuple[Message, ...]] = {}

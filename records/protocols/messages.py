@@ -1,4 +1,4 @@
-"""Messages in OpenAI's chat form or in Anthropic's. They differ enough that one reader serves both."""
+"""Messages in OpenAI's chat form or in Anthropic's. The forms never clash, so one reader serves both."""
 
 from functools import partial
 from typing import Any
@@ -70,17 +70,17 @@ def _is_result(part: Object) -> bool:
     return "tool_use_id" in part or string(part.get("type")).endswith("tool_result")
 
 
-def _add_result(reading: Reading, call_id: str, holder: Object, *, writable: bool) -> None:
-    content = holder.get("content")
-    failed = holder.get("is_error") is True or (
+def _add_result(reading: Reading, call_id: str, result: Object, *, writable: bool) -> None:
+    content = result.get("content")
+    failed = result.get("is_error") is True or (
         isinstance(content, dict) and string(content.get("type")).endswith("_error")
     )
-    write = partial(_write_result, holder) if writable else None
+    write = partial(_write_result, result) if writable else None
     reading.result(call_id, read_content(content, result=True), write, is_error=failed)
 
 
-def _write_result(holder: Object, text: str) -> None:
-    holder["content"] = replace_text(holder.get("content"), {"type": "text", "text": text})
+def _write_result(result: Object, text: str) -> None:
+    result["content"] = replace_text(result.get("content"), {"type": "text", "text": text})
 
 
 def _add_speech(reading: Reading, role: Role, parts: list[Any], raw: Object, *, even_empty: bool) -> None:

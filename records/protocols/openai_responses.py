@@ -163,8 +163,8 @@ def _add_item_tools(reading: Reading, body: Object) -> None:
             _add_tool_list(reading, item)
 
 
-def _add_tool_list(reading: Reading, holder: Object) -> None:
-    tools = as_objects(holder.get("tools") or [], '"tools"')
+def _add_tool_list(reading: Reading, body_or_item: Object) -> None:
+    tools = as_objects(body_or_item.get("tools") or [], '"tools"')
     for tool in tools:
         if objects(tool.get("tools")):
             _add_tool_list(reading, tool)

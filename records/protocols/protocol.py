@@ -24,7 +24,7 @@ class Protocol(abc.ABC):
     route: re.Pattern[str]
     """Matches the paths that speak it. A group in it names the model."""
     beside_messages: tuple[str, ...] = ()
-    """Where `add_message` reads its "messages": every other field that `_read` and `model` look at."""
+    """The fields other than "messages" that `_read` and `model` use. Empty if `History` cannot be used."""
 
     def match(self, path: str) -> re.Match[str] | None:
         return self.route.search(unquote(path.partition("?")[0]).rstrip("/"))

@@ -29,7 +29,7 @@ class _WireTool(NamedTuple):
     entry: Object
     fields: Object
     schema_key: str
-    schema_holder: Object
+    schema_in: Object
 
 
 class Reading:
@@ -73,17 +73,17 @@ class Reading:
         entry: Object,
         fields: Object,
         schema_key: str,
-        holder: Object | None = None,
+        schema_in: Object | None = None,
     ) -> None:
         """Add the tool `entry` of the list `siblings`.
 
-        Its name and description are in `fields`. So is its schema, unless that has a `holder` of its own.
+        Its name and description are in `fields`. So is its schema, unless `schema_in` is given.
         """
-        holder = fields if holder is None else holder
+        schema_in = fields if schema_in is None else schema_in
         # A provider's own tool may have only a type, or only a key. Its settings can hold credentials.
         name = string(fields.get("name")) or string(entry.get("type")) or next(iter(entry), "")
-        tool = make_tool(name, string(fields.get("description")), holder.get(schema_key))
-        self._tools.append(_WireTool(tool, siblings, entry, fields, schema_key, holder))
+        tool = make_tool(name, string(fields.get("description")), schema_in.get(schema_key))
+        self._tools.append(_WireTool(tool, siblings, entry, fields, schema_key, schema_in))
 
     def request(self) -> Request:
         tools = tuple(wire.tool for wire in self._tools)
@@ -106,16 +106,16 @@ class Reading:
         """Change or remove the body's tools to match `tools`. Gives the definitions that it still lacks."""
         wanted = list(tools)
         for wire in self._tools:
-            namesakes = [tool for tool in wanted if tool.name == wire.tool.name]
-            if not namesakes:
+            same_name = [tool for tool in wanted if tool.name == wire.tool.name]
+            if not same_name:
                 wire.siblings.remove(wire.entry)
                 continue
-            wanted.remove(namesakes[0])
-            old, new = definition(wire.tool), definition(namesakes[0])
+            wanted.remove(same_name[0])
+            old, new = definition(wire.tool), definition(same_name[0])
             if new["description"] != old["description"]:
                 wire.fields["description"] = new["description"]
             if new["parameters"] != old["parameters"]:
-                wire.schema_holder[wire.schema_key] = new["parameters"]
+                wire.schema_in[wire.schema_key] = new["parameters"]
         return [definition(tool) for tool in wanted]
 
     def _add(self, message: Message) -> None:

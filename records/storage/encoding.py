@@ -9,6 +9,7 @@ from headroom_probes.records.storage import schema
 from headroom_probes.records.storage.schema import to_bytes
 
 _DIGEST_SIZE = 32
+"""Of SHA-256. A shorter text is its own key."""
 
 
 class Encoder:
@@ -18,7 +19,7 @@ class Encoder:
         # Long texts are remembered by digest, so memory does not grow with their size.
         self._numbers: dict[bytes, int] = {b"": 0}
         self._texts: list[bytes] = []
-        self._rows: list[schema.Row] = []
+        self._rows: list[schema.RecordRow] = []
         # The next exchange is likely to repeat these, and need not hash them again.
         self._last_rows: dict[Message, schema.MessageRow] = {}
         self.text_bytes = 0

@@ -1,4 +1,4 @@
-"""Reads a record file, giving up every intact commit and saying what it skipped."""
+"""Reads a record file, yielding the records of every intact commit, and a gap for what it skipped."""
 
 from collections.abc import Iterator
 
@@ -65,7 +65,7 @@ class _Decoder:
         self._texts.update(enumerate(map(from_bytes, commit.texts), commit.first_text))
         return [self._record(row) for row in commit.rows]
 
-    def _record(self, row: schema.Row) -> Record:
+    def _record(self, row: schema.RecordRow) -> Record:
         if isinstance(row, schema.ExchangeRow):
             return self._exchange(row)
         if isinstance(row, schema.GapRow):

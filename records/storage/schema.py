@@ -38,7 +38,7 @@ class ReplyRow(msgspec.Struct, array_like=True):
 
 
 class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):
-    # Short labels stand in place, so that damage elsewhere cannot take an exchange's identity.
+    # Short labels are stored in the row, not by number, so damage to another commit cannot lose them.
     id: bytes
     time: float
     mode: Mode
@@ -71,14 +71,14 @@ class GapRow(msgspec.Struct, array_like=True, tag="gap"):
     where: bytes
 
 
-type Row = ExchangeRow | LookupRow | GapRow
+type RecordRow = ExchangeRow | LookupRow | GapRow
 
 
 class Commit(msgspec.Struct, array_like=True):
     first_text: Text
     """The number of `texts[0]`. Text 0 is the empty text, and is never stored."""
     texts: list[bytes]
-    rows: list[Row]
+    rows: list[RecordRow]
     closed: bool = False
 
 

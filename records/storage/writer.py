@@ -17,12 +17,14 @@ from headroom_probes.records.storage import frames
 from headroom_probes.records.storage.encoding import Encoder
 
 DEFAULT_FILE_BYTES = 64 * 2**20
+"""A reader loads a file whole, so a new one is started at this size."""
 FILE_NAME = re.compile(r"probes-\d{8}T\d{6}\.\d{6}-[0-9a-f]{6}" + re.escape(frames.SUFFIX))
 """The names that a writer gives its files."""
 
 # A reader holds one file's texts and a writer their digests, so these bound the memory of both.
 _FILE_TEXT_BYTES = 128 * 2**20
 _FILE_TEXTS = 40_000
+# These bound what a kill or one damaged frame can lose, when the caller does not commit.
 _COMMIT_TEXT_BYTES = 4 * 2**20
 _COMMIT_ROWS = 256
 _DELETED = "the file was deleted"

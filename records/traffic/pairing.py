@@ -1,7 +1,7 @@
 """Pairs what a client sent with what the provider got, and says why where that cannot be done.
 
-A provider's request belongs to a client's request that was open when it started: the one with its tag, or
-else the one that its content fits best. Where several fit as well, it is paired with none.
+A provider request belongs to a client request that was open when it started: the one with the same tag
+header, or else the one whose content fits best. If several different ones fit equally, it stays unpaired.
 """
 
 from collections import deque
@@ -10,15 +10,17 @@ from functools import cached_property, partial
 from typing import Protocol
 
 from headroom_probes.records.model import Followup, Record, Reply, Request
-from headroom_probes.records.traffic.captures import Trip
-from headroom_probes.records.traffic.likeness import Likeness
+from headroom_probes.records.traffic.by_content import RequestContent
+from headroom_probes.records.traffic.seen import SeenRequest
 
 TAG_HEADER = "x-probes-id"
 """Added on the client's side and removed on the provider's. Headroom would drop an `x-headroom-` name."""
 
-# A compressor may go on with a request whose client has given up, and that must not pass for another's.
+# A compressor may still forward a request after its client gave up. Such requests are remembered for a
+# while, so that it is not paired with another client's. These bound the memory that they hold.
 _ABANDONED_KEPT = 64
 _ABANDONED_SECONDS = 120
+_ABANDONED_BYTES = 4 * 2**20
 
 _NO_CLIENT = "no request that was open on the client's side fits it"
 _AMBIGUOUS = "the compressor dropped the pairing header, and several requests fit equally well"
@@ -33,13 +35,13 @@ class Put(Protocol):
     def __call__(self, item: Job, /, *, size: int = 0) -> None: ...
 
 
-def pair(trips: Iterable[Trip]) -> Iterator[Record]:
-    """The records of finished trips, which may come in any order. One with no `end` is open to the last."""
-    ordered = sorted(trips, key=lambda trip: trip.time)
-    events = [(trip.time, 0, index) for index, trip in enumerate(ordered)]
-    for index, trip in enumerate(ordered):
-        # Of two that end at one moment, the inner ends first.
-        events.append((float("inf") if trip.end is None else max(trip.end, trip.time), 1, -index))
+def pair(requests: Iterable[SeenRequest]) -> Iterator[Record]:
+    """Pairs finished requests, given in any order. One with no `end` counts as open until all have ended."""
+    ordered = sorted(requests, key=lambda seen: seen.time)
+    events = [(seen.time, 0, index) for index, seen in enumerate(ordered)]
+    for index, seen in enumerate(ordered):
+        # Of two that end at the same moment, the one that started later (the provider's) ends first.
+        events.append((float("inf") if seen.end is None else max(seen.end, seen.time), 1, -index))
     jobs: deque[Job] = deque()
     pairer = Pairer(lambda job, size=0: jobs.append(job))
     left = dict(enumerate(ordered))
@@ -61,210 +63,215 @@ class Pairer:
 
     def __init__(self, put: Put) -> None:
         self._put = put
-        self._open: dict[Trip, _Link] = {}
+        self._open: dict[SeenRequest, _Link] = {}
         self._abandoned: deque[_Link] = deque(maxlen=_ABANDONED_KEPT)
 
-    def open(self, trip: Trip) -> None:
-        link, place = _Link(trip), trip.place
-        while self._abandoned and (self._abandoned[0].trip.end or 0) < trip.time - _ABANDONED_SECONDS:
+    def open(self, seen: SeenRequest) -> None:
+        link, place = _Link(seen), seen.place
+        while self._abandoned and (self._abandoned[0].seen.end or 0) < seen.time - _ABANDONED_SECONDS:
             self._abandoned.popleft()
         if place.side in ("provider", "either"):
-            outer = [other for other in self._open.values() if _may_enclose(other.trip, trip)]
-            tagged = [other for other in outer if place.tag and other.trip.place.tag == place.tag]
+            outer = [other for other in self._open.values() if _may_enclose(other.seen, seen)]
+            tagged = [other for other in outer if place.tag and other.seen.place.tag == place.tag]
             if len(tagged) == 1:
-                link.owners, link.tagged = tagged, True
+                link.clients, link.tagged = tagged, True
             elif tagged or (place.tag and place.side == "provider"):
                 link.candidates = tagged
             else:
                 link.candidates = outer
-                link.abandoned = [other for other in self._abandoned if _may_enclose(other.trip, trip)]
-            for other in link.owners or link.candidates:
+                link.abandoned = [other for other in self._abandoned if _may_enclose(other.seen, seen)]
+            for other in link.clients or link.candidates:
                 other.inner[link] = None
-        self._open[trip] = link
+        self._open[seen] = link
 
-    def close(self, trip: Trip) -> None:
-        link = self._open.pop(trip)
+    def close(self, seen: SeenRequest) -> None:
+        link = self._open.pop(seen)
         inner, link.inner = list(link.inner), {}
         if link.tagged:
             return
-        size = trip.size + sum(other.trip.size for other in inner if other.tagged)
-        if trip.place.side in ("client", "either") and not trip.succeeded and size < 2**22:
+        size = seen.size + sum(other.seen.size for other in inner if other.tagged)
+        if seen.place.side in ("client", "either") and not seen.succeeded and size < _ABANDONED_BYTES:
             self._abandoned.append(link)
         self._put(partial(link.records, inner), size=size)
 
 
-def _may_enclose(outer: Trip, inner: Trip) -> bool:
+def _may_enclose(outer: SeenRequest, inner: SeenRequest) -> bool:
     if outer.place.side == "either":
         return outer.place.destination != inner.place.destination
     return outer.place.side == "client"
 
 
 class _Link:
-    """A trip, and those that may be its other side."""
+    """A request, and those that may be the same request on the other side of the compressor."""
 
-    def __init__(self, trip: Trip) -> None:
-        self.trip = trip
+    def __init__(self, seen: SeenRequest) -> None:
+        self.seen = seen
         self.inner: dict[_Link, None] = {}
         """In order, the requests that the compressor may have made for this one."""
         self.candidates: list[_Link] = []
         self.abandoned: list[_Link] = []
-        self.owners: list[_Link] = []
-        """The client's request that this was made for. Several only where they are the same."""
+        self.clients: list[_Link] = []
+        """The client's request that this was made for. Several only if they are identical."""
         self.tagged = False
-        self._doubt = ""
-        self._taken = self._finished = self._rivalled = False
+        self._why_unpaired = ""
+        self._claimed = self._finished = self._ambiguous = False
 
     @cached_property
-    def _likeness(self) -> Likeness | None:
-        return Likeness(self.trip.request) if self.trip.request else None
+    def _content(self) -> RequestContent | None:
+        return RequestContent(self.seen.request) if self.seen.request else None
 
     def records(self, inner: list["_Link"]) -> Iterable[Record]:
-        trip = self.trip
-        self._find_owners()
-        if self.owners:
+        seen = self.seen
+        self._find_clients()
+        if self.clients:
             return ()
-        if trip.place.side == "provider" or self._doubt:
-            return _provider_only(trip, self._doubt or _NO_CLIENT)
-        sent = self._take(inner)
-        if trip.request is None:
+        if seen.place.side == "provider" or self._why_unpaired:
+            return _provider_only(seen, self._why_unpaired or _NO_CLIENT)
+        sent = self._claim(inner)
+        if seen.request is None:
             note = "the client's request could not be read"
             others = (record for other in sent if other.request for record in _provider_only(other, note))
-            return [trip.unreadable(), *others]
-        if trip.place.side == "either" and sent and all(_is_copy(other, trip) for other in sent):
-            return [record for one in (trip, *sent) for record in _captured(one)]
+            return [seen.unreadable(), *others]
+        if seen.place.side == "either" and sent and all(_is_copy(other, seen) for other in sent):
+            return [record for one in (seen, *sent) for record in _captured(one)]
         if sent:
-            return _paired(trip, sent)
-        if trip.place.side != "client" and not self._rivalled:
-            return _captured(trip)
-        return _client_only(trip, _AMBIGUOUS if self._rivalled else _why_not_sent(trip))
+            return _paired(seen, sent)
+        if seen.place.side != "client" and not self._ambiguous:
+            return _captured(seen)
+        return _client_only(seen, _AMBIGUOUS if self._ambiguous else _why_not_sent(seen))
 
-    def _find_owners(self) -> None:
+    def _find_clients(self) -> None:
         candidates, abandoned = self.candidates, self.abandoned
         self.candidates, self.abandoned = [], []
-        if (candidates or abandoned) and (likeness := self._likeness):
-            known = [(link, link._likeness) for link in (*candidates, *abandoned) if link._is_outer()]
+        if (candidates or abandoned) and (content := self._content):
+            known = [(link, link._content) for link in (*candidates, *abandoned) if link._may_be_client()]
             readable = [(link, other) for link, other in known if other]
-            best = [readable[index][0] for index in likeness.sources([other for _, other in readable])]
-            if any(link.trip.request != best[0].trip.request for link in best):
-                self._doubt = _AMBIGUOUS
+            best = [readable[index][0] for index in content.best_originals([other for _, other in readable])]
+            if any(link.seen.request != best[0].seen.request for link in best):
+                self._why_unpaired = _AMBIGUOUS
                 for link in best:
-                    link._rivalled = True
+                    link._ambiguous = True
             elif best:
-                self.owners = [link for link in best if link in candidates]
-                self._doubt = "" if self.owners or self.trip.place.side == "either" else _GAVE_UP
+                self.clients = [link for link in best if link in candidates]
+                self._why_unpaired = "" if self.clients or self.seen.place.side == "either" else _GAVE_UP
         for link in candidates:
-            if link not in self.owners:
+            if link not in self.clients:
                 link.inner.pop(self, None)
 
-    def _is_outer(self) -> bool:
-        self._find_owners()
-        return not self.owners and not self._doubt
+    def _may_be_client(self) -> bool:
+        self._find_clients()
+        return not self.clients and not self._why_unpaired
 
-    def _take(self, inner: list["_Link"]) -> list[Trip]:
-        """The requests that were made for this one. Twins share theirs out, and the last takes the rest."""
+    def _claim(self, inner: list["_Link"]) -> list[SeenRequest]:
+        """The provider requests that were made for this client request.
+
+        Identical concurrent requests each claim one, and the last to finish claims any left over.
+        """
         for link in inner:
-            link._find_owners()
+            link._find_clients()
         self._finished = True
-        free = [link for link in inner if self in link.owners and not link._taken]
-        mine = {link for link in free if all(owner._finished for owner in link.owners)}
-        if len(mine) < len(free) and not any(link.trip.succeeded for link in mine):
-            answer = _said(self.trip.reply())
+        free = [link for link in inner if self in link.clients and not link._claimed]
+        mine = {link for link in free if all(client._finished for client in link.clients)}
+        if len(mine) < len(free) and not any(link.seen.succeeded for link in mine):
+            answer = _said(self.seen.reply())
             mine.add(
-                min(free, key=lambda link: (_said(link.trip.reply()) != answer, not link.trip.succeeded))
+                min(free, key=lambda link: (_said(link.seen.reply()) != answer, not link.seen.succeeded))
             )
         for link in mine:
-            link._taken = True
-        return [link.trip for link in free if link in mine]
+            link._claimed = True
+        return [link.seen for link in free if link in mine]
 
 
 def _said(reply: Reply | None) -> object:
     return reply and (reply.text, reply.calls)
 
 
-def _is_copy(other: Trip, trip: Trip) -> bool:
+def _is_copy(other: SeenRequest, seen: SeenRequest) -> bool:
     """Whether a client asked two providers the same thing, and got two answers."""
-    if not (other.request and trip.request and other.request.messages == trip.request.messages):
+    if not (other.request and seen.request and other.request.messages == seen.request.messages):
         return False
-    return other.succeeded and trip.succeeded and _said(other.reply()) != _said(trip.reply())
+    return other.succeeded and seen.succeeded and _said(other.reply()) != _said(seen.reply())
 
 
-def _captured(trip: Trip) -> Iterable[Record]:
-    alone = trip.exchange(original=trip.request, compressed=None, reply=trip.reply(), mode="capture")
-    return trip.with_remarks(alone)
+def _captured(seen: SeenRequest) -> Iterable[Record]:
+    alone = seen.exchange(original=seen.request, compressed=None, reply=seen.reply(), mode="capture")
+    return seen.with_notice(alone)
 
 
-def _paired(client: Trip, sent: list[Trip]) -> Iterable[Record]:
-    readable = [trip for trip in sent if trip.request]
+def _paired(client: SeenRequest, sent: list[SeenRequest]) -> Iterable[Record]:
+    readable = [seen for seen in sent if seen.request]
     if not readable:
         return _client_only(client, f"the provider's request could not be read: {sent[0].problem}")
-    # A retry stands in for the attempts before it.
+    # Of an attempt and its retries, only the last is kept.
     kept = [
-        trip
-        for trip, after in zip(readable, [*readable[1:], None], strict=True)
-        if after is None or (trip.succeeded and trip.request != after.request)
+        seen
+        for seen, after in zip(readable, [*readable[1:], None], strict=True)
+        if after is None or (seen.succeeded and seen.request != after.request)
     ]
-    main = _main(client, kept)
+    main = _compressed_request(client, kept)
     if main is None:
-        own = (record for trip in sent for record in _provider_only(trip, _OWN_QUESTION))
-        return [*_client_only(client, _ONLY_OWN_QUESTIONS), *own]
+        questions = (record for seen in sent for record in _provider_only(seen, _OWN_QUESTION))
+        return [*_client_only(client, _ONLY_OWN_QUESTIONS), *questions]
     followups = tuple(Followup(t.request, t.reply()) for t in kept if t is not main and t.request)
     exchange = client.exchange(
         original=client.request,
         compressed=main.request,
         reply=main.reply(),
         followups=followups,
-        **client.claims(),
+        **client.headroom_claims(),
     )
-    return [*main.with_remarks(exchange), *(trip.unreadable() for trip in sent if not trip.request)]
+    return [*main.with_notice(exchange), *(seen.unreadable() for seen in sent if not seen.request)]
 
 
-def _main(client: Trip, sent: list[Trip]) -> Trip | None:
-    """The compressed request, among any questions of the compressor's own, such as for a summary."""
+def _compressed_request(client: SeenRequest, sent: list[SeenRequest]) -> SeenRequest | None:
+    """Picks out the compressed request. A compressor may also ask the model things, such as for a summary."""
     assert client.request
-    original, got = Likeness(client.request), client.reply()
-    replies = {trip: trip.reply() for trip in sent}
-    relayed = next((trip for trip in sent if _is_relayed(replies[trip], got)), None)
-    for trip, reply in replies.items():
-        assert trip.request
-        # A question may quote the whole conversation, but the client never gets its answer.
-        withheld = got and any(_gist(got)) and reply and reply.text and not reply.calls
-        if withheld and not _is_relayed(reply, got) and (relayed or _asks_more(trip.request, client.request)):
+    original, got = RequestContent(client.request), client.reply()
+    replies = {seen: seen.reply() for seen in sent}
+    relayed = next((seen for seen in sent if _is_relayed(replies[seen], got)), None)
+    for seen, reply in replies.items():
+        assert seen.request
+        # Such a question may quote the whole conversation, but its answer never reaches the client.
+        withheld = got and any(_text_and_call_names(got)) and reply and reply.text and not reply.calls
+        if withheld and not _is_relayed(reply, got) and (relayed or _asks_more(seen.request, client.request)):
             continue
-        if Likeness(trip.request).could_come_from(original):
-            return trip
+        if RequestContent(seen.request).could_come_from(original):
+            return seen
     return relayed
 
 
-def _gist(reply: Reply) -> tuple[str, list[str]]:
-    """What a translation to another provider's format leaves of a reply."""
+def _text_and_call_names(reply: Reply) -> tuple[str, list[str]]:
+    """The parts of a reply that survive translation to another provider's format."""
     return "".join(reply.text.split()), [call.name for call in reply.calls]
 
 
 def _is_relayed(reply: Reply | None, got: Reply | None) -> bool:
-    return bool(reply and got and any(gist := _gist(got)) and _gist(reply) == gist)
+    return bool(
+        reply and got and any(gist := _text_and_call_names(got)) and _text_and_call_names(reply) == gist
+    )
 
 
 def _asks_more(sent: Request, original: Request) -> bool:
-    """Whether it ends with a message of the user's where the original does not, or with one more."""
+    """Whether `sent` ends with a user message that was added to the original."""
     if not (sent.messages and original.messages) or sent.messages[-1].role != "user":
         return False
     last = original.messages[-1]
     return last.role != "user" or (sent.messages[-1] != last and sent.messages[-2:-1] == (last,))
 
 
-def _client_only(trip: Trip, note: str) -> Iterable[Record]:
-    return [trip.exchange(original=trip.request, compressed=None, reply=trip.reply(), note=note)]
+def _client_only(seen: SeenRequest, note: str) -> Iterable[Record]:
+    return [seen.exchange(original=seen.request, compressed=None, reply=seen.reply(), note=note)]
 
 
-def _provider_only(trip: Trip, note: str) -> Iterable[Record]:
-    if trip.request is None:
-        return [trip.unreadable()]
-    return [trip.exchange(original=None, compressed=trip.request, reply=trip.reply(), note=note)]
+def _provider_only(seen: SeenRequest, note: str) -> Iterable[Record]:
+    if seen.request is None:
+        return [seen.unreadable()]
+    return [seen.exchange(original=None, compressed=seen.request, reply=seen.reply(), note=note)]
 
 
-def _why_not_sent(trip: Trip) -> str:
-    if trip.succeeded:
+def _why_not_sent(seen: SeenRequest) -> str:
+    if seen.succeeded:
         return "the compressor answered from its cache, or sent it past the provider-side listener"
-    if trip.status:
-        return f"the compressor answered with status {trip.status}"
+    if seen.status:
+        return f"the compressor answered with status {seen.status}"
     return "the compressor could not be reached, or the client hung up first"

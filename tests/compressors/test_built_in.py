@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from headroom_probes.compressors import CompressorError, load_router
 from headroom_probes.compressors.baselines import CLEARED, head_and_tail
-from headroom_probes.compressors.store import Store
+from headroom_probes.compressors.caches import TextCache
 from headroom_probes.records.markers.definitions import MarkerSet, stands_for
 from headroom_probes.records.model import Message, Request, ToolCall
 from tests.builders import request
@@ -123,7 +123,7 @@ def test_reference_takes_lone_surrogates():
 
 
 def test_a_store_forgets_what_was_used_longest_ago():
-    store = Store(limit=2500)
+    store = TextCache(limit=2500)
     store.put("a", 1, 1000)
     store.put("b", 2, 1000)
     store.get("a")

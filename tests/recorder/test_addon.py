@@ -288,7 +288,7 @@ def test_a_fault_in_a_hook_is_counted_and_leaves_the_request_alone(tmp_path, mon
             # mitmproxy's log handler would outlive this event loop.
             await context.master.done()
 
-    monkeypatch.setattr(addon, "Trip", broken)
+    monkeypatch.setattr(addon, "SeenRequest", broken)
     monkeypatch.setattr(sys, "setswitchinterval", lambda seconds: None)
     flow = tflow.tflow(req=http.Request.make("POST", f"http://127.0.0.1{CHAT}", json.dumps(BODY)))
     before = flow.request.get_state()

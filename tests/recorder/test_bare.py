@@ -165,7 +165,7 @@ def test_traffic_goes_on_while_nobody_reads_the_launchers_pipe(rig, tmp_path):
         "-s",
         SCRIPT,
         "-s",
-        files("headroom_probes.recorder") / "tether.py",
+        files("headroom_probes.recorder") / "launcher_link.py",
         "-s",
         tmp_path / "noisy.py",
     ]

@@ -12,6 +12,7 @@ __all__ = ["read_transcript"]
 
 _CLIENTS = (claude_code, codex, gemini_cli)
 _SNIFFED_ENTRIES = 100
+"""A transcript can open with many entries that do not tell which client wrote it."""
 
 
 def read_transcript(location: Location) -> Iterator[Record] | None:
@@ -23,14 +24,14 @@ def read_transcript(location: Location) -> Iterator[Record] | None:
         head.append(entry)
         whole = itertools.chain(head, stream)
         for client in _CLIENTS:
-            if any(client.recognises(item.value) for item in _unlisted([entry])):
-                return entries.with_gaps(client.read(_unlisted(whole), entries))
+            if any(client.recognises(item.value) for item in _flattened([entry])):
+                return entries.with_gaps(client.read(_flattened(whole), entries))
         if message_list.recognises(entry.value):
             return entries.with_gaps(message_list.read(whole, entries))
     return None
 
 
-def _unlisted(stream: Iterable[Entry]) -> Iterator[Entry]:
+def _flattened(stream: Iterable[Entry]) -> Iterator[Entry]:
     """`jq --slurp`, and Claude Code's `--output-format json`, put a client's lines in one list."""
     for value, line in stream:
         yield from (Entry(item, line) for item in (value if isinstance(value, list) else [value]))

@@ -30,7 +30,7 @@ class _Node:
     session: str
     time: float
     messages: tuple[Message, ...] = ()
-    turn: "_Turn | None" = None
+    turn: "_ModelTurn | None" = None
     setup: Request | None = None
     """The system prompt and the tools from here on, which later versions write down."""
     cleared: tuple[str, ...] = ()
@@ -38,7 +38,7 @@ class _Node:
 
 
 @dataclasses.dataclass(slots=True, eq=False)
-class _Turn:
+class _ModelTurn:
     id: str
     model: str
     start: _Node
@@ -69,8 +69,8 @@ class _Tree:
         self._count = 0
         self._nodes: dict[str, _Node] = {}
         self._latest: dict[str, _Node] = {}
-        self._turns: dict[str, _Turn] = {}
-        self._callers: dict[str, _Turn] = {}
+        self._turns: dict[str, _ModelTurn] = {}
+        self._callers: dict[str, _ModelTurn] = {}
         self._preserved: dict[str, Object] = {}
 
     def add(self, entry: Object) -> None:
@@ -102,7 +102,7 @@ class _Tree:
             self._restore(node, self._preserved.pop(uuid))
 
     def exchanges(self) -> Iterator[Exchange]:
-        answered: set[_Turn] = set()
+        answered: set[_ModelTurn] = set()
         for turn in self._turns.values():
             chain = _chain(turn.start.parent)
             answered.update(node.turn for node in chain if node.turn)
@@ -116,19 +116,19 @@ class _Tree:
 
     def _place(self, entry: Object) -> _Node:
         agent = string(entry.get("agentId")) or string(entry.get("parent_tool_use_id"))
-        is_side = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
-        lane = f"side:{agent}" if is_side else ""
+        is_subagent = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
+        thread = f"side:{agent}" if is_subagent else ""
         parent = None
         if entry.get("parentUuid", True):
             # The parent's line may be damaged, and a stream names no parents.
-            parent = self._nodes.get(string(entry.get("parentUuid"))) or self._latest.get(lane)
+            parent = self._nodes.get(string(entry.get("parentUuid"))) or self._latest.get(thread)
         session = string(entry.get("sessionId")) or string(entry.get("session_id"))
-        if is_side and not agent and parent:
+        if is_subagent and not agent and parent:
             session = parent.session
-        elif is_side:
+        elif is_subagent:
             session = f"{session}/{agent or string(entry.get('uuid'))[:8]}"
         self._count += 1
-        node = self._latest[lane] = _Node(parent, self._count, session, seconds(entry.get("timestamp")))
+        node = self._latest[thread] = _Node(parent, self._count, session, seconds(entry.get("timestamp")))
         return node
 
     def _add_reply(self, node: _Node, entry: Object) -> None:
@@ -140,7 +140,7 @@ class _Tree:
         id = string(message.get("id")) or string(entry.get("uuid")) or f"{node.session}:{node.order}"
         turn = self._turns.get(id)
         if turn is None:
-            turn = self._turns[id] = _Turn(id, string(message.get("model")), node)
+            turn = self._turns[id] = _ModelTurn(id, string(message.get("model")), node)
         node.turn = turn
         turn.said = joined([turn.said, *(part for part in parts if part.role == "assistant")])
         turn.usage = read_usage(message.get("usage")) or turn.usage
@@ -183,10 +183,10 @@ def _request(chain: list[_Node], before: int) -> Request:
 
 def _history(chain: list[_Node], before: int) -> tuple[Message, ...]:
     messages: list[Message] = []
-    told: set[_Turn] = set()
+    added: set[_ModelTurn] = set()
     for node in chain:
-        if (turn := node.turn) and turn not in told and (turn.said.text or turn.said.calls):
-            told.add(turn)
+        if (turn := node.turn) and turn not in added and (turn.said.text or turn.said.calls):
+            added.add(turn)
             messages.append(turn.said)
             messages += {result.call_id: result for at, result in turn.results if at.order < before}.values()
         messages += node.messages

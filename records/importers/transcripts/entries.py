@@ -13,7 +13,9 @@ from headroom_probes.records.protocols.bodies import parse, string
 from headroom_probes.records.protocols.protocol import shallow_enough
 
 _SNIFFED_BYTES = 2**16
+"""Enough to reach the first message behind a document's settings."""
 _SNIFFED_LINES = 20
+"""JSON Lines is still recognised if its first few lines are damaged."""
 _OBJECT_LINES = re.compile(rb'[^\n]*\n\s*\{\s*"[^\n]*\s*(?:\{|\Z)')
 _CONVERSATION = re.compile(rb'"role"\s*:\s*"(?:system|user|assistant)"|"(?:projectHash|trajectory)"\s*:')
 # An indented document closes in the first column, so this finds the seams in the output of `jq .`.

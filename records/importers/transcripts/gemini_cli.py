@@ -19,14 +19,14 @@ def recognises(value: Any) -> bool:
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
     turns = 0
-    told: set[str] = set()
+    already_read: set[str] = set()
     for session, messages in _states(stream, entries):
         conversation = Conversation("gemini", session)
         answered: set[str] = set()
         is_past = True
         for number, (id, (message, line)) in enumerate(messages.items(), 1):
-            if is_past and id not in told:
-                # What an earlier state told is only history here.
+            if is_past and id not in already_read:
+                # Turns that an earlier state already gave are not given again.
                 is_past = False
                 list(conversation.finish())
                 conversation.turns = turns
@@ -37,7 +37,7 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
         if not is_past:
             yield from conversation.finish()
             turns = conversation.turns
-        told.update(messages)
+        already_read.update(messages)
 
 
 def _states(stream: Iterable[Entry], entries: Entries) -> Iterator[tuple[str, dict[str, Entry]]]:

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from headroom_probes.analyzer.analysis import analyze
-from headroom_probes.benchmarks.replay.turns import PATIENCE, replay, write_recording
+from headroom_probes.benchmarks.replay.turns import MOST_TIMEOUTS, replay, write_recording
 from headroom_probes.compressors import Compressed, load_router
 from headroom_probes.compressors.protocol import CompressorTimeout
 from headroom_probes.records.model import Exchange, Gap, Lookup, Reply, ToolCall
@@ -86,7 +86,7 @@ def test_a_compressor_that_raises_leaves_results_unmeasured():
 def test_a_compressor_that_keeps_hanging_is_given_up_for_that_conversation_alone():
     watcher = Watching(CompressorTimeout(1))
     report = report_on([*conversation(*"abcdef"), *conversation("g", session="t")], watcher)
-    assert len(watcher.requests) == PATIENCE + 1
+    assert len(watcher.requests) == MOST_TIMEOUTS + 1
     assert (
         report.summary.untouched == 0 and len({(u.session, u.tool_call_id) for u in report.unmeasured}) == 7
     )
@@ -143,6 +143,6 @@ def test_an_answer_with_remarks_that_do_not_fit_is_unmeasured(remarks):
 
 
 def test_a_result_that_fails_for_two_reasons_is_unmeasured_once():
-    results = [f"result {number}" for number in range(PATIENCE + 2)]
+    results = [f"result {number}" for number in range(MOST_TIMEOUTS + 2)]
     report = report_on(conversation(*results), Watching(CompressorTimeout(1)))
     assert report.summary.unmeasured == len(results)

@@ -10,7 +10,7 @@ import pytest
 from headroom_probes.records.model import Attachment, Message, Reply, ToolCall, Usage
 from headroom_probes.records.protocols import detect, parse_body
 from headroom_probes.records.protocols.reading import make_tool
-from headroom_probes.records.traffic.captures import Place, Socket
+from headroom_probes.records.traffic.seen import Place, SocketSplitter
 from tests.provider import USAGE, provider
 
 PNG = b"\x89PNG\r\n\x1a\n\xfb\xff\xfe not much of a picture"
@@ -136,7 +136,7 @@ def test_openai_responses_socket_turns_carry_the_history():
                 **RESPONSES_OPTIONS | {"input": outputs}, previous_response_id=previous
             )
             assert finish(connection).output_text == "Fixed."
-    socket, turns = Socket("/v1/responses", {}, Place()), []
+    socket, turns = SocketSplitter("/v1/responses", {}, Place()), []
     for received in mock.received:
         turn = socket.sent(received.data, 0)
         *during, ended = [socket.received(frame, 0) for frame in received.answer.splitlines()]

@@ -7,7 +7,7 @@ from headroom_probes.records.model import Message, Request, ToolCall
 from headroom_probes.records.protocols import anthropic, detect, history, openai_chat, parse_body
 from headroom_probes.records.protocols.history import History
 from headroom_probes.records.protocols.reading import make_tool
-from headroom_probes.records.traffic.captures import Place, Trip
+from headroom_probes.records.traffic.seen import Place, SeenRequest
 from tests.builders import request
 
 CHAT, MESSAGES = "/v1/chat/completions", "/v1/messages"
@@ -47,8 +47,8 @@ def test_a_message_is_read_once_and_as_in_a_whole_body(path, module):
 )
 def test_awkward_bodies_read_the_same_each_time(data):
     for _ in range(2):
-        trip = Trip(detect(CHAT), CHAT, {}, data, 0, Place())
-        assert trip.request == trip.protocol.read_request(parse_body(data))
+        seen = SeenRequest(detect(CHAT), CHAT, {}, data, 0, Place())
+        assert seen.request == seen.protocol.read_request(parse_body(data))
 
 
 def test_old_messages_are_forgotten(monkeypatch):

@@ -9,8 +9,8 @@ import zstandard
 
 from headroom_probes.records.model import Exchange, Gap, Message, Reply, Request, ToolCall
 from headroom_probes.records.protocols import anthropic, codings, detect, openai_chat
-from headroom_probes.records.traffic.captures import Place, Socket, Trip
 from headroom_probes.records.traffic.pairing import Pairer, pair
+from headroom_probes.records.traffic.seen import Place, SeenRequest, SocketSplitter
 from tests import wire
 from tests.builders import request
 from tests.provider import USAGE
@@ -20,10 +20,10 @@ RETRIEVAL = ToolCall("get_1", "headroom_retrieve", '{"hash":"abcdef012345"}')
 tagged_or_not = pytest.mark.parametrize("tag", ["t", ""], ids=["tagged", "untagged"])
 
 
-def trip(side, sent, start, end, *, tag="", status=200, reply="Done.", path=CHAT, to=None, headers=None):
+def seen(side, sent, start, end, *, tag="", status=200, reply="Done.", path=CHAT, to=None, headers=None):
     module, form = (openai_chat, wire.chat) if path == CHAT else (anthropic, wire.anthropic)
     data = sent if isinstance(sent, bytes) else json.dumps(module.to_wire(sent)).encode()
-    made = Trip(detect(path), path, {}, data, start, Place(side, to or side, tag))
+    made = SeenRequest(detect(path), path, {}, data, start, Place(side, to or side, tag))
     if status:
         made.answer(status, headers or {})
         reply = reply if isinstance(reply, Reply) else Reply(reply, usage=USAGE)
@@ -36,8 +36,8 @@ def texts(side):
     return side and [message.text for message in side.messages if message.role == "tool"]
 
 
-def sides(*trips):
-    return [(texts(record.original), texts(record.compressed)) for record in pair(trips)]
+def sides(*requests):
+    return [(texts(record.original), texts(record.compressed)) for record in pair(requests)]
 
 
 def extended(base, call, text):
@@ -50,10 +50,10 @@ def extended(base, call, text):
 def test_a_retry_stands_in_for_the_attempts_before_it(tag):
     [exchange] = pair(
         [
-            trip("client", request("long"), 0, 9, tag=tag),
-            trip("provider", request("short"), 1, 2, tag=tag, status=529),
-            trip("provider", request("short"), 3, 4, tag=tag, status=0),
-            trip("provider", request("short"), 5, 6, tag=tag, reply="At last."),
+            seen("client", request("long"), 0, 9, tag=tag),
+            seen("provider", request("short"), 1, 2, tag=tag, status=529),
+            seen("provider", request("short"), 3, 4, tag=tag, status=0),
+            seen("provider", request("short"), 5, 6, tag=tag, reply="At last."),
         ]
     )
     assert (texts(exchange.compressed), exchange.reply.text, exchange.followups) == (
@@ -68,9 +68,9 @@ def test_a_retrieval_is_a_followup(tag):
     asks = Reply(calls=(RETRIEVAL,), usage=USAGE)
     [exchange] = pair(
         [
-            trip("client", request("long"), 0, 9, tag=tag),
-            trip("provider", request("short"), 1, 2, tag=tag, reply=asks),
-            trip("provider", extended(request("short"), RETRIEVAL, "long"), 3, 4, tag=tag),
+            seen("client", request("long"), 0, 9, tag=tag),
+            seen("provider", request("short"), 1, 2, tag=tag, reply=asks),
+            seen("provider", extended(request("short"), RETRIEVAL, "long"), 3, 4, tag=tag),
         ]
     )
     assert (texts(exchange.compressed), exchange.reply) == (["short"], asks)
@@ -81,9 +81,9 @@ def test_a_retrieval_is_a_followup(tag):
 def test_a_cache_hit_takes_no_other_requests_side(tag):
     hit, missed = pair(
         [
-            trip("client", request("one", task="First"), 0, 5, tag=tag * 2),
-            trip("client", request("two", task="Second"), 1, 6, tag=tag),
-            trip("provider", request("2", task="Second"), 2, 3, tag=tag),
+            seen("client", request("one", task="First"), 0, 5, tag=tag * 2),
+            seen("client", request("two", task="Second"), 1, 6, tag=tag),
+            seen("provider", request("2", task="Second"), 2, 3, tag=tag),
         ]
     )
     assert (hit.compressed, texts(missed.compressed)) == (None, ["2"])
@@ -94,9 +94,9 @@ def test_a_compressors_own_question_to_a_model_is_not_the_compressed_request():
     question = Request((Message("user", "Summarize this: long"),))
     [exchange] = pair(
         [
-            trip("client", request("long"), 0, 9, tag="t"),
-            trip("provider", question, 1, 2, tag="t"),
-            trip("provider", request("short"), 3, 4, tag="t"),
+            seen("client", request("long"), 0, 9, tag="t"),
+            seen("provider", question, 1, 2, tag="t"),
+            seen("provider", request("short"), 3, 4, tag="t"),
         ]
     )
     assert (texts(exchange.compressed), len(exchange.followups)) == (["short"], 1)
@@ -106,8 +106,8 @@ def test_a_compressors_own_question_to_a_model_is_not_the_compressed_request():
 @pytest.mark.parametrize("quoted", [(), request("long").messages], ids=["alone", "after the history"])
 def test_a_compressors_own_question_is_never_judged_in_place_of_a_request_that_went_elsewhere(tag, quoted):
     question = Request((*quoted, Message("user", "Summarize this: long")))
-    client = trip("client", request("long"), 0, 9, tag=tag)
-    asked, alone = pair([client, trip("provider", question, 1, 2, tag=tag, reply="A summary.")])
+    client = seen("client", request("long"), 0, 9, tag=tag)
+    asked, alone = pair([client, seen("provider", question, 1, 2, tag=tag, reply="A summary.")])
     assert (asked.original and asked.compressed, alone.original and alone.compressed) == (None, None)
     assert asked.note and alone.note
 
@@ -116,9 +116,9 @@ def test_a_compressors_own_question_is_never_judged_in_place_of_a_request_that_w
 def test_a_question_that_quotes_the_whole_history_is_not_the_compressed_request(tag):
     question = Request((*request("long").messages, Message("user", "Summarize.")))
     assert sides(
-        trip("client", request("long"), 0, 9, tag=tag),
-        trip("provider", question, 1, 2, tag=tag, reply="A summary."),
-        trip("provider", request("short"), 3, 4, tag=tag),
+        seen("client", request("long"), 0, 9, tag=tag),
+        seen("provider", question, 1, 2, tag=tag, reply="A summary."),
+        seen("provider", request("short"), 3, 4, tag=tag),
     ) == [(["long"], ["short"])]
 
 
@@ -126,17 +126,17 @@ def test_a_request_that_was_rewritten_whole_is_known_by_its_reply():
     rewritten = Request((Message("user", "So far: a summary."),))
     [exchange] = pair(
         [
-            trip("client", request("long"), 0, 9, tag="t"),
-            trip("provider", Request((Message("user", "Summarize"),)), 1, 2, tag="t", reply="A summary."),
-            trip("provider", rewritten, 3, 4, tag="t"),
+            seen("client", request("long"), 0, 9, tag="t"),
+            seen("provider", Request((Message("user", "Summarize"),)), 1, 2, tag="t", reply="A summary."),
+            seen("provider", rewritten, 3, 4, tag="t"),
         ]
     )
     assert exchange.compressed.messages == rewritten.messages
 
 
 def test_a_compressor_may_change_the_reply():
-    client = trip("client", request("long"), 0, 9, tag="t", reply="Done, Ann.")
-    provider = trip("provider", request("short"), 1, 2, tag="t", reply="Done, <NAME>.")
+    client = seen("client", request("long"), 0, 9, tag="t", reply="Done, Ann.")
+    provider = seen("provider", request("short"), 1, 2, tag="t", reply="Done, <NAME>.")
     assert sides(client, provider) == [(["long"], ["short"])]
 
 
@@ -146,18 +146,18 @@ def test_a_translation_with_new_ids_is_paired_by_its_calls():
         return extended(Request((Message("user", task),)), call, text)
 
     assert sides(
-        trip("client", request("one", task="First"), 0, 8),
-        trip("client", request("two", task="Second"), 0, 9),
-        trip("provider", renamed("2", "Second"), 1, 2, path=MESSAGES),
-        trip("provider", renamed("1", "First"), 3, 4, path=MESSAGES),
+        seen("client", request("one", task="First"), 0, 8),
+        seen("client", request("two", task="Second"), 0, 9),
+        seen("provider", renamed("2", "Second"), 1, 2, path=MESSAGES),
+        seen("provider", renamed("1", "First"), 3, 4, path=MESSAGES),
     ) == [(["one"], ["1"]), (["two"], ["2"])]
 
 
 def test_turns_of_one_conversation_are_told_apart():
     turns = [["a"], ["a", "b"], ["a", "b", "c"]]
-    trips = [trip("client", request(*turn), 0, 7 + len(turn)) for turn in turns]
-    trips += [trip("provider", request(*("x" for _ in turn)), 1, 2) for turn in reversed(turns)]
-    assert sides(*trips) == [(turn, ["x"] * len(turn)) for turn in turns]
+    requests = [seen("client", request(*turn), 0, 7 + len(turn)) for turn in turns]
+    requests += [seen("provider", request(*("x" for _ in turn)), 1, 2) for turn in reversed(turns)]
+    assert sides(*requests) == [(turn, ["x"] * len(turn)) for turn in turns]
 
 
 @pytest.mark.parametrize(
@@ -166,24 +166,24 @@ def test_turns_of_one_conversation_are_told_apart():
     ids=["earlier turn", "later turn", "other task", "other tool"],
 )
 def test_a_request_of_a_client_that_went_round_the_recorder_is_not_paired(stranger):
-    found = sides(trip("client", request("a", "b"), 0, 9), trip("provider", stranger, 1, 2))
+    found = sides(seen("client", request("a", "b"), 0, 9), seen("provider", stranger, 1, 2))
     assert found == [(None, texts(stranger)), (["a", "b"], None)]
 
 
 def test_dropped_history_and_an_added_instruction_do_not_stop_a_pair():
     whole = request("a", "b", "c")
     cut = Request((Message("user", "Do the task\n\nOld results were removed."), *whole.messages[-2:]))
-    assert sides(trip("client", whole, 0, 9), trip("provider", cut, 1, 2)) == [(["a", "b", "c"], ["c"])]
+    assert sides(seen("client", whole, 0, 9), seen("provider", cut, 1, 2)) == [(["a", "b", "c"], ["c"])]
 
 
 def test_requests_that_nothing_tells_apart_are_left_unpaired_with_the_reason():
     records = list(
         pair(
             [
-                trip("client", request("took 12 ms"), 0, 8),
-                trip("client", request("took 31 ms"), 0, 9),
-                trip("provider", request("[12 lines removed]"), 1, 2),
-                trip("provider", request("[12 lines removed]"), 1, 3),
+                seen("client", request("took 12 ms"), 0, 8),
+                seen("client", request("took 31 ms"), 0, 9),
+                seen("provider", request("[12 lines removed]"), 1, 2),
+                seen("provider", request("[12 lines removed]"), 1, 3),
             ]
         )
     )
@@ -192,35 +192,35 @@ def test_requests_that_nothing_tells_apart_are_left_unpaired_with_the_reason():
 
 
 def test_twins_each_get_their_own_reply():
-    trips = [trip("client", request("long"), 0, 9 - n, reply=f"reply {n}") for n in range(3)]
-    trips += [trip("provider", request("short"), 1, 2 + n, reply=f"reply {n}") for n in range(3)]
-    assert [exchange.reply.text for exchange in pair(trips)] == ["reply 2", "reply 1", "reply 0"]
+    requests = [seen("client", request("long"), 0, 9 - n, reply=f"reply {n}") for n in range(3)]
+    requests += [seen("provider", request("short"), 1, 2 + n, reply=f"reply {n}") for n in range(3)]
+    assert [exchange.reply.text for exchange in pair(requests)] == ["reply 2", "reply 1", "reply 0"]
 
 
 @tagged_or_not
 def test_the_request_of_a_client_that_gave_up_does_not_pass_for_anothers(tag):
     assert sides(
-        trip("client", request("alpha beta"), 0, 1, tag=tag, status=0),
-        trip("client", request("gamma delta"), 2, 9, tag=tag * 2),
-        trip("provider", request("alpha"), 3, 4, tag=tag),
-        trip("provider", request("gamma"), 5, 6, tag=tag * 2),
+        seen("client", request("alpha beta"), 0, 1, tag=tag, status=0),
+        seen("client", request("gamma delta"), 2, 9, tag=tag * 2),
+        seen("provider", request("alpha"), 3, 4, tag=tag),
+        seen("provider", request("gamma"), 5, 6, tag=tag * 2),
     ) == [(["alpha beta"], None), (None, ["alpha"]), (["gamma delta"], ["gamma"])]
 
 
 def test_one_listener_tells_the_sides_by_nesting():
     assert sides(
-        trip("either", request("alpha beta"), 0, 7, to="compressor"),
-        trip("either", request("alpha"), 1, 6, to="provider"),
+        seen("either", request("alpha beta"), 0, 7, to="compressor"),
+        seen("either", request("alpha"), 1, 6, to="provider"),
         # It starts while the first's provider side is open, and looks like it.
-        trip("either", request("alpha gamma"), 2, 8, to="compressor"),
-        trip("either", request("gamma"), 3, 4, to="provider"),
-        trip("either", request("direct", task="Another"), 5, 9, to="provider"),
+        seen("either", request("alpha gamma"), 2, 8, to="compressor"),
+        seen("either", request("gamma"), 3, 4, to="provider"),
+        seen("either", request("direct", task="Another"), 5, 9, to="provider"),
     ) == [(["alpha beta"], ["alpha"]), (["alpha gamma"], ["gamma"]), (["direct"], None)]
 
 
 def test_one_listener_does_not_pair_a_request_sent_to_two_providers():
-    first = trip("either", request("same"), 0, 5, to="one", reply="From one.")
-    second = trip("either", request("same"), 1, 4, to="two", reply="From two.")
+    first = seen("either", request("same"), 0, 5, to="one", reply="From one.")
+    second = seen("either", request("same"), 1, 4, to="two", reply="From two.")
     assert sorted((e.mode, e.reply.text) for e in pair([first, second])) == [
         ("capture", "From one."),
         ("capture", "From two."),
@@ -229,7 +229,7 @@ def test_one_listener_does_not_pair_a_request_sent_to_two_providers():
 
 def test_an_unreadable_side_is_counted_with_its_reason():
     def records(client, provider):
-        return list(pair([trip("client", client, 0, 9, tag="t"), trip("provider", provider, 1, 2, tag="t")]))
+        return list(pair([seen("client", client, 0, 9, tag="t"), seen("provider", provider, 1, 2, tag="t")]))
 
     [one_sided] = records(request("long"), b"{")
     assert one_sided.compressed is None and "not JSON" in one_sided.note
@@ -238,13 +238,13 @@ def test_an_unreadable_side_is_counted_with_its_reason():
 
 
 def test_an_unreadable_reply_leaves_the_pair_and_a_notice():
-    provider = trip("provider", request("short"), 1, 2, headers={"content-encoding": "gzip"})
-    exchange, gap = pair([trip("client", request("long"), 0, 9), provider])
+    provider = seen("provider", request("short"), 1, 2, headers={"content-encoding": "gzip"})
+    exchange, gap = pair([seen("client", request("long"), 0, 9), provider])
     assert (texts(exchange.compressed), exchange.reply, gap.kind) == (["short"], None, "notice")
 
 
 def test_tools_in_a_sockets_input_last_into_later_turns_and_the_others_do_not():
-    socket = Socket("/v1/responses", {}, Place())
+    socket = SocketSplitter("/v1/responses", {}, Place())
 
     def tools(id, **fields):
         turn = socket.sent(json.dumps({"type": "response.create", "input": [], **fields}).encode(), 0)
@@ -264,7 +264,7 @@ def test_headrooms_claims_are_kept():
     headers = {"x-headroom-transforms": "router:log:0.07,cache", "x-headroom-tokens-before": "90"}
     headers["x-headroom-tokens-after"] = "²"
     [exchange] = pair(
-        [trip("client", request("a"), 0, 9, headers=headers), trip("provider", request("b"), 1, 2)]
+        [seen("client", request("a"), 0, 9, headers=headers), seen("provider", request("b"), 1, 2)]
     )
     assert exchange.transforms == ("router:log:0.07", "cache")
     assert (exchange.tokens_before, exchange.tokens_after) == (90, None)
@@ -275,8 +275,8 @@ def test_jobs_that_run_late_or_are_dropped_never_make_a_wrong_pair(side):
     chance, events = random.Random(1), []
     for number in range(120):
         start = chance.uniform(0, 40)
-        outer = trip(side or "client", request(f"job {number} ended\nmore"), start, start + 9, to="a")
-        inner = trip(side or "provider", request(f"job {number} ended"), start + 1, start + 8, to="b")
+        outer = seen(side or "client", request(f"job {number} ended\nmore"), start, start + 9, to="a")
+        inner = seen(side or "provider", request(f"job {number} ended"), start + 1, start + 8, to="b")
         events += [(t.time, "open", t) for t in (outer, inner)] + [
             (t.end, "close", t) for t in (outer, inner)
         ]
@@ -307,19 +307,19 @@ def test_content_alone_pairs_real_headroom_traffic_as_its_tags_do(shared):
         flows = [flow for flow in io.FlowReader(file).stream() if detect(flow.request.path) and flow.response]
 
     def exchanges(*, tags, sides):
-        trips = []
+        requests = []
         for flow in flows:
             sent, answer = flow.request, flow.response
             side = "client" if "x-headroom-probe-id" in sent.headers else "provider"
             place = Place(side if sides else "either", side, sent.headers["x-probe-id"] if tags else "")
-            made = Trip(
+            made = SeenRequest(
                 detect(sent.path), sent.path, sent.headers, sent.raw_content, sent.timestamp_start, place
             )
             made.answer(answer.status_code, answer.headers)
             made.receive(answer.raw_content or b"")
             made.end = answer.timestamp_end
-            trips.append(made)
-        records = list(pair(trips))
+            requests.append(made)
+        records = list(pair(requests))
         assert not [record for record in records if isinstance(record, Gap) and record.kind != "notice"]
         paired = [r for r in records if isinstance(r, Exchange) and r.compressed]
         return [msgspec.structs.replace(exchange, id="") for exchange in paired]

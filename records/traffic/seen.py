@@ -17,10 +17,10 @@ from headroom_probes.records.protocols.history import History
 from headroom_probes.records.protocols.openai_responses import ENDINGS, OpenAIResponses, continued, item_tools
 
 type Side = Literal["client", "provider", "either", "direct"]
-"""Which side of a compressor a listener is on. `either`: it may see both. `direct`: there is none."""
+"""Whom a listener faces, around a compressing proxy. `either`: maybe both. `direct`: there is no proxy."""
 
 _SESSION_HEADERS = ("x-headroom-session-id", "x-claude-code-session-id")
-# Codex names its conversations so, but another service may use these for a login.
+# Codex puts its conversation id in these, but another service may put a login there, so they are hashed.
 _HASHED_SESSION_HEADERS = ("session-id", "session_id")
 _REPLY_HEADERS = (
     "content-type",
@@ -29,6 +29,10 @@ _REPLY_HEADERS = (
     "x-headroom-tokens-before",
     "x-headroom-tokens-after",
 )
+_MOST_DIGITS = 15
+"""A longer token count is nonsense, and would not survive JSON as an exact number."""
+_LONGEST_SESSION = 200
+"""Characters. A header can be any length, and the session is stored with every exchange."""
 _HISTORY = History()
 
 
@@ -37,13 +41,16 @@ class Place(NamedTuple):
 
     side: Side = "either"
     destination: str = ""
-    """Its host and port. The two sides of one request never share them."""
+    """Its host and port. They differ between a request to the compressor and the one that it sends on."""
     tag: str = ""
-    """A value that a request carries on both sides, if there is one."""
+    """A header value that the request carries both before and after the compressor, if there is one."""
 
 
-class Trip:
-    """Headers are looked up by lower-case name, and only the few that are needed are kept."""
+class SeenRequest:
+    """One request and its reply, at one listener.
+
+    `headers` is looked up by lower-case name. Only the few that are needed are kept.
+    """
 
     def __init__(
         self,
@@ -132,7 +139,7 @@ class Trip:
         }
         return Exchange(id=secrets.token_hex(8), time=self.time, **known | fields)
 
-    def claims(self) -> dict[str, Any]:
+    def headroom_claims(self) -> dict[str, Any]:
         """The fields of an exchange that Headroom states in its reply's headers."""
         labels = self._reply_headers.get("x-headroom-transforms", "").split(",")
         fields: dict[str, Any] = {"transforms": tuple(filter(None, map(str.strip, labels)))}
@@ -140,15 +147,15 @@ class Trip:
         if not isinstance(self.protocol, OpenAIResponses):
             for when in ("before", "after"):
                 claimed = self._reply_headers.get(f"x-headroom-tokens-{when}", "")
-                if claimed.isdecimal() and len(claimed) < 16:
+                if claimed.isdecimal() and len(claimed) <= _MOST_DIGITS:
                     fields[f"tokens_{when}"] = int(claimed)
         return fields
 
     def unreadable(self) -> Gap:
         return Gap("unreadable", f"a request ({self.protocol.name}) could not be read: {self.problem}")
 
-    def with_remarks(self, exchange: Exchange) -> Iterable[Record]:
-        """The exchange that holds this trip's reply, and a notice if that could not be read."""
+    def with_notice(self, exchange: Exchange) -> Iterable[Record]:
+        """The exchange that holds this request's reply, and a notice if that could not be read."""
         yield exchange
         if self.succeeded and exchange.reply is None:
             yield Gap("notice", f"a reply ({self.protocol.name}) was cut off or could not be read")
@@ -168,22 +175,22 @@ class Trip:
         return decode(b"".join(self._chunks), self._reply_headers["content-encoding"])
 
 
-class _Turn(Trip):
-    """One that continues the last response carries only what is new. Its request has the rest too."""
+class _SocketTurn(SeenRequest):
+    """A turn on a WebSocket. It may send only its new messages, so `request` adds the earlier turns'."""
 
-    previous: "_Turn | None" = None
-    _lasting: tuple[Tool, ...] = ()
+    previous: "_SocketTurn | None" = None
+    _carried_tools: tuple[Tool, ...] = ()
 
     def _read(self, body: Object) -> Request:
         body = mapping(body.get("response")) or body
         previous, self.previous = self.previous, None
         request = super()._read(body)
-        self._lasting = item_tools(body)
+        self._carried_tools = item_tools(body)
         if previous and previous.request and (reply := previous.reply()) and previous.succeeded:
             wanted = body.get("previous_response_id")
             if wanted and wanted == previous.whole_reply().get("id"):
-                self._lasting = tuple(dict.fromkeys(previous._lasting + self._lasting))
-                return continued(previous.request, reply, request, self._lasting)
+                self._carried_tools = tuple(dict.fromkeys(previous._carried_tools + self._carried_tools))
+                return continued(previous.request, reply, request, self._carried_tools)
         return request
 
     def _reply_data(self) -> bytes:
@@ -195,28 +202,28 @@ class _Frame(msgspec.Struct):
     status: Any = None
 
 
-class Socket:
+class SocketSplitter:
     """Splits a Responses WebSocket into turns. Give it every frame, in order."""
 
     def __init__(self, path: str, headers: Mapping[str, str], place: Place) -> None:
         self._path, self._place = path, place
         names = (*_SESSION_HEADERS, *_HASHED_SESSION_HEADERS)
         self._headers = {name: headers.get(name, "") for name in names}
-        self._last: _Turn | None = None
-        self.waiting: deque[Trip] = deque()
+        self._last: _SocketTurn | None = None
+        self.waiting: deque[SeenRequest] = deque()
         """The turns that have not ended."""
 
-    def sent(self, frame: bytes, time: float) -> Trip | None:
+    def sent(self, frame: bytes, time: float) -> SeenRequest | None:
         """The turn that a client's frame starts. A frame that is not JSON starts one that cannot be read."""
         head = _head(frame)
         if head and head.type != "response.create":
             return None
-        turn = _Turn(OpenAIResponses(), self._path, self._headers, frame, time, self._place)
+        turn = _SocketTurn(OpenAIResponses(), self._path, self._headers, frame, time, self._place)
         turn.previous, self._last = self._last, turn
         self.waiting.append(turn)
         return turn
 
-    def received(self, frame: bytes, time: float) -> Trip | None:
+    def received(self, frame: bytes, time: float) -> SeenRequest | None:
         """The turn that a provider's frame ends."""
         if not self.waiting or not (head := _head(frame)):
             return None
@@ -249,6 +256,6 @@ def _session(headers: Mapping[str, str]) -> str:
     for name in (*_SESSION_HEADERS, *_HASHED_SESSION_HEADERS):
         if value := headers.get(name, ""):
             if name in _SESSION_HEADERS:
-                return value[:200]
+                return value[:_LONGEST_SESSION]
             return hashlib.sha256(value.encode("utf-8", "surrogatepass")).hexdigest()[:12]
     return ""

@@ -1,4 +1,4 @@
-"""Maps that forget, so that a compressor or a recorder can run for weeks."""
+"""Caches of bounded size, so that a compressor or a recorder can run for weeks."""
 
 import hashlib
 import threading
@@ -7,7 +7,9 @@ from collections import OrderedDict
 from headroom_probes.records.storage.schema import to_bytes
 
 DEFAULT_CHARACTERS = 256 * 2**20
+"""Far more than the tool results of the conversations that are in use at one time."""
 _ENTRY_OVERHEAD = 200
+"""Roughly Python's bytes for an entry, so that many tiny ones are bounded too."""
 
 
 class Recent[K, V]:
@@ -32,8 +34,8 @@ class Recent[K, V]:
             self._room += self._entries.popitem(last=False)[1][1]
 
 
-class Store[K, V]:
-    """Thread-safe. Past `limit` characters, the entries that were used longest ago go."""
+class TextCache[K, V]:
+    """A thread-safe `Recent` that holds about `limit` characters."""
 
     def __init__(self, limit: int = DEFAULT_CHARACTERS) -> None:
         self._recent: Recent[K, V] = Recent(limit)
@@ -49,5 +51,5 @@ class Store[K, V]:
 
 
 def fingerprint(text: str) -> bytes:
-    """Names a text without keeping it alive."""
+    """A cache key for a text, which does not keep the text in memory."""
     return hashlib.sha256(to_bytes(text)).digest()[:16]

@@ -12,16 +12,17 @@ from concurrent.futures import ThreadPoolExecutor
 from mitmproxy import ctx
 
 _REPORT_SECONDS = 0.1
+"""Often enough for the launcher's counts to look live."""
 
 
-class Tether(logging.Handler):
+class LauncherLink(logging.Handler):
     """Sends JSON lines down the pipe that was standard output."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self._pipe = os.dup(1)
         # A launcher that is suspended lets the pipe fill up, and that must not hold up the event loop.
-        self._sender = ThreadPoolExecutor(1, "probes-tether")
+        self._sender = ThreadPoolExecutor(1, "probes-launcher-link")
         # A compressor that prints must not garble the reports.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         logging.getLogger().addHandler(self)
@@ -68,4 +69,4 @@ def _end_with_launcher() -> None:
     ctx.master.event_loop.call_soon_threadsafe(ctx.master.should_exit.set)
 
 
-addons = [Tether()] if __name__.startswith("__mitmproxy_script__") else []
+addons = [LauncherLink()] if __name__.startswith("__mitmproxy_script__") else []
