@@ -32,9 +32,9 @@ def _moment(value: str) -> float:
 @reporting.output_options
 @reporting.all_option
 @click.option(
-    "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a floor in this file is not met."
+    "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a limit in this TOML file is not met."
 )
-@click.option("--junit", type=reporting.OutputFile(), help="Write the floors' outcomes as JUnit XML.")
+@click.option("--junit", type=reporting.OutputFile(), help="Write the outcome of --floors as JUnit XML.")
 @click.option(
     "--since",
     type=_moment,
@@ -56,7 +56,7 @@ def _moment(value: str) -> float:
 @config_option
 @tokenizer_option
 @jobs_option
-@click.option("--no-cache", is_flag=True, help="Judge everything afresh, and keep nothing.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier runs.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def command(
     *,
@@ -71,7 +71,7 @@ def command(
 ) -> None:
     """Report what compression saved and what it lost.
 
-    A PATH is a folder, a file or a URL: our recordings, Headroom's JSONL, a flow dump or a HAR.
+    A PATH is a folder, a file or a URL: a recording, Headroom's JSONL, a mitmproxy dump or a HAR file.
 
     \b
     Examples:

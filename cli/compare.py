@@ -39,7 +39,7 @@ def command(
     tokenizer: str | None,
     jobs: int | None,
 ) -> None:
-    """Name the facts that AFTER newly lost, and those that it won back.
+    """List the facts that AFTER lost and BEFORE kept, and the other way round.
 
     BEFORE and AFTER are recordings of the same work, such as two replays of it.
 
@@ -52,13 +52,13 @@ def command(
     """
     settings = load_config(config)
     with progress() as update:
-        sides = [
+        analyses = [
             analyze(path, config=settings, tokenizer=tokenizer, jobs=jobs, progress=update)
             for path in (before, after)
         ]
-    for side in sides:
-        reporting.warn_of_gaps(side.report)
-    comparison = compare(*sides)
+    for analysis in analyses:
+        reporting.warn_of_gaps(analysis.report)
+    comparison = compare(*analyses)
     names = [sentences.place(before), sentences.place(after)]
     if names[0] == names[1] or not all(names):
         names = ["before", "after"]

@@ -35,9 +35,10 @@ def command(
     config: str | None,
     tokenizer: str | None,
 ) -> None:
-    """Judge two plain files: a text, and what a compressor made of it.
+    """Show which facts of the file ORIGINAL were kept or lost in the file COMPRESSED.
 
-    This suits compressors that act before any request exists. One of the files may be -, for standard input.
+    Use it for a compressor that works on a command's output, where there is no request to record. One of the
+    files may be -, for standard input.
 
     \b
     Examples:
@@ -74,7 +75,7 @@ def _read(path: str) -> str:
     name = "Standard input" if path == "-" else path
     with tempfile.TemporaryDirectory(prefix="headroom-probes-") as folder:
         if path == "-":
-            # As a file, it gets the same care over encodings.
+            # Saved to a file, so that its encoding is detected in the same way.
             path = str(Path(folder, "standard input"))
             Path(path).write_bytes(sys.stdin.buffer.read())
         # Tool output is not always text in any encoding, and a compressor may cut a character in two.

@@ -66,14 +66,20 @@ facts_option = click.option(
     show_default=True,
     help="Which facts the JSON lists.",
 )
-html_option = click.option("--html", type=OutputFile(), help="Write a page that works offline.")
-markdown_option = click.option("--markdown", type=OutputFile(), help="Write a summary for a pull request.")
+html_option = click.option(
+    "--html", type=OutputFile(), help="Write the report as one HTML file that works offline."
+)
+markdown_option = click.option(
+    "--markdown", type=OutputFile(), help="Write a Markdown summary, for a pull request."
+)
 mask_option = click.option(
     "--mask/--no-mask",
     default=True,
     help="Mask what looks like a secret in HTML and Markdown.  [default: mask]",
 )
-all_option = click.option("--all", "everything", is_flag=True, help="Leave nothing out, however long.")
+all_option = click.option(
+    "--all", "everything", is_flag=True, help="Show every row and line, not only the worst few."
+)
 
 
 def output_options[F: Callable[..., Any]](function: F) -> F:
@@ -153,7 +159,7 @@ def _scope(paths: Sequence[Location], config: str | None, select: "Selection | N
 
 
 def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None = None) -> "Analysis":
-    """The analysis behind a view of a few results, which asks for their facts alone."""
+    """Analyzes for `show` and `find`. The report lists no facts, since they need those of few results."""
     from headroom_probes.analyzer.analysis import analyze
     from headroom_probes.analyzer.model.config import load_config
 
@@ -179,9 +185,6 @@ def warn_about(analysis: "Analysis") -> None:
 
 
 def warn_of_gaps(report: "Report") -> None:
-    if not report.gaps:
-        return
-
     from headroom_probes.analyzer.render import sentences
 
     for gap in report.gaps[:_WARNINGS]:

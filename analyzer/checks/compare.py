@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.analysis import Analysis, all_results
+from headroom_probes.analyzer.impact.ranking import severity
 from headroom_probes.analyzer.model.report import NeededFact, Result, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 
-_GRAVEST_FIRST = ("errors", "artifacts", "numerics")
 
-
-class Found[T](NamedTuple):
+class InResult[T](NamedTuple):
     """A fact or a distortion, and the result that lost or stated it."""
 
     result: Result
@@ -23,11 +22,11 @@ class Found[T](NamedTuple):
 
 
 class Losses(msgspec.Struct, frozen=True):
-    """What one recording has against it, and the other has not."""
+    """The losses and distortions that one recording has and the other does not."""
 
     needed: list[NeededFact]
-    facts: list[Found[Fact]]
-    distortions: list[Found[Distortion]]
+    facts: list[InResult[Fact]]
+    distortions: list[InResult[Distortion]]
 
     def __bool__(self) -> bool:
         return bool(self.needed or self.facts or self.distortions)
@@ -45,22 +44,22 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     added: int
     """In the second only."""
     unmeasured: int
-    """In both, but where a regression could hide: the second is unmeasured, or has losses and no baseline."""
+    """In both, but unmeasured in the second, or harmed in the second and unmeasured in the first."""
     gaps: int
-    """The requests and lines that the second recording lacks, beyond as many as the first does."""
+    """How many more requests and lines are missing from the second recording than from the first."""
 
     @property
     def regressed(self) -> bool:
-        """What could not be compared never passes."""
+        """True also if something could not be compared, since a regression could hide there."""
         return bool(self.worse or self.missing or self.unmeasured or self.gaps)
 
 
 def compare(before: Analysis, after: Analysis) -> Comparison:
-    """Pairs results by conversation, call and original text. A fact is lost if any sending lost it."""
-    old, new = _Side(before, "first"), _Side(after, "second")
-    # A tool definition is on record only where it was changed.
-    for side, other in ((old, new), (new, old)):
-        side.originals |= {id for id, session in other.definitions.items() if session in side.sessions}
+    """Pairs results by conversation, call and original text. A fact lost in any turn counts as lost."""
+    old, new = _Recording(before, "first"), _Recording(after, "second")
+    # A tool definition is listed only where it was changed, so the other recording left it untouched.
+    for one, other in ((old, new), (new, old)):
+        one.originals |= {id for id, session in other.definitions.items() if session in one.sessions}
     shared = old.originals & new.originals
     if not shared:
         raise NothingMeasured(
@@ -86,7 +85,7 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
     )
 
 
-class _Side:
+class _Recording:
     def __init__(self, analysis: Analysis, which: str) -> None:
         self._report = report = analysis.report
         if len(report.by_compressor) > 1:
@@ -95,27 +94,27 @@ class _Side:
                 "Name the folder of one."
             )
         self.gaps = sum(gap.count for gap in missing_parts(report))
-        seen = analysis._seen
+        scanned = all_results(analysis)
         judged = {result.id for result in report.results}
         self.sessions = {event.session for event in report.events}
-        self.originals = {each.original_id for each in seen}
+        self.originals = {each.original_id for each in scanned}
         self.unmeasured = {
-            each.original_id for each in seen if each.unmeasured or (each.change and each.id not in judged)
+            each.original_id for each in scanned if each.unmeasured or (each.change and each.id not in judged)
         }
         self.definitions = {
             each.original_id: report.events[each.turn].session
-            for each in seen
+            for each in scanned
             if each.call_id.startswith(DEFINITION)
         }
 
-    def losses_beyond(self, other: "_Side", originals: set[str]) -> Losses:
+    def losses_beyond(self, other: "_Recording", originals: set[str]) -> Losses:
         results = [result for result in self._report.results if result.original_id in originals]
         theirs = other._report.results
         in_view = {(f.session, f.text) for f in other._report.needed_facts if f.verdict != "lost"}
         facts = _beyond(results, theirs, _lost, lambda fact: ((fact.text, span) for span in fact.spans))
         return Losses(
             [f for f in self._report.needed_facts if f.verdict == "lost" and (f.session, f.text) in in_view],
-            sorted(facts, key=lambda found: _GRAVEST_FIRST.index(found.item.dimension)),
+            sorted(facts, key=lambda found: severity(found.item)),
             list(_beyond(results, theirs, lambda r: r.distortions, lambda d: [(d.kind, d.text, d.before)])),
         )
 
@@ -129,8 +128,8 @@ def _beyond[T](
     theirs: list[Result],
     items: Callable[[Result], list[T]],
     keys: Callable[[T], Iterable[Hashable]],
-) -> Iterator[Found[T]]:
-    """Each item of ours, once, that has a key which the same original lacks among theirs."""
+) -> Iterator[InResult[T]]:
+    """The items in `ours` that `theirs` lacks for the same original, each once. `keys` identifies them."""
     known: dict[str, set[Hashable]] = defaultdict(set)
     for result in theirs:
         known[result.original_id].update(key for item in items(result) for key in keys(item))
@@ -138,4 +137,4 @@ def _beyond[T](
         for item in items(result):
             if fresh := set(keys(item)) - known[result.original_id]:
                 known[result.original_id] |= fresh
-                yield Found(result, item)
+                yield InResult(result, item)

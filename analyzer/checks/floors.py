@@ -1,4 +1,4 @@
-"""Holds the report on a real recording to floors, by the rules of the gate."""
+"""Checks a recording's report against floors: the least that must be saved and kept."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -18,7 +18,7 @@ _MEASURES = ("savings", *DIMENSIONS, "needed", "distortions", "gaps")
 
 
 class Check(msgspec.Struct, frozen=True):
-    """One measure of one kind against its floor."""
+    """One measure of one content kind, compared with its floor."""
 
     kind: str
     measure: str
@@ -54,29 +54,23 @@ def _all_checks(report: Report, policy: FloorPolicy, overall: Savings) -> list[C
     policy.require(_MEASURES, report.by_kind, noun="result", otherwise="is for `gate` alone")
     groups = {**report.by_kind, ALL: report.summary}
     savings: dict[str, Savings] = {**groups, ALL: overall}
-    rows = [
-        row
-        for floor in policy.floors
-        for row in _checks(floor, groups[floor.kind], savings[floor.kind], report)
-    ]
-    rows += [
-        Check(
-            kind, "unmeasured", _most(0), f"{group.unmeasured:,}", "unmeasured", "results could not be judged"
-        )
-        for kind, group in report.by_kind.items()
-        if group.unmeasured
-    ]
+    checks: list[Check] = []
+    for floor in policy.floors:
+        checks += _floor_checks(floor, groups[floor.kind], savings[floor.kind], report)
+    for kind, group in report.by_kind.items():
+        if group.unmeasured:
+            detail = "results could not be judged"
+            checks.append(_at_most(kind, "unmeasured", group.unmeasured, 0, "unmeasured", detail))
     allowed = whole.gaps if (whole := policy.for_kind(ALL)) else None
     missing = sum(gap.count for gap in missing_parts(report))
     if missing or allowed is not None:
-        status: Status = "pass" if missing <= (allowed or 0) else "unmeasured"
-        rows.append(
-            Check(ALL, "gaps", _most(allowed or 0), f"{missing:,}", status, "missing from the recording")
+        checks.append(
+            _at_most(ALL, "gaps", missing, allowed or 0, "unmeasured", "missing from the recording")
         )
-    return rows
+    return checks
 
 
-def _checks(floor: Floor, group: Group, tokens: Savings, report: Report) -> Iterator[Check]:
+def _floor_checks(floor: Floor, group: Group, tokens: Savings, report: Report) -> Iterator[Check]:
     if floor.savings is not None:
         detail = f"{group.untouched:,} of {group.changed + group.untouched:,} results passed through"
         yield _share(floor, "savings", tokens.tokens_saved, tokens.tokens_before, detail)
@@ -87,11 +81,8 @@ def _checks(floor: Floor, group: Group, tokens: Savings, report: Report) -> Iter
         why = "the agent used none" if report.needed_turns else "the agent must have seen the originals"
         yield _retention(floor, "needed", group.needed, why)
     if floor.distortions is not None:
-        status: Status = "pass" if group.distortions <= floor.distortions else "fail"
         detail = f"in {group.changed:,} changed results"
-        yield Check(
-            floor.kind, "distortions", _most(floor.distortions), f"{group.distortions:,}", status, detail
-        )
+        yield _at_most(floor.kind, "distortions", group.distortions, floor.distortions, "fail", detail)
 
 
 def _retention(floor: Floor, measure: str, tally: Tally, why_none: str) -> Check:
@@ -106,5 +97,5 @@ def _share(floor: Floor, measure: str, part: int, whole: int, detail: str) -> Ch
     return Check(floor.kind, measure, as_percent(least), found_against(part, whole, least), status, detail)
 
 
-def _most(count: int) -> str:
-    return f"max {count:,}"
+def _at_most(kind: str, measure: str, found: int, most: int, otherwise: Status, detail: str) -> Check:
+    return Check(kind, measure, f"max {most:,}", f"{found:,}", "pass" if found <= most else otherwise, detail)

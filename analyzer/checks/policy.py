@@ -24,7 +24,7 @@ class BadFloors(ProbesError):
 
 
 class EvalIncompleteError(NothingMeasured):
-    """A floor has nothing to be held against, so it can neither pass nor fail."""
+    """There is no data for a floor, so it can neither pass nor fail."""
 
 
 class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -37,12 +37,12 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
     net_savings: float | None = None
     """For the gate: savings after the tokens that retrievals brought back."""
     numerics: float | None = None
-    """For a recording, as are the rest: the share of this dimension's facts that are not lost."""
+    """The share of this dimension's facts that are not lost. This and those below are for recordings."""
     artifacts: float | None = None
     errors: float | None = None
     needed: float | None = None
     distortions: int | None = None
-    """The most that there may be."""
+    """The largest number of distortions allowed."""
     gaps: int | None = None
     """For `all`: the most requests and lines that the recording may lack. The default is 0."""
     retained_only: bool = False
@@ -108,7 +108,7 @@ class FloorPolicy(msgspec.Struct, frozen=True):
 
 
 def reaches(part: int, whole: int, floor: float) -> bool:
-    """In exact arithmetic, so that 57 of 100 meets 0.57. Nothing of nothing meets no floor."""
+    """In exact arithmetic, so that 57 of 100 meets 0.57. 0 of 0 meets no floor."""
     return whole > 0 and Fraction(part, whole) >= Fraction(str(floor))
 
 

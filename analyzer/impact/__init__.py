@@ -1,1 +1,1 @@
-"""What the losses meant for the agent."""
+"""What the losses meant: which values the agent needed, which losses matter most, and what to change."""

@@ -3,13 +3,13 @@
 import functools
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from headroom_probes.analyzer.facts.spellings import clue, digits, holds, mention, parts, spells
 from headroom_probes.analyzer.matching.judge import find_values
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.model.inventory import Use
-from headroom_probes.analyzer.model.verdicts import Dimension
+from headroom_probes.analyzer.model.inventory import ScannedResult, Use
+from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimension, Verdict
 from headroom_probes.records.files import parse_json
 from headroom_probes.records.model import Message, Reply, Request
 
@@ -27,35 +27,40 @@ class UseFinder:
         memo = functools.lru_cache(maxsize=2048)
         self._values = memo(lambda text: find_values(text, config))
         self._lower = memo(str.lower)
-        # Once the agent has written a value, it has it from its own message.
+        # Only a value's first use counts: after that, the agent can copy it from its own message.
         self._written: dict[str, set[str]] = defaultdict(set)
 
-    def find(self, reader: str, request: Request, reply: Reply, results: Results, turn: int) -> Iterator[Use]:
+    def find(
+        self, conversation: str, request: Request, reply: Reply, results: Results, turn: int
+    ) -> Iterator[Use]:
         """The uses in one reply. `results` are the request's originals, with their ids."""
-        written = self._written[reader]
-        for used_by, text in _writings(reply):
+        written = self._written[conversation]
+        for used_by, text in _written_texts(reply):
             pending = deque(self._values(text))
             while pending:
                 dimension, value = pending.popleft()
                 if value in written or not _is_distinctive(dimension, value):
                     continue
                 written.add(value)
-                if not (holders := self._holders(value, results)):
+                if not (result_ids := self._results_with(value, results)):
                     # The agent may have put it together from an id that it read.
                     pending += _ids_in(value) if dimension == "artifacts" else ()
                 elif not self._stands_outside_results(value, dimension, request):
-                    yield Use(value, dimension, turn, holders, used_by, _around(value, text))
+                    yield Use(value, dimension, turn, result_ids, used_by, _around(value, text))
 
-    def _holders(self, value: str, results: Results) -> list[str]:
-        """The results that show the value, latest first. None, unless one has it as a value of its own."""
+    def _results_with(self, value: str, results: Results) -> list[str]:
+        """The ids of the results that show the value, latest first.
+
+        Empty unless one of them has it as a whole value, and not only as a part of a longer one.
+        """
         piece = clue(value)
-        holders, is_source = [], False
+        result_ids, is_source = [], False
         for result, id in reversed(results):
             if piece in self._lower(result.text):
                 facts = [f for _, f in self._values(result.text) if piece in f.lower() and holds(f, value)]
-                holders += [id] if facts else []
+                result_ids += [id] if facts else []
                 is_source = is_source or any(spells(fact, value) for fact in facts)
-        return holders if is_source else []
+        return result_ids if is_source else []
 
     def _stands_outside_results(self, value: str, dimension: Dimension, request: Request) -> bool:
         texts = [tool.definition for tool in request.tools or ()]
@@ -68,7 +73,25 @@ class UseFinder:
         return bool(texts) and any(map(mention(value, is_number=dimension == "numerics").search, texts))
 
 
-def _writings(reply: Reply) -> Iterator[tuple[str, str]]:
+def judge_use(
+    use: Use, results: Mapping[str, ScannedResult], verdicts_in: Callable[[str], Mapping[str, Verdict]]
+) -> tuple[Verdict, ScannedResult] | None:
+    """The best verdict on a used value, and the result that gives it. None if it cannot be told.
+
+    `verdicts_in` takes a changed result's id, and gives the verdict on each used value in it.
+    """
+    known: list[tuple[Verdict, ScannedResult]] = []
+    for result in (results[id] for id in use.result_ids):
+        if result.change and (verdict := verdicts_in(result.id).get(use.value)):
+            known.append((verdict, result))
+        elif not (result.change or result.unmeasured):
+            known.append(("retained", result))
+    best = min(known, key=lambda pair: VERDICTS.index(pair[0]), default=None)
+    # An unmeasured result may still have shown the value, so it cannot be called lost or recoverable.
+    return best if best and (best[0] == "retained" or len(known) == len(use.result_ids)) else None
+
+
+def _written_texts(reply: Reply) -> Iterator[tuple[str, str]]:
     for call in reply.calls:
         yield call.name, call.arguments
     if reply.text:
@@ -86,7 +109,7 @@ def _is_distinctive(dimension: Dimension, value: str) -> bool:
 
 @functools.lru_cache(maxsize=2048)
 def _unescaped(arguments: str) -> str:
-    """The arguments, followed by each string in them as it reads."""
+    """A call's JSON arguments, followed by each string in them without its escapes."""
     if "\\" not in arguments:
         return arguments
     try:

@@ -1,4 +1,4 @@
-"""What leads a report, and in which order."""
+"""Orders results, facts and distortions by harm, so that every view starts with the worst."""
 
 from collections import Counter, defaultdict
 
@@ -27,13 +27,13 @@ def worst_first(report: Report) -> list[Result]:
     return sorted(report.results, key=harm, reverse=True)
 
 
-def gravity(fact: Fact) -> tuple[int, int]:
+def severity(fact: Fact) -> tuple[int, int]:
     """A key that sorts the worst facts first."""
     return -VERDICTS.index(fact.verdict), _DIMENSION_ORDER.index(fact.dimension)
 
 
-def urgency(finding: Fact | Distortion, *, needed: bool) -> tuple[int, ...]:
-    """A key that sorts first the finding that put a result where `worst_first` has it."""
+def harm_order(finding: Fact | Distortion, *, needed: bool) -> tuple[int, ...]:
+    """A key that sorts one result's findings by harm, in the order that `worst_first` uses for results."""
     if isinstance(finding, Distortion):
         return 0 if finding.kind == "false_success" else 2, _DISTORTION_ORDER.index(finding.kind)
     # A lost 0 or 12 is a poor example of a loss.
@@ -53,10 +53,10 @@ def needed_by_result(report: Report) -> defaultdict[str | None, list[NeededFact]
 
 
 def distortions(report: Report) -> list[tuple[Result, Distortion]]:
-    """Gravest kind first. Within a kind, results take turns, so that one cannot fill a short list."""
+    """Worst kind first. Within a kind, results alternate, so that one result cannot fill a short list."""
     found = [
-        (_DISTORTION_ORDER.index(distortion.kind), turn, result, distortion)
+        (_DISTORTION_ORDER.index(distortion.kind), index, result, distortion)
         for result in report.results
-        for turn, distortion in enumerate(result.distortions)
+        for index, distortion in enumerate(result.distortions)
     ]
     return [(result, distortion) for *_, result, distortion in sorted(found, key=lambda row: row[:2])]

@@ -1,11 +1,11 @@
-"""Decides which transforms are charged with a result."""
+"""Works out which of the transforms that a compressor reported for a request changed a given result."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 INFERRED = " (inferred)"
 
-_PARTICULARS = re.compile(r":\d[\d.]*[a-z]*$|\(.*\d.*\)$|:(?:[A-Z]:)?[^:]*(?:[/\\].*|\.[a-z]\w*$)")
+_LABEL_DETAILS = re.compile(r":\d[\d.]*[a-z]*$|\(.*\d.*\)$|:(?:[A-Z]:)?[^:]*(?:[/\\].*|\.[a-z]\w*$)")
 # Headroom also labels what it left alone, and its bookkeeping.
 _TOUCHES_NOTHING = re.compile(
     r"^cache_|:protected:|_protected$|:excluded:(?!lossless)|:netcost_|_verbatim$|noop$|^skipped:|system_prompt"
@@ -24,7 +24,7 @@ _FOR_KIND = {
 
 def plain_labels(labels: Iterable[str]) -> list[str]:
     """Distinct labels, without the ratios, counts and paths that would make each one unique."""
-    return list(dict.fromkeys(_PARTICULARS.sub("", label) for label in labels))
+    return list(dict.fromkeys(_LABEL_DETAILS.sub("", label) for label in labels))
 
 
 def candidates(labels: Iterable[str], *, definition: bool) -> list[str]:
@@ -37,7 +37,7 @@ def candidates(labels: Iterable[str], *, definition: bool) -> list[str]:
 
 
 def attribute(labels: Sequence[str], *, certain: bool, kind: str, form: str) -> tuple[list[str], bool]:
-    """The transforms to charge, and whether they were inferred."""
+    """The transforms that changed a result, and whether they had to be inferred from its kind or form."""
     if labels and certain:
         return list(labels), False
     pattern = _FOR_KIND.get(kind)

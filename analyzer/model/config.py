@@ -1,4 +1,4 @@
-"""A user's own facts, ignores and markers, from `headroom-probes.toml` or `pyproject.toml`."""
+"""A user's patterns, ignored text and markers, from `headroom-probes.toml` or `pyproject.toml`."""
 
 import functools
 import tomllib
@@ -15,10 +15,10 @@ from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import Location, read_text
 from headroom_probes.records.markers.definitions import MarkerSet, MarkerStyle
 
-_OWN_FILE, _PYPROJECT, _TABLE = "headroom-probes.toml", "pyproject.toml", "headroom-probes"
+_CONFIG_FILE, _PYPROJECT, _TABLE = "headroom-probes.toml", "pyproject.toml", "headroom-probes"
 _BAD_KEYS = "{where} must be a table with the keys: {keys}.", "unknown key '{key}' in {where}. {advice}"
-_PATIENCE_SECONDS = 10
-"""How long one pattern may take on one text, plus as much again for each 10 MB."""
+_TIMEOUT_SECONDS = 10
+"""How long one pattern may take on one text. A large text gets this much more for each 10 MB."""
 
 
 class BadConfig(ProbesError):
@@ -67,9 +67,9 @@ def load_config(path: Location | None = None) -> Config:
             raise BadConfig(f"{path} has no [tool.{_TABLE}] table.")
         return _parse(table, path)
     for folder in (Path.cwd(), *Path.cwd().parents):
-        for file in (folder / _OWN_FILE, folder / _PYPROJECT):
+        for file in (folder / _CONFIG_FILE, folder / _PYPROJECT):
             # Another project's broken pyproject.toml is not ours to complain about.
-            is_ours = file.is_file() and (file.name == _OWN_FILE or _mentions_us(file))
+            is_ours = file.is_file() and (file.name == _CONFIG_FILE or _mentions_us(file))
             if is_ours and (table := _read_table(file)) is not None:
                 return _parse(table, file)
     return Config()
@@ -89,7 +89,7 @@ def _spans(pattern: str, text: str) -> Iterator[Span]:
     compiled = _compiled(pattern)
     group = compiled.groupindex.get("value", 0)
     try:
-        for match in compiled.finditer(text, timeout=_PATIENCE_SECONDS * (1 + len(text) / 10e6)):
+        for match in compiled.finditer(text, timeout=_TIMEOUT_SECONDS * (1 + len(text) / 10e6)):
             if match[group]:
                 yield match.span(group)
     except TimeoutError:

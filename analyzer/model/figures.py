@@ -1,8 +1,8 @@
-"""Percentages that never flatter."""
+"""Writes shares and counts as text. A share is never rounded to 0% or 100%."""
 
 
 def percent(part: float, whole: float) -> str:
-    """`part` of `whole` to one decimal. Only all is 100%, only none is 0%, and nothing of nothing is `-`."""
+    """To one decimal: 9,999 of 10,000 is `99.9%`, 1 of 10,000 is `<0.1%`, and 0 of 0 is `-`."""
     if not whole:
         return "-"
     if part == whole:

@@ -1,4 +1,4 @@
-"""What one pass over a source keeps: each distinct result once, and a line for each exchange."""
+"""What scanning one source keeps: each distinct result once, and a summary of each exchange."""
 
 import msgspec
 
@@ -8,7 +8,7 @@ from headroom_probes.records.model import Gap
 
 
 class Texts(msgspec.Struct, array_like=True):
-    """What there is to judge. It is kept packed, since these are nearly all of a scan's size."""
+    """The texts that the matcher compares. They are kept packed, since they are most of a scan's size."""
 
     original: str
     compressed: str
@@ -17,16 +17,21 @@ class Texts(msgspec.Struct, array_like=True):
 
 
 class Change(msgspec.Struct, array_like=True):
+    """What is needed to judge a result that compression changed."""
+
     texts: bytes
+    """Packed `Texts`."""
     digest: str
     handles: tuple[str, ...]
-    """Of the markers that the compressor added."""
+    """The handles of the markers that the compressor added."""
     tools: tuple[str, ...] | None
+    """The tools that the model was offered. None if unknown, or if there is no marker to follow."""
     labels: list[str]
+    """The transforms that the compressor reported, and that could have changed this result."""
     labels_certain: bool
 
 
-class Seen(msgspec.Struct, array_like=True):
+class ScannedResult(msgspec.Struct, array_like=True):
     """One distinct result. With no `change` and no `unmeasured`, it passed through untouched."""
 
     id: str
@@ -36,6 +41,8 @@ class Seen(msgspec.Struct, array_like=True):
     arguments: str
     call_digest: str
     """The same for every call of this tool with these arguments. Empty when the call is unknown."""
+    original_key: str
+    """Names its original under its compressor, to notice when that is later compressed another way."""
     turn: int
     """The index of the first turn that carries it."""
     kind: str
@@ -44,10 +51,13 @@ class Seen(msgspec.Struct, array_like=True):
     change: Change | None = None
     unmeasured: str = ""
     left_call_open: bool = False
+    """The compressor removed the result, but kept its call."""
     times_sent: int = 0
 
 
-class Turn(msgspec.Struct, array_like=True):
+class ScannedTurn(msgspec.Struct, array_like=True):
+    """One exchange of which both sides were recorded."""
+
     id: str
     time: float
     session: str
@@ -69,7 +79,7 @@ class Use(msgspec.Struct, array_like=True):
     value: str
     dimension: Dimension
     turn: int
-    holders: list[str]
+    result_ids: list[str]
     """The ids of those results, as they stood at that turn, latest first."""
     used_by: str
     used_in: str
@@ -84,18 +94,18 @@ class Retrieval(msgspec.Struct, array_like=True):
 
 
 class OneSided(msgspec.Struct, array_like=True):
-    """Counts of the exchanges that cannot be judged for want of a side."""
+    """Counts of the exchanges that cannot be judged, because only one side was recorded."""
 
     captured: int = 0
     client_only: int = 0
     provider_only: int = 0
 
 
-class Scan(msgspec.Struct, array_like=True):
-    turns: list[Turn] = []
-    results: list[Seen] = []
-    last_forms: dict[str, str] = {}
-    """By compressor and original, the id of the result that it was last sent as."""
+class SourceScan(msgspec.Struct, array_like=True):
+    turns: list[ScannedTurn] = []
+    results: list[ScannedResult] = []
+    last_sent_as: dict[str, str] = {}
+    """By `original_key`, the id of the result that the original was last sent as."""
     uses: list[Use] = []
     needed_turns: int = 0
     retrievals: list[Retrieval] = []
@@ -104,7 +114,3 @@ class Scan(msgspec.Struct, array_like=True):
     one_sided: OneSided = msgspec.field(default_factory=OneSided)
     filtered_out: int = 0
     gaps: list[Gap] = []
-
-
-def form_key(compressor: str, seen: Seen) -> str:
-    return f"{seen.original_id}:{compressor}"

@@ -80,7 +80,7 @@ class Savings(msgspec.Struct):
 class Group(Savings):
     """The results of one tool, content kind, conversation or compressor.
 
-    Tokens cover every sending of every result, changed or not. Facts cover changed results, once each.
+    Tokens count every result, changed or not, each time it was sent. Facts count each changed result once.
     """
 
     changed: int = 0
@@ -115,7 +115,7 @@ class Traffic(Savings):
 
 
 class NeededFact(msgspec.Struct, kw_only=True):
-    """A value that the agent later used, and had from tool results alone."""
+    """A value that the agent later used, and could only have read in a tool result."""
 
     text: str
     dimension: Dimension

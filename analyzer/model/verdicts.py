@@ -90,7 +90,7 @@ class Context(msgspec.Struct, frozen=True):
     is_error: bool = False
     """The client flagged the result as an error."""
     earlier: dict[int, str] = {}
-    """By wire index, the compressed text of each earlier message that the result points to."""
+    """The compressed text of each earlier message that the result points to, by position in the request."""
     tools: frozenset[str] | None = None
     """The names of the tools on offer. None when unknown: a retrieval tool is then assumed."""
     retrieved: dict[str, str | None] = {}

@@ -1,4 +1,4 @@
-"""Keeps scans and judgements between runs. It is only ever a short cut: any fault turns it off."""
+"""Keeps scans and judgements between runs. On any error it turns itself off, and the run goes on."""
 
 import contextlib
 import functools
@@ -26,7 +26,7 @@ _PENDING_BYTES = 16 * 2**20
 
 @functools.cache
 def rules_version() -> str:
-    """A digest of the code that reads and judges, so that no change to a rule can be missed."""
+    """A digest of the code that reads and judges, so that changing it invalidates the cache."""
     version = hashlib.sha256()
     for folder in (Path(__file__).parents[1], Path(records.__path__[0])):
         for file in sorted(folder.rglob("*")):
@@ -64,7 +64,7 @@ class Cache:
             with self._tolerating_faults():
                 key = rules_version() + key
                 if row := self._db.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchone():
-                    # SQLite has no checksums of its own, and a packed value does.
+                    # Decompressing verifies the value's checksum. SQLite itself would not notice damage.
                     zstandard.decompress(row[0])
                     self._used.append(key)
                     return bytes(row[0])
@@ -104,7 +104,7 @@ class Cache:
             if self._db:
                 self._db.close()
                 self._db = None
-            # Busy, full or read-only may pass. Corrupt will not, so the next run starts afresh.
+            # A busy, full or read-only database may work next time. A corrupt one is deleted.
             if not isinstance(error, OSError | RuntimeError | sqlite3.OperationalError):
                 with contextlib.suppress(OSError):
                     cache_file().unlink()

@@ -25,12 +25,15 @@ from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 class Job(msgspec.Struct):
     change: Change
     evidence: dict[str, bytes | None]
-    wanted: tuple[str, ...] = ()
+    """By handle, the packed text behind each marker. None where fetching it failed."""
+    needed: list[str]
     """Values that the agent went on to use."""
+    tokens: int
+    """The size of the original, by which jobs are shared out among workers."""
 
     @property
     def key(self) -> str:
-        return digest(self.change.digest, self.change.tools, self.evidence, self.wanted)
+        return digest(self.change.digest, self.change.tools, self.evidence, self.needed)
 
     def judge(self, config: Config) -> Judgement:
         texts = unpack(self.change.texts, Texts)
@@ -41,13 +44,14 @@ class Job(msgspec.Struct):
 
 
 class Outcome(msgspec.Struct, array_like=True):
-    """A judgement, less the facts that the report will not list."""
+    """A judgement, without the facts that the report will not list."""
 
     counts: list[tuple[Dimension, str, Verdict, Reason, int]]
     """How many facts have each dimension, kind, verdict and reason."""
     facts: list[Fact]
     distortions: list[Distortion]
-    wanted: dict[str, Verdict]
+    needed: dict[str, Verdict]
+    """The best verdict on each of the job's needed values."""
     form: str
     unmeasured: str
 
@@ -56,15 +60,15 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     judgement = job.judge(config)
     facts = judgement.facts
     counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
-    wanted: dict[str, Verdict] = {}
-    for value in job.wanted:
+    needed: dict[str, Verdict] = {}
+    for value in job.needed:
         verdicts = {f.verdict for f in facts if holds(f.text, value)}
         if verdicts:
-            wanted[value] = min(verdicts, key=VERDICTS.index)
+            needed[value] = min(verdicts, key=VERDICTS.index)
     if listed != "all":
         facts = [fact for fact in facts if fact.verdict == listed]
     rows = [(*key, count) for key, count in counts.items()]
-    return Outcome(rows, facts, judgement.distortions, wanted, judgement.form, judgement.unmeasured)
+    return Outcome(rows, facts, judgement.distortions, needed, judgement.form, judgement.unmeasured)
 
 
 def run_batch(config: Config, listed: FactChoice, jobs: list[Job]) -> list[bytes]:

@@ -4,22 +4,28 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from headroom_probes.analyzer.model.inventory import OneSided, Scan, Seen, Turn, Use, form_key
+from headroom_probes.analyzer.model.inventory import OneSided, ScannedResult, ScannedTurn, SourceScan, Use
 from headroom_probes.analyzer.model.report import Traffic
+from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.pipeline.jobs import Job
+from headroom_probes.records.importers.sources import Source
 from headroom_probes.records.model import Gap, GapKind
 
 
-class Ledger:
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self.results: dict[str, Seen] = {}
+class MergedScan:
+    """The scans of all `sources`, which were found under `paths`, as one."""
+
+    def __init__(self, paths: list[str], sources: list[Source]) -> None:
+        self.paths, self.sources = paths, sources
+        self.turns: list[ScannedTurn] = []
+        self.results: dict[str, ScannedResult] = {}
         self.uses: dict[tuple[str, str, str], Use] = {}
         self.needed_turns = self.filtered_out = 0
         self.traffic = Traffic()
         self.one_sided = OneSided()
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
-        self._last_forms: dict[str, str] = {}
-        self._retrieval_calls: set[tuple[str, str]] = set()
+        self._last_sent_as: dict[str, str] = {}
+        self.retrieval_calls: set[tuple[str, str]] = set()
         self._retrieved: dict[tuple[str, str], bytes | None] = {}
         # By handle, each lookup with the number of turns up to the end of its source.
         self._lookups: dict[str, list[tuple[int, bytes | None]]] = defaultdict(list)
@@ -28,29 +34,24 @@ class Ledger:
     def gaps(self) -> list[Gap]:
         return [Gap(kind, reason, count, where) for (kind, reason, where), count in self._gaps.items()]
 
-    @property
-    def retrievals(self) -> int:
-        return len(self._retrieval_calls)
-
-    def add(self, scan: Scan) -> None:
+    def add(self, scan: SourceScan) -> None:
         offset = len(self.turns)
         self.turns += scan.turns
-        for seen in scan.results:
-            seen.turn += offset
-            turn = self.turns[seen.turn]
-            if self._last_forms.pop(form_key(turn.compressor, seen), seen.id) != seen.id:
-                turn.rewrites_history = True
-            if (first := self.results.setdefault(seen.id, seen)) is not seen:
-                first.times_sent += seen.times_sent
-        self._last_forms.update(scan.last_forms)
+        for result in scan.results:
+            result.turn += offset
+            if self._last_sent_as.pop(result.original_key, result.id) != result.id:
+                self.turns[result.turn].rewrites_history = True
+            if (first := self.results.setdefault(result.id, result)) is not result:
+                first.times_sent += result.times_sent
+        self._last_sent_as.update(scan.last_sent_as)
         for use in scan.uses:
             use.turn += offset
             turn = self.turns[use.turn]
             self.uses.setdefault((turn.session, turn.compressor, use.value), use)
         for retrieval in scan.retrievals:
-            self._retrieval_calls.add((retrieval.session, retrieval.call_id))
+            self.retrieval_calls.add((retrieval.session, retrieval.call_id))
             key = (retrieval.session, retrieval.handle)
-            # One retrieval that worked shows that the way back is there.
+            # One successful retrieval shows that the marker works, even if others failed.
             self._retrieved[key] = self._retrieved.get(key) or retrieval.text
         for handle, text in scan.lookups.items():
             self._lookups[handle].append((len(self.turns), text))
@@ -61,16 +62,28 @@ class Ledger:
         _add_fields(self.traffic, scan.traffic)
         _add_fields(self.one_sided, scan.one_sided)
 
-    def evidence(self, seen: Seen) -> dict[str, bytes | None]:
-        """What was seen behind each of a result's markers. What the agent got outranks our own lookup."""
-        session = self.turns[seen.turn].session
+    def jobs(self, select: Selection) -> dict[str, Job]:
+        """By id, the changed results to judge: the selected ones, and any that held a needed value."""
+        needed: dict[str, set[str]] = defaultdict(set)
+        for use in self.uses.values():
+            for id in use.result_ids:
+                needed[id].add(use.value)
+        return {
+            id: Job(each.change, self._evidence(each), sorted(needed.get(id, ())), each.tokens_before)
+            for id, each in self.results.items()
+            if each.change and (id in needed or select.admits_tool(each.tool))
+        }
+
+    def _evidence(self, result: ScannedResult) -> dict[str, bytes | None]:
+        """The text behind each of a result's markers: what the agent retrieved, or else our lookup."""
+        session = self.turns[result.turn].session
         found: dict[str, bytes | None] = {}
-        for handle in seen.change.handles if seen.change else ():
+        for handle in result.change.handles if result.change else ():
             if (session, handle) in self._retrieved:
                 found[handle] = self._retrieved[session, handle]
             elif lookups := self._lookups.get(handle):
                 # A lookup is written soon after the turn that it is for, in the same file or the next.
-                later = (text for end, text in lookups if end > seen.turn)
+                later = (text for end, text in lookups if end > result.turn)
                 found[handle] = next(later, lookups[-1][1])
         return found
 

@@ -4,12 +4,12 @@ import shlex
 
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report
-from headroom_probes.analyzer.pipeline.merge import Ledger
+from headroom_probes.analyzer.pipeline.merge import MergedScan
 from headroom_probes.records.importers.sources import FORMATS
 
 
-def why_nothing_was_measured(report: Report, ledger: Ledger, paths: list[str]) -> str:
-    summary, sides = report.summary, ledger.one_sided
+def why_nothing_was_measured(report: Report, merged: MergedScan) -> str:
+    summary, one_sided, paths = report.summary, merged.one_sided, merged.paths
     where = shlex.join(paths) or "DIR"
     requests = count(len(report.events), "request")
     if report.unmeasured:
@@ -20,20 +20,20 @@ def why_nothing_was_measured(report: Report, ledger: Ledger, paths: list[str]) -
             f"Compression changed none of the {count(summary.untouched, 'tool result')} in {requests}. "
             "Check that the compressor is on and in the path, and that the results are large enough for it."
         )
-    if ledger.results or ledger.filtered_out:
+    if merged.results or merged.filtered_out:
         return "Nothing that was recorded matches the filters."
-    if clients := sides.captured + sides.client_only:
+    if clients := one_sided.captured + one_sided.client_only:
         advice = (
             f"Only the client's side of {count(clients, 'request')} was captured, so there is nothing to "
             "compare. To see what a compressor would do to them, run:\n"
             f"  headroom-probes replay {where} --compressor reference"
         )
-        if sides.client_only:
+        if one_sided.client_only:
             advice += "\nTo record a live compressor, give it the provider-side URL that `record` prints."
         return advice
-    if sides.provider_only:
+    if one_sided.provider_only:
         return (
-            f"Only the provider's side of {count(sides.provider_only, 'request')} was captured, so the "
+            f"Only the provider's side of {count(one_sided.provider_only, 'request')} was captured, so the "
             "originals are unknown. Give the agent the client-side URL that this prints:\n"
             "  headroom-probes record"
         )

@@ -1,4 +1,7 @@
-"""One pass over records. An agent resends its history every turn, so all work here is done once a text."""
+"""Reads one source's records, and keeps each distinct result once.
+
+An agent resends its whole history every turn, so the work on each text is remembered and not repeated.
+"""
 
 import functools
 import itertools
@@ -10,9 +13,21 @@ import msgspec
 from headroom_probes.analyzer.impact.needed import UseFinder
 from headroom_probes.analyzer.model import attribution
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.model.inventory import Change, Retrieval, Scan, Seen, Texts, Turn, form_key
+from headroom_probes.analyzer.model.inventory import (
+    Change,
+    Retrieval,
+    ScannedResult,
+    ScannedTurn,
+    SourceScan,
+    Texts,
+)
 from headroom_probes.analyzer.model.selection import Selection
-from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, Sides, pair_definitions, pair_results
+from headroom_probes.analyzer.pipeline.counterparts import (
+    DEFINITION,
+    ResultPair,
+    pair_definitions,
+    pair_results,
+)
 from headroom_probes.analyzer.pipeline.packing import digest, pack
 from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.markers.retrievals import retrieved_text
@@ -21,12 +36,15 @@ from headroom_probes.records.text.kinds import content_kind
 from headroom_probes.records.text.tokens import token_counter
 
 _ID_LENGTH = 12
+"""Hex digits: short enough to type, and unlikely to collide among a million results."""
 _ARGUMENTS_SHOWN = 500
+"""Enough to recognise a call. One that writes a file would otherwise put the file in the report."""
 _MEMO_SIZE = 8192
+"""Texts to remember: more than a long conversation holds, and still a bound on memory."""
 _DAMAGED = "its text was in a damaged part of the recording"
 
 
-class Settings(msgspec.Struct, frozen=True):
+class ScanSettings(msgspec.Struct, frozen=True):
     """Everything besides the records that a scan depends on."""
 
     config: Config
@@ -34,7 +52,7 @@ class Settings(msgspec.Struct, frozen=True):
     tokenizer: str | None
 
 
-def scan(records: Iterable[Record], settings: Settings, skip: Container[int] = ()) -> Scan:
+def scan_records(records: Iterable[Record], settings: ScanSettings, skip: Container[int] = ()) -> SourceScan:
     """`skip` holds the turns to leave out, by their index in a scan of them all."""
     scanner = _Scanner(settings, skip)
     for record in records:
@@ -42,8 +60,8 @@ def scan(records: Iterable[Record], settings: Settings, skip: Container[int] = (
     return scanner.finish()
 
 
-class _Sent(msgspec.Struct):
-    """An exchange with both sides."""
+class _BothSides(msgspec.Struct):
+    """An exchange of which both the original and the compressed request were recorded."""
 
     exchange: Exchange
     original: Request
@@ -52,14 +70,14 @@ class _Sent(msgspec.Struct):
 
 
 class _Scanner:
-    def __init__(self, settings: Settings, skip: Container[int]) -> None:
+    def __init__(self, settings: ScanSettings, skip: Container[int]) -> None:
         self._skip, self._indexes = skip, itertools.count()
-        self._scan = Scan()
+        self._scan = SourceScan()
         self._select = settings.select
         self._markers = settings.config.marker_set()
         self._uses = UseFinder(settings.config)
-        self._results: dict[str, Seen] = {}
-        self._recent: dict[tuple[object, ...], tuple[Seen, str]] = {}
+        self._results: dict[str, ScannedResult] = {}
+        self._recent: dict[tuple[object, ...], ScannedResult] = {}
         self._retrievals: set[tuple[str, str]] = set()
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
         memo = functools.lru_cache(maxsize=_MEMO_SIZE)
@@ -79,9 +97,9 @@ class _Scanner:
         elif not (record.original and record.compressed):
             self._add_one_sided(record)
         elif next(self._indexes) not in self._skip:
-            self._add_turn(_Sent(record, record.original, record.compressed, session))
+            self._add_turn(_BothSides(record, record.original, record.compressed, session))
 
-    def finish(self) -> Scan:
+    def finish(self) -> SourceScan:
         self._scan.results = list(self._results.values())
         self._scan.gaps = [Gap(kind, reason, n, where) for (kind, reason, where), n in self._gaps.items()]
         return self._scan
@@ -98,49 +116,48 @@ class _Scanner:
             counts.provider_only += 1
             reason = "seen only as the provider got it"
         request = exchange.original or exchange.compressed or Request()
-        has_results = any(message.role == "tool" for message in request.messages)
         if exchange.note:
             reason = f"{reason}: {exchange.note}"
-        if has_results:
+        if any(message.role == "tool" for message in request.messages):
             self._gaps["unpaired", reason, ""] += 1
         else:
             self._gaps["notice", f"a request with no tool result, {reason}", ""] += 1
 
-    def _add_turn(self, sent: _Sent) -> None:
+    def _add_turn(self, sent: _BothSides) -> None:
         exchange, scan = sent.exchange, self._scan
         turn = self._turn(sent)
         asked = self._retrieval_calls(sent.compressed)
         pairs = pair_results(sent.original, sent.compressed, lambda result: result.call_id in asked)
         results: list[tuple[Message, str]] = []
-        for sides in (*pairs, *pair_definitions(sent.original, sent.compressed)):
-            seen, key = self._seen(sent, sides)
-            seen.times_sent += 1
-            if scan.last_forms.setdefault(key, seen.id) != seen.id:
-                scan.last_forms[key] = seen.id
+        for pair in (*pairs, *pair_definitions(sent.original, sent.compressed)):
+            result = self._result(sent, pair)
+            result.times_sent += 1
+            if scan.last_sent_as.setdefault(result.original_key, result.id) != result.id:
+                scan.last_sent_as[result.original_key] = result.id
                 turn.rewrites_history = True
-            results.append((sides.before, seen.id))
+            results.append((pair.before, result.id))
         if turn.live:
             self._add_retrievals(sent, asked)
         elif exchange.reply:
-            reader = f"{sent.session}:{exchange.compressor}"
-            held = results[: len(pairs)]
-            scan.uses += self._uses.find(reader, sent.original, exchange.reply, held, len(scan.turns))
+            conversation = f"{sent.session}:{exchange.compressor}"
+            shown = results[: len(pairs)]
+            scan.uses += self._uses.find(conversation, sent.original, exchange.reply, shown, len(scan.turns))
             scan.needed_turns += 1
         self._add_usage(exchange)
         sizes, ids = (turn.tokens_before, turn.tokens_after), "".join([id for _, id in results])
         turn.fingerprint = digest(turn.id, turn.time, turn.session, turn.compressor, sizes, ids)
         scan.turns.append(turn)
 
-    def _turn(self, sent: _Sent) -> Turn:
+    def _turn(self, sent: _BothSides) -> ScannedTurn:
         exchange = sent.exchange
-        # A list that only one side recorded is not something that the compressor added.
+        # If only one side recorded its tool list, counting it would look like a change by the compressor.
         with_tools = sent.original.tools is not None or exchange.mode == "replay"
         before = self._request_tokens(sent.original, with_tools=sent.compressed.tools is not None)
         after = self._request_tokens(sent.compressed, with_tools=with_tools)
         ratio = after / before if before else 1.0
         if exchange.tokens_before and exchange.tokens_after is not None:
             ratio = exchange.tokens_after / exchange.tokens_before
-        return Turn(
+        return ScannedTurn(
             id=exchange.id,
             time=exchange.time,
             session=sent.session,
@@ -153,17 +170,17 @@ class _Scanner:
             ratio=round(ratio, 4),
         )
 
-    def _seen(self, sent: _Sent, sides: Sides) -> tuple[Seen, str]:
+    def _result(self, sent: _BothSides, pair: ResultPair) -> ScannedResult:
         exchange = sent.exchange
-        failure = exchange.failures.get(sides.before.call_id)
-        earlier = self._pointed_at(sent, sides)
-        key = (sent.session, exchange.compressor, sides, failure, earlier)
+        failure = exchange.failures.get(pair.before.call_id)
+        earlier = self._pointed_at(sent, pair)
+        key = (sent.session, exchange.compressor, pair, failure, earlier)
         if found := self._recent.get(key):
             return found
         if len(self._recent) >= _MEMO_SIZE:
             self._recent.clear()
-        before, after = sides.before, sides.after or Message("tool")
-        unmeasured = sides.doubt
+        before, after = pair.before, pair.after or Message("tool")
+        unmeasured = pair.doubt
         if failure is not None:
             unmeasured = f"the compressor failed: {failure}"
         elif before.damaged or after.damaged or any(message.damaged for _, message in earlier):
@@ -174,20 +191,22 @@ class _Scanner:
         form = (texts.compressed, texts.earlier, after.attachments, unmeasured and "unmeasured")
         id = digest(original_id, exchange.compressor, form)[:_ID_LENGTH]
         if id not in self._results:
-            self._results[id] = self._describe(sent, sides, texts, (id, original_id), unmeasured)
-        seen = self._results[id]
-        found = self._recent[key] = seen, form_key(exchange.compressor, seen)
-        return found
+            self._results[id] = self._describe(sent, pair, texts, (id, original_id), unmeasured)
+        self._recent[key] = self._results[id]
+        return self._results[id]
 
-    def _describe(self, sent: _Sent, sides: Sides, texts: Texts, ids: tuple[str, str], problem: str) -> Seen:
-        before, after = sides.before, sides.after
+    def _describe(
+        self, sent: _BothSides, pair: ResultPair, texts: Texts, ids: tuple[str, str], problem: str
+    ) -> ScannedResult:
+        before, after = pair.before, pair.after
         call = _call_of(before, sent.original)
-        seen = Seen(
+        result = ScannedResult(
             *ids,
             call_id=before.call_id,
             tool=call.name if call else "unknown",
             arguments=call.arguments[:_ARGUMENTS_SHOWN] if call else "",
             call_digest=digest(call.name, call.arguments)[:_ID_LENGTH] if call and call.id else "",
+            original_key=f"{ids[1]}:{sent.exchange.compressor}",
             turn=len(self._scan.turns),
             kind=self._kind(texts.original),
             tokens_before=self._tokens(texts.original),
@@ -195,16 +214,16 @@ class _Scanner:
             unmeasured=problem,
         )
         if problem:
-            return seen
+            return result
         if after is None and call and call.id:
-            seen.left_call_open = _call_of(before, sent.compressed) is not None
+            result.left_call_open = _call_of(before, sent.compressed) is not None
         if set(before.attachments) - set(after.attachments if after else ()):
-            seen.unmeasured = "an image or another binary part of it was changed or removed"
+            result.unmeasured = "an image or another binary part of it was changed or removed"
         if texts.original != texts.compressed:
-            seen.change = self._change(sent, before, texts)
-        return seen
+            result.change = self._change(sent, before, texts)
+        return result
 
-    def _change(self, sent: _Sent, before: Message, texts: Texts) -> Change:
+    def _change(self, sent: _BothSides, before: Message, texts: Texts) -> Change:
         exchange, tools = sent.exchange, sent.compressed.tools
         handles = self._markers.added_handles(texts.original, texts.compressed)
         offered = None
@@ -215,28 +234,26 @@ class _Scanner:
         else:
             is_definition = before.call_id.startswith(DEFINITION)
             labels = attribution.candidates(exchange.transforms, definition=is_definition)
-            certain = (
-                len(labels) == 1 or len(set(sent.original.messages) - set(sent.compressed.messages)) == 1
-            )
+            certain = len(labels) == 1 or len({*sent.original.messages} - {*sent.compressed.messages}) == 1
         return Change(pack(texts), digest(texts), tuple(sorted(handles)), offered, labels, certain)
 
-    def _pointed_at(self, sent: _Sent, sides: Sides) -> tuple[tuple[int, Message], ...]:
-        """The earlier messages, by wire index, that a compressed result says it repeats."""
-        if sides.after is None or sides.after is sides.before or not self._pointers(sides.after.text):
+    def _pointed_at(self, sent: _BothSides, pair: ResultPair) -> tuple[tuple[int, Message], ...]:
+        """The earlier messages that a compressed result says it repeats, by position in the request body."""
+        if pair.after is None or pair.after is pair.before or not self._pointers(pair.after.text):
             return ()
         request = sent.compressed
         shown: dict[int, Message] = {}
         for position, message in zip(request.positions or range(2**31), request.messages, strict=False):
-            if message == sides.after:
+            if message == pair.after:
                 break
             # One message on the wire can hold several results.
-            if held := shown.get(position):
-                text, damaged = f"{held.text}\n{message.text}", held.damaged or message.damaged
+            if other := shown.get(position):
+                text, damaged = f"{other.text}\n{message.text}", other.damaged or message.damaged
                 message = Message("tool", text, damaged=damaged)
             shown[position] = message
         found: dict[int, Message] = {}
-        # What is pointed at may itself point further back.
-        pending = [sides.after]
+        # An earlier message may itself point to one before it.
+        pending = [pair.after]
         while pending:
             for pointer in self._pointers(pending.pop().text):
                 if pointer.message in shown and pointer.message not in found:
@@ -244,7 +261,7 @@ class _Scanner:
                     pending.append(shown[pointer.message])
         return tuple(sorted(found.items()))
 
-    def _add_retrievals(self, sent: _Sent, asked: dict[str, str]) -> None:
+    def _add_retrievals(self, sent: _BothSides, asked: dict[str, str]) -> None:
         traffic = self._scan.traffic
         self._note_retrievals(sent.session, sent.compressed, asked)
         for followup in sent.exchange.followups:
@@ -253,8 +270,8 @@ class _Scanner:
             traffic.retrieval_tokens += self._request_tokens(followup.request, with_tools=True)
         if asked:
             # With no compressor the client would not have retrieved, so these tokens were never a saving.
-            own = [message for message in sent.original.messages if message.call_id in asked]
-            traffic.retrieval_tokens += sum(map(self._message_tokens, own))
+            retrieved = [message for message in sent.original.messages if message.call_id in asked]
+            traffic.retrieval_tokens += sum(map(self._message_tokens, retrieved))
 
     def _note_retrievals(self, session: str, request: Request, asked: dict[str, str]) -> None:
         for message in request.messages if asked else ():
@@ -267,7 +284,7 @@ class _Scanner:
 
     def _add_usage(self, exchange: Exchange) -> None:
         traffic = self._scan.traffic
-        # In any other mode, the provider was counting the original.
+        # Only in a live exchange did the provider count the compressed request.
         replies = [exchange.reply, *(f.reply for f in exchange.followups)] if exchange.mode == "live" else []
         for usage in (reply.usage for reply in replies if reply and reply.usage):
             traffic.provider_input_tokens += usage.input_tokens
@@ -276,16 +293,15 @@ class _Scanner:
 
     def _retrieval_calls(self, request: Request) -> dict[str, str]:
         """By call id, the handle that each retrieval in the request asked for."""
-        return dict(pair for m in request.messages if m.calls for pair in self._handles_asked(m))
+        return dict(each for m in request.messages if m.calls for each in self._handles_asked(m))
 
     def _find_handles_asked(self, message: Message) -> list[tuple[str, str]]:
         return [(call.id, handle) for call in message.calls if (handle := self._markers.retrieval(call))]
 
     def _request_tokens(self, request: Request, *, with_tools: bool) -> int:
         tools = request.tools if with_tools and request.tools else ()
-        return sum(map(self._message_tokens, request.messages)) + sum(
-            self._tokens(t.definition) for t in tools
-        )
+        definitions = sum(self._tokens(tool.definition) for tool in tools)
+        return sum(map(self._message_tokens, request.messages)) + definitions
 
     def _count_message(self, message: Message) -> int:
         calls = sum(self._tokens(call.name) + self._tokens(call.arguments) for call in message.calls)

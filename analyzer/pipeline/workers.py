@@ -62,14 +62,14 @@ class _Cores:
 def _prepare_process() -> None:
     # Ctrl-C ends a worker at once and quietly; the parent reports it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # The work makes millions of small objects and few cycles, which wait for the end of each item.
+    # The work makes millions of small objects but few cycles, so collect mainly after each item.
     gc.freeze()
     gc.set_threshold(200_000)
 
 
 def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
     answer = work(item)
-    # A scan's memos refer back to it, and hold all the texts that it read.
+    # A scanner and its caches form a cycle, which holds every text that it read until it is collected.
     gc.collect()
     return answer
 
@@ -95,7 +95,7 @@ class _Cluster:
 
         import distributed
 
-        # Each item is bound to its task, or Dask would look inside it for a graph of its own.
+        # An item passed as an argument would be searched by Dask for a task graph, so bind it instead.
         tasks = (functools.partial(_with_same_rules, rules_version(), work, item) for item in items)
         futures = [self._client.submit(task, pure=False) for task in tasks][::-1]
         try:

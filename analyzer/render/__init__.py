@@ -1,1 +1,5 @@
-"""Views of a report: the terminal, Markdown and the page. They return text, and print nothing."""
+"""Views of a report. They return text, and print nothing.
+
+`terminal/` and `page/` hold those two views, `summary.py` the Markdown one and `jsonreport.py` the JSON.
+`comparison.py`, `floors.py` and `tradeoff.py` each write both plain text and Markdown. The rest is shared.
+"""

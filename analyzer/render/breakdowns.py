@@ -35,7 +35,7 @@ class Breakdown(NamedTuple):
 
 
 def breakdowns(report: Report) -> list[Breakdown]:
-    """Each way to slice the facts. One compressor or one conversation would only repeat the total."""
+    """Every table that has rows. One with a single compressor or conversation would repeat the total."""
     ratios = [
         BreakdownRow(_RATIO_NAMES.get(row.name, row.name), row.tally) for row in _rows(report.by_ratio_bucket)
     ]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.checks.compare import Comparison, Found, Losses
+from headroom_probes.analyzer.checks.compare import Comparison, InResult, Losses
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Result
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
@@ -18,6 +18,8 @@ from headroom_probes.records.text.printable import one_line
 _WIDTH = 80
 _RESULTS, _ITEMS = 5, 3
 """How many results a section shows, and how many facts of each."""
+_WORSE_TITLES = ("Needed facts newly lost", "Newly lost", "New distortions")
+_BETTER_TITLES = ("Needed facts won back", "Won back, and how they had been lost", "Distortions gone")
 
 
 class _Entry(NamedTuple):
@@ -83,8 +85,8 @@ def as_markdown(comparison: Comparison, names: Sequence[str], *, mask: bool = Tr
 
 
 def _rows(comparison: Comparison, names: Sequence[str]) -> list[list[str]]:
-    sides = zip(names, (comparison.before, comparison.after), strict=True)
-    return [[name, *tradeoff.cells(analysis.report)] for name, analysis in sides]
+    recordings = zip(names, (comparison.before, comparison.after), strict=True)
+    return [[name, *tradeoff.cells(analysis.report)] for name, analysis in recordings]
 
 
 def _headline(comparison: Comparison) -> str:
@@ -114,14 +116,8 @@ def _coverage(comparison: Comparison) -> str:
 
 def _sections(comparison: Comparison, hide: Mask, *, everything: bool) -> Iterator[_Section]:
     results, items = (None, None) if everything else (_RESULTS, _ITEMS)
-    for losses, analysis, titles in (
-        (comparison.worse, comparison.after, ("Needed facts newly lost", "Newly lost", "New distortions")),
-        (
-            comparison.better,
-            comparison.before,
-            ("Needed facts won back", "Won back, and how they had been lost", "Distortions gone"),
-        ),
-    ):
+    worse, better = (comparison.worse, comparison.after), (comparison.better, comparison.before)
+    for (losses, analysis), titles in ((worse, _WORSE_TITLES), (better, _BETTER_TITLES)):
         parts = (
             (len(losses.needed), len(losses.needed), _needed(losses, analysis, hide)),
             _grouped(losses.facts, analysis, hide, items, _fact),
@@ -142,7 +138,7 @@ def _needed(losses: Losses, analysis: Analysis, hide: Mask) -> Iterator[_Entry]:
 
 
 def _grouped[T](
-    found: list[Found[T]],
+    found: list[InResult[T]],
     analysis: Analysis,
     hide: Mask,
     most: int | None,
@@ -157,13 +153,8 @@ def _grouped[T](
         for result, items in groups.values():
             texts = _texts(analysis, result.id, hide)
             shown = [describe(item, *texts) for item in items[:most]]
-            yield _Entry(
-                result.id,
-                result.tool,
-                sentences.arguments(hide(result.arguments)),
-                shown,
-                len(items) - len(shown),
-            )
+            call = sentences.arguments(hide(result.arguments))
+            yield _Entry(result.id, result.tool, call, shown, len(items) - len(shown))
 
     return len(found), len(groups), entries()
 

@@ -11,11 +11,11 @@ from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.records.text.printable import one_line
 
-_REACH = 200
+_CONTEXT_CHARACTERS = 200
 _CUT_WORD = re.compile(r"^…[\w+/=.-]+|[\w+/=.-]+…$")
 _BLANKS = re.compile(r"[ \t]+")
-# A longer value says enough without its line.
-_TELLING = 12
+# A longer value can be recognised without the line around it.
+_SHORT_VALUE = 12
 
 
 class Excerpt(NamedTuple):
@@ -26,10 +26,10 @@ class Excerpt(NamedTuple):
 
     @property
     def needs_its_line(self) -> bool:
-        return len(self.value) <= _TELLING and bool(self.before or self.after)
+        return len(self.value) <= _SHORT_VALUE and bool(self.before or self.after)
 
     def within(self, left: int, right: int) -> "Excerpt":
-        """With no more than so many characters on either side."""
+        """Cut to at most `left` characters before the value and `right` after it."""
         before = self.before if len(self.before) <= left else f"…{self.before[-left:]}"
         after = self.after if len(self.after) <= right else f"{self.after[:right]}…"
         return self._replace(before=before, after=after)
@@ -37,9 +37,9 @@ class Excerpt(NamedTuple):
 
 def excerpt(text: str, span: Span) -> Excerpt:
     start, end = span
-    before = text[max(start - _REACH, 0) : start].rpartition("\n")[2]
-    after = text[end : end + _REACH].partition("\n")[0]
-    if _REACH in (len(before), len(after)):
+    before = text[max(start - _CONTEXT_CHARACTERS, 0) : start].rpartition("\n")[2]
+    after = text[end : end + _CONTEXT_CHARACTERS].partition("\n")[0]
+    if _CONTEXT_CHARACTERS in (len(before), len(after)):
         # On a line this long, an escaped line end is most likely a line end inside a JSON string.
         before, after = before.rpartition("\\n")[2], after.partition("\\n")[0]
     before, after = _BLANKS.sub(" ", before).lstrip(), _BLANKS.sub(" ", after).rstrip()
@@ -53,7 +53,7 @@ def of_use(fact: NeededFact, used_in: str) -> Excerpt:
 
 
 def use(fact: NeededFact, original: Masked, hide: Mask) -> list[str]:
-    """Where a needed fact was used, in three parts. It is as secret there as it was in its result."""
+    """Where a needed fact was used: the text before it, the value as masked in its result, and the rest."""
     secret = original.piece(fact.text)
     found = of_use(fact, hide(fact.used_in).replace(fact.text, secret))
     if hide.enabled:
@@ -64,11 +64,11 @@ def use(fact: NeededFact, original: Masked, hide: Mask) -> list[str]:
 
 
 def examples(facts: Sequence[Fact], needed: Iterable[NeededFact], original: str, most: int) -> list[Fact]:
-    """The worst lost facts, each from a different stretch of the original, in the order that they stand."""
+    """The worst lost facts, in the order of the original. No two are equal, or close on one line."""
     chosen: list[Fact] = []
     uses = sidebyside.uses(facts, needed)
     lost = [index for index, fact in enumerate(facts) if fact.verdict == "lost" and fact.spans]
-    for index in sorted(lost, key=lambda index: ranking.urgency(facts[index], needed=index in uses)):
+    for index in sorted(lost, key=lambda index: ranking.harm_order(facts[index], needed=index in uses)):
         if len(chosen) == most:
             break
         if not any(_are_neighbours(original, facts[index], other) for other in chosen):
@@ -78,4 +78,4 @@ def examples(facts: Sequence[Fact], needed: Iterable[NeededFact], original: str,
 
 def _are_neighbours(text: str, one: Fact, other: Fact) -> bool:
     (_, end), (start, _) = sorted((one.spans[0], other.spans[0]))
-    return one.text == other.text or (start - end < _REACH and "\n" not in text[end:start])
+    return one.text == other.text or (start - end < _CONTEXT_CHARACTERS and "\n" not in text[end:start])

@@ -4,16 +4,15 @@ import itertools
 import re
 from collections.abc import Collection, Sequence
 
-from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.analysis import Analysis, read_again
 from headroom_probes.analyzer.model.verdicts import Span
-from headroom_probes.records.importers.sources import read_source
-from headroom_probes.records.model import Exchange, Message, Reply, Request
+from headroom_probes.records.model import Message, Reply, Request
 from headroom_probes.records.text.secrets import mask_secrets
 
-# Shorter runs are too common to hide wherever they stand.
+# A shorter secret is not hidden elsewhere: the same few characters occur too often by chance.
 _HEAD = 6
-# So much of a longer secret is hidden even where the rest was cut off.
-_TELLING = 12
+# This much of a longer secret is enough to hide it, even where the rest was cut off.
+_RECOGNISABLE = 12
 _BLANK = "*"
 
 
@@ -32,14 +31,13 @@ class Mask:
         self._learned: set[int] = set()
 
     def learn_conversations(self, analysis: Analysis, sessions: Collection[str]) -> None:
-        """Reads them again, as a report keeps no prompt and no untouched result, where a secret is named."""
-        for source in analysis._sources if self.enabled and sessions else ():
-            for record in read_source(source):
-                if isinstance(record, Exchange) and record.conversation in sessions:
-                    reply = record.reply or Reply()
-                    answer = Message("assistant", reply.text, reply.calls)
-                    for said in (*(record.original or Request()).messages, answer):
-                        self.learn(said.text, *(call.arguments for call in said.calls))
+        """Learns from whole conversations: a prompt or an untouched result may be what names a secret."""
+        for exchange in read_again(analysis) if self.enabled and sessions else ():
+            if exchange.conversation in sessions:
+                reply = exchange.reply or Reply()
+                answer = Message("assistant", reply.text, reply.calls)
+                for said in (*(exchange.original or Request()).messages, answer):
+                    self.learn(said.text, *(call.arguments for call in said.calls))
 
     def learn(self, *texts: str) -> None:
         for text in texts if self.enabled else ():
@@ -62,7 +60,7 @@ class Mask:
             initials = re.escape("".join({head[0] for head in self._by_head}))
             self._heads = re.compile(f"(?=([{initials}].{{{_HEAD - 1}}}))")
             self._joined = "\n".join(itertools.chain.from_iterable(self._by_head.values()))
-        if len(text) >= _TELLING and text in self._joined:
+        if len(text) >= _RECOGNISABLE and text in self._joined:
             return _BLANK * len(text)
         parts, done = [], 0
         for match in self._heads.finditer(text):
@@ -77,13 +75,13 @@ class Mask:
         for secret in self._by_head.get(head, ()):
             pairs = zip(secret, text[start : start + len(secret)], strict=False)
             common = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-            if common >= min(len(secret), _TELLING):
+            if common >= min(len(secret), _RECOGNISABLE):
                 longest = max(longest, common)
         return longest
 
 
 class Masked:
-    """A text and its masked form. A piece of it, such as a fact, is masked as it is where it stands."""
+    """A text and its masked form. A piece of it, such as a fact, is masked as in the whole text."""
 
     def __init__(self, text: str, hide: Mask) -> None:
         self.plain, self.text, self._hide = text, hide(text), hide

@@ -20,9 +20,8 @@ class Scope(msgspec.Struct, frozen=True):
 
     def command(self, name: str, *arguments: str) -> str:
         """A command on the same recording, under the same rules."""
-        return sentences.command(
-            name, self.paths, *(("--config", self.config) if self.config else ()), *arguments
-        )
+        config = ("--config", self.config) if self.config else ()
+        return sentences.command(name, self.paths, *config, *arguments)
 
     def filters(self) -> list[str]:
         """The selection, as the options that make it."""
@@ -37,10 +36,8 @@ class Scope(msgspec.Struct, frozen=True):
         return selected_savings(report, self.select)
 
     def headline(self, report: Report) -> str:
-        summary = report.summary
-        said = sentences.headline(
-            self.savings(report), summary.tally, summary.distortions, summary.unmeasured
-        )
+        summary, savings = report.summary, self.savings(report)
+        said = sentences.headline(savings, summary.tally, summary.distortions, summary.unmeasured)
         several = len(report.by_compressor)
         return f"{said} ({several} compressors together)" if several > 1 else said
 

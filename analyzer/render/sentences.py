@@ -37,7 +37,7 @@ def saved(savings: Savings) -> str:
 
 
 def headline(savings: Savings, tally: Tally, distortions: int = 0, unmeasured: int = 0) -> str:
-    """The answer, with whatever would make a small share of lost facts misleading."""
+    """A report's first line. It names distortions and unmeasured results, which the shares leave out."""
     verb = "Saved" if savings.tokens_saved >= 0 else "Added"
     tokens = f"{verb} {percent(abs(savings.tokens_saved), savings.tokens_before)} of tokens"
     if not savings.tokens_before:
@@ -145,7 +145,7 @@ def needed(report: Report) -> str:
 
 
 def recoveries(report: Report) -> str:
-    """How far `recoverable` can be trusted. Empty when no fact rests on an untested marker."""
+    """Says how many recoverable facts rely on untested markers. Empty when none does."""
     if not (claimed := report.by_reason.get("claimed", 0)):
         return ""
     whole = report.summary.tally.recoverable
@@ -164,7 +164,7 @@ def repairs(report: Report) -> list[str]:
 
 
 def costs(report: Report) -> list[str]:
-    """What the savings cost elsewhere, where there is something to say."""
+    """A sentence for each side effect that occurred: retrievals, repeated calls, cache breaks and so on."""
     traffic, said = report.traffic, []
     if traffic.retrievals or traffic.retrieval_tokens:
         net = percent(traffic.net_tokens_saved, traffic.tokens_before)

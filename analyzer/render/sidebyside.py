@@ -17,16 +17,17 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Span, Verd
 type Finding = Fact | Distortion
 type Status = Verdict | Literal["distortion"]
 
-# A longer line is taken in parts, so that a view can leave out some of a huge one.
+# A longer line is cut into parts, so that a view can leave out some of a huge one.
 _PART = 2000
-# JSON on one line reads better, and lines up with what is left of it, by its rows and escaped lines.
+# A longer line is split between JSON rows and at escaped line ends, so that the two sides line up.
 _LONG_LINE = 400
-_SEAM = re.compile(r"\\n|[}\]], ?(?=[{\[])")
+_SPLIT_POINT = re.compile(r"\\n|[}\]], ?(?=[{\[])")
 _MOST_COMPARISONS = 10**9
 _CONTEXT = 2
 _SHORTEST_FOLD = 200
 _LINE_COST = 20
-_GRAVITY: dict[Status, int] = {"distortion": 0, "lost": 3, "recoverable": 4, "retained": 7}
+# When lines must be folded, those with a lower number are kept first.
+_PRIORITY: dict[Status, int] = {"distortion": 0, "lost": 3, "recoverable": 4, "retained": 7}
 _FIRST, _LOST_ERROR, _CHANGED, _SAME = 1, 2, 5, 7
 
 
@@ -70,10 +71,14 @@ def status(finding: Finding) -> Status:
     return "distortion" if isinstance(finding, Distortion) else finding.verdict
 
 
+def first_span(finding: Finding) -> Span:
+    return finding.spans[0] if finding.spans else (0, 0)
+
+
 def line_numbers(text: str, findings: Sequence[Finding]) -> list[int]:
     """The line on which each finding first stands."""
     breaks = [match.start() for match in re.finditer("\n", text)]
-    return [bisect.bisect_left(breaks, each.spans[0][0] if each.spans else 0) + 1 for each in findings]
+    return [bisect.bisect_left(breaks, first_span(each)[0]) + 1 for each in findings]
 
 
 def uses(findings: Sequence[Finding], needed: Iterable[NeededFact]) -> dict[int, NeededFact]:
@@ -97,21 +102,19 @@ def align(
 ) -> list[Block]:
     """The two texts as blocks.
 
-    With a `budget` of characters for each side, the least telling lines are folded: the findings whose
-    indexes are in `first` stay longest. With `fold_same`, so are unchanged lines far from any change.
+    With a `budget` of characters for each side, the least important lines are folded, and last those
+    of the findings in `first`. With `fold_same`, so are unchanged lines far from any change.
     """
-    gravity = [_FIRST if index in first else _gravity(finding) for index, finding in enumerate(findings)]
+    priorities = [_FIRST if index in first else _priority(finding) for index, finding in enumerate(findings)]
     left, right = _lines(original), _lines(compressed)
     left_marks, right_marks = _marks(findings)
-    _mark(left, left_marks, gravity)
-    _mark(right, right_marks, gravity)
+    _mark(left, left_marks, priorities)
+    _mark(right, right_marks, priorities)
     runs = list(_runs(_keys(original, left), _keys(compressed, right)))
-    left_ranks = _ranks(left, [(same, lines) for same, lines, _ in runs], gravity)
-    right_ranks = _ranks(right, [(same, lines) for same, _, lines in runs], gravity)
-    left_kept, right_kept = (
-        _kept(left, left_ranks, budget, fold_same),
-        _kept(right, right_ranks, budget, fold_same),
-    )
+    left_ranks = _ranks(left, [(same, lines) for same, lines, _ in runs], priorities)
+    right_ranks = _ranks(right, [(same, lines) for same, _, lines in runs], priorities)
+    left_kept = _kept(left, left_ranks, budget, fold_same)
+    right_kept = _kept(right, right_ranks, budget, fold_same)
     blocks = []
     for same, before, after in runs:
         keep = [left_kept[index] for index in before], [right_kept[index] for index in after]
@@ -122,17 +125,17 @@ def align(
     return blocks
 
 
-def _gravity(finding: Finding) -> int:
+def _priority(finding: Finding) -> int:
     lost_error = isinstance(finding, Fact) and finding.verdict == "lost" and finding.dimension == "errors"
-    return _LOST_ERROR if lost_error else _GRAVITY[status(finding)]
+    return _LOST_ERROR if lost_error else _PRIORITY[status(finding)]
 
 
 def _lines(text: str) -> list[Line]:
     lines, start = [], 0
     for number, line in enumerate(text.removesuffix("\n").split("\n") if text else (), 1):
         end = start + len(line.removesuffix("\r"))
-        seams = _SEAM.finditer(text, start, end - 1) if end - start > _LONG_LINE else ()
-        for first, last in itertools.pairwise([start, *(seam.end() for seam in seams), end]):
+        splits = _SPLIT_POINT.finditer(text, start, end - 1) if end - start > _LONG_LINE else ()
+        for first, last in itertools.pairwise([start, *(split.end() for split in splits), end]):
             for at in range(first, max(last, first + 1), _PART):
                 lines.append(Line(number, at, min(at + _PART, last), [], at > start))
         start += len(line) + 1
@@ -157,10 +160,10 @@ def _marks(findings: Sequence[Finding]) -> tuple[list[tuple[Span, int]], list[tu
     return left, right
 
 
-def _mark(lines: list[Line], spans: list[tuple[Span, int]], gravity: list[int]) -> None:
-    """Where spans overlap, as a path does with the error around it, the graver and then the wider shows."""
+def _mark(lines: list[Line], spans: list[tuple[Span, int]], priorities: list[int]) -> None:
+    """Where spans overlap, as a path does with the error around it, the worse or else the wider is marked."""
     starts = [line.start for line in lines]
-    spans.sort(key=lambda each: (gravity[each[1]], each[0][0] - each[0][1]))
+    spans.sort(key=lambda each: (priorities[each[1]], each[0][0] - each[0][1]))
     for (start, end), finding in spans:
         for index in range(max(bisect.bisect_right(starts, start) - 1, 0), bisect.bisect_left(starts, end)):
             line = lines[index]
@@ -217,19 +220,19 @@ def _runs(left: list[str], right: list[str]) -> Iterator[tuple[bool, range, rang
         yield False, range(i, len(left)), range(j, len(right))
 
 
-def _ranks(lines: list[Line], runs: list[tuple[bool, range]], gravity: list[int]) -> list[int]:
-    """How telling each line is: the lower, the more. A line lends its rank to its neighbours."""
-    own = [_SAME] * len(lines)
+def _ranks(lines: list[Line], runs: list[tuple[bool, range]], priorities: list[int]) -> list[int]:
+    """Each line's priority, lowest first. A short line takes the best priority among its neighbours."""
+    alone = [_SAME] * len(lines)
     for same, run in runs:
         for index in run:
             edge = index == run.start > 0 or index == run.stop - 1 < len(lines) - 1
             plain = _CHANGED if not same else _CHANGED + 1 if edge else _SAME
-            own[index] = min([plain, *(gravity[finding] for *_, finding in lines[index].marks)])
+            alone[index] = min([plain, *(priorities[finding] for *_, finding in lines[index].marks)])
     return [
         rank
         if line.end - line.start > _SHORTEST_FOLD
-        else min(own[max(at - _CONTEXT, 0) : at + _CONTEXT + 1])
-        for at, (line, rank) in enumerate(zip(lines, own, strict=True))
+        else min(alone[max(at - _CONTEXT, 0) : at + _CONTEXT + 1])
+        for at, (line, rank) in enumerate(zip(lines, alone, strict=True))
     ]
 
 

@@ -19,22 +19,22 @@ _EXAMPLES = 2
 _CELL = 80
 
 type Quote = Callable[[str], str]
-type Sides = dict[str, tuple[Masked, Masked]]
+type MaskedTexts = dict[str, tuple[Masked, Masked]]
 
 
 def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: str = "") -> str:
     """Its length is bounded whatever the recording holds. `appendix` is Markdown that follows the answer."""
     report = analysis.report
     worst = ranking.worst_first(report)
-    losers = [result for result in worst if result.tally.lost]
+    with_losses = [result for result in worst if result.tally.lost]
     quoted = [result.id for result, _ in ranking.distortions(report)[:_ROWS]]
     quoted += [fact.result for fact in ranking.needed_lost(report)[:_ROWS] if fact.result]
-    quoted += [result.id for result in losers[:_ROWS]]
+    quoted += [result.id for result in with_losses[:_ROWS]]
     texts = {result_id: analysis.texts(result_id) for result_id in quoted}
     hide = Mask(enabled=mask)
     hide.learn_conversations(analysis, {result.session for result in worst if result.id in texts})
     hide.learn(*(text for pair in texts.values() for text in pair), *(each.arguments for each in worst))
-    sides = {id: (Masked(before, hide), Masked(after, hide)) for id, (before, after) in texts.items()}
+    masked = {id: (Masked(before, hide), Masked(after, hide)) for id, (before, after) in texts.items()}
 
     def quote(text: str) -> str:
         return _code(hide(text))
@@ -44,18 +44,19 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
         f"### {scope.headline(report)}",
         _answer(report, scope, quote),
         appendix.strip(),
-        _distortions(report, sides, quote),
-        _needed(report, sides, quote),
+        _distortions(report, masked, quote),
+        _needed(report, masked, quote),
         _unmeasured(report, quote),
-        _losses(analysis, losers, sides, hide),
+        _losses(analysis, with_losses, masked, hide),
         _advice(report, quote),
         _breakdowns(report, quote),
         look and f"To see a result: {markdown.code(hide(look), mask=False, width=2000)}",
     )
 
 
-def _code(masked: str) -> str:
-    return markdown.code(masked, mask=False, width=_CELL)
+def _code(text: str) -> str:
+    """For text that is already masked."""
+    return markdown.code(text, mask=False, width=_CELL)
 
 
 def _section(title: str, table: str, whole: int, shown: int = _ROWS) -> str:
@@ -75,33 +76,23 @@ def _answer(report: Report, scope: Scope, quote: Quote) -> str:
     return "\n".join(f"- **{name}:** {line}" for name, line in lines.items() if line)
 
 
-def _distortions(report: Report, sides: Sides, quote: Quote) -> str:
+def _distortions(report: Report, masked: MaskedTexts, quote: Quote) -> str:
     found = ranking.distortions(report)
-    rows = [
-        (
-            sentences.DISTORTIONS[each.kind],
-            _code(sides[result.id][0].piece(each.before)),
-            _code(sides[result.id][1].piece(each.text, each.spans)),
-            quote(result.tool),
-            _code(result.id),
-        )
-        for result, each in found[:_ROWS]
-    ]
+    rows = []
+    for result, each in found[:_ROWS]:
+        original, compressed = masked[result.id]
+        texts = _code(original.piece(each.before)), _code(compressed.piece(each.text, each.spans))
+        rows.append((sentences.DISTORTIONS[each.kind], *texts, quote(result.tool), _code(result.id)))
     table = markdown.table(("Kind", "Original", "Compressed", "Tool", "Result"), rows, align="lllll")
     return _section(count(len(found), "distortion"), table, len(found))
 
 
-def _needed(report: Report, sides: Sides, quote: Quote) -> str:
+def _needed(report: Report, masked: MaskedTexts, quote: Quote) -> str:
     lost = ranking.needed_lost(report)
-    rows = [
-        (
-            _code(sides[fact.result][0].piece(fact.text)) if fact.result else quote(fact.text),
-            quote(fact.tool),
-            quote(fact.used_by),
-            _code(fact.result or ""),
-        )
-        for fact in lost[:_ROWS]
-    ]
+    rows = []
+    for fact in lost[:_ROWS]:
+        value = _code(masked[fact.result][0].piece(fact.text)) if fact.result else quote(fact.text)
+        rows.append((value, quote(fact.tool), quote(fact.used_by), _code(fact.result or "")))
     table = markdown.table(("Value", "From", "Used by", "Result"), rows, align="llll")
     return _section(f"{count(len(lost), 'needed fact')} lost", table, len(lost))
 
@@ -119,17 +110,17 @@ def _unmeasured(report: Report, quote: Quote) -> str:
     return "\n".join(["#### Not measured", "", *lines]) if lines else ""
 
 
-def _losses(analysis: Analysis, losers: list[Result], sides: Sides, hide: Mask) -> str:
+def _losses(analysis: Analysis, with_losses: list[Result], masked: MaskedTexts, hide: Mask) -> str:
     rows, needed = [], ranking.needed_by_result(analysis.report)
-    for result in losers[:_ROWS]:
-        original, facts = sides[result.id][0], result.facts or analysis.facts(result.id)
+    for result in with_losses[:_ROWS]:
+        original, facts = masked[result.id][0], result.facts or analysis.facts(result.id)
         chosen = excerpts.examples(facts, needed[result.id], original.plain, _EXAMPLES)
         examples = [_example(fact, original) for fact in chosen]
         call = f"{_code(hide(result.tool))} {_code(sentences.arguments(hide(result.arguments)))}".strip()
         score = f"{result.tally.lost:,} of {result.tally.total:,}"
         rows.append((call, score, "<br>".join(examples), _code(result.id)))
     table = markdown.table(("Call", "Lost", "For example", "Result"), rows, align="lrll")
-    return _section("Worst losses", table, len(losers))
+    return _section("Worst losses", table, len(with_losses))
 
 
 def _example(fact: Fact, original: Masked) -> str:

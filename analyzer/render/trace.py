@@ -5,31 +5,23 @@ import functools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, get_args
 
 import msgspec
 
-from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.analysis import Analysis, read_again
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import Result
-from headroom_probes.analyzer.model.verdicts import Fact, Span, Verdict
+from headroom_probes.analyzer.model.verdicts import Fact, Span
+from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.render.excerpts import Excerpt, excerpt
-from headroom_probes.records.model import Exchange, Message, Record, Request, ToolCall
+from headroom_probes.records.model import Exchange, Message, Request, ToolCall
 
-type Fate = Verdict | Literal["added", "gone", "unmeasured", "kept", "untouched"]
+type Fate = Literal["added", "lost", "gone", "unmeasured", "recoverable", "retained", "kept", "untouched"]
+"""What became of the text, worst first. Text that is not a fact has no verdict: it is `kept` or `gone`."""
 
-FATES: tuple[Fate, ...] = (
-    "added",
-    "lost",
-    "gone",
-    "unmeasured",
-    "recoverable",
-    "retained",
-    "kept",
-    "untouched",
-)
-"""Worst first. Text that is no fact gets no verdict: it is `kept` or `gone`."""
+_FATES = get_args(Fate.__value__)
 
 
 class Sighting(msgspec.Struct, kw_only=True):
@@ -56,26 +48,27 @@ class Trace(msgspec.Struct):
     """Nothing held it exactly, so case and word boundaries were ignored."""
 
 
-def trace(text: str, analysis: Analysis, records: Iterable[Record]) -> Trace:
+def trace(text: str, analysis: Analysis, progress: Progress) -> Trace:
+    """Every result that holds `text`, worst first. Raises `NothingMeasured` if there was none to search."""
     exact, loose = _pattern(text, loose=False), _pattern(text, loose=True)
     messages = _Messages(loose, analysis)
-    for record in records:
-        if isinstance(record, Exchange):
-            messages.add(record)
+    for exchange in read_again(analysis, progress):
+        messages.add(exchange)
+    worst = ranking.worst_first(analysis.report)
     for pattern in (exact, loose):
-        found = [
-            each for result in ranking.worst_first(analysis.report) for each in _in(result, analysis, pattern)
-        ]
+        found = [each for result in worst for each in _sightings_in(result, analysis, pattern)]
         found += messages.sightings(pattern)
         if found:
             break
-    found.sort(key=lambda each: FATES.index(each.fate))
+    if not found and not analysis.report.summary.untouched:
+        analysis.require_measured()
+    found.sort(key=lambda each: _FATES.index(each.fate))
     elsewhere = Counter(role for role, said in messages.others if (pattern if found else exact).search(said))
     return Trace(found, elsewhere, bool(found) and pattern is loose)
 
 
 def _pattern(text: str, *, loose: bool) -> re.Pattern[str]:
-    """The text as typed, or as JSON writes it. Exactly, `80` is not found in `8080` nor in `80.5`."""
+    """The text as typed, or as JSON writes it. Unless `loose`, `80` is not in `8080` or `80.5`."""
     escaped = json.dumps(text)[1:-1]
     forms = [text, json.dumps(text, ensure_ascii=False)[1:-1], escaped, escaped.replace("/", "\\/")]
     either = f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
@@ -87,7 +80,7 @@ def _pattern(text: str, *, loose: bool) -> re.Pattern[str]:
     return re.compile(start + either + end)
 
 
-def _in(result: Result, analysis: Analysis, pattern: re.Pattern[str]) -> Iterator[Sighting]:
+def _sightings_in(result: Result, analysis: Analysis, pattern: re.Pattern[str]) -> Iterator[Sighting]:
     """One sighting for each fate: a value can be kept in one row and lost from another."""
     original, compressed = analysis.texts(result.id)
     places, shown = [match.span() for match in pattern.finditer(original)], pattern.search(compressed)
@@ -119,16 +112,16 @@ def _facts_at(places: list[Span], facts: list[Fact]) -> list[list[tuple[Span, Fa
 
 
 def _decisive(place: Span, touching: list[tuple[Span, Fact]], shown: bool) -> Fact | None:
-    """The fact that speaks for a place: the narrowest that covers it, or else the worst in it."""
+    """The fact whose verdict applies to a match: the narrowest that covers it, or else the worst in it."""
     if covering := [each for each in touching if each[0][0] <= place[0] and place[1] <= each[0][1]]:
         return min(covering, key=lambda each: each[0][1] - each[0][0])[1]
-    worst = min((fact for _, fact in touching), key=ranking.gravity, default=None)
-    # That a number in a sentence stands somewhere does not show that the sentence does.
+    worst = min((fact for _, fact in touching), key=ranking.severity, default=None)
+    # A retained number does not prove that the sentence around it was retained.
     return worst if worst and (shown or (worst.verdict, worst.reason) != ("retained", "verbatim")) else None
 
 
 class _Messages:
-    """What a report keeps no text for: results that were untouched or unmeasured, and other messages."""
+    """Searches the texts that an analysis does not keep: untouched or unmeasured results, and messages."""
 
     def __init__(self, pattern: re.Pattern[str], analysis: Analysis) -> None:
         self.others: set[tuple[str, str]] = set()

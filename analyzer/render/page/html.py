@@ -4,7 +4,6 @@ import base64
 import functools
 import hashlib
 import shlex
-from collections.abc import Callable
 from importlib.resources import files
 
 import jinja2
@@ -16,6 +15,7 @@ from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, missing_parts
 from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.render import excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
@@ -35,7 +35,7 @@ def page(
     scope: Scope,
     *,
     mask: bool = True,
-    progress: Callable[[str, int, int], None] = lambda task, done, total: None,
+    progress: Progress = lambda task, done, total: None,
 ) -> str:
     report = analysis.report
     worst = ranking.worst_first(report)
@@ -49,14 +49,15 @@ def page(
         return one_line(hide(text), width)
 
     @functools.cache
-    def side(result_id: str, index: int) -> Masked:
+    def masked(result_id: str, index: int) -> Masked:
+        """A result's original (0) or compressed (1) text."""
         return Masked(analysis.texts(result_id)[index], hide)
 
     def quote_from(text: str, result_id: str, index: int, spans: tuple[Span, ...] = ()) -> str:
-        return one_line(side(result_id, index).piece(text, spans), _QUOTE)
+        return one_line(masked(result_id, index).piece(text, spans), _QUOTE)
 
     def quote_use(fact: NeededFact) -> list[str]:
-        return excerpts.use(fact, side(fact.result or "", 0), hide)
+        return excerpts.use(fact, masked(fact.result or "", 0), hide)
 
     style = _asset("page.css")
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))

@@ -2,7 +2,7 @@
 
 import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 import msgspec
 
@@ -10,11 +10,12 @@ from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import Report, Result
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Distortion, Tally, combined
+from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.render import excerpts, sentences, sidebyside
 from headroom_probes.analyzer.render.breakdowns import breakdowns
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
-from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line, Status
+from headroom_probes.analyzer.render.sidebyside import Block, Finding, Fold, Line, Status, first_span
 from headroom_probes.records.text.printable import one_line, printable
 
 # These keep the page quick to make and to open, and small enough to send.
@@ -30,7 +31,7 @@ type Data = dict[str, object]
 
 
 class _Note(msgspec.Struct, array_like=True):
-    """What the page says about one finding. There is one for each fact, so it goes without its keys."""
+    """What the page says about one finding. There is one for each fact, so it is a compact array."""
 
     status: Status
     kind: str
@@ -128,7 +129,7 @@ def choose_texts(analysis: Analysis, worst: list[Result], hide: Mask, quoted: Co
 
 
 def details(
-    analysis: Analysis, texts: Texts, hide: Mask, progress: Callable[[str, int, int], None]
+    analysis: Analysis, texts: Texts, hide: Mask, progress: Progress
 ) -> tuple[dict[str, msgspec.Raw], dict[str, Data]]:
     """By result id and until the page is full: its side-by-side view, and the finding that it opens at."""
     found: dict[str, msgspec.Raw] = {}
@@ -148,7 +149,7 @@ def details(
             notes[index].used = "".join(excerpts.use(uses[index], left, hide))
             notes[index].needed = needed[result.id].index(uses[index])
         if harms := [index for index in notes if notes[index].status in ("distortion", "lost")]:
-            lead = min(harms, key=lambda index: ranking.urgency(findings[index], needed=index in uses))
+            lead = min(harms, key=lambda index: ranking.harm_order(findings[index], needed=index in uses))
             leads[result.id] = _lead(lead, findings[lead], left, right)
         shown = [_block(block, left.text, right.text) for block in blocks]
         encoded = msgspec.json.encode({"blocks": shown, "notes": notes})
@@ -159,9 +160,7 @@ def details(
 
 def _lead(index: int, finding: Finding, original: Masked, compressed: Masked) -> Data:
     side = compressed if isinstance(finding, Distortion) else original
-    found = excerpts.excerpt(side.text, finding.spans[0] if finding.spans else (0, 0)).within(
-        _LEAD, 3 * _LEAD
-    )
+    found = excerpts.excerpt(side.text, first_span(finding)).within(_LEAD, 3 * _LEAD)
     line, parts = found.line, [one_line(found.before), one_line(found.value, _NAME), one_line(found.after)]
     return {"lead": {"fact": index, "status": sidebyside.status(finding), "line": line, "parts": parts}}
 
@@ -195,9 +194,7 @@ def _note(finding: Finding, original: Masked, compressed: Masked) -> _Note:
         text = original.piece(finding.text, finding.spans)
         other = compressed.text[shown[0] : shown[1]] if shown else ""
     quotes = one_line(text, _NOTE), one_line(label, _NAME), one_line(other, _NAME)
-    return _Note(
-        sidebyside.status(finding), kind, reason, finding.spans[0][0] if finding.spans else 0, *quotes
-    )
+    return _Note(sidebyside.status(finding), kind, reason, first_span(finding)[0], *quotes)
 
 
 def _block(block: Block, original: str, compressed: str) -> Data:

@@ -84,10 +84,7 @@ def _heading(screen: Screen, title: str, remark: str, whole: int, rows: int | No
 
 def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
     if found := ranking.distortions(report):
-        title, remark = (
-            count(len(found), "distortion"),
-            "the compressed text says what the original does not",
-        )
+        title, remark = count(len(found), "distortion"), "the compressed text says what the original does not"
         _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
     last = None
     for result, distortion in found[:rows]:
@@ -161,13 +158,7 @@ def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
     results = [result for result in ranking.worst_first(analysis.report) if result.tally.lost]
     needed = ranking.needed_by_result(analysis.report)
     if results:
-        _heading(
-            screen,
-            "Worst losses",
-            f"{count(len(results), 'result')} lost facts",
-            len(results),
-            rows,
-        )
+        _heading(screen, "Worst losses", f"{count(len(results), 'result')} lost facts", len(results), rows)
     for result in results[:rows]:
         screen.call(result.id, result.tool, result.arguments)
         screen.add("    ", screen.shorten(sentences.loss(result), screen.width - 4))
@@ -188,14 +179,10 @@ def _advice(screen: Screen, report: Report, rows: int | None) -> None:
         screen.say(sentence)
     if not protections:
         return
-    table = [("Protect", "costs tokens", "prevents")] + [
-        (
-            screen.shorten(each.tool, screen.width // 4),
-            sentences.price(each, report),
-            sentences.prevented(each),
-        )
-        for each in protections[:rows]
-    ]
+    table = [("Protect", "costs tokens", "prevents")]
+    for each in protections[:rows]:
+        name = screen.shorten(each.tool, screen.width // 4)
+        table.append((name, sentences.price(each, report), sentences.prevented(each)))
     name_width, price_width = (max(cell_len(row[column]) for row in table) for column in (0, 1))
     for number, (name, price, prevented) in enumerate(table):
         start = f"  {name}{' ' * (name_width - cell_len(name))}  {price:>{price_width}}  "

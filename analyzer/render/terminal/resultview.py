@@ -26,7 +26,7 @@ _MARKS: dict[Status, str] = {
     "distortion": f"bold reverse {STYLES['distortion']}",
 }
 
-type _Row = tuple[Text, str]
+type _ScreenLine = tuple[Text, str]
 """A row of one side, and the signs under it that stand in for colour."""
 
 
@@ -85,7 +85,7 @@ def _facts(
     groups: dict[tuple[str, str], list[Fact]] = {}
     used = {findings[index]: use for index, use in uses.items()}
     facts = [each for each in findings if isinstance(each, Fact)]
-    for fact in sorted(facts, key=ranking.gravity):
+    for fact in sorted(facts, key=ranking.severity):
         groups.setdefault((fact.verdict, fact.reason), []).append(fact)
     for (verdict, reason), group in groups.items():
         if verdict == "retained" and not everything:
@@ -132,7 +132,7 @@ class _Columns:
         padding = " " * (self._half - cell_len(left.plain))
         self._screen.add(left, padding, (f" {self._screen.divider} ", "dim"), right)
 
-    def _side(self, lines: list[Line | Fold], text: str, sign: str) -> Iterator[_Row]:
+    def _side(self, lines: list[Line | Fold], text: str, sign: str) -> Iterator[_ScreenLine]:
         margin = " " * (self._digits + 2)
         for line in lines:
             if isinstance(line, Fold):

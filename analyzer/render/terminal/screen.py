@@ -64,7 +64,7 @@ class Screen:
         self.add((start, "dim"), line, (end, "dim"))
 
     def line_of(self, found: Excerpt, side: str, style: str) -> None:
-        """The line of a value that the reader already knows."""
+        """The line around a value, without naming the value first."""
         start = f"    {side}line {found.line:,}: "
         room = self.width - len(start)
         self.add((start, "dim"), self._around(found, room, style))

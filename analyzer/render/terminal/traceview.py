@@ -33,13 +33,8 @@ def draw_trace(
     fates = Counter(each.fate for each in sightings)
     tally = ", ".join(f"{fate} in {number:,}" for fate, number in fates.items())
     results = len({(each.result.id if each.result else each.session, each.call.id) for each in sightings})
-    screen.say(
-        f"{name} is in {count(results, 'result')}: {tally}"
-        if sightings
-        else f"{name} is in no recorded tool result",
-        "",
-        "bold",
-    )
+    where = f"{count(results, 'result')}: {tally}" if sightings else "no recorded tool result"
+    screen.say(f"{name} is in {where}", "", "bold")
     if found.loose:
         screen.say("No result has exactly this. These differ in case, or have it inside a longer value.")
     if not sightings and (report.unmeasured or missing_parts(report)):
@@ -58,20 +53,24 @@ def draw_trace(
         screen.command(scope.command("show", first.id))
 
 
-def _sighting(screen: Screen, seen: Sighting, report: Report) -> None:
-    fact, result, style = seen.fact, seen.result, _STYLES.get(seen.fate, STYLES["retained"])
+def _sighting(screen: Screen, sighting: Sighting, report: Report) -> None:
+    fact, result, style = sighting.fact, sighting.result, _STYLES.get(sighting.fate, STYLES["retained"])
     screen.heading(
-        f"{seen.fate}, {fact.reason}" if fact else seen.fate, f"conversation {seen.session}", style
+        f"{sighting.fate}, {fact.reason}" if fact else sighting.fate,
+        f"conversation {sighting.session}",
+        style,
     )
-    screen.call(result.id if result else "", seen.call.name, seen.call.arguments)
-    screen.line_of(seen.where, "", style)
-    if seen.now:
-        screen.line_of(seen.now, "compressed ", "bold")
+    screen.call(result.id if result else "", sighting.call.name, sighting.call.arguments)
+    screen.line_of(sighting.where, "", style)
+    if sighting.now:
+        screen.line_of(sighting.now, "compressed ", "bold")
     if fact:
         screen.say(sentences.reason(fact.reason), "    ", "dim")
     else:
-        screen.say(_MEANINGS.get(seen.fate) or f"It could not be judged: {seen.problem}.", "    ", "dim")
-    if result and seen.fate == "gone" and result.tally.recoverable:
+        screen.say(
+            _MEANINGS.get(sighting.fate) or f"It could not be judged: {sighting.problem}.", "    ", "dim"
+        )
+    if result and sighting.fate == "gone" and result.tally.recoverable:
         screen.say("The result has a marker, which may lead to them.", "    ", "dim")
     if result:
         screen.say(f"Content: {sentences.about(result)}", "    ", "dim")

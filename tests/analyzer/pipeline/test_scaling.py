@@ -10,7 +10,7 @@ import pytest
 from headroom_probes.analyzer import analysis
 from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.pipeline import cache, jobs
+from headroom_probes.analyzer.pipeline import cache, jobs, packing, runner
 from headroom_probes.analyzer.render.jsonreport import to_json
 from headroom_probes.records.errors import ProbesError
 from tests.builders import exchange, headroom_line, write_recording
@@ -51,14 +51,15 @@ def work(monkeypatch):
         monkeypatch.setattr(module, name, spy)
 
     counted(jobs, "judge", "judged")
-    counted(analysis, "read_source", "read")
+    counted(runner, "read_source", "read")
     return done
 
 
 def test_neither_stretches_nor_processes_change_the_report(folder, monkeypatch):
     expected = to_json(analyze(folder, jobs=1, cache=False).report)
-    for name, value in {"_STRETCH_BYTES": 3000, "_HEAVY_SCAN_BYTES": 0, "_BATCH_TOKENS": 100}.items():
-        monkeypatch.setattr(analysis, name, value)
+    monkeypatch.setattr(analysis, "_STRETCH_BYTES", 3000)
+    monkeypatch.setattr(runner, "_HEAVY_SCAN_BYTES", 0)
+    monkeypatch.setattr(runner, "_BATCH_TOKENS", 100)
     assert to_json(analyze(folder, jobs=3, cache=False).report) == expected
 
 
@@ -110,7 +111,7 @@ def test_the_cache_forgets_what_is_no_longer_used(monkeypatch):
         store.close()
         return found
 
-    value = analysis.pack("text")
+    value = packing.pack("text")
     use(lambda store: (store.put("old", value), store.put("used", value)))
     later = time.time() + (cache.KEPT_DAYS + 1) * 86400
     monkeypatch.setattr(time, "time", lambda: later)

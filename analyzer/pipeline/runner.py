@@ -1,0 +1,113 @@
+"""Runs the two slow stages, scanning and judging: from the cache where it can, and else on the workers."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from headroom_probes.analyzer.model.inventory import SourceScan
+from headroom_probes.analyzer.model.report import FactChoice
+from headroom_probes.analyzer.pipeline.cache import Cache
+from headroom_probes.analyzer.pipeline.jobs import Job, Outcome, run_batch
+from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
+from headroom_probes.analyzer.pipeline.scan import ScanSettings, scan_records
+from headroom_probes.analyzer.pipeline.workers import Workers
+from headroom_probes.records.files import is_url, open_raw
+from headroom_probes.records.importers.sources import Source, read_source
+from headroom_probes.records.model import Gap
+
+type Progress = Callable[[str, int, int], None]
+"""Is told the task's name, how much of it is done, and how much there is."""
+
+_HEAVY_SCAN_BYTES = 2 * 2**20
+"""Less than this is scanned sooner than worker processes can start."""
+_BATCH_TOKENS = 40_000
+"""Small results travel to a worker together, so that sending them costs less than judging them."""
+_COPY = "passed over a request that an earlier file holds too"
+
+
+class Runner(NamedTuple):
+    settings: ScanSettings
+    workers: Workers
+    cache: Cache
+    progress: Progress
+
+    def scan(self, sources: list[Source]) -> Iterator[SourceScan]:
+        """Each source's scan. A request that several files hold, as after a backup, is counted once."""
+        known: set[str] = set()
+        for scan, source in zip(self._scan_each(sources), sources, strict=True):
+            copies = {index for index, turn in enumerate(scan.turns) if turn.fingerprint in known}
+            known.update(turn.fingerprint for turn in scan.turns)
+            if copies:
+                scan = scan_records(read_source(source), self.settings, copies)
+                scan.gaps.append(Gap("notice", _COPY, len(copies), source.name))
+            yield scan
+
+    def judge(self, jobs: dict[str, Job], listed: FactChoice) -> dict[str, Outcome]:
+        """Each job's outcome, under the same id. Equal jobs are judged once."""
+        config = self.settings.config
+        keys = {id: digest(job.key, config, listed) for id, job in jobs.items()}
+        distinct = {key: jobs[id] for id, key in keys.items()}
+        packed = {key: value for key in distinct if (value := self.cache.get(key))}
+        batches = _batches({key: job.tokens for key, job in distinct.items() if key not in packed})
+        work = [[distinct[key] for key in batch] for batch in batches]
+        answers = self.workers.map(functools.partial(run_batch, config, listed), work, heavy=len(work) > 2)
+        with contextlib.closing(answers):
+            for batch in batches:
+                self.progress("Judging", len(packed), len(distinct))
+                for key, value in zip(batch, next(answers), strict=True):
+                    packed[key] = value
+                    self.cache.put(key, value)
+        return {id: unpack(packed[key], Outcome) for id, key in keys.items()}
+
+    def _scan_each(self, sources: list[Source]) -> Iterator[SourceScan]:
+        keys = _source_keys(sources) if self.cache.enabled else [""] * len(sources)
+        keys = [digest(key, self.settings) for key in keys]
+        cached = [self.cache.get(key) for key in keys]
+        new = [source for source, packed in zip(sources, cached, strict=True) if packed is None]
+        heavy = sum(source.size for source in new) > _HEAVY_SCAN_BYTES
+        fresh = self.workers.map(functools.partial(_scan_source, self.settings), new, heavy=heavy)
+        with contextlib.closing(fresh):
+            for index, key in enumerate(keys):
+                self.progress("Reading", index, len(keys))
+                packed = cached[index] or next(fresh)
+                scan = unpack(packed, SourceScan)
+                # A file that could not be read may be readable next time.
+                if not cached[index] and not any(gap.kind == "unreadable" for gap in scan.gaps):
+                    self.cache.put(key, packed)
+                cached[index] = None
+                yield scan
+
+
+def _scan_source(settings: ScanSettings, source: Source) -> bytes:
+    return pack(scan_records(read_source(source), settings))
+
+
+def _source_keys(sources: list[Source]) -> list[str]:
+    """Cache keys. That of a part of a file covers only the bytes up to its end, so appending keeps it."""
+    keys, content = [], hashlib.sha256()
+    for source in sources:
+        if source.span and not is_url(source.location):
+            start, end = source.span
+            content = content if start else hashlib.sha256()
+            with open_raw(source.location) as file:
+                file.seek(start)
+                content.update(file.read(end - start))
+            keys.append(digest(source.name, source.span, content.hexdigest()))
+        else:
+            keys.append(digest(source))
+    return keys
+
+
+def _batches(sizes: dict[str, int]) -> list[list[str]]:
+    """Keys in batches of about equal work, largest first, so that no worker is left with a long tail."""
+    batches: list[list[str]] = []
+    room = 0
+    for key in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if room <= 0:
+            batches.append([])
+            room = _BATCH_TOKENS
+        batches[-1].append(key)
+        room -= sizes[key]
+    return batches
