@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from headroom_probes.analyzer import load_config
-from headroom_probes.benchmarks import load_floors
+from headroom_probes.benchmarks import SuiteRunner, load_floors
 from tests.released.surface import REQUIRED, surface
 
 RELEASED = set(Path(__file__).with_name("surface.txt").read_text(encoding="utf-8").splitlines())
@@ -83,3 +83,16 @@ def test_a_floors_file_with_every_released_key_is_read(tmp_path):
     assert (policy.version, one.accuracy, one.savings, one.net_savings) == ("3", 0.9, 0.3, 0.2)
     assert (every.numerics, every.artifacts, every.errors, every.needed) == (0.8, 0.7, 1, 0.95)
     assert (every.distortions, every.gaps, every.retained_only) == (2, 1, True)
+
+
+def test_the_suite_runner_takes_every_released_keyword(tmp_path):
+    """Its signature says only `**settings`, so the list cannot hold these."""
+    models = {"provider": "openai", "judge_model": "a-judge", "judge_provider": "openai", "max_tokens": 50}
+    compressor = {"compressor": "truncate", "port": None, "proxy": False, "timeout": 5}
+    cases = {"n": 1, "seed": 3, "margin": 2, "data": tmp_path, "similarity": False, "run_code": False}
+    run = {"budget_usd": 1, "price": None, "dry_run": False, "cache": False, "concurrency": 1}
+    runner = SuiteRunner(
+        offline=True, recording=tmp_path / "recording", **models, **compressor, **cases, **run
+    )
+    result = runner.run()
+    assert (result.compressor, result.seed, result.margin) == ("truncate", 3, 2)

@@ -21,7 +21,8 @@ class Case:
     compressed: str
     altered: tuple[str, ...] = ()
     invented: tuple[str, ...] = ()
-    """With `altered`, every distortion that the compressed text holds."""
+    false_success: tuple[str, ...] = ()
+    """With `altered` and `invented`, every distortion that the compressed text holds."""
 
     @property
     def original(self):
@@ -31,9 +32,8 @@ class Case:
         result = diff(self.original, self.compressed)
         assert _LABEL.search(self.labelled), "the case has no label"
         assert _LABEL.sub(lambda label: self._as_judged(label, result.facts), self.labelled) == self.labelled
-        expected = [("altered", text) for text in self.altered] + [
-            ("invented", text) for text in self.invented
-        ]
+        kinds = ("altered", "invented", "false_success")
+        expected = [(kind, text) for kind in kinds for text in getattr(self, kind)]
         assert sorted((each.kind, each.text) for each in result.distortions) == sorted(expected)
 
     def _as_judged(self, label, facts):

@@ -1,6 +1,5 @@
 """A cached answer is never given for a different question. Each test changes one thing between two runs."""
 
-import gzip
 import hashlib
 import os
 import sys
@@ -9,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from headroom_probes.analyzer import Config, Selection, analyze
+from headroom_probes.analyzer import Config, Selection, analyze, load_config
 from headroom_probes.records import Lookup, Reply, Tool
 from tests.builders import exchange, headroom_line, write_recording
 
@@ -18,6 +17,10 @@ SHORT = "depth=4172"
 HANDLE = hashlib.sha256(ORIGINAL.encode()).hexdigest()[:24]
 PLAIN = exchange((ORIGINAL, SHORT))
 MARKED = exchange((ORIGINAL, f"{SHORT}\n[3 lines compressed to 1. Retrieve more: hash={HANDLE}]"))
+BLANK_MEGABYTE = " " * 2**20 + "\n"
+
+# A file of more than 16 MB is read in stretches, which have keys of their own.
+each_size = pytest.mark.parametrize("padding", [0, 17], ids=["small file", "large file"])
 
 
 def offering(tool):
@@ -85,24 +88,32 @@ def test_another_option_gives_its_own_report(tmp_path, change):
 
 
 def test_a_recording_is_read_again_under_another_configuration(tmp_path):
-    assert len(analyze(write_recording(tmp_path, using(5283))).report.needed_facts) == 1
-    assert analyze(tmp_path, config=Config(ignore=(r"width=\d+",))).report.needed_facts == []
+    record = replace(
+        exchange(("depth=4172\nberth QUAY-east", SHORT)), mode="shadow", reply=Reply("Use QUAY-east.")
+    )
+    folder = write_recording(tmp_path / "recording", record)
+    (tmp_path / "quays.toml").write_text("[patterns]\nquay = 'QUAY-[a-z]+'")
+    assert analyze(folder).report.needed_facts == []
+    [needed] = analyze(folder, config=load_config(tmp_path / "quays.toml")).report.needed_facts
+    assert (needed.text, needed.verdict) == ("QUAY-east", "lost")
 
 
-@pytest.mark.parametrize("name", ["events.jsonl", "events.jsonl.gz"])
-def test_a_file_that_was_rewritten_to_the_same_size_is_read_again(tmp_path, name):
-    file = tmp_path / name
+@each_size
+def test_a_file_that_was_rewritten_to_the_same_size_is_read_again(tmp_path, padding):
+    file = tmp_path / "events.jsonl"
     for day, value in enumerate(["1111", "2222"], 1):
-        data = headroom_line((f"{SHORT}\nmass={value}", SHORT)).encode()
-        file.write_bytes(gzip.compress(data, compresslevel=0) if name.endswith(".gz") else data)
+        file.write_text(headroom_line((f"{SHORT}\nmass={value}", SHORT)) + padding * BLANK_MEGABYTE)
         os.utime(file, (day * 86400, day * 86400))
-        assert verdicts(analyze(file).report) == ([(value, "dropped")], [])
+        assert verdicts(analyze(file, jobs=1).report) == ([(value, "dropped")], [])
 
 
-def test_a_gap_names_its_own_file_and_not_a_copy_that_was_read_before(tmp_path):
+@each_size
+def test_a_gap_names_its_own_file_and_not_a_copy_that_was_read_before(tmp_path, padding):
     for name in ("monday.jsonl", "tuesday.jsonl"):
-        (tmp_path / name).write_text(headroom_line((ORIGINAL, SHORT)) + "not JSON\n")
-        [gap] = analyze(tmp_path / name).report.gaps
+        (tmp_path / name).write_text(
+            headroom_line((ORIGINAL, SHORT)) + "not JSON\n" + padding * BLANK_MEGABYTE
+        )
+        [gap] = analyze(tmp_path / name, jobs=1).report.gaps
         assert name in gap.where
 
 
