@@ -1,4 +1,4 @@
-"""Reads a text for its structure, whatever formats it mixes. To add a format, add a file and list it here."""
+"""Reads a text as rows and cells, whatever formats it mixes. To add a format, add a file and list it here."""
 
 import re
 
@@ -7,7 +7,8 @@ from headroom_probes.analyzer.formats import (
     delimited,
     diffs,
     flattened,
-    listing,
+    folders,
+    hits,
     literals,
     markup,
     numbered,
@@ -24,9 +25,9 @@ _FORMATS = (
     literals.FORMAT,
     delimited.FORMAT,
     markup.FORMAT,
-    listing.FILE_HEADINGS,
-    listing.HITS,
-    listing.FOLDERS,
+    hits.UNDER_A_HEADING,
+    hits.ONE_A_LINE,
+    folders.FORMAT,
     aligned.FORMAT,
 )
 """Where two could start on a line, the first that reads anything wins."""
@@ -56,6 +57,7 @@ def _read_block(document: Document, start: int, place: Place) -> int:
 
 
 def _read_page(document: Document) -> None:
+    """Offers each line to the formats, and gives it to the outline if none of them takes it."""
     text, outline = document.page.source.text, Outline(document)
     start, end = 0, -1
     while start < len(text):
@@ -71,11 +73,12 @@ def _read_page(document: Document) -> None:
         else:
             indent = len(line) - len(line.lstrip())
             if is_line_start and _ANY_OPENING.match(text, start):
-                stop = _read_block(document, start, outline.above(indent))
+                stop = _read_block(document, start, outline.parent_of(indent))
                 if stop > start:
-                    outline.place(indent)
+                    outline.close_to(indent)
             if stop <= start:
                 stop = outline.read_line(start + indent, start + indent + len(content), indent)
         if stop > end:
             end = line_end(text, stop)
+        # A reader may stop in the middle of a line, as after inline JSON. Then the rest is read next.
         start = end + 1 if stop >= end or not text[stop:end].strip() else max(stop, start + 1)

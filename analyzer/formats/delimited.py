@@ -8,6 +8,7 @@ from headroom_probes.analyzer.formats.document import (
     Document,
     Format,
     Place,
+    Role,
 )
 from headroom_probes.analyzer.formats.layouts import TABLE
 from headroom_probes.records.text.spans import Span, line_end, trimmed
@@ -21,6 +22,18 @@ _RULE = re.compile(r"[ \t]*+[-=+|:─━═┼┬┴├┤┌┐└┘╞╡╪�
 _COLUMN_NAME = re.compile(r"""[#%@_$*`]{0,2}(?:[^\W\d]|\d++[^\W\d])[\w .()/%#$\[\]*`?-]{0,60}|[#%]|\d{4}""")
 _DELIMITERS = "\t|│┃,;"
 _BORDERS = "|│┃"
+_DOUBLED_QUOTE = re.compile('""')
+
+_MOST_SPACES_IN_A_NAME = 5
+"""A column's name with more is a sentence."""
+_COLUMNS_PER_ODD_NAME = 5
+"""A header may have names that do not look like names, but fewer than one in this many."""
+_LONGEST_ODD_NAME = 200
+"""A survey's question can head a column; a paragraph cannot."""
+_BLANK_AFTER_A_CUT = 200
+"""A row with too few cells was cut off if only white space follows, for this many characters."""
+_COUNT_DIGITS, _INDEX_DIGITS = 18, 9
+"""The most digits read of a row count and of an index into a legend, since `int` refuses huge numbers."""
 
 
 def _read(document: Document, start: int, place: Place) -> int:
@@ -33,7 +46,8 @@ def _read(document: Document, start: int, place: Place) -> int:
         columns = [name.strip('" ').split(":")[0] for name in typed[4].split(delimiter)]
         legends, end = _read_legends(document, end) if typed[5] else ({}, end)
         table = _Table(document, header, delimiter, columns, place.under(typed[1]), legends)
-        return table.read_rows(end + 1, count=int(typed[2].strip("[]#|\t")[:18]), is_toon=":" not in typed[4])
+        count = int(typed[2].strip("[]#|\t")[:_COUNT_DIGITS])
+        return table.read_rows(end + 1, count, is_toon=":" not in typed[4])
     for delimiter in _DELIMITERS:
         if delimiter in header.text and (columns := _columns(text, start, end, delimiter)):
             table = _Table(document, header, delimiter, columns, place, {})
@@ -45,23 +59,19 @@ def _read(document: Document, start: int, place: Place) -> int:
 
 
 def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
+    """The names in a header. Empty for a row of data, or a sentence with commas."""
+    if delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ");"))):
+        return []
     names = [text[a:b].strip('"') for a, b in _split(text, start, delimiter)[0]]
-    # A row of data, or a sentence with commas, is no header. A blank corner, as over an index, is common.
-    # So is a delimiter at the end of every line.
+    # A blank corner, as over an index, is common. So is a delimiter at the end of every line.
     named = names[not names[0] : -1 if len(names) > 2 and not names[-1] else None]
-    odd = [name for name in named if not _COLUMN_NAME.fullmatch(name) or name.count(" ") > 5]
-    is_header = (
-        len(names) > 1
-        and 5 * len(odd) < len(names)
-        and all(
-            any(map(str.isalpha, name)) and len(name) < 200 and ":" not in name and "=" not in name
-            for name in odd
-        )
-        and not (
-            delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ");")))
-        )
-    )
-    return [name.strip("*`") for name in names] if is_header else []
+    odd = [n for n in named if not _COLUMN_NAME.fullmatch(n) or n.count(" ") > _MOST_SPACES_IN_A_NAME]
+    if len(names) < 2 or _COLUMNS_PER_ODD_NAME * len(odd) >= len(names):
+        return []
+    for name in odd:
+        if not any(map(str.isalpha, name)) or len(name) >= _LONGEST_ODD_NAME or ":" in name or "=" in name:
+            return []
+    return [name.strip("*`") for name in names]
 
 
 def _read_legends(document: Document, end: int) -> tuple[dict[str, list[Span]], int]:
@@ -92,12 +102,8 @@ def _split(text: str, start: int, delimiter: str, backslashes: bool = False) -> 
         start = cell.end() + 1
         if text[start - 1 : start] != delimiter:
             break
-    if (
-        delimiter in _BORDERS
-        and len(cells) > 2
-        and cells[0][0] == cells[0][1]
-        and cells[-1][0] == cells[-1][1]
-    ):
+    # In `| a | b |`, nothing stands outside the borders.
+    if delimiter in _BORDERS and len(cells) > 2 and all(a == b for a, b in (cells[0], cells[-1])):
         cells = cells[1:-1]
     return cells, start - 1
 
@@ -133,8 +139,9 @@ class _Table:
         first_row = len(self.document.rows)
         while count != 0 and (start := self._skip_rules(start)) < len(text):
             cells, row_end = _split(text, start, self.delimiter, is_toon)
-            is_cut_off = 1 < len(cells) < len(self.columns) and not text[row_end : row_end + 200].strip()
-            if len(cells) != len(self.columns) and not is_cut_off:
+            if len(cells) != len(self.columns) and (
+                not 1 < len(cells) < len(self.columns) or text[row_end : row_end + _BLANK_AFTER_A_CUT].strip()
+            ):
                 break
             # After a blank line, a line of names starts another table.
             is_after_a_gap = start > end + 1 > first and not text[end:start].strip()
@@ -158,30 +165,21 @@ class _Table:
         document.rows[row].header = self.header
         for column, (start, end) in zip(self.columns, cells, strict=False):
             legend = self.legends.get(column)
-            if (
-                legend
-                and end - start < 10
-                and text[start:end].isdecimal()
-                and int(text[start:end]) < len(legend)
-            ):
-                start, end = legend[int(text[start:end])]
+            index = text[start:end] if legend and end - start <= _INDEX_DIGITS else ""
+            if legend and index.isdecimal() and int(index) < len(legend):
+                start, end = legend[int(index)]
             source = self.source
-            is_quoted = end - start > 1 and text[start] == '"' == text[end - 1]
-            if is_quoted:
-                start, end = start + 1, end - 1
+            role: Role = "field"
+            if end - start > 1 and text[start] == '"' == text[end - 1]:
+                start, end, role = start + 1, end - 1, "string"
                 if (is_toon or legend) and "\\" in text[start:end]:
                     source = source.unescaped(start, end)
                 elif '""' in text[start:end]:
                     doubled = _DOUBLED_QUOTE.finditer(text, start, end)
                     source = source.rewritten(start, end, ((*match.span(), '"') for match in doubled))
-                if source is not self.source:
-                    start, end = 0, len(source.text)
-            document.add_value(
-                source, start, end, row, self.place.path, column, "string" if is_quoted else "field"
-            )
+            span = (start, end) if source is self.source else (0, len(source.text))
+            document.add_value(source, span, row, self.place.path, column, role)
 
-
-_DOUBLED_QUOTE = re.compile('""')
 
 FORMAT = Format(
     re.compile(

@@ -9,16 +9,7 @@ from headroom_probes.records.text.spans import line_end, trimmed
 _HUNK = re.compile(r"@@+ -\d[-+\d, ]*+@@+|\d++(?:,\d++)?[acd]\d++(?:,\d++)?\r?$", re.MULTILINE)
 _FILE_LINE = re.compile(r"diff --git |--- \S.*+\n\+\+\+ |\+\+\+ [^\s+]")
 _SIDE_PREFIX = re.compile(r"(?<=[ \"])[ab]/")
-_DETAIL = (
-    "index ",
-    "new file",
-    "deleted file",
-    "old mode",
-    "new mode",
-    "similarity",
-    "rename ",
-    "\\ No newline",
-)
+_DETAIL = re.compile(r"index |(?:new|deleted) file|(?:old|new) mode|similarity|rename |\\ No newline")
 _SIDES = {"+": "+", "-": "-", ">": "+", "<": "-", " ": " "}
 
 
@@ -31,15 +22,14 @@ def _read(document: Document, start: int, place: Place) -> int:
         line = text[start:next_end]
         if _FILE_LINE.match(text, start):
             file = document.add_row(place.row, DIFF, is_record=False, line=line)
-            edits = ((*prefix.span(), "") for prefix in _SIDE_PREFIX.finditer(text, start, next_end))
-            names = source.rewritten(start, next_end, edits)
+            names = source.without(_SIDE_PREFIX, start, next_end)
             document.add_text(names, 0, len(names.text), Place(file, place.path))
         elif hunk := _HUNK.match(line):
             marks = "+- " if line[0] == "@" else "<>-"
             row = document.add_row(file, DIFF, is_record=False, line=line)
             document.add_text(source, start, start + hunk.end(), Place(row), "gutter")
             document.add_text(source, *trimmed(text, start + hunk.end(), next_end), Place(row, place.path))
-        elif line.startswith(_DETAIL):
+        elif _DETAIL.match(line):
             row = document.add_row(file, DIFF, is_record=False, line=line)
             document.add_text(source, start, next_end, Place(row, place.path))
         elif line.strip():

@@ -1,4 +1,4 @@
-"""What every reader makes of a text: cells, in rows that have parents."""
+"""A text as the readers leave it: cells, grouped in rows, each row under a parent row."""
 
 import functools
 import re
@@ -17,7 +17,9 @@ type Role = Literal["text", "field", "string", "item", "name", "gutter"]
 
 NO_ROW = -1
 _LONGEST_PATH = 12
+"""Only the nearest keys are kept: they identify a value, and deep nesting stays cheap."""
 _DEEPEST_PAGE = 8
+"""Texts nested in texts. Real output has two or three levels; anything deeper is read as plain text."""
 _HOLDS_STRUCTURE = re.compile(
     r"""\s*+(?:\{\s*+\\?["']|\[\s*+(?:[\[{"']|\\"|-?\d[\d.]*+\s*+[,\]])|<\?xml|<html)"""
 )
@@ -42,11 +44,11 @@ class Cell(msgspec.Struct, gc=False, eq=False):
     start: int
     row: int
     path: Path = ()
-    """The keys above its own."""
+    """The keys of the objects that hold it, outermost first."""
     key: str = ""
     role: Role = "text"
     folder: str = ""
-    """The heading that completes the file name which this cell holds."""
+    """For a file name in a listing, the folder that it stands under."""
 
     def span(self) -> Span:
         return self.source.locate(self.start, self.start + len(self.text))
@@ -66,9 +68,9 @@ class Row(msgspec.Struct, gc=False, eq=False):
     side: str = ""
     """In a diff: `+`, `-` or a space."""
     is_data: bool = False
-    """Its keys, and not its wording, tell what is an error."""
+    """It is structured data, so errors are found by its keys and not by its wording."""
     after_gap: int = 0
-    """Where the cells start that follow an empty one, if only spacing tells that it is empty."""
+    """In a table lined up with spaces, the offset of the first cell after an empty one. Else 0."""
 
 
 class Page(msgspec.Struct, eq=False):
@@ -78,9 +80,9 @@ class Page(msgspec.Struct, eq=False):
     place: Place
     depth: int
     is_view: bool = False
-    """It shows lines of the page that holds it again, without their gutters."""
+    """It repeats lines of its parent page, without their line numbers."""
     data: list[Span] = []
-    """The parts where keys, and not wording, tell what is an error."""
+    """The parts that are structured data, as in `Row.is_data`."""
 
 
 class Document:
@@ -104,16 +106,21 @@ class Document:
         return cell
 
     def add_value(
-        self, source: Source, start: int, end: int, row: int, path: Path, key: str, role: Role
+        self, source: Source, span: Span, row: int, path: Path, key: str, role: Role, is_escaped: bool = False
     ) -> None:
         """Adds a value as a cell, or as a page to read later if it has lines or structure of its own."""
+        start, end = span
         text = source.text[start:end]
+        if is_escaped and "\\" in text:
+            source = source.unescaped(start, end)
+            text, start, end = source.text, 0, len(source.text)
         is_nested = "\n" in text or (text[:1] in "[{< " and _HOLDS_STRUCTURE.match(text))
-        if is_nested and self.page.depth < _DEEPEST_PAGE:
+        if is_nested and self.can_nest():
             self.add_page(source.rewritten(start, end), Place(row, extended(path, key)))
         elif text:
             if "." in key:
-                path, key = _undotted(path, key)
+                *above, key = _parts(key)
+                path = (*path, *above)[-_LONGEST_PATH:]
             self.rows[row].cells.append(Cell(text, source, start, row, path, key, role))
 
     def add_key(self, source: Source, start: int, end: int, row: int) -> None:
@@ -125,7 +132,7 @@ class Document:
         self.pages.append(Page(source, place, self.page.depth + 1, is_view))
 
     def mark_data(self, start: int, end: int, first_row: int) -> None:
-        """Says that a part of the page, read into the rows from `first_row` on, is data and not wording."""
+        """Marks a part of the page, and the rows from `first_row` on, as structured data."""
         self.page.data.append((start, end))
         if not self.page.is_view:
             for row in self.rows[first_row:]:
@@ -141,7 +148,7 @@ class Format(msgspec.Struct, frozen=True):
     opening: re.Pattern[str]
     """Matches the start of a line where such a block may begin. It runs on every line."""
     read: Callable[[Document, int, Place], int]
-    """Reads from that line of the page, and returns where it stopped: there, if it was no such block."""
+    """Reads from that line of the page. Returns where it stopped, or the same offset if it read nothing."""
 
 
 def extended(path: Path, key: str) -> Path:
@@ -156,8 +163,3 @@ def _may_be_a_value(key: str) -> bool:
 @functools.lru_cache(4096)
 def _parts(key: str) -> Path:
     return tuple(part for part in key.split(".") if part) or (key,)
-
-
-def _undotted(path: Path, key: str) -> tuple[Path, str]:
-    *above, key = _parts(key)
-    return (*path, *above)[-_LONGEST_PATH:], key

@@ -2,7 +2,7 @@
 
 import re
 
-from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, extended
+from headroom_probes.analyzer.formats.document import Document, Format, Path, Place, Role, extended
 from headroom_probes.analyzer.formats.layouts import JSON
 from headroom_probes.records.text.spans import line_end
 
@@ -16,17 +16,18 @@ _INDEX = r"(?:\[\d++\]|\.\d++(?=\.))"
 
 
 def _read(document: Document, start: int, place: Place) -> int:
-    page = document.page.source
+    source = document.page.source
     end, first_row = start, len(document.rows)
-    opening = _LINE.match(page.text, start)
+    opening = _LINE.match(source.text, start)
+    if not opening:
+        return start
     # TOON's `ports[2]: 80,443` gives a length, not an index.
-    if not opening or (
-        opening["bare"] and f"[{opening['bare'].count(',') + 1}]: " in opening[0] and "," in opening["bare"]
-    ):
+    commas = (opening["bare"] or "").count(",")
+    if commas and f"[{commas + 1}]: " in opening[0]:
         return start
     rows: dict[Path, int] = {(): document.add_row(place.row, JSON)}
     at = start
-    while line := _LINE.match(page.text, at):
+    while line := _LINE.match(source.text, at):
         steps = tuple(step[step.lastindex or 0] for step in _STEP.finditer(line["path"]))
         row, names = rows[()], [""]
         for count, step in enumerate(steps, 1):
@@ -36,13 +37,11 @@ def _read(document: Document, start: int, place: Place) -> int:
                 if steps[:count] not in rows:
                     rows[steps[:count]] = document.add_row(row, JSON)
                 row = rows[steps[:count]]
-        source, (first, last) = page, line.span(line.lastindex or 0)
-        if line["string"] and "\\" in line["string"]:
-            source = page.unescaped(first, last)
-            first, last = 0, len(source.text)
         path = extended(place.path, ".".join(names[1:-1]))
-        document.add_value(source, first, last, row, path, names[-1], "field" if line["bare"] else "string")
-        end = line_end(page.text, at)
+        role: Role = "field" if line["bare"] else "string"
+        span = line.span(line.lastindex or 0)
+        document.add_value(source, span, row, path, names[-1], role, is_escaped=role == "string")
+        end = line_end(source.text, at)
         at = end + 1
     document.mark_data(start, end, first_row)
     return end

@@ -31,11 +31,18 @@ _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _STRINGS_ONLY = re.compile(rf"\[\s*+(?:{_STRING.pattern}\s*+,\s*+){{4,}}+{_STRING.pattern}\s*+\]")
 _HEADER_ROW = re.compile(r"""\[((?:\s*+["'][^\W\d][\w .%()-]{0,60}+["']\s*+,?){2,200}+)\]\s*+,\s*+\[""")
 _KEYS, _STRINGS, _OPEN, _CLOSE = (1, 2, 3), (4, 5), 6, 7
+"""The groups of `_TOKEN`."""
 _MAY_FOLLOW_A_VALUE = re.compile(r"""[ \t]*+(?:[,\]})]|\r?\n\s*+(?:[,\]})]|["'][^"'\n]{0,200}["']\s?:))""")
 _WRAPPERS = ("Decimal(", "UUID(", "Path(", "Some(", "float64(", "float32(", "int64(", "int32(", "array(")
+"""Calls in a repr that only wrap one value."""
 _SHARED_FIELDS = "_constant_fields"
+"""Headroom's key for the fields that every object of an array has, which it writes once."""
 _COLUMN_KEYS = frozenset(("columns", "cols", "fields", "header", "headers", "keys", "schema"))
+_LONE_STRING = re.compile(r'[ \t]*+"((?:[^"\\\n]++|\\.)*+)"?[ \t\r]*+(?=\n|\Z)')
 _DEEPEST_ARRAY_WITH_A_HASH = 8
+"""Each array is hashed to see whether a marker stands for it, which at any depth would be quadratic."""
+_DEEPEST_INDENT = 200
+"""Characters in which the first one of a line is looked for."""
 
 
 class _Frame(msgspec.Struct, gc=False):
@@ -102,6 +109,7 @@ def _read_lines(document: Document, source: Source, start: int, frame: _Frame, k
     if not array or not document.can_nest() or key in _COLUMN_KEYS:
         return start
     strings = list(_STRING.finditer(text, start, array.end()))
+    # Most lines of a text have a space. A list of names or ids has none.
     if 2 * sum(" " in string[0] for string in strings) < len(strings):
         return start
     first, last = strings[0].start() + 1, strings[-1].end() - 1
@@ -109,7 +117,7 @@ def _read_lines(document: Document, source: Source, start: int, frame: _Frame, k
         (a.end() - 1, b.start() + 1, "" if a[0].endswith('\\n"') else "\n") for a, b in pairwise(strings)
     )
     lines = source.rewritten(first, last, breaks)
-    path = extended(extended(frame.path, frame.key), key) if key else extended(frame.path, frame.key)
+    path = extended(extended(frame.path, frame.key), key)
     document.add_page(lines.unescaped(0, len(lines.text)), Place(frame.row, path))
     document.arrays.append((source, start, array.end()))
     return array.end()
@@ -135,7 +143,7 @@ def _opened(document: Document, token: re.Match[str], outer: _Frame, key: str) -
     is_array = opener in ("[", "(")
     if key == _SHARED_FIELDS:
         return _Frame(start, False, outer.row, outer.path)
-    row, path, own_key = outer.row, outer.path, key or outer.key
+    row, path, inner_key = outer.row, outer.path, key or outer.key
     if key:
         path = extended(path, outer.key)
     is_element = outer.is_array and not key
@@ -144,41 +152,27 @@ def _opened(document: Document, token: re.Match[str], outer: _Frame, key: str) -
         if token.string.startswith(f'"{_SHARED_FIELDS}"', token.end()):
             outer.shared = row
     if not is_array:
-        return _Frame(start, False, row, extended(path, own_key))
-    if (
-        is_element
-        and outer.count == 1
-        and not outer.columns
-        and (header := _HEADER_ROW.match(token.string, start))
-    ):
+        return _Frame(start, False, row, extended(path, inner_key))
+    is_first = is_element and outer.count == 1
+    if is_first and not outer.columns and (header := _HEADER_ROW.match(token.string, start)):
         outer.columns = [name.strip("\"' \n") for name in header[1].split(",")]
     elif is_element and outer.columns:
         return _Frame(start, True, row, path, names=outer.columns)
-    return _Frame(start, True, row, path, own_key, columns=None if is_element else outer.columns)
+    return _Frame(start, True, row, path, inner_key, columns=None if is_element else outer.columns)
 
 
 def _add_scalar(document: Document, source: Source, token: re.Match[str], frame: _Frame, key: str) -> None:
     kind = token.lastindex or 0
-    start, end = token.span(kind)
-    role: Role = "field"
-    if kind in _STRINGS:
-        role = "string"
-        if "\\" in token[kind]:
-            source = source.unescaped(start, end)
-            start, end = 0, len(source.text)
+    is_string, row, path = kind in _STRINGS, frame.row, frame.path
+    role: Role = "string" if is_string else "field"
     if key:
-        path = extended(frame.path, frame.key) if frame.key else frame.path
-        document.add_value(source, start, end, frame.row, path, key, role)
-    elif role == "string" and frame.is_array and " " in token[kind]:
+        path = extended(path, frame.key) if frame.key else path
+    elif frame.is_array and not is_string:
+        role = "item"
+    elif frame.is_array and " " in token[kind]:
         # A sentence in a list is a line of its own.
         row = document.add_row(frame.row, JSON, is_record=False)
-        document.add_value(source, start, end, row, frame.path, frame.key, role)
-    else:
-        role = "item" if frame.is_array and role == "field" else role
-        document.add_value(source, start, end, frame.row, frame.path, frame.key, role)
-
-
-_LONE_STRING = re.compile(r'[ \t]*+"((?:[^"\\\n]++|\\.)*+)"?[ \t\r]*+(?=\n|\Z)')
+    document.add_value(source, token.span(kind), row, path, key or frame.key, role, is_string)
 
 
 def _read(document: Document, start: int, place: Place) -> int:
@@ -188,7 +182,7 @@ def _read(document: Document, start: int, place: Place) -> int:
             return start
         document.add_page(source.unescaped(*string.span(1)), place)
         end = string.end()
-    elif source.text[start : start + 200].lstrip().startswith('"'):
+    elif source.text[start : start + _DEEPEST_INDENT].lstrip().startswith('"'):
         return start
     elif start == 0 and place.path and document.rows[place.row].is_record and "\n{" not in source.text:
         # JSON in a cell belongs to that cell's row, as it would without the quotes.

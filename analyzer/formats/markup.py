@@ -9,7 +9,7 @@ import msgspec
 
 from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.analyzer.formats.layouts import MARKUP
-from headroom_probes.records.text.source import Edit, Source
+from headroom_probes.records.text.source import Edit
 from headroom_probes.records.text.spans import trimmed
 
 _TAG = re.compile(
@@ -18,66 +18,26 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([\w:.@-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,30});")
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "code",
-        "em",
-        "font",
-        "i",
-        "kbd",
-        "label",
-        "mark",
-        "s",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "time",
-        "tt",
-        "u",
-    ]
-)
-_PAGE_TAGS = frozenset(
-    [
-        "html",
-        "head",
-        "body",
-        "div",
-        "p",
-        "table",
-        "ul",
-        "ol",
-        "article",
-        "section",
-        "main",
-        "h1",
-        "h2",
-        "h3",
-        "nav",
-        "form",
-        "tr",
-        "li",
-        "pre",
-        "dl",
-    ]
-)
+_INLINE = frozenset("a abbr b code em font i kbd label mark s small span strong sub sup time tt u".split())  # noqa: SIM905
+_PAGE_TAGS = re.compile("html|head|body|div|p|table|[uod]l|article|section|main|h[123]|nav|form|tr|li|pre")
 _ATTRIBUTES_WITH_CONTENT = frozenset(("href", "src", "action", "alt", "title", "value", "datetime"))
 _IN_PLACE_OF = {"tr": "\n|", "/td": "|", "/th": "|", "/dt": ": ", "td": "", "th": "", "dd": ""}
+"""What these tags become, so that a table reads as Markdown and a definition as `term: meaning`."""
+_CLOSINGS = {"<!--": "-->", "<![cdata[": "]]>", "script": "</script>", "style": "</style>"}
+_LINE_BREAK = re.compile(r"\n")
+_LOOK_AHEAD = 2000
+"""Characters read to tell HTML from XML: enough to pass a declaration and a licence comment."""
 
 
 def _read(document: Document, start: int, place: Place) -> int:
     text = document.page.source.text
-    first = next((tag for tag in _TAG.finditer(text, start, start + 2000) if tag[2]), None)
+    first = next((tag for tag in _TAG.finditer(text, start, start + _LOOK_AHEAD) if tag[2]), None)
     if first is None or not document.can_nest():
         return start
-    if first[2].lower() in _PAGE_TAGS:
+    if _PAGE_TAGS.fullmatch(first[2].lower()):
         return _read_html(document, start, place)
     # A lone tag around plain output, as in <stdout>, is not XML.
-    inside = text[first.end() : first.end() + 2000].lstrip()
+    inside = text[first.end() : first.end() + _LOOK_AHEAD].lstrip()
     return _read_xml(document, start, place) if first[3] or inside.startswith("<") else start
 
 
@@ -86,9 +46,7 @@ def _tags(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
     while tag := _TAG.search(text, start):
         start = tag.end()
         name = "" if tag[1] or tag[4] else (tag[2] or tag[0]).lower()
-        if closing := {"<!--": "-->", "<![cdata[": "]]>", "script": "</script>", "style": "</style>"}.get(
-            name
-        ):
+        if closing := _CLOSINGS.get(name):
             found = text.find(closing, start)
             start = len(text) if found < 0 else found + len(closing)
         yield tag, start
@@ -100,12 +58,12 @@ def _entities(text: str, start: int, end: int) -> Iterator[Edit]:
 
 
 def _add(document: Document, start: int, end: int, place: Place, key: str, *, is_raw: bool = False) -> None:
-    source: Source = document.page.source
+    source = document.page.source
     start, end = trimmed(source.text, start, end)
     if not is_raw and "&" in source.text[start:end]:
         source = source.rewritten(start, end, _entities(source.text, start, end))
         start, end = 0, len(source.text)
-    document.add_value(source, start, end, place.row, place.path, key, "field")
+    document.add_value(source, (start, end), place.row, place.path, key, "field")
 
 
 def _read_html(document: Document, start: int, place: Place) -> int:
@@ -137,13 +95,11 @@ def _read_html(document: Document, start: int, place: Place) -> int:
     return at
 
 
-_LINE_BREAK = re.compile(r"\n")
-
-
 class _Element(msgspec.Struct, gc=False):
     tag: re.Match[str]
     parent: int
     texts: list[tuple[int, int, bool]] = []
+    """The start and end of each text in it, and whether that is raw, with no entities to decode."""
     has_children: bool = False
 
 
@@ -178,9 +134,8 @@ def _parse_xml(text: str, at: int) -> tuple[list[_Element], int]:
             elements[stack[-1]].texts.append((at, tag.start(), False))
         at = end
         if stack and end > tag.end():
-            elements[stack[-1]].texts.append(
-                (tag.end(), max(tag.end(), text.rfind("<", tag.end(), end) if tag[2] else end - 3), True)
-            )
+            closing = text.rfind("<", tag.end(), end) if tag[2] else end - len("]]>")
+            elements[stack[-1]].texts.append((tag.end(), max(tag.end(), closing), True))
         elif tag[1] and stack:
             stack.pop()
         elif tag[2] and not tag[1]:

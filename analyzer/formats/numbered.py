@@ -5,6 +5,11 @@ from headroom_probes.records.text.gutters import ANY_SEPARATOR
 from headroom_probes.records.text.source import Edit
 from headroom_probes.records.text.spans import line_end
 
+_CAT_WIDTH = 6
+"""`cat -n` pads its numbers to this width, so one such line is enough."""
+_FEWEST_LINES, _FEWEST_WITH_A_WEAK_SEPARATOR = 2, 4
+"""Lines that must count up by one, as sizes and counts do not. Lists also put `: ` or spaces there."""
+
 
 def _read(document: Document, start: int, place: Place) -> int:
     source = document.page.source
@@ -18,9 +23,10 @@ def _read(document: Document, start: int, place: Place) -> int:
         edits.append((at, gutter.end(), ""))
         end = line_end(text, at)
         at, expected = end + 1, expected + 1
-    # Sizes and counts also stand before a tab or a bar, but they do not count up by one.
-    is_certain = first[3] == "→" or (first[3] == "\t" and len(first[1] + first[2]) == 6 and first[1])
-    if len(edits) < (1 if is_certain else 2 if first[3].strip(" ") in ("\t", "|", "│") else 4):
+    padding, number, separator = first.groups()
+    is_certain = separator == "→" or (separator == "\t" and padding and len(padding + number) == _CAT_WIDTH)
+    fewest = _FEWEST_LINES if separator.strip(" ") in ("\t", "|", "│") else _FEWEST_WITH_A_WEAK_SEPARATOR
+    if len(edits) < fewest and not is_certain:
         return start
     document.add_page(source.rewritten(start, end, edits), place, is_view=True)
     return end

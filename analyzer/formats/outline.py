@@ -16,6 +16,7 @@ from headroom_probes.analyzer.formats.document import (
     Role,
 )
 from headroom_probes.analyzer.formats.layouts import JSON, TEXT, TOML, YAML, Layout
+from headroom_probes.analyzer.formats.wrapped import unwrapped, wrapped_end
 from headroom_probes.records.text.gutters import BAR_ONLY
 from headroom_probes.records.text.spans import line_end, trimmed
 
@@ -35,12 +36,26 @@ _ITEM = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 _SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
 _LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
 _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\s"'\[{{]\S*+""")
-_WRAPPED = re.compile(r""""(?:[^"\\]++|\\[\s\S])*+"(?=\r?\n|\Z)|'(?:[^']++|'')*+'(?=\r?\n|\Z)""")
-_FOLD = re.compile(r"(\\\n *+(?:\\(?= ))?)|\n\s*+")
-_LONGEST_WRAPPED = 50_000
-_DEEPEST_LIST = 100
+_KEY_BEFORE = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[:=] ?$""")
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
+"""After a key, these say that its value is on the lines below."""
+
+_DEEPEST_LIST = 100
+"""Each dash of `- - -` is read by a recursive call."""
 _LONGEST_UNSPLIT_LINE = 160
+"""A longer line is a paragraph, and each of its sentences becomes a row."""
+_SPACES_IN_A_SENTENCE = 3
+"""What follows `Word:` is a sentence, not a value, from this many spaces."""
+_BARS_IN_A_TABLE = 3
+"""A line with this many is a row of a table, so its first number is no line number."""
+_LONGEST_KEY = 80
+"""Characters before inline JSON in which its key is looked for."""
+
+# Headings have no indentation, so they are given depths below zero, where every line stands under them.
+_PAGE_DEPTH = -9
+_MARKDOWN_DEPTH = -8  # plus one for each `#`
+_SECTION_DEPTH = -2  # plus a tenth for each part of `[a.b.c]`, up to `_MOST_SECTION_PARTS`
+_MOST_SECTION_PARTS = 9
 
 
 class _Level(msgspec.Struct, gc=False):
@@ -62,15 +77,16 @@ class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.source = document.page.source
-        self.levels = [_Level(-9, document.page.place)]
+        self.levels = [_Level(_PAGE_DEPTH, document.page.place)]
         self.column = ""
+        """The last line, if it was one word that may head a column of numbers."""
 
-    def above(self, indent: float) -> Place:
+    def parent_of(self, indent: float) -> Place:
         """What a line with this indentation stands under."""
         return next(level.place for level in reversed(self.levels) if level.indent < indent)
 
-    def place(self, indent: float) -> Place:
-        """The same, for a line that is being read: it closes what was indented as far or further."""
+    def close_to(self, indent: float) -> Place:
+        """Closes the levels that are indented this far or further, and returns the parent that is left."""
         levels = self.levels
         while levels[-1].indent >= indent:
             levels.pop()
@@ -90,7 +106,7 @@ class Outline:
         # YAML lets a list stand level with its key.
         is_item = mark == "-" and text[start + 1 : start + 2] in (" ", "\n", "")
         level = indent + 0.5 if is_item else indent
-        place = self.place(level)
+        place = self.close_to(level)
         if field := _FIELD.match(text, start, end):
             key = field["quoted"] or field["key"]
             value = text[field.end() : end]
@@ -108,10 +124,10 @@ class Outline:
             return self.read_line(start + 2, end, indent + 2)
         if self.levels[-1].is_key and (item := _SCALAR.fullmatch(text, start + 2 * is_item, end)):
             key = place.path[-1] if place.path else ""
-            first, last = item.span(item.lastindex or 0)
+            span = item.span(item.lastindex or 0)
             role: Role = "string" if item.lastindex else "item"
             if is_item or _LONE_NUMBER.fullmatch(item[0]):
-                self.document.add_value(self.source, first, last, place.row, place.path[:-1], key, role)
+                self.document.add_value(self.source, span, place.row, place.path[:-1], key, role)
                 return end
         return self._read_text(start, end, level, place)
 
@@ -122,7 +138,9 @@ class Outline:
             return "=" not in value or not _ANOTHER_PAIR.search(value)
         # `Error: the disk is full` is a sentence, unless it stands among other fields.
         is_in_a_record = is_item or self.levels[-1].is_fixed or (key.islower() and " " not in key)
-        return (is_in_a_record or value.count(" ") < 3) and not _ANOTHER_PAIR.search(value)
+        return (is_in_a_record or value.count(" ") < _SPACES_IN_A_SENTENCE) and not _ANOTHER_PAIR.search(
+            value
+        )
 
     def _open_record(self, level: float, place: Place, layout: Layout) -> None:
         row = self.document.add_row(place.row, layout)
@@ -134,18 +152,20 @@ class Outline:
         if not section or (section[2] and section.end() < end):
             return False
         if section[3]:
-            level: float = -8 + len(section[3])
+            level: float = _MARKDOWN_DEPTH + len(section[3])
             row = self.document.add_row(
-                self.place(level).row, TEXT, is_record=False, line=self.source.text[start:end]
+                self.close_to(level).row, TEXT, is_record=False, line=self.source.text[start:end]
             )
             self.document.add_text(self.source, start, end, Place(row))
             self.levels.append(_Level(level, Place(row, self.levels[0].place.path)))
             return True
         path = self.levels[0].place.under(section[2]).path
-        level = -2 + min(len(path), 9) / 10
-        outer = self.place(level)
-        while self.levels[-1].indent > -2 and self.levels[-1].place.path != path[: len(outer.path)]:
-            outer = self.place(self.levels[-1].indent)
+        level = _SECTION_DEPTH + min(len(path), _MOST_SECTION_PARTS) / 10
+        outer = self.close_to(level)
+        while (
+            self.levels[-1].indent > _SECTION_DEPTH and self.levels[-1].place.path != path[: len(outer.path)]
+        ):
+            outer = self.close_to(self.levels[-1].indent)
         if section[1] or not self.levels[-1].is_fixed:
             outer = Place(self.document.add_row(outer.row, TOML))
         self.levels.append(_Level(level, Place(outer.row, path), outer.row, is_fixed=True))
@@ -170,55 +190,21 @@ class Outline:
             return end
         if value[0] in "[{" and (_LITERAL.match(source.text, start) or (value[-1] == "]" and "," in value)):
             return literals.read_literal(document, source, start, Place(row, path), key)
-        if field["colon"] and " " in value and (stop := self._folded_end(start, end, level)) > end:
-            self._add_folded(start, stop, Place(row, path), key)
+        if field["colon"] and " " in value and (stop := wrapped_end(source.text, start, end, level)) > end:
+            whole = unwrapped(source, start, stop)
+            document.add_value(whole, (0, len(whole.text)), row, path, key, "string")
             return stop
         role: Role = "field"
         if quoted := value[0] in "\"'" and _QUOTED.fullmatch(source.text, start, end):
             role, (start, end) = "string", quoted.span(quoted.lastindex or 0)
-            if quoted[1] and "\\" in quoted[1]:
-                source = source.unescaped(start, end)
-                start, end = 0, len(source.text)
         elif is_list:
             for item in _ITEM.finditer(source.text, start, end):
-                document.add_value(source, *item.span(), row, path, key, "item")
+                document.add_value(source, item.span(), row, path, key, "item")
             return end
         elif value[-1] == "," and field["quoted"]:
             end -= 1
-        document.add_value(source, start, end, row, path, key, role)
+        document.add_value(source, (start, end), row, path, key, role, is_escaped=bool(quoted and quoted[1]))
         return field.end() + len(value)
-
-    def _folded_end(self, start: int, end: int, level: float) -> int:
-        """Where a YAML string ends that was wrapped over several lines."""
-        text, indent = self.source.text, " " * (int(level) + 2)
-        if text[start] in "\"'":
-            quoted = _WRAPPED.match(text, start, start + _LONGEST_WRAPPED)
-            is_indented = quoted and all(
-                line.startswith(indent) for line in quoted[0].split("\n")[1:] if line
-            )
-            return quoted.end() if quoted and is_indented else end
-        while level + end - start > 60 and text.startswith(f"\n{indent}", end):
-            line = text[end + 1 + len(indent) : (next_end := line_end(text, end + 1))]
-            if (
-                not line[:1].strip()
-                or ": " in line
-                or line.endswith(":")
-                or line.startswith(("- ", "at ", "File "))
-            ):
-                break
-            end = next_end
-        return end
-
-    def _add_folded(self, start: int, end: int, place: Place, key: str) -> None:
-        quote = self.source.text[start]
-        if quote in "\"'":
-            start, end = start + 1, end - 1
-        folds = _FOLD.finditer(self.source.text, start, end)
-        edits = ((*fold.span(), "" if fold[1] else "\n" * (fold[0].count("\n") - 1) or " ") for fold in folds)
-        source = self.source.rewritten(start, end, edits)
-        if quote == '"':
-            source = source.unescaped(0, len(source.text))
-        self.document.add_value(source, 0, len(source.text), place.row, place.path, key, "string")
 
     def _read_text(self, start: int, end: int, level: float, place: Place) -> int:
         document, source = self.document, self.source
@@ -232,23 +218,21 @@ class Outline:
         if " " not in line:
             # One word over bare numbers is a table with one column.
             if self.column and _LONE_NUMBER.fullmatch(line):
-                document.add_value(source, start, end, row, place.path, self.column, "item")
+                document.add_value(source, (start, end), row, place.path, self.column, "item")
                 return end
             self.column = line if line.isidentifier() else ""
         else:
             self.column = ""
-        if line[0].isdigit() and (gutter := BAR_ONLY.match(line)) and line.count(" | ") < 3:
+        if line[0].isdigit() and (gutter := BAR_ONLY.match(line)) and line.count(" | ") < _BARS_IN_A_TABLE:
             document.add_text(source, start, start + gutter.end(1), here, "gutter")
             start += gutter.end()
         while ("{" in line or "[" in line) and (literal := _LITERAL.search(source.text, start, end)):
             document.add_text(source, *trimmed(source.text, start, literal.start()), here)
-            key = _KEY_BEFORE.search(source.text, max(start, literal.start() - 80), literal.start())
+            key = _KEY_BEFORE.search(source.text, max(start, literal.start() - _LONGEST_KEY), literal.start())
             is_object = literal[0][0] == "{" and not key
             inner = Place(document.add_row(row, JSON), place.path) if is_object else here
-            start = max(
-                literals.read_literal(document, source, literal.start(), inner, key[1] if key else ""),
-                literal.start() + 1,
-            )
+            stop = literals.read_literal(document, source, literal.start(), inner, key[1] if key else "")
+            start = max(stop, literal.start() + 1)
             if start > end:
                 end = line_end(source.text, start)
         if end - start > _LONGEST_UNSPLIT_LINE:
@@ -259,6 +243,3 @@ class Outline:
         if start < end:
             document.add_text(source, start, end, here)
         return end
-
-
-_KEY_BEFORE = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[:=] ?$""")
