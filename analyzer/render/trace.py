@@ -2,7 +2,6 @@
 
 import bisect
 import functools
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from headroom_probes.analyzer.model.verdicts import Fact, Span
 from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.render.excerpts import Excerpt, excerpt
 from headroom_probes.records.model import Exchange, Message, Request, ToolCall
+from headroom_probes.records.text.presence import word_pattern
 
 type Fate = Literal["added", "lost", "gone", "unmeasured", "recoverable", "retained", "kept", "untouched"]
 """What became of the text, worst first. Text that is not a fact has no verdict: it is `kept` or `gone`."""
@@ -50,7 +50,7 @@ class Trace(msgspec.Struct):
 
 def trace(text: str, analysis: Analysis, progress: Progress) -> Trace:
     """Every result that holds `text`, worst first. Raises `NothingMeasured` if there was none to search."""
-    exact, loose = _pattern(text, loose=False), _pattern(text, loose=True)
+    exact, loose = word_pattern(text), word_pattern(text, loose=True)
     messages = _Messages(loose, analysis)
     for exchange in read_again(analysis, progress):
         messages.add(exchange)
@@ -65,19 +65,6 @@ def trace(text: str, analysis: Analysis, progress: Progress) -> Trace:
     found.sort(key=lambda each: _FATES.index(each.fate))
     elsewhere = Counter(role for role, said in messages.others if (pattern if found else exact).search(said))
     return Trace(found, elsewhere, bool(found) and pattern is loose)
-
-
-def _pattern(text: str, *, loose: bool) -> re.Pattern[str]:
-    """The text as typed, or as JSON writes it. Unless `loose`, `80` is not in `8080` or `80.5`."""
-    escaped = json.dumps(text)[1:-1]
-    forms = [text, json.dumps(text, ensure_ascii=False)[1:-1], escaped, escaped.replace("/", "\\/")]
-    either = f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
-    if loose:
-        return re.compile(either, re.IGNORECASE)
-    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if text[0].isalnum() else ""
-    start += r"(?<!\d\.)" if text[0].isdigit() else ""
-    end = r"(?!\.?\d)" if text[-1].isdigit() else r"(?![A-Za-z0-9])" if text[-1].isalnum() else ""
-    return re.compile(start + either + end)
 
 
 def _sightings_in(result: Result, analysis: Analysis, pattern: re.Pattern[str]) -> Iterator[Sighting]:

@@ -1,18 +1,14 @@
 """Compares what a compressor's store gives back with what was put in."""
 
-import functools
 import json
-import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
+from headroom_probes.records.text.presence import has_token_unescaped
 from headroom_probes.records.text.printable import one_line
 
 _NOT_JSON = object()
-_ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
-_RUNS_IN = re.compile(r"(?:(?<!\\)\w\w|\d\.\d|-\d)\Z")
-_RUNS_ON = re.compile(r"\w\w|\d\.\d")
 
 
 def round_trip_problems(original: str, compressed: str, retrieved: Mapping[str, str | None]) -> list[str]:
@@ -31,38 +27,14 @@ def round_trip_problems(original: str, compressed: str, retrieved: Mapping[str, 
     back = {leaf for text in texts for leaf in _leaves(_parsed(text))}
     pieces = original.splitlines() if value is _NOT_JSON else dict.fromkeys(_leaves(value))
     missing = [
-        piece for piece in pieces if piece not in back and not any(shows(text, piece) for text in seen)
+        piece
+        for piece in pieces
+        if piece not in back and not any(has_token_unescaped(text, piece) for text in seen)
     ]
     if missing:
         example = one_line(missing[0], 60)
         return [f"{len(missing)} values are neither shown nor given back by retrieval, such as {example}"]
     return []
-
-
-def shows(text: str, value: str) -> bool:
-    """Whether `value` stands in `text` as whole tokens, however either is escaped for JSON or CSV."""
-    return any(find(view, form) >= 0 for view in _unescaped(text) for form in _unescaped(value))
-
-
-def find(text: str, value: str) -> int:
-    """Where `value` first stands as whole tokens, so that 80 is not found in 8080, 80.5 or -80. Else -1."""
-    start = text.find(value)
-    while start >= 0 and value:
-        end = start + len(value)
-        before, after = text[max(start - 2, 0) : start + 1], text[end - 1 : end + 2]
-        if not _RUNS_IN.search(before if start else "") and not _RUNS_ON.match(after):
-            break
-        start = text.find(value, start + 1)
-    return start
-
-
-@functools.lru_cache(maxsize=64)
-def _unescaped(text: str) -> tuple[str, ...]:
-    """The text, then with each layer of escapes undone: a table of JSON cells may itself be a JSON string."""
-    views = [text]
-    for _ in range(3):
-        views.append(_ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), views[-1]))
-    return tuple(dict.fromkeys([*views, *(view.replace('""', '"') for view in views)]))
 
 
 def _parsed(text: str) -> Any:

@@ -12,11 +12,12 @@ from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.replay.turns import replay
 from headroom_probes.benchmarks.tiers.conversation import request_tokens
 from headroom_probes.benchmarks.tiers.offline.case import PlantedCase
-from headroom_probes.benchmarks.tiers.offline.roundtrip import find, round_trip_problems, shows
+from headroom_probes.benchmarks.tiers.offline.roundtrip import round_trip_problems
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.compressors import Compressor
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Lookup, Record
+from headroom_probes.records.text.presence import find_token, has_token_unescaped
 from headroom_probes.records.text.printable import one_line
 
 type _Outcome = Literal["in_view", "retrieved", "dropped", "altered", "dangling", "misstated"]
@@ -62,7 +63,7 @@ def survival(
 def _check(case: PlantedCase, shown: str, retrieved: dict[str, str | None], result: EvalResult) -> None:
     if not case.needles:
         raise Unmeasured("the case has no needles")
-    if any(not needle.strip() or find(case.content, needle) < 0 for needle in case.needles):
+    if any(not needle.strip() or find_token(case.content, needle) < 0 for needle in case.needles):
         raise Unmeasured("a needle is not in the case's own content")
     markers = MarkerSet.builtin().added(case.content, shown)
     if any(marker.handle and marker.handle not in retrieved for marker in markers):
@@ -90,22 +91,24 @@ def _outcome(
     fact = enclosing_fact(needle, original, judgement)
     if fact is None:
         # Not a number, an artifact or an error, such as a rare state: only its presence can be checked.
-        if shows(shown, needle):
+        if has_token_unescaped(shown, needle):
             return "in_view"
-        if any(shows(text or "", needle) for text in retrieved.values()):
+        if any(has_token_unescaped(text or "", needle) for text in retrieved.values()):
             return "retrieved"
         return "dangling" if retrieved else "dropped"
     if fact.verdict == "retained":
         return "in_view"
     if fact.verdict == "recoverable":
-        misstated = any(shows(distortion.before, needle) for distortion in judgement.distortions)
+        misstated = any(
+            has_token_unescaped(distortion.before, needle) for distortion in judgement.distortions
+        )
         return "misstated" if misstated else "retrieved"
     return "altered" if fact.reason == "altered" else "dropped" if fact.reason == "dropped" else "dangling"
 
 
 def enclosing_fact(needle: str, original: str, judgement: Judgement) -> Fact | None:
     """The narrowest of the analyzer's facts that holds the whole needle."""
-    start = find(original, needle)
+    start = find_token(original, needle)
     holding = [
         (last - first, fact)
         for fact in judgement.facts

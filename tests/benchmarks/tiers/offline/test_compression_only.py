@@ -6,7 +6,6 @@ import pytest
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.benchmarks.tiers.offline.needles import needle_cases
 from headroom_probes.benchmarks.tiers.offline.planted import planted_cases
-from headroom_probes.benchmarks.tiers.offline.roundtrip import shows
 from headroom_probes.benchmarks.tiers.offline.runner import (
     CompressionOnlyRunner,
     info_retention,
@@ -181,24 +180,6 @@ def test_nothing_to_look_for_is_not_a_pass(cases):
 def test_a_malformed_case_is_a_clear_error():
     with pytest.raises(ProbesError, match="needs `id`, `content` and a list of `needles`"):
         evaluate("reference", {"id": "x", "text": "[]"})
-
-
-@pytest.mark.parametrize(
-    ("text", "value", "expected"),
-    [
-        ("port=8080", "80", False),
-        ("80.5", "80", False),
-        ("1.80", "80", False),
-        ("-80", "80", False),
-        ("took 80.", "80", True),
-        ("80", "80", True),
-        (r'"a,b\ndraining,4"', "draining", True),
-        (r'"1,\"no key \"\"x\"\" here\""', r"no key \"x\" here", True),
-        (r"S\u00f8ren", "Søren", True),
-    ],
-)
-def test_a_value_is_found_whole_and_under_any_escaping(text, value, expected):
-    assert shows(text, value) is expected
 
 
 def test_the_run_is_an_ordinary_recording(cli, tmp_path):

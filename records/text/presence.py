@@ -1,0 +1,59 @@
+"""Whether a value stands in a text. All agree that `80` is not in `8080` or `80.5`, and differ in the rest:
+
+                             `80` in `-80`   `id` in `user_id`   `80` in `80ms`   escapes
+    find_token               no              no                  no               as written
+    has_token_unescaped      no              no                  no               undone on both sides
+    word_pattern             yes             yes                 yes              one layer of JSON's
+
+Looser tests are elsewhere: `analyzer.facts.spellings` accepts another spelling of a number, hash or path,
+and `benchmarks.asking.scoring` reads a model's answer, in any case.
+"""
+
+import functools
+import json
+import re
+
+_ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
+_RUNS_IN = re.compile(r"(?:(?<!\\)\w\w|\d\.\d|-\d)\Z")
+_RUNS_ON = re.compile(r"\w\w|\d\.\d")
+_DEEPEST_QUOTING = 3
+"""Layers of escapes to undo: a string, in a JSON cell, in a table that is itself a JSON string."""
+
+
+def has_token_unescaped(text: str, value: str) -> bool:
+    """Whether `value` stands in `text` as whole tokens, however either is escaped for JSON or CSV."""
+    return any(find_token(view, form) >= 0 for view in _unescaped(text) for form in _unescaped(value))
+
+
+def find_token(text: str, value: str) -> int:
+    """Where `value` first stands as whole tokens, so that 80 is not found in 8080, 80.5 or -80. Else -1."""
+    start = text.find(value)
+    while start >= 0 and value:
+        end = start + len(value)
+        before, after = text[max(start - 2, 0) : start + 1], text[end - 1 : end + 2]
+        if not _RUNS_IN.search(before if start else "") and not _RUNS_ON.match(after):
+            break
+        start = text.find(value, start + 1)
+    return start
+
+
+def word_pattern(text: str, *, loose: bool = False) -> re.Pattern[str]:
+    """The text as typed, or as JSON writes it. Unless `loose`, `80` is not in `8080` or `80.5`."""
+    escaped = json.dumps(text)[1:-1]
+    forms = [text, json.dumps(text, ensure_ascii=False)[1:-1], escaped, escaped.replace("/", "\\/")]
+    either = f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
+    if loose:
+        return re.compile(either, re.IGNORECASE)
+    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if text[0].isalnum() else ""
+    start += r"(?<!\d\.)" if text[0].isdigit() else ""
+    end = r"(?!\.?\d)" if text[-1].isdigit() else r"(?![A-Za-z0-9])" if text[-1].isalnum() else ""
+    return re.compile(start + either + end)
+
+
+@functools.lru_cache(maxsize=64)
+def _unescaped(text: str) -> tuple[str, ...]:
+    """The text, then with each layer of escapes undone; and each of those without CSV's doubled quotes."""
+    views = [text]
+    for _ in range(_DEEPEST_QUOTING):
+        views.append(_ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), views[-1]))
+    return tuple(dict.fromkeys([*views, *(view.replace('""', '"') for view in views)]))
