@@ -7,10 +7,9 @@ from headroom_probes.analyzer.formats.layouts import HEADING, SEARCH
 from headroom_probes.records.text.spans import line_end, trimmed
 
 _FILE = r"(?:[A-Za-z]:)?[\w./\\~@+\[\]()-]{0,400}?[\w\])](?:\.[A-Za-z]\w{0,11}|/[A-Za-z]\w*+)"
-_NUMBER = r"(?P<number>\d{1,7}+)"
 _HIT = re.compile(
     rf"[ \t]*+(?:(?P<file>{_FILE})(?=[:-]))?"
-    rf"(?(file)(?P<mark>[:-]){_NUMBER}(?P=mark)|(?P<alone>\d{{1,7}}+)[:-])"
+    rf"(?(file)(?P<mark>[:-])(?P<number>\d{{1,7}}+)(?P=mark)|(?P<alone>\d{{1,7}}+)[:-])"
 )
 _CLOCK_OR_DATE = re.compile(r"\d\d?:\d\d\b|\d+-\d|\d+-[A-Z][a-z]{2}-")
 _COLUMN = re.compile(r"(\d{1,5}):")
@@ -30,10 +29,9 @@ def add_hit(document: Document, start: int, end: int, place: Place, folder: str 
         document.add_text(source, *hit.span("file"), Place(row), "name").folder = folder
     number = hit.span("number" if hit["file"] else "alone")
     document.add_text(source, *number, Place(row), "gutter").key = "line"
-    rest = _COLUMN.match(source.text, hit.end(), end)
-    if rest:
-        document.add_text(source, *rest.span(1), Place(row), "gutter").key = "column"
-    document.add_text(source, *trimmed(source.text, (rest or hit).end(), end), Place(row, place.path))
+    if column := _COLUMN.match(source.text, hit.end(), end):
+        document.add_text(source, *column.span(1), Place(row), "gutter").key = "column"
+    document.add_text(source, *trimmed(source.text, (column or hit).end(), end), Place(row, place.path))
     return True
 
 

@@ -42,7 +42,7 @@ _LONE_STRING = re.compile(r'[ \t]*+"((?:[^"\\\n]++|\\.)*+)"?[ \t\r]*+(?=\n|\Z)')
 _DEEPEST_ARRAY_WITH_A_HASH = 8
 """Each array is hashed to see whether a marker stands for it, which at any depth would be quadratic."""
 _DEEPEST_INDENT = 200
-"""Characters in which the first one of a line is looked for."""
+"""The most white space that is skipped to see whether a line starts with a quote."""
 
 
 class _Frame(msgspec.Struct, gc=False):

@@ -103,7 +103,7 @@ class Outline:
         mark = text[start]
         if mark in "[#" and indent == 0 and self._read_section(start, end):
             return end
-        # YAML lets a list stand level with its key.
+        # YAML lets a list stand level with its key, so an item counts as half a column deeper.
         is_item = mark == "-" and text[start + 1 : start + 2] in (" ", "\n", "")
         level = indent + 0.5 if is_item else indent
         place = self.close_to(level)
@@ -138,9 +138,8 @@ class Outline:
             return "=" not in value or not _ANOTHER_PAIR.search(value)
         # `Error: the disk is full` is a sentence, unless it stands among other fields.
         is_in_a_record = is_item or self.levels[-1].is_fixed or (key.islower() and " " not in key)
-        return (is_in_a_record or value.count(" ") < _SPACES_IN_A_SENTENCE) and not _ANOTHER_PAIR.search(
-            value
-        )
+        is_short = value.count(" ") < _SPACES_IN_A_SENTENCE
+        return (is_in_a_record or is_short) and not _ANOTHER_PAIR.search(value)
 
     def _open_record(self, level: float, place: Place, layout: Layout) -> None:
         row = self.document.add_row(place.row, layout)
@@ -153,19 +152,17 @@ class Outline:
             return False
         if section[3]:
             level: float = _MARKDOWN_DEPTH + len(section[3])
-            row = self.document.add_row(
-                self.close_to(level).row, TEXT, is_record=False, line=self.source.text[start:end]
-            )
+            line = self.source.text[start:end]
+            row = self.document.add_row(self.close_to(level).row, TEXT, is_record=False, line=line)
             self.document.add_text(self.source, start, end, Place(row))
             self.levels.append(_Level(level, Place(row, self.levels[0].place.path)))
             return True
         path = self.levels[0].place.under(section[2]).path
         level = _SECTION_DEPTH + min(len(path), _MOST_SECTION_PARTS) / 10
         outer = self.close_to(level)
-        while (
-            self.levels[-1].indent > _SECTION_DEPTH and self.levels[-1].place.path != path[: len(outer.path)]
-        ):
-            outer = self.close_to(self.levels[-1].indent)
+        # `[a.b]` stands under `[a]`, but closes `[c]`.
+        while (last := self.levels[-1]).indent > _SECTION_DEPTH and outer.path != path[: len(outer.path)]:
+            outer = self.close_to(last.indent)
         if section[1] or not self.levels[-1].is_fixed:
             outer = Place(self.document.add_row(outer.row, TOML))
         self.levels.append(_Level(level, Place(outer.row, path), outer.row, is_fixed=True))
