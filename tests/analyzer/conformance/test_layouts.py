@@ -1,9 +1,12 @@
 """The less common ways to write each format. A fact keeps its row and key in all of them."""
 
 import itertools
+import string
 
 from tests.analyzer.conformance.cases import Case, each_of
 from tests.builders import analyze_records, exchange
+
+TRAYS = [(name, "+-"[at % 2], 300 + 7 * at) for at, name in enumerate("abcdefghijkl")]
 
 JSON_AND_YAML = {
     "lines of text in a JSON array": Case(
@@ -59,6 +62,10 @@ JSON_AND_YAML = {
     ),
 }
 TABLES = {
+    "a column name of two words": Case(
+        "BREAD     LAST BAKED   SOLD\nrye       yesterday    «+310»\nspelt     wednesday    «-145»",
+        "bread,sold\nrye,310",
+    ),
     "cells with spaces, and an empty one": Case(
         "BREAD         SOLD   LEFT   NOTE\ndark rye      «+310»    «+12»     sells out early\n"
         "spelt                «+45»     new this week\nsweet bun     «-128»    «-7»      for the school",
@@ -94,12 +101,26 @@ TABLES = {
         "shop,bread,sold\n"
         + "\n".join(
             f"{shop}shop,{bread}loaf,«{'+' if (shop, bread) == ('k', 'm') else '-'}500»"
-            for shop, bread in itertools.product("abcdefghijklmnopqrst", repeat=2)
+            for shop, bread in itertools.product(string.ascii_lowercase, repeat=2)
         ),
         '[{"shop": "kshop", "bread": "mloaf", "sold": 500}]',
     ),
 }
 TEXTS = {
+    "a notebook cell's lines": Case(
+        '{"source": [' + ", ".join(f'"tray {name} = «{mark}{n}»\\n"' for name, mark, n in TRAYS) + "]}",
+        "\n".join(f"tray {name} = {n}" for name, mark, n in TRAYS if mark == "+"),
+    ),
+    "a hash after a slash": Case(
+        "restarted ovens/«+7c41e9b0d2»\nrestarted ovens/«-e83a5f17c6»", "restarted ovens/7c41e9b0d2"
+    ),
+    "nested TOML sections": Case(
+        "[shop.quay.oven]\nheat = «+220»\n[shop.hill.oven.left]\nheat = «-220»",
+        '{"shop": {"quay": {"oven": {"heat": 220}}}}',
+    ),
+    "Markdown headings": Case(
+        "# Shops\n## Quay\nloaves: «-310»\n## Hill\nloaves: «+310»", "## Hill\nloaves: 310"
+    ),
     "a git diff": Case(
         "diff --git a/«+menu/rye.md» b/menu/rye.md\nold mode 100644\nnew mode 100755\n"
         "--- a/menu/rye.md\n+++ b/menu/rye.md\n"
