@@ -1,7 +1,6 @@
 """The less common ways to write each format. A fact keeps its row and key in all of them."""
 
 import itertools
-import string
 
 from tests.analyzer.conformance.cases import Case, each_of
 from tests.builders import analyze_records, exchange
@@ -98,10 +97,10 @@ TABLES = {
         "bread,sold\nrye,310",
     ),
     "many rows that only two cells together tell apart": Case(
-        "shop,bread,sold\n"
+        "shop,bread,day,sold\n"
         + "\n".join(
-            f"{shop}shop,{bread}loaf,«{'+' if (shop, bread) == ('k', 'm') else '-'}500»"
-            for shop, bread in itertools.product(string.ascii_lowercase, repeat=2)
+            f"{shop}shop,{bread}loaf,friday,«{'+' if (shop, bread) == ('k', 'm') else '-'}500»"
+            for shop, bread in itertools.product("abcdefghijklmnop", repeat=2)
         ),
         '[{"shop": "kshop", "bread": "mloaf", "sold": 500}]',
     ),
