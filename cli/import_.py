@@ -10,6 +10,7 @@ from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.cli.compressor_options import require_no_recording
 from headroom_probes.cli.console import progress, warn
+from headroom_probes.cli.options import output_option
 from headroom_probes.recorder.redact import Redactor
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.importers.convert import Conversion
@@ -23,14 +24,7 @@ _MOST_WARNINGS = 20
 
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False))
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="The folder for the new recording.",
-)
+@output_option("The folder for the new recording.", required=True)
 @click.option("--redact", is_flag=True, help="Replace what looks like a secret in the messages.")
 def command(paths: tuple[str, ...], output: Path, redact: bool) -> None:
     """Turn Headroom JSONL, mitmproxy dumps, HAR files and agent transcripts into a recording.

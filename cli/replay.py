@@ -18,7 +18,13 @@ from headroom_probes.benchmarks.replay.experiment import Experiment, require_mea
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
 from headroom_probes.cli.console import progress, warn
-from headroom_probes.cli.options import config_option, jobs_option, tokenizer_option, write_output
+from headroom_probes.cli.options import (
+    config_option,
+    jobs_option,
+    output_option,
+    tokenizer_option,
+    write_output,
+)
 from headroom_probes.compressors import load_router
 from headroom_probes.records.importers.sources import find_sources
 from headroom_probes.records.model import Gap
@@ -38,13 +44,7 @@ _LOG_EVERY_SECONDS = 30
     metavar="NAME",
     help=f"{NAMES} Repeat it to compare several.  [default: reference]",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Save the new recording in this folder. With several compressors, each gets a subfolder.",
-)
+@output_option("Save the new recording in this folder. With several compressors, each gets a subfolder.")
 @timeout_option
 @reporting.output_options
 @reporting.all_option
