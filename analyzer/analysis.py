@@ -16,7 +16,7 @@ from headroom_probes.analyzer.pipeline.nothing_measured import why_nothing_was_m
 from headroom_probes.analyzer.pipeline.packing import unpack
 from headroom_probes.analyzer.pipeline.runner import Progress, Runner
 from headroom_probes.analyzer.pipeline.scan import ScanSettings
-from headroom_probes.analyzer.pipeline.tallies import build_report, is_remark_on_files
+from headroom_probes.analyzer.pipeline.tallies import build_report
 from headroom_probes.analyzer.pipeline.workers import start_workers
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location
@@ -38,7 +38,7 @@ class Analysis:
     @property
     def remarks(self) -> list[Gap]:
         """Notes on stray files and on files that are still open. They do not affect the report."""
-        return [gap for gap in self._merged.gaps if is_remark_on_files(gap)]
+        return self._merged.gaps(remarks=True)
 
     def texts(self, result_id: str) -> tuple[str, str]:
         """The original and the compressed text of a changed result."""

@@ -86,6 +86,7 @@ def command(
     from headroom_probes.analyzer.analysis import analyze
     from headroom_probes.analyzer.model.config import load_config
     from headroom_probes.analyzer.model.selection import Selection
+    from headroom_probes.analyzer.render.scope import Scope
 
     paths += recordings
     if not paths:
@@ -117,14 +118,11 @@ def command(
     else:
         analysis.require_measured()
 
+    scope = Scope(paths, config, select)
     appendix = as_markdown(checks) if floors else ""
-    reporting.write_outputs(
-        analysis, paths, mask=mask, appendix=appendix, config=config, select=select, **outputs
-    )
+    reporting.write_outputs(analysis, scope, mask=mask, appendix=appendix, **outputs)
     if not quiet:
-        reporting.print_terminal_report(
-            analysis, paths, config=config, select=select, page=outputs["html"], everything=everything
-        )
+        reporting.print_terminal_report(analysis, scope, page=outputs["html"], everything=everything)
     if floors:
         if junit:
             write_output(junit, as_junit(checks))

@@ -14,6 +14,7 @@ import msgspec
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.model.config import load_config
 from headroom_probes.analyzer.render import sentences, tradeoff
+from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.benchmarks.replay.experiment import Experiment, require_measured
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
@@ -95,24 +96,22 @@ def command(
             else:
                 rows = experiment.compare(compressors, sources, root)
                 analysis = experiment.analyze(root) if files["json_output"] or files["html"] else None
-        kept = [output] if output else []
+        scope = Scope([output] if output else [], config)
 
         if rows is None:
             assert analysis
             reporting.warn_about(analysis)
             require_measured([tradeoff.CompressorRow(compressors[0].name, analysis.report)])
-            reporting.write_outputs(analysis, kept, mask=mask, config=config, **files)
+            reporting.write_outputs(analysis, scope, mask=mask, **files)
             if not quiet:
-                reporting.print_terminal_report(
-                    analysis, kept, config=config, page=files["html"], everything=everything
-                )
+                reporting.print_terminal_report(analysis, scope, page=files["html"], everything=everything)
         else:
             _warn_once(rows, experiment.remarks)
             require_measured(rows)
             if markdown := files.pop("markdown"):
                 write_output(markdown, tradeoff.as_markdown(rows))
             if analysis:
-                reporting.write_outputs(analysis, kept, mask=mask, config=config, **files)
+                reporting.write_outputs(analysis, scope, mask=mask, **files)
             if not quiet:
                 click.echo(tradeoff.as_text(rows))
                 if output:

@@ -15,7 +15,6 @@ from headroom_probes.records.files import Location, UnreadableFile
 if TYPE_CHECKING:
     from headroom_probes.analyzer.analysis import Analysis
     from headroom_probes.analyzer.model.report import Report
-    from headroom_probes.analyzer.model.selection import Selection
     from headroom_probes.analyzer.render.scope import Scope
     from headroom_probes.analyzer.render.terminal.screen import Screen
 
@@ -100,18 +99,15 @@ def takes_stdout(*files: str | None) -> bool:
 
 def write_outputs(
     analysis: "Analysis",
-    paths: Sequence[Location] = (),
+    scope: "Scope",
     *,
     json_output: str | None = None,
     html: str | None = None,
     markdown: str | None = None,
     mask: bool = True,
     appendix: str = "",
-    config: str | None = None,
-    select: "Selection | None" = None,
 ) -> None:
     """Writes the files that were asked for. `appendix` is Markdown that follows the summary's headline."""
-    scope = _scope(paths, config, select)
     if json_output:
         from headroom_probes.analyzer.render.jsonreport import to_json
 
@@ -130,32 +126,22 @@ def write_outputs(
 
 def print_report(analysis: "Analysis", paths: Sequence[Location] = ()) -> None:
     """Warns of gaps and prints the report. `paths` is where the recording is kept, for the next commands."""
+    from headroom_probes.analyzer.render.scope import Scope
+
     warn_about(analysis)
     analysis.require_measured()
-    print_terminal_report(analysis, paths)
+    print_terminal_report(analysis, Scope(paths))
 
 
 def print_terminal_report(
-    analysis: "Analysis",
-    paths: Sequence[Location],
-    *,
-    config: str | None = None,
-    select: "Selection | None" = None,
-    page: str | None = None,
-    everything: bool = False,
+    analysis: "Analysis", scope: "Scope", *, page: str | None = None, everything: bool = False
 ) -> None:
     from headroom_probes.analyzer.render.terminal.report import draw_next, draw_report
 
-    screen, scope = new_screen(), _scope(paths, config, select)
+    screen = new_screen()
     draw_report(screen, analysis, scope, everything=everything)
     draw_next(screen, analysis.report, scope, page)
     print_screen(screen)
-
-
-def _scope(paths: Sequence[Location], config: str | None, select: "Selection | None") -> "Scope":
-    from headroom_probes.analyzer.render.scope import Scope
-
-    return Scope(paths, config, select) if select else Scope(paths, config)
 
 
 def look_at(paths: Sequence[Location], config: str | None, tokenizer: str | None = None) -> "Analysis":

@@ -30,9 +30,10 @@ class MergedScan:
         # By handle, each lookup with the number of turns up to the end of its source.
         self._lookups: dict[str, list[tuple[int, bytes | None]]] = defaultdict(list)
 
-    @property
-    def gaps(self) -> list[Gap]:
-        return [Gap(kind, reason, count, where) for (kind, reason, where), count in self._gaps.items()]
+    def gaps(self, *, remarks: bool) -> list[Gap]:
+        """Either the remarks on stray or still open files, which the report leaves out, or all the rest."""
+        gaps = (Gap(kind, reason, count, where) for (kind, reason, where), count in self._gaps.items())
+        return [gap for gap in gaps if (gap.kind == "notice" and bool(gap.where)) == remarks]
 
     def add(self, scan: SourceScan) -> None:
         offset = len(self.turns)

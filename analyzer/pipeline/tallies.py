@@ -24,12 +24,6 @@ from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Tally, no_facts
 from headroom_probes.analyzer.pipeline.jobs import Outcome
 from headroom_probes.analyzer.pipeline.merge import MergedScan
-from headroom_probes.records.model import Gap
-
-
-def is_remark_on_files(gap: Gap) -> bool:
-    """True for a note on a stray or still open file. Users are told, but the report leaves it out."""
-    return gap.kind == "notice" and bool(gap.where)
 
 
 def build_report(
@@ -42,7 +36,7 @@ def build_report(
         tallies.add_result(scanned)
     for use in merged.uses.values():
         tallies.add_use(use, select)
-    gaps = [gap for gap in merged.gaps if not is_remark_on_files(gap)]
+    gaps = merged.gaps(remarks=False)
     return Report(
         tokenizer=tokenizer,
         traffic=_traffic(merged, chosen, tallies.results),

@@ -1,17 +1,13 @@
 """Savings against retention for several compressors, each beside `truncate` at the same savings."""
 
-import bisect
 import textwrap
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report
-from headroom_probes.analyzer.render import markdown
+from headroom_probes.analyzer.render import markdown, sentences
 from headroom_probes.analyzer.render.tables import text_table
-from headroom_probes.compressors.baselines import head_and_tail
-from headroom_probes.records.model import Exchange, Record
 from headroom_probes.records.text.printable import one_line
 
 _LEGEND = (
@@ -27,31 +23,6 @@ class CompressorRow(NamedTuple):
     is_baseline: bool = False
 
 
-class TruncateFit:
-    """Finds the cap at which `truncate` saves a given number of tokens on some requests."""
-
-    def __init__(self, records: Iterable[Record], count_tokens: Callable[[str], int]) -> None:
-        sendings: Counter[str] = Counter()
-        for record in records:
-            if isinstance(record, Exchange) and record.original:
-                sendings.update(m.text for m in record.original.messages if m.role == "tool")
-        self._texts = [(text, count_tokens(text), times) for text, times in sendings.items()]
-        self._count_tokens = count_tokens
-
-    def cap(self, tokens_saved: int) -> int:
-        caps = range(1, max((len(text) for text, _, _ in self._texts), default=1) + 1)
-        first_short = bisect.bisect(caps, -tokens_saved, key=lambda cap: -self._saved(cap))
-        neighbours = caps[max(first_short - 1, 0) : first_short + 1]
-        return min(neighbours, key=lambda cap: abs(self._saved(cap) - tokens_saved))
-
-    def _saved(self, cap: int) -> int:
-        return sum(
-            times * (tokens - self._count_tokens(head_and_tail(text, cap)))
-            for text, tokens, times in self._texts
-            if len(text) > cap
-        )
-
-
 def header(first: str = "Compressor") -> list[str]:
     return [first, "Saved", "Retained", "Recoverable", "Lost", "Needed", "Distortions"]
 
@@ -60,7 +31,7 @@ def cells(report: Report) -> list[str]:
     """One row of the table, without its name."""
     summary, facts, needed = report.summary, report.summary.tally, report.needed
     return [
-        percent(report.traffic.tokens_saved, report.traffic.tokens_before),
+        sentences.saved(report.traffic),
         percent(facts.retained, facts.total),
         f"{facts.recoverable:,}",
         f"{facts.lost:,}",

@@ -9,6 +9,7 @@ from headroom_probes.analyzer.analysis import Analysis, analyze
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.render import tradeoff
+from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
 from headroom_probes.benchmarks.replay.turns import replay, write_recording
 from headroom_probes.compressors import Compressor, load_router
 from headroom_probes.records.errors import NothingMeasured
@@ -54,7 +55,7 @@ class Experiment:
             reports[compressor.name] = self.run(compressor, sources, self._folder(root, compressor)).report
             # A transcript grows while its agent runs, and each compressor must get the same turns.
             sources = find_sources(self.folders[0])
-        fit = tradeoff.TruncateFit(read(self.folders[0]), token_counter(self._options.get("tokenizer")))
+        fit = TruncateFit(read(self.folders[0]), token_counter(self._options.get("tokenizer")))
         rows = []
         for name, report in list(reports.items()):
             rows.append(tradeoff.CompressorRow(name, report))
