@@ -1,1 +1,4 @@
-"""Finds the facts of an original in a compressed text, whatever the format of either."""
+"""Tells what became of an original's facts in a compressed text, in any format. Start at `judge.py`.
+
+Throughout, `old` is a value of the original and `new` a value of the compressed text.
+"""

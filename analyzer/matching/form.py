@@ -1,50 +1,27 @@
 """Names the transform that a compressed text looks like."""
 
-from collections import Counter
+from headroom_probes.analyzer.formats.transforms import change_of_layout
+from headroom_probes.analyzer.matching.alignment import Alignment
 
-from headroom_probes.analyzer.facts.parsed import Side
-from headroom_probes.analyzer.formats.layouts import HEADING, JSON, MARKUP, TABLE, TEXT, Layout
-from headroom_probes.analyzer.matching.comparison import Comparison
-from headroom_probes.analyzer.matching.notices import Shown
+_MOST_NEW_LINES = 0.25
+"""With more new lines than this for each kept one, a text was rewritten and not just edited."""
 
 
-def form_of(shown: Shown, comparison: Comparison) -> str:
-    lines = comparison.lines
-    if shown.pointers:
+def form_of(alignment: Alignment) -> str:
+    lines, expanded = alignment.lines, alignment.expanded
+    if expanded.pointers:
         return "pointer"
     if not any(lines.after.keys):
-        return "offloaded" if any(marker.handle for marker in shown.markers) else "cleared"
-    if shown.repeats and len(shown.repeats) == len(shown.markers):
+        return "offloaded" if any(marker.handle for marker in expanded.markers) else "cleared"
+    if expanded.repeats and len(expanded.repeats) == len(expanded.markers):
         return "repeats_collapsed"
     if lines.headings:
         return "headings"
-    if comparison.only_deleted:
-        return "lines_dropped" if len(lines.kept) < sum(map(bool, lines.before.keys)) else "whitespace"
-    before, after = _rows(comparison.original), _rows(comparison.compressed)
-    was, now = (max(rows, key=rows.__getitem__, default=TEXT) for rows in (before, after))
-    if after[TABLE] > before[TABLE] or (now == TABLE and not lines.kept):
-        return "table"
-    if after[HEADING] > before[HEADING]:
-        return "headings"
-    if was == now == JSON:
-        if after[JSON] < before[JSON]:
-            return "rows_dropped"
-        cells = [
-            sum(len(row.cells) for row in side.rows) for side in (comparison.original, comparison.compressed)
-        ]
-        return "fields_dropped" if cells[1] < cells[0] else "minified"
-    if before[MARKUP] > after[MARKUP] or (
-        len(comparison.original.document.pages) > 1 and "</" in comparison.original.document.text[-200:]
-    ):
-        return "markup_stripped"
-    if lines.in_order and len(lines.new) <= len(lines.kept) / 4:
-        return (
-            "lines_dropped"
-            if len(lines.kept) + len(lines.new) < sum(map(bool, lines.before.keys))
-            else "lines_edited"
-        )
-    return now.transform if now != was else "rewritten"
-
-
-def _rows(side: Side) -> Counter[Layout]:
-    return Counter(row.layout for row in side.rows if row.cells)
+    has_fewer_lines = len(lines.kept) + len(lines.new) < sum(map(bool, lines.before.keys))
+    if alignment.only_deleted:
+        return "lines_dropped" if has_fewer_lines else "whitespace"
+    before, after = alignment.original.document, alignment.compressed.document
+    proven, suggested = change_of_layout(before, after, has_kept_lines=bool(lines.kept))
+    if not proven and lines.in_order and len(lines.new) <= _MOST_NEW_LINES * len(lines.kept):
+        return "lines_dropped" if has_fewer_lines else "lines_edited"
+    return proven or suggested

@@ -4,22 +4,24 @@ import functools
 import re
 from operator import attrgetter
 
-from headroom_probes.analyzer.facts.gather import Places, gather, own_values, within
-from headroom_probes.analyzer.facts.parsed import Side
-from headroom_probes.analyzer.formats.source import Source
-from headroom_probes.analyzer.matching.comparison import Comparison
-from headroom_probes.analyzer.matching.distortions import merged
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions import find_distortions
+from headroom_probes.analyzer.matching.expanded import ExpandedText
 from headroom_probes.analyzer.matching.form import form_of
-from headroom_probes.analyzer.matching.notices import Shown
+from headroom_probes.analyzer.matching.kinds import KINDS, match_kinds, reported_facts
+from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
+from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.recovery import Recovery
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.model.verdicts import Context, Dimension, Fact, Judgement, Reason, Verdict
+from headroom_probes.analyzer.model.verdicts import Context, Dimension, Fact, Judgement, Reason, Span, Verdict
+from headroom_probes.records.text.source import Source
 
 _LONGEST_TEXT = 64 * 2**20
 """In characters, for each side of one result."""
 _MOST_NUMBERS = 8_000_000
 """Each takes about a kilobyte while its result is judged."""
-_WIDEST_SPAN = 2000
 _NO_CONTEXT, _NO_CONFIG = Context(), Config()
 
 
@@ -29,37 +31,39 @@ def judge(
     """The verdict on every fact of `original`, and what `compressed` states that it does not."""
     if reason := _too_large(original) or _too_large(compressed):
         return Judgement(unmeasured=reason)
-    exact_original, original, compressed = original, _one_line_break(original), _one_line_break(compressed)
-    shown = Shown(original, compressed, config.marker_set(), context.earlier)
-    comparison, places = _compare(original, shown, context, config)
+    # 1. Read.
+    parsed = ParsedText(Source(_one_line_break(original)), is_error=context.is_error)
+    expanded = ExpandedText(parsed.text, _one_line_break(compressed), config.marker_set(), context.earlier)
+    # 2. Find facts.
+    found = {kind: kind.find(parsed, config) for kind in KINDS}
+    facts = reported_facts(found, config.ignored(parsed.text))
+    # 3. Align lines and rows.
+    alignment = Alignment(parsed, expanded, found.values())
+    # 4. Judge each kind.
+    matches, changes = match_kinds(alignment, found)
+    # 5. Find distortions.
+    distortions = find_distortions(alignment, matches, changes, config.ignored(expanded.text))
 
+    # 6. Apply markers. What a retrieval gave goes through stages 3 and 4 like any compressed text.
     @functools.cache
-    def held(retrieved: str) -> list[bool]:
-        again = _compare(
-            original, Shown(original, _one_line_break(retrieved), config.marker_set(), {}), context, config
-        )[1]
-        return [any(value.is_kept for value in values) for _, values in again]
+    def facts_in(retrieved: str) -> list[bool]:
+        text = ExpandedText(parsed.text, _one_line_break(retrieved), config.marker_set(), {})
+        again, _ = match_kinds(Alignment(parsed, text, found.values()), found)
+        return [any(is_kept(value, again) for value in places) for _, places in facts]
 
-    recovery = Recovery(exact_original, comparison.original.document, shown.markers, context, held)
-    facts = [_fact(index, each, shown, recovery) for index, each in enumerate(places)]
-    facts.sort(key=attrgetter("spans"))
-    is_ignored = within(config.ignored(compressed))
-    distortions = [
-        each
-        for each in comparison.distortions
-        if not (is_ignored(each.spans[0]) or shown.is_pointer(each.spans[0]))
-    ]
-    return Judgement(facts, merged(distortions, _WIDEST_SPAN), form_of(shown, comparison))
+    recovery = Recovery(original, parsed.document, expanded.markers, context, facts_in)
+    verdicts = [_verdict(index, fact, matches, expanded, recovery) for index, fact in enumerate(facts)]
+    return Judgement(sorted(verdicts, key=attrgetter("spans")), distortions, form_of(alignment))
 
 
 def find_values(text: str, config: Config = _NO_CONFIG) -> list[tuple[Dimension, str]]:
-    """The distinct numbers, artifacts and user's facts of a text, in order."""
+    """The distinct facts of a text that an agent might copy into a call, in order."""
     if _too_large(text):
         return []
-    text = _one_line_break(text)
-    places = gather(text, Side(Source(text).colourless()), [], own_values(text, config), config)
-    places.sort(key=lambda each: each[1][0].span)
-    return list(dict.fromkeys((dimension, values[0].text) for dimension, values in places))
+    parsed = ParsedText(Source(_one_line_break(text)))
+    found = {kind: kind.find(parsed, config) for kind in KINDS if kind.is_copied}
+    facts = sorted(reported_facts(found, config.ignored(parsed.text)), key=lambda fact: fact[1][0].span)
+    return list(dict.fromkeys((dimension, places[0].text) for dimension, places in facts))
 
 
 def _one_line_break(text: str) -> str:
@@ -77,35 +81,29 @@ def _too_large(text: str) -> str:
     return ""
 
 
-def _compare(
-    original: str, shown: Shown, context: Context, config: Config
-) -> tuple[Comparison, list[Places]]:
-    side = Side(Source(original).colourless())
-    if context.is_error:
-        side.flag()
-    own = own_values(original, config)
-    return Comparison(original, side, own, shown), gather(original, side, side.errors, own, config)
-
-
-def _fact(index: int, places: Places, shown: Shown, recovery: Recovery) -> Fact:
-    dimension, values = places
-    first = best = values[0]
-    spans = (first.span,) if len(values) == 1 else tuple(sorted({value.span for value in values}))
-    if len(values) > 1:
-        best = max(values, key=lambda value: (value.is_kept, value.evidence is not None))
+def _verdict(
+    index: int, fact: FoundFact, matches: Matches, expanded: ExpandedText, recovery: Recovery
+) -> Fact:
+    """A fact is as well off as the best of its places. One that is not retained may be behind a marker."""
+    dimension, places = fact
+    first = best = places[0]
+    spans: tuple[Span, ...] = (first.span,)
+    if len(places) > 1:
+        spans = tuple(sorted({value.span for value in places}))
+        best = max(places, key=lambda value: (is_kept(value, matches), value in matches))
     verdict: Verdict = "lost"
-    reason: Reason = best.reason
-    evidence = best.evidence
+    reason: Reason
+    reason, evidence = (match.reason, match.evidence) if (match := matches.get(best)) else ("dropped", None)
     if evidence and reason != "altered":
         verdict = "retained"
-        if shown.pointers and shown.is_pointer(evidence):
+        if expanded.pointers and expanded.is_pointer(evidence):
             reason = "referenced"
     elif offer := recovery.offer(index, spans):
         if offer[0] in ("verified", "claimed"):
             verdict, (reason, evidence) = "recoverable", offer
         elif not evidence:
             reason, evidence = offer
-    if len(spans) > 1 or first.span[1] - first.span[0] > _WIDEST_SPAN:
-        spans = tuple((start, min(end, start + _WIDEST_SPAN)) for start, end in spans)
+    if len(spans) > 1 or first.span[1] - first.span[0] > WIDEST_SPAN:
+        spans = tuple((start, min(end, start + WIDEST_SPAN)) for start, end in spans)
     label = first.key or first.before or first.after
-    return Fact(dimension, first.kind, first.text[:_WIDEST_SPAN], spans, verdict, reason, label, evidence)
+    return Fact(dimension, first.kind, first.text[:WIDEST_SPAN], spans, verdict, reason, label, evidence)

@@ -1,21 +1,34 @@
-"""Finds the lines of the original that the compressed text kept."""
+"""Finds the lines of the original that the compressed text kept.
+
+`a` / `b` / `c`
+`a` / `c` / `d`: lines 0 and 2 were kept, in order, and `d` is new.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
 from headroom_probes.analyzer.facts.failures import stamp_of
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.formats.source import COLOUR, Source
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.matches import Match
 from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.text.source import COLOUR, Source
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
 _CLOCK = re.compile(r":\d\d:\d\d").search
 _DIGITS = re.compile(r"\d++")
 _RECORD = re.compile(r'(?>.{0,400}?(?:="|":)){3}')
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-f]{4})|([rt]))?")
-_LONGEST_SEARCHED = 2000
-_PLACES_TRIED, _MOST_WRAPPED = 8, 40
+_PLACES_TRIED = 8
+"""How many places are tried for a repeated line. The one that starts the longest run is mostly near."""
+_MOST_WRAPPED = 40
+"""One line is seldom wrapped into more than this many."""
+_LONGEST_STAMP = 400
+"""A timestamp, with the name of a CI job before it, ends within this many characters."""
+_LONGEST_SLIDE = 200
+"""A cut is moved back over at most this many equal lines, to bound the work on repetitive text."""
 
 
 class Lines:
@@ -28,13 +41,18 @@ class Lines:
         if "\\" in text:
             plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
         self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
+        """What lines are compared by: their text without colour, escapes, spacing and a last comma."""
         self.stamps: dict[int, int] = {}
         """By line, the width of a timestamp that is no part of its key."""
 
     def unstamp(self, kept: set[str]) -> None:
         """Takes the timestamp off each line that was kept without it."""
         for line, raw in enumerate(self.raw):
-            if ":" in raw and self.keys[line] not in kept and (stamp := stamp_of(COLOUR.sub("", raw[:400]))):
+            if (
+                ":" in raw
+                and self.keys[line] not in kept
+                and (stamp := stamp_of(COLOUR.sub("", raw[:_LONGEST_STAMP])))
+            ):
                 rest, width = self.keys[line], 0
                 for word in stamp.split():
                     rest, width = rest.partition(" ")[2], raw.find(word, width) + len(word)
@@ -83,45 +101,41 @@ class KeptLines:
         """By original line, the new line that stands exactly in its place and differs only in digits."""
         before, after = self.before.keys, self.after.keys
         edges = [(-1, -1), *sorted(self.kept.items()), (len(before), len(after))]
-        found = {}
-        for (old_start, new_start), (old_end, new_end) in (
-            pairwise(edges) if self.kept and self.in_order else ()
-        ):
-            if old_end - old_start == new_end - new_start:
-                for old, new in zip(
-                    range(old_start + 1, old_end), range(new_start + 1, new_end), strict=True
-                ):
-                    if _DIGITS.sub("0", before[old]) == _DIGITS.sub("0", after[new]):
-                        found[old] = new
-        return found
+        return {
+            old: new
+            for (old_start, new_start), (old_end, new_end) in pairwise(edges)
+            if self.kept and self.in_order and old_end - old_start == new_end - new_start
+            for old, new in enumerate(range(new_start + 1, new_end), old_start + 1)
+            if _DIGITS.sub("0", before[old]) == _DIGITS.sub("0", after[new])
+        }
 
-    def keep(self, values: list[Value]) -> None:
-        """Marks as retained the values that stand on kept lines."""
+    def matches(self, values: Iterable[Value]) -> Iterator[Match]:
+        """The values that stand on kept lines are retained."""
         starts, kept = self.before.starts, self.kept
         for value in values if kept else ():
             line = bisect_right(starts, value.span[0]) - 1
             if line in kept and (evidence := self._evidence(value.span, line, kept[line])):
                 is_in_parts = kept[line] in self.headings and value.text not in self.after.raw[kept[line]]
-                value.reason, value.evidence = "reformatted" if is_in_parts else "verbatim", evidence
+                yield Match(value, "reformatted" if is_in_parts else "verbatim", evidence)
 
-    def _evidence(self, span: Span, line: int, twin: int) -> Span | None:
+    def _evidence(self, span: Span, line: int, new_line: int) -> Span | None:
         start, end = span
         before, after = self.before, self.after
-        here, there = before.starts[line], after.starts[twin]
+        here, there = before.starts[line], after.starts[new_line]
         if end > before.starts[line + 1]:
             last = before.at(end - 1)
             if any(before.keys[each] and each not in self.kept for each in range(line, last + 1)):
                 return None
-            return self._source.locate(there, after.starts[self.kept.get(last, twin) + 1] - 1)
+            return self._source.locate(there, after.starts[self.kept.get(last, new_line) + 1] - 1)
         stamp = before.stamps.get(line, 0)
-        old, new, here = before.raw[line][stamp:], after.raw[twin], here + stamp
+        old, new, here = before.raw[line][stamp:], after.raw[new_line], here + stamp
         if start < here:
             return None
         at, text = start - here, old[start - here : end - here]
         if len(old) != len(new) or not new.startswith(text, at):
-            if len(old) > _LONGEST_SEARCHED or not text or old.count(text) != new.count(text):
-                heading = self.headings.get(twin, twin)
-                return self.span(heading if text in after.raw[heading] else twin)
+            if len(old) > LONGEST_LINE or not text or old.count(text) != new.count(text):
+                heading = self.headings.get(new_line, new_line)
+                return self.span(heading if text in after.raw[heading] else new_line)
             at = len(new) - len(new.split(text, old.count(text, 0, at) + 1)[-1]) - len(text)
         return self._source.locate(there + at, there + at + len(text))
 
@@ -135,25 +149,24 @@ class KeptLines:
         }
 
     def _rejoin(self) -> None:
-        """Makes one line again of new lines that together are a line of the original."""
+        """Makes one line again of new lines that together are a line of the original.
+
+        `copied 12 files to /srv`
+        `copied 12 files` / `to /srv`
+        """
         after, keys = self.after, self.after.keys
         is_new = [bool(key) and key not in self._places for key in keys]
         ordered = sorted(self._places) if any(a and b for a, b in pairwise(is_new)) else []
+
+        def starts_a_line(text: str) -> bool:
+            return ordered[min(bisect_left(ordered, text), len(ordered) - 1)].startswith(text)
+
         for first in range(len(keys) - 1) if ordered else ():
             whole = keys[first]
-            for last in (
-                range(first + 1, min(first + _MOST_WRAPPED, len(keys))) if whole and is_new[first] else ()
-            ):
-                at = bisect_left(ordered, whole)
-                if not (is_new[last] and any(each.startswith(whole) for each in ordered[at : at + 1])):
+            for last in range(first + 1, min(first + _MOST_WRAPPED, len(keys))):
+                if not (whole and is_new[first] and is_new[last] and starts_a_line(whole)):
                     break
-                joined = (whole + joint + keys[last] for joint in (" ", ", "))
-                whole = max(
-                    joined,
-                    key=lambda each: ordered[min(bisect_left(ordered, each), len(ordered) - 1)].startswith(
-                        each
-                    ),
-                )
+                whole = max((whole + joint + keys[last] for joint in (" ", ", ")), key=starts_a_line)
                 if whole in self._places:
                     rest = slice(first + 1, last + 1)
                     keys[first], after.raw[first] = whole, "\n".join(after.raw[first : last + 1])
@@ -162,17 +175,20 @@ class KeptLines:
                     break
 
     def _unfold(self) -> dict[int, int]:
-        """Puts a heading back in front of each line under it, where that gives a line of the original."""
+        """Puts a heading back in front of each line under it, where that gives a line of the original.
+
+        `app.py:12:import os`
+        `app.py` / `12:import os`
+        """
         keys, headings = self.after.keys, dict[int, int]()
         heading = -1
         for index, key in enumerate(keys):
             if not key or key in self._places:
                 continue
-            if heading >= 0 and len(start := keys[heading]) < _LONGEST_SEARCHED:
+            if heading >= 0 and len(start := keys[heading]) < LONGEST_LINE:
                 joints = ("",) if start.endswith(("/", "\\")) else (":", "-") if key[0].isdigit() else ()
-                if whole := next(
-                    (each for joint in joints if (each := start + joint + key) in self._places), ""
-                ):
+                joined = (start + joint + key for joint in joints)
+                if whole := next((each for each in joined if each in self._places), ""):
                     keys[index], headings[index] = whole, heading
                     continue
             heading = index
@@ -211,7 +227,7 @@ class KeptLines:
         if after == chosen[gap - 1] + 1:
             return
         indents = []
-        for back in range(min(gap, 200) + 1):
+        for back in range(min(gap, _LONGEST_SLIDE) + 1):
             if back and keys[chosen[gap - back]] != keys[after - back]:
                 break
             line = raw[filled[after - back]]

@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
+from itertools import chain
 
 from headroom_probes.analyzer.formats.document import Document
-from headroom_probes.analyzer.formats.source import Source
 from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.text.source import Source
 
 _TOKEN = re.compile(r"""\w++(?:[./-]\w++)*+|[^\w\s"'`\\]""")
 _PLACES_TRIED = 200
+"""The places of a phrase's rarest token that are tried, to bound the work on repetitive text."""
 
 
 def tokens(text: str) -> list[str]:
@@ -23,11 +25,8 @@ class Phrases:
         self._firsts: list[int] = []
         self._places: dict[str, list[int]] = {}
         pages = [page.source for page in document.pages]
-        read = {id(source) for source in pages}
-        decoded = {
-            id(c.source): c.source for row in document.rows for c in row.cells if id(c.source) not in read
-        }
-        for source in (*reversed(pages), *decoded.values()):
+        decoded = (cell.source for row in document.rows for cell in row.cells)
+        for source in dict.fromkeys(chain(reversed(pages), decoded)):
             self._sources.append(source)
             self._firsts.append(len(self._tokens))
             for token in _TOKEN.finditer(source.text):
@@ -46,11 +45,8 @@ class Phrases:
         found = []
         for place in self._places[wanted[rarest]][:_PLACES_TRIED]:
             first, last = place - rarest, place - rarest + len(wanted) - 1
-            if (
-                first >= 0
-                and self._tokens[last : last + 1] == wanted[-1:]
-                and self._tokens[first : last + 1] == wanted
-            ):
+            ends_alike = first >= 0 and self._tokens[last : last + 1] == wanted[-1:]
+            if ends_alike and self._tokens[first : last + 1] == wanted:
                 source = self._sources[bisect_right(self._firsts, first) - 1]
                 found.append(source.locate(self._spans[first][0], self._spans[last][1]))
         return found

@@ -13,13 +13,18 @@ from headroom_probes.records.markers.definitions import Marker, can_follow, dige
 _BEST_FIRST: tuple[Reason, ...] = ("verified", "claimed", "dangling", "no_tool")
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s++')
 _SHORTEST_OFFLOADED = 16
+"""A shorter cell is smaller than the marker that would replace it."""
+_MANY_MARKERS = 20
+"""With this many, none stands for the whole result, and hashing it for each would be slow."""
+_MOST_SEARCHED = 1000
+"""Each search for a retrieved text reads the whole original. Later markers cover the whole result."""
 
 type _Cover = tuple[Reason, Span, bool]
 """What a marker offers, where it stands, and whether each fact must still be looked for in what it gave."""
 
 
 class Recovery:
-    """`held` tells, for each fact of the original, whether a retrieved text has it."""
+    """`facts_in` tells, for each fact of the original, whether a retrieved text has it."""
 
     def __init__(
         self,
@@ -27,20 +32,16 @@ class Recovery:
         document: Document,
         markers: list[Marker],
         context: Context,
-        held: Callable[[str], list[bool]],
+        facts_in: Callable[[str], list[bool]],
     ) -> None:
-        self._held = held
+        self._facts_in = facts_in
         markers = [marker for marker in markers if marker.handle]
         parts = [marker for marker in markers if is_digest(marker.handle)]
-        whole = {
-            handle
-            for handle, marker in {m.handle: m for m in parts}.items()
-            if len(parts) < 20 and stands_for(marker, original)
-        }
+        by_handle = {marker.handle: marker for marker in parts} if len(parts) < _MANY_MARKERS else {}
+        whole = {handle for handle, marker in by_handle.items() if stands_for(marker, original)}
         scopes = _scopes([marker for marker in parts if marker.handle not in whole], document)
-        for marker in [each for each in parts if each.handle not in whole and each.handle not in scopes][
-            :1000
-        ]:
+        unplaced = [each for each in parts if each.handle not in whole and each.handle not in scopes]
+        for marker in unplaced[:_MOST_SEARCHED]:
             # A run of lines cannot be guessed from its hash, but a retrieval may have shown it.
             text = context.retrieved.get(marker.handle)
             if text and stands_for(marker, text) and (at := original.find(text)) >= 0:
@@ -76,7 +77,7 @@ class Recovery:
         if len(covers) == 1 and not covers[0][2]:
             return covers[0][:2]
         offers = [
-            ("dangling" if to_check and not self._held(self._retrieved)[fact] else reason, span)
+            ("dangling" if to_check and not self._facts_in(self._retrieved)[fact] else reason, span)
             for reason, span, to_check in covers
         ]
         return min(offers, key=lambda offer: _BEST_FIRST.index(offer[0]))
@@ -103,12 +104,8 @@ def _scopes(markers: list[Marker], document: Document) -> dict[str, list[Span]]:
     algorithms = sorted({algorithm for marker in markers for algorithm in marker.style.digests})
     found: dict[str, list[Span]] = {}
     for span, texts in _parts(document) if markers else ():
-        digests = {
-            digest(algorithm, text)[:length]
-            for text in texts
-            for algorithm in algorithms
-            for length in lengths
-        }
+        full = [digest(algorithm, text) for text in texts for algorithm in algorithms]
+        digests = {each[:length] for each in full for length in lengths}
         for each in sorted(digests & handles.keys()):
             found.setdefault(handles[each], []).append(span)
     return found

@@ -5,34 +5,8 @@ import re
 
 _WORD = re.compile(r"\w++(?:[.-]\w++)*+")
 _KEY_WORD = re.compile(r"[A-Z]++(?![a-z])|[^\W\d_][^\W\d_A-Z]*+|\d++|%")
-_FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "from",
-        "with",
-        "and",
-        "or",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "has",
-        "had",
-        "have",
-        "as",
-        "it",
-    ]
-)
+_FILLER_WORDS = "a an the of to in on at by for from with and or is are was were be has had have as it"
+_FILLERS = frozenset(_FILLER_WORDS.split())
 
 
 def words(text: str) -> list[str]:
@@ -58,6 +32,7 @@ def neighbour(word: str) -> str:
 
 
 def _stem(word: str) -> str:
+    """The singular. Short words, such as `ms` and `ties`, keep more of their ending."""
     if word in ("failed", "failing", "failure", "failures", "passed", "passing"):
         return word[:4]
     if len(word) > 4 and word.endswith("ies"):

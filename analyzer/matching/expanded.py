@@ -4,23 +4,30 @@ import json
 import re
 from bisect import bisect_right
 
-from headroom_probes.analyzer.formats.source import Edit, Source
-from headroom_probes.analyzer.matching.earlier import Earlier
+from headroom_probes.analyzer.matching.pointers import PointerResolver
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.records.markers.definitions import Marker, MarkerSet
 from headroom_probes.records.markers.pointers import Pointer, pointers
+from headroom_probes.records.text.source import Edit, Source
 
 _BLOCK_REPEAT = re.compile(r"repeats (\d+) lines from (\d+) lines back")
 _TO_A_CUT = re.compile(
     r"((?:(?!\.\.\.|\\n|n\\)[^\n…])*?)(?:\s|\\n|n\\){0,4}+(?:([\[\]]?(?:\.\.\.|…|\\u2026))|\Z)"
 )
-_LONGEST_PIECE, _NOTICES_CHECKED = 400, 100
 _CUT = "…"
 """Stands where a notice was in the middle of a line."""
+_LONGEST_PIECE = 400
+"""A cut that is more characters than this from a value did not clip it."""
+_NOTICES_CHECKED = 100
+"""Each check reads the whole original. Later notices are taken to be the compressor's."""
+_DEEPEST_INDENT = 80
+"""How far back to look, to tell whether a notice starts its line."""
+_MOST_GROWTH, _SPARE_ROOM = 2, 1000
+"""Following notices cannot honestly give more than the original had. This leaves room for line numbers."""
 
 
-class Shown:
-    """The text that a compressed result amounts to."""
+class ExpandedText:
+    """`text` is the compressed text as it was sent, and `source` what it amounts to."""
 
     def __init__(self, original: str, compressed: str, styles: MarkerSet, earlier: dict[int, str]) -> None:
         added = styles.added(original, compressed)
@@ -29,14 +36,13 @@ class Shown:
         old = {notice for notice in notices[:_NOTICES_CHECKED] if notice in original}
         self.markers = [each for each in added if compressed[each.start : each.end] not in old]
         self.repeats = [marker for marker in self.markers if marker.style.name == "repeat"]
-        own = {original[each.start : each.end] for each in pointers(original)}
+        old = {original[each.start : each.end] for each in pointers(original)}
         self.pointers = [
-            each for each in pointers(compressed) if compressed[each.start : each.end] not in own
+            each for each in pointers(compressed) if compressed[each.start : each.end] not in old
         ]
         self.text = compressed
-        self._earlier = Earlier(original, earlier)
-        # Following a notice can never show more than the original had.
-        self._budget = 2 * len(original) + 1000
+        self._resolver = PointerResolver(original, earlier)
+        self._budget = _MOST_GROWTH * len(original) + _SPARE_ROOM
         self._lines: list[str] = []
         edits = self._edits()
         source = Source(compressed)
@@ -50,6 +56,8 @@ class Shown:
     def piece_at_a_cut(self, span: Span) -> str:
         """A span with the rest of its line up to an ellipsis or a notice, if one cuts that line."""
         (start, end), text = span, self.text
+        if "..." in text[start:end]:
+            return max(text[start:end].split("..."), key=len)
         at = bisect_right(self.markers, start, key=lambda marker: marker.start)
         low, high = max(start - _LONGEST_PIECE, 0), end + _LONGEST_PIECE
         near = text[low:high]
@@ -76,11 +84,12 @@ class Shown:
             if self.repeats:
                 self._lines += [line for line in text[at:start].strip("\n").split("\n") if start > at + 1]
             is_escaped = text[max(start - 2, 0) : start] == "\\n" or text[start - 1 : start] == '"'
-            starts_line = is_escaped or not text[max(start - 80, 0) : start].rpartition("\n")[2].strip()
+            starts_line = (
+                is_escaped or not text[max(start - _DEEPEST_INDENT, 0) : start].rpartition("\n")[2].strip()
+            )
             if isinstance(notice, Pointer):
-                filler = self._within_budget(
-                    self._earlier.follow(notice, text[at:start]) if self._budget >= 0 else []
-                )
+                lines = self._resolver.follow(notice, text[at:start]) if self._budget >= 0 else []
+                filler = self._within_budget(lines)
                 filler = json.dumps(filler, ensure_ascii=False)[1:-1] if is_escaped else filler
             elif notice.style.name == "repeat":
                 filler = self._repeated(text[start:end])

@@ -1,12 +1,12 @@
 """Finds failures that the compressed text shows as success."""
 
 import re
-from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.failures import claims_success
-from headroom_probes.analyzer.facts.parsed import Side
-from headroom_probes.analyzer.formats.document import Cell
-from headroom_probes.analyzer.matching.rows import Pair, Pairing
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, WIDEST_SPAN
+from headroom_probes.analyzer.matching.matches import Findings, Matches, is_altered, is_kept
 from headroom_probes.analyzer.matching.terms import words
 from headroom_probes.analyzer.model.verdicts import Distortion
 
@@ -17,46 +17,42 @@ _NO_CHANGES = re.compile(
     r"(?i)\bno (?:diff(?:erences?)?|changes?)\b|\bidentical\b|\bunchanged\W*$|\btree clean\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")
-_LONGEST_CLAIM = 300
+_END_OF_A_RUN = 20_000
+"""A run gives its outcome within this many characters of its end."""
 
 
-def false_successes(original: Side, compressed: Side, pairing: Pairing) -> Iterator[Distortion]:
+def false_successes(alignment: Alignment, matches: Matches) -> Findings:
+    """A claim that all is well, or that nothing changed, where the original says otherwise.
+
+    `FAILED test_login`
+    `All tests passed`
+    """
+    original, compressed, rows = alignment.original, alignment.compressed, alignment.rows
     changed = next((row.line for row in original.rows if row.side in ("+", "-")), "")
-    if not original.errors and not changed:
-        return
     hides_changes = changed and not any(row.side for row in compressed.rows)
     failing = {original.row_of(error): error for error in original.errors}
-    verdict = _hidden_failure(original, compressed)
-    for pair in pairing.pairs:
-        error = failing.get(pair.source)
-        if not (verdict or hides_changes or (error and error.reason in ("dropped", "altered"))):
+    hidden = _hidden_failure(original, compressed, matches)
+    for pair in rows.pairs:
+        error = failing.get(pair.origin)
+        if not (hidden or hides_changes or (error and not is_kept(error, matches))):
             continue
+        error_line = error if error and not error.cell else None
+        features = rows.features[pair.origin] if pair.origin >= 0 else {}
         for cell in pair.cells:
             claim = f"{cell.key}: {cell.text}" if cell.key else cell.text
-            if len(claim) > _LONGEST_CLAIM or cell.role == "name":
+            if len(claim) > LONGEST_CONTEXT or cell.role == "name":
                 continue
-            is_new = not _is_stated(cell, pair, pairing)
+            said = words(cell.text)
+            is_new = not said or any(word not in features for word in said)
             before = ""
             if hides_changes and is_new and _NO_CHANGES.search(claim):
                 before = changed
-            elif (
-                error
-                and not error.key
-                and not error.cell
-                and error.reason == "altered"
-                and _is_flipped(error.text, claim)
-            ):
-                before = error.text
-            elif verdict and (is_new or (error and not error.cell)) and claims_success(claim):
-                before = verdict
+            elif error_line and is_altered(error_line, matches) and _is_flipped(error_line.text, claim):
+                before = error_line.text
+            elif hidden and (is_new or error_line) and claims_success(claim):
+                before = hidden
             if before:
-                yield Distortion("false_success", cell.text, (cell.span(),), before[:2000])
-
-
-def _is_stated(cell: Cell, pair: Pair, pairing: Pairing) -> bool:
-    source = pairing.traits[pair.source] if pair.source >= 0 else {}
-    said = words(cell.text)
-    return bool(said) and all(word in source for word in said)
+                yield Distortion("false_success", cell.text, (cell.span(),), before[:WIDEST_SPAN])
 
 
 def _is_flipped(error: str, claim: str) -> bool:
@@ -69,19 +65,19 @@ def _is_flipped(error: str, claim: str) -> bool:
     )
 
 
-def _hidden_failure(original: Side, compressed: Side) -> str:
+def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Matches) -> str:
     """The error that made the run fail, if the compressed text shows no failure at all."""
     errors = original.errors
-    if not errors or compressed.errors or any(e.reason in ("verbatim", "reformatted") for e in errors):
+    if not errors or compressed.errors or any(is_kept(error, matches) for error in errors):
         return ""
     if decisive := next(
-        (error for error in errors if error.key or _DECISIVE.search(error.text[:2000])), None
+        (error for error in errors if error.key or _DECISIVE.search(error.text[:LONGEST_LINE])), None
     ):
         return decisive.text
     # Tests that pass may log errors on the way.
     last = max(errors, key=lambda error: error.span)
     source = original.document.pages[0].source
-    claims = claims_success(source.text[-20_000:])
-    offset = max(len(source.text) - 20_000, 0)
+    claims = claims_success(source.text[-_END_OF_A_RUN:])
+    offset = max(len(source.text) - _END_OF_A_RUN, 0)
     has_passed = claims and source.locate(offset + claims[-1][0], offset + claims[-1][1])[0] > last.span[1]
     return "" if has_passed else last.text

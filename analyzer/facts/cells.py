@@ -1,0 +1,75 @@
+"""Finds the numbers and artifacts of a cell. One scan finds both, so the digits of a path are no number."""
+
+import re
+
+from headroom_probes.analyzer.facts.artifacts import (
+    QUOTED_PATH,
+    classify,
+    exact_path,
+    is_base64,
+    is_lone_path,
+)
+from headroom_probes.analyzer.facts.numbers import labelled_number, read_number
+from headroom_probes.analyzer.facts.patterns import VALUE
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.formats.document import Cell
+
+_MAY_HOLD_A_VALUE = re.compile(r"[\d/\\.@]")
+_URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
+_IMPORT = re.compile(r"import [\w.]++$|.{0,200}?\bfrom [\w.]++ import ")
+_SHORTEST_URL = 8
+"""If no more than this follows a URL in its token, it is punctuation and not another URL."""
+
+
+def values_of(cell: Cell, into: list[Value]) -> None:
+    """Adds the values of a cell, in order."""
+    text, role = cell.text, cell.role
+    if role == "gutter":
+        return
+    if text.isdigit() and text.isascii() and not cell.folder:
+        into.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
+    elif cell.folder or (role != "text" and " " in text and is_lone_path(text)):
+        into.append(Value("path", text, exact_path(cell.folder + text), cell.span(), cell))
+    elif _MAY_HOLD_A_VALUE.search(text):
+        start = 0
+        if " " in text and ("/" in text or "\\" in text):
+            for quoted in QUOTED_PATH.finditer(text):
+                if is_lone_path(quoted[2]):
+                    _scan(cell, start, quoted.start(), into)
+                    span = cell.source.locate(cell.start + quoted.start(2), cell.start + quoted.end(2))
+                    into.append(Value("path", quoted[2], exact_path(quoted[2]), span, cell))
+                    start = quoted.end()
+        _scan(cell, start, len(text), into)
+
+
+def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool = False) -> None:
+    text = cell.text
+    for match in VALUE.finditer(text, start, end):
+        group, start = match.lastgroup or "", match.start()
+        if group in ("number", "compound"):
+            if number := read_number(match, cell):
+                into.append(number)
+            continue
+        if group == "name" and text.endswith(("from ", "import "), 0, start) and _IMPORT.match(text):
+            continue
+        kind, word, exact = classify(group, match[0])
+        stop = start + len(word)
+        if kind == "number":
+            into.append(labelled_number(cell, start, stop, exact))
+        elif kind:
+            into.append(
+                Value(kind, word, exact, cell.source.locate(cell.start + start, cell.start + stop), cell)
+            )
+        else:
+            _scan_parts(cell, start, match[0], into)
+        if kind == "url" and match.end() - stop > _SHORTEST_URL and word.count("://") == 1 and not in_url:
+            for rest in _URL_IN_A_LIST.finditer(text, stop, match.end()):
+                _scan(cell, *rest.span(1), into, in_url=True)
+
+
+def _scan_parts(cell: Cell, start: int, word: str, into: list[Value]) -> None:
+    """What looked like a path and is none, such as `pods/7f3a9c2e1` or `12/s`, may still hold values."""
+    if "/" in word and any(map(str.isdigit, word)) and not is_base64(word):
+        for part in word.split("/"):
+            _scan(cell, start, start + len(part), into)
+            start += len(part) + 1

@@ -1,0 +1,52 @@
+"""Finds the names and states that are not the ones that their row had under that key."""
+
+import re
+from collections.abc import Iterator
+
+from headroom_probes.analyzer.formats.document import Cell
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.matches import Matches
+from headroom_probes.analyzer.matching.rows import SIMILAR
+from headroom_probes.analyzer.model.verdicts import Distortion
+
+_WORD = re.compile(r"[A-Za-z][\w.-]{1,80}").fullmatch
+_SYNONYMS = {"yes": "true", "no": "false", "on": "true", "off": "false"}
+_TYPE_NAMES = "str string int integer float number bool boolean null none nil nan object array list dict any"
+_PLACEHOLDERS = frozenset((*_TYPE_NAMES.split(), "redacted"))
+
+
+def changed_fields(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
+    """A word that replaced another, in a row of which at least half the fields are as they were.
+
+    `{"id": 7, "state": "open"}`
+    `{"id": 7, "state": "closed"}`
+    """
+    rows = alignment.rows
+    for pair in rows.pairs:
+        if pair.origin >= 0 and SIMILAR <= pair.similarity < 1 and len(rows.by_origin[pair.origin]) == 1:
+            olds, news = (
+                _single_fields(alignment.original.rows[pair.origin].cells),
+                _single_fields(pair.cells),
+            )
+            shared = [(olds[slot], new) for slot, new in news.items() if slot in olds]
+            changed = [(old, new) for old, new in shared if _is_another_word(old.text, new.text)]
+            if 2 * len(changed) <= len(shared):
+                yield from (Distortion("altered", new.text, (new.span(),), old.text) for old, new in changed)
+
+
+def _single_fields(cells: list[Cell]) -> dict[tuple[str, ...], Cell]:
+    found: dict[tuple[str, ...], Cell | None] = {}
+    for cell in cells:
+        if cell.key and cell.role in ("field", "string"):
+            slot = (*cell.path[-1:], cell.key)
+            found[slot] = None if slot in found else cell
+    return {slot: cell for slot, cell in found.items() if cell}
+
+
+def _is_another_word(old: str, new: str) -> bool:
+    if old == new or not _WORD(old) or not _WORD(new):
+        return False
+    old, new = (_SYNONYMS.get(word.lower(), word.lower()) for word in (old, new))
+    letters = iter(old)
+    is_shortened = all(letter in letters for letter in new.rstrip("."))
+    return not is_shortened and new not in _PLACEHOLDERS and old not in _PLACEHOLDERS

@@ -1,0 +1,49 @@
+"""The kinds of fact, and the order of their passes. To add a kind, add a file with a `Kind` and list it."""
+
+import functools
+from itertools import chain
+
+from headroom_probes.analyzer.facts.values import FoundFact, is_within
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.kinds import artifacts, custom, errors, numbers
+from headroom_probes.analyzer.matching.kinds.kind import Kind
+from headroom_probes.analyzer.matching.matches import Match, Matches
+from headroom_probes.analyzer.matching.repeats import match_repeats
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
+
+KINDS = (artifacts.KIND, numbers.KIND, errors.KIND, custom.KIND)
+"""In the order that they are judged: a shortened commit may be all digits, and so must be matched before the
+numbers are, and an error is not retained if a number in it was altered."""
+
+
+def match_kinds(alignment: Alignment, found: dict[Kind, list[FoundFact]]) -> tuple[Matches, list[Distortion]]:
+    """Runs every pass. Returns all matches, and the distortions met on the way, the last pass's first."""
+    matches = dict(alignment.matches)
+    passes = [] if alignment.only_deleted else [each for kind in found for each in kind.passes]
+    passes.append(match_repeats)
+    passes += [functools.partial(kind.look_elsewhere, found[kind]) for kind in found if kind.look_elsewhere]
+    distortions: list[Distortion] = []
+    for each in passes:
+        met = []
+        for finding in each(alignment, matches):
+            if isinstance(finding, Match):
+                matches[finding.value] = finding
+            else:
+                met.append(finding)
+        distortions = met + distortions
+    return matches, distortions
+
+
+def reported_facts(found: dict[Kind, list[FoundFact]], ignored: list[Span]) -> list[FoundFact]:
+    """The facts of all kinds, without the places that a user ignores or has named with a pattern."""
+    overriding = (fact for kind in found if kind.overrides for fact in found[kind])
+    taken = {(dimension, value.span) for dimension, places in overriding for value in places}
+    if not taken and not ignored:
+        return list(chain.from_iterable(found.values()))
+    facts = []
+    for kind in found:
+        for dimension, places in found[kind]:
+            left = [value for value in places if kind.overrides or (dimension, value.span) not in taken]
+            if left := [value for value in left if not is_within(value.span, ignored)]:
+                facts.append((dimension, left))
+    return facts

@@ -1,0 +1,78 @@
+"""Matches numbers: by value, by label, and by the row that they stand in. The steps are in `numbers/`."""
+
+import re
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Levenshtein
+
+from headroom_probes.analyzer.facts.numbers import number_facts
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.kinds.kind import Kind
+from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
+from headroom_probes.analyzer.matching.matches import Findings, Matches, both
+from headroom_probes.analyzer.matching.numbers.across_rows import (
+    match_constants,
+    match_joined_rows,
+    match_moved_lines,
+)
+from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
+from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
+from headroom_probes.analyzer.model.verdicts import Distortion
+
+_OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
+_FURTHEST_CHANGE, _LONGEST_COMPARED = 0.5, 60
+"""Of several numbers, one was altered only if half its characters are left. No real number is longer."""
+
+
+def _match(alignment: Alignment, matches: Matches) -> Findings:
+    """Goes from the surest evidence to the weakest. What is still unmatched may be an altered number."""
+    search = RowSearch(alignment, matches)
+    pairs = [pair for pair in alignment.rows.pairs if pair.numbers and pair.origin >= 0]
+    for pair in pairs:
+        yield from search.match(pair)
+    yield from match_reflowed(alignment, matches)
+    yield from match_joined_rows(search, pairs)
+    yield from match_constants(alignment, matches)
+    for old, new in alignment.edited_numbers:
+        yield from _distortion(old, new)
+    yield from _match_altered(search.in_place_of, alignment.compressed, matches)
+    yield from match_moved_lines(alignment, matches)
+
+
+def _match_altered(
+    in_place_of: dict[Value, list[Value]], compressed: ParsedText, matches: Matches
+) -> Findings:
+    """An unmatched new number is a changed form of the unmatched old one whose place it took.
+
+    `{"host": "elm", "workers": 4}`
+    `host=elm workers=5`
+    """
+    # A value that still stands in the row, with no label to match it by, was not replaced.
+    unlabelled = (new for new in compressed.all_numbers() if new not in matches and new not in in_place_of)
+    still_there = {(compressed.row_of(new), new.exact) for new in unlabelled}
+    for new, olds in in_place_of.items():
+        row, exact = compressed.row_of(new), new.exact[:_LONGEST_COMPARED]
+        distances = {
+            old: Levenshtein.normalized_distance(old.exact[:_LONGEST_COMPARED], exact)
+            for old in olds[:MOST_NUMBERS]
+            if new not in matches and old not in matches and (row, old.exact) not in still_there
+        }
+        old = min(distances, key=distances.__getitem__, default=None)
+        if old and (len(distances) == 1 or distances[old] <= _FURTHEST_CHANGE):
+            yield from both(old, new, "altered")
+            yield from _distortion(old, new)
+
+
+def _distortion(old: Value, new: Value) -> Iterator[Distortion]:
+    """An altered number is false, unless it is a timestamp that only lost a part."""
+    is_stamp = ":" in old.text or old.text.count("-") > 1
+    is_part = is_stamp and new.text != old.text and new.exact.rstrip("z") in old.exact
+    is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
+    if is_another_zone or not is_part:
+        with_label = f"{old.key or old.before} {old.text} {old.after}".strip()
+        yield Distortion("altered", new.text, (new.span,), with_label if old.text == new.text else old.text)
+
+
+KIND = Kind(lambda parsed, _: number_facts(parsed.rows, parsed.numbers), (_match,))

@@ -1,0 +1,14 @@
+"""Caps that several passes share. They keep the work linear on huge rows and lines; the rest is not read."""
+
+LONGEST_LINE = 2000
+"""The characters of a line or message that are compared. Longer ones are minified data."""
+LONGEST_CONTEXT = 300
+"""The characters around a value that are read for what it means: about a long sentence."""
+MOST_CELLS = 200
+"""The cells of a row that are looked at. Wider rows are arrays, not records."""
+MOST_CANDIDATES = 12
+"""The equal values or similar rows that are tried. Order is mostly kept, so the right one comes early."""
+MOST_NUMBERS = 240
+"""The numbers of a row that a linear search looks at: a little more than one for each cell."""
+WIDEST_SPAN = 2000
+"""The most characters that a report gives for one fact or distortion."""

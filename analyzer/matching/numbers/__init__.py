@@ -1,0 +1,1 @@
+"""The steps that match numbers. `kinds/numbers.py` gives their order."""
