@@ -52,7 +52,7 @@ def head_and_tail(text: str, characters: int) -> str:
     return shortened if len(shortened) < len(text) else text
 
 
-class Mask(SelfTimed):
+class Mask(Passthrough):
     """Clears all but the last `keep` results. Those that the model has not seen yet always stay."""
 
     def __init__(self, keep: int = 3, *, name: str = "mask") -> None:
@@ -69,6 +69,3 @@ class Mask(SelfTimed):
         texts = {index: CLEARED for index in old if index < seen and len(messages[index].text) > len(CLEARED)}
         transforms = {messages[index].call_id: "mask" for index in texts}
         return Compressed(request.with_results(texts), ("mask",) if texts else (), transforms)
-
-    def expand(self, handle: str) -> str | None:
-        return None

@@ -131,16 +131,11 @@ class Compressing:
     def _look_up(self, original: Request | None, answer: Compressed | None) -> None:
         if original is None or answer is None:
             return
-        for before, after in changed_texts(original, answer.request):
-            if self._is_new(hash(after)):
-                for lookup in look_up_markers(
-                    before,
-                    after,
-                    MarkerSet.builtin(),
-                    self._expand_in_time,
-                    stop_at_failure=False,
-                    each_once=False,
-                ):
+        markers, expand = MarkerSet.builtin(), self._expand_in_time
+        for old, new in changed_texts(original, answer.request):
+            if self._is_new(hash(new)):
+                lookups = look_up_markers(old, new, markers, expand, stop_at_failure=False, each_once=False)
+                for lookup in lookups:
                     self._put(partial(list, [lookup]))
 
     def _expand_in_time(self, handle: str) -> Lookup | None:

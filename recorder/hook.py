@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from headroom_probes.recorder.settings import parse_size, recording_folder
+from headroom_probes.recorder.settings import DEFAULT_FOLDER, parse_size, recording_folder
 from headroom_probes.recorder.sink import Sink, fault_gap
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
@@ -45,7 +45,7 @@ def install(app: Any, config: Any) -> None:
             "HEADROOM_PROBE_RECORD_DIR makes Headroom write a second recording, with no redaction. "
             "Unset it: the hook's folder is HEADROOM_PROBES_DIR."
         )
-    folder = recording_folder(setting("HEADROOM_PROBES_DIR") or "~/.headroom/probe-recordings")
+    folder = recording_folder(setting("HEADROOM_PROBES_DIR") or DEFAULT_FOLDER)
     sink = Sink(folder, redact=redact, max_bytes=max_bytes, store=setting("HEADROOM_PROBES_STORE"))
     app.add_middleware(_Middleware, sink=sink, state=app.state)
 

@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
 
 from headroom_probes.compressors.caches import Recent, fingerprint
 from headroom_probes.records.errors import ProbesError
@@ -34,11 +33,8 @@ class NoAnswer(Exception):
     """The store did not say whether it holds the entry, which is no evidence against the marker."""
 
 
-class Store(Protocol):
-    def get(self, handle: str) -> str | None:
-        """What the store holds, or None when it says that it has no such entry."""
-
-    def close(self) -> None: ...
+type Store = _Database | _Server
+"""`get` gives what the store holds, or None when it says that it has no such entry."""
 
 
 def open_store(name: str) -> Store:

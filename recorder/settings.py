@@ -6,11 +6,12 @@ from pathlib import Path
 
 from headroom_probes.records.errors import ProbesError
 
+DEFAULT_FOLDER = "~/.headroom/probe-recordings"
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", re.IGNORECASE | re.ASCII)
 
 
 def recording_folder(named: str | None = None) -> Path:
-    folder = named or os.environ.get("HEADROOM_PROBE_RECORD_DIR") or "~/.headroom/probe-recordings"
+    folder = named or os.environ.get("HEADROOM_PROBE_RECORD_DIR") or DEFAULT_FOLDER
     return Path(os.path.expanduser(folder))  # noqa: PTH111 - Path's own raises on an unknown user
 
 

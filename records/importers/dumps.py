@@ -193,12 +193,8 @@ def _har_flows(location: Location) -> Iterator[_Flow | Gap]:
             yield _har_flow(as_object(entry, "it"))
         except ValueError:
             # The error's own text may quote the URL.
-            yield Gap(
-                "malformed",
-                "not a HAR entry with a request, a start and a duration",
-                1,
-                f"{location}, entry {index + 1}",
-            )
+            reason = "not a HAR entry with a request, a start and a duration"
+            yield Gap("malformed", reason, 1, f"{location}, entry {index + 1}")
 
 
 def _har_flow(entry: Object) -> _Flow:

@@ -9,7 +9,7 @@ from headroom_probes.records.model import Message, Request
 from headroom_probes.records.protocols.bodies import Object, as_object, parse
 from headroom_probes.records.protocols.messages import add_message
 from headroom_probes.records.protocols.protocol import Protocol
-from headroom_probes.records.protocols.reading import OUTSIDE, Reading
+from headroom_probes.records.protocols.reading import OUTSIDE, Reading, wire_positions
 
 _GENERATION_BYTES = 4 * 2**20
 """About a million tokens, so that a whole conversation fits."""
@@ -44,8 +44,7 @@ class History:
                     positions.append(position)
         except (ValueError, RecursionError):
             return None
-        in_place = positions == list(range(len(positions)))
-        return body, Request(tuple(messages), frame.tools, () if in_place else tuple(positions))
+        return body, Request(tuple(messages), frame.tools, wire_positions(positions))
 
     def _learn(self, raw: bytes) -> tuple[Message, ...]:
         messages = self._old.get(raw) or _read_alone(raw)

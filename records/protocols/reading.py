@@ -87,8 +87,7 @@ class Reading:
 
     def request(self) -> Request:
         tools = tuple(wire.tool for wire in self._tools)
-        in_place = self._positions == list(range(len(self._positions)))
-        positions = () if in_place else tuple(self._positions)
+        positions = wire_positions(self._positions)
         return Request(tuple(self.messages), tools if tools or self.tools_known else None, positions)
 
     def write_results(self, compressed: Request) -> None:
@@ -121,6 +120,11 @@ class Reading:
     def _add(self, message: Message) -> None:
         self.messages.append(message)
         self._positions.append(self.position)
+
+
+def wire_positions(positions: list[int]) -> tuple[int, ...]:
+    """A request's `positions`, which is empty when each message stands at its own index."""
+    return () if positions == list(range(len(positions))) else tuple(positions)
 
 
 def read_role(value: Any) -> Role:
