@@ -13,7 +13,7 @@ _DOT_FOLDER = re.compile(r"\.[a-z][\w-]++")
 _NUMBERS_ONLY = re.compile(r"[\d./-]++[A-Za-z%]{0,3}(?:/s)?")
 _ROOT = r"(?:~|\.\.?|[A-Za-z]:)?[/\\]"
 _SPACED_PATH = rf"(?:{_ROOT}|[\w.-]++[/\\])(?:[\w.()&+@~/\\-]++ (?![-/]|\S*+:)){{1,8}}[\w.()&+@~/\\-]++"
-QUOTED_PATH = re.compile(rf"""(["'`])({_SPACED_PATH})\1""")
+QUOTED = re.compile(rf"""(["'`])({_SPACED_PATH})\1""")
 _LONE_PATH = re.compile(_SPACED_PATH)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]++")
 _RESERVED = re.compile(r"%(?=2[36Ff]|3[Ff])")
@@ -44,25 +44,15 @@ def classify(kind: str, word: str) -> tuple[str, str, str]:
         return ("number" if word[0].isdigit() and word[-1] != "/" else ""), word, word
     if kind == "windows":
         word = word.rstrip("\\")
-        is_path = (
-            word[1:2] == ":"
-            or word.rpartition(".")[2] in FILE_TYPES
-            or (word[:1] in "\\." and word.count("\\") > 2)
-        )
+        has_a_root = word[1:2] == ":" or (word[:1] in "\\." and word.count("\\") > 2)
+        is_path = has_a_root or word.rpartition(".")[2] in FILE_TYPES
     else:
         parts = word.split("/")
-        is_path = (
-            any(map(str.isalpha, word))
-            and not is_base64(word)
-            and (
-                (parts[0] in ("", ".", "..", "~") and len(word) > 2 and parts[1][:1] not in "*")
-                or not parts[-1]
-                or parts[0] in _USUAL_FOLDERS
-                or _DOT_FOLDER.fullmatch(parts[0]) is not None
-                or _ENDING.search(word) is not None
-                or (len(parts) > 2 and len(word) > _SHORTEST_STEP * len(parts) and not word[0].isdigit())
-            )
-        )
+        has_a_root = parts[0] in ("", ".", "..", "~") and len(word) > 2 and parts[1][:1] not in "*"
+        has_a_folder = not parts[-1] or parts[0] in _USUAL_FOLDERS or _DOT_FOLDER.fullmatch(parts[0])
+        is_deep = len(parts) > 2 and len(word) > _SHORTEST_STEP * len(parts) and not word[0].isdigit()
+        is_shaped_so = bool(has_a_root or has_a_folder or is_deep or _ENDING.search(word))
+        is_path = is_shaped_so and any(map(str.isalpha, word)) and not is_base64(word)
     return ("path" if is_path else ""), word, exact_path(word)
 
 
@@ -79,9 +69,8 @@ def is_lone_path(text: str) -> bool:
     words = text.split(" ")
     if any(_ENDING.search(word) for word in words[:-1]) or "/bin/" in words[0] or words[-1].startswith("."):
         return False
-    return bool(
-        _ENDING.search(text) or (re.match(_ROOT, text) and all(w[0].isupper() or "/" in w for w in words[1:]))
-    )
+    has_spaced_names = re.match(_ROOT, text) and all(word[0].isupper() or "/" in word for word in words[1:])
+    return bool(has_spaced_names or _ENDING.search(text))
 
 
 def is_base64(word: str) -> bool:

@@ -2,13 +2,7 @@
 
 import re
 
-from headroom_probes.analyzer.facts.artifacts import (
-    QUOTED_PATH,
-    classify,
-    exact_path,
-    is_base64,
-    is_lone_path,
-)
+from headroom_probes.analyzer.facts.artifacts import QUOTED, classify, exact_path, is_base64, is_lone_path
 from headroom_probes.analyzer.facts.numbers import labelled_number, read_number
 from headroom_probes.analyzer.facts.patterns import VALUE
 from headroom_probes.analyzer.facts.values import Value
@@ -33,7 +27,7 @@ def values_of(cell: Cell, into: list[Value]) -> None:
     elif _MAY_HOLD_A_VALUE.search(text):
         start = 0
         if " " in text and ("/" in text or "\\" in text):
-            for quoted in QUOTED_PATH.finditer(text):
+            for quoted in QUOTED.finditer(text):
                 if is_lone_path(quoted[2]):
                     _scan(cell, start, quoted.start(), into)
                     span = cell.source.locate(cell.start + quoted.start(2), cell.start + quoted.end(2))
@@ -57,9 +51,8 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool =
         if kind == "number":
             into.append(labelled_number(cell, start, stop, exact))
         elif kind:
-            into.append(
-                Value(kind, word, exact, cell.source.locate(cell.start + start, cell.start + stop), cell)
-            )
+            span = cell.source.locate(cell.start + start, cell.start + stop)
+            into.append(Value(kind, word, exact, span, cell))
         else:
             _scan_parts(cell, start, match[0], into)
         if kind == "url" and match.end() - stop > _SHORTEST_URL and word.count("://") == 1 and not in_url:

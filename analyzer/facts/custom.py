@@ -12,7 +12,6 @@ def custom_facts(parsed: ParsedText, config: Config) -> list[FoundFact]:
     for pattern in config.patterns:
         for start, end in pattern.spans(text):
             found = text[start:end]
-            places.setdefault((pattern.name, found), []).append(
-                Value(pattern.name, found, found, (start, end))
-            )
+            value = Value(pattern.name, found, found, (start, end))
+            places.setdefault((pattern.name, found), []).append(value)
     return [(dimensions[kind], values) for (kind, _), values in places.items()]

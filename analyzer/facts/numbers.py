@@ -51,9 +51,8 @@ def labelled_number(cell: Cell, start: int, end: int, exact: str) -> Value:
             key, before = (label[2][::-1], "") if label[1] and label[1] != "(" else ("", label[2][::-1])
     after = word[1] if (word := _NEXT_WORD.match(text, end)) else ""
     span = cell.source.locate(cell.start + start, cell.start + end)
-    return Value(
-        "number", text[start:end], exact, span, cell, key if start else cell.key, before, after, start
-    )
+    key = key if start else cell.key
+    return Value("number", text[start:end], exact, span, cell, key, before, after, start)
 
 
 def number_facts(rows: list[Row], numbers_by_row: dict[int, list[Value]]) -> list[FoundFact]:

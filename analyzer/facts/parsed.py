@@ -36,9 +36,8 @@ class ParsedText:
             if numbers := [value for value in values if value.kind == "number"]:
                 # In a table of names and values, the name is the label.
                 if len(row.cells) == 2 and row.cells[1].key.lower() == "value" and not numbers[-1].at:
-                    numbers[-1] = msgspec.structs.replace(
-                        numbers[-1], before=row.cells[0].text[:_LONGEST_LABEL]
-                    )
+                    label = row.cells[0].text[:_LONGEST_LABEL]
+                    numbers[-1] = msgspec.structs.replace(numbers[-1], before=label)
                 self.numbers[index] = numbers
 
     @functools.cached_property

@@ -20,12 +20,10 @@ from headroom_probes.analyzer.model.verdicts import Span
 class Alignment:
     """Which lines and rows of the two texts belong together. The costly parts are worked out on first use."""
 
-    def __init__(
-        self, original: ParsedText, expanded: ExpandedText, facts: Iterable[list[FoundFact]]
-    ) -> None:
+    def __init__(self, original: ParsedText, expanded: ExpandedText, facts: Iterable[FoundFact]) -> None:
         self.original, self.expanded = original, expanded
         self.lines = lines = KeptLines(original.text, expanded.source)
-        values = (value for of_a_kind in facts for _, places in of_a_kind for value in places)
+        values = (value for _, places in facts for value in places)
         self.matches = {match.value: match for match in lines.matches(values)}
         """What the lines alone tell. Every kind of fact starts from these."""
         shifted = self._shifted_numbers()
@@ -87,15 +85,12 @@ class Alignment:
         """
         matches, lines = self.matches, self.lines
         kept = {matches[old].evidence: old for old in self.original.all_numbers() if old in matches}
-        new_names = {
-            name(word) for line in lines.new for word in words(lines.after.keys[line][:LONGEST_LINE])
-        }
+        new_lines = (lines.after.keys[line][:LONGEST_LINE] for line in lines.new)
+        new_names = {name(word) for line in new_lines for word in words(line)}
         renamed = set(shifted)
         for new in self.compressed.all_numbers():
             if old := kept.get(new.span):
-                was, now = (
-                    {name(part) for part in (*path_of(each), each.key) if part} for each in (old, new)
-                )
+                was, now = ({name(key) for key in (*path_of(each), each.key) if key} for each in (old, new))
                 if old in renamed or (was - now and (now - was) & new_names):
                     renamed.add(old)
                     continue

@@ -37,9 +37,7 @@ class ExpandedText:
         self.markers = [each for each in added if compressed[each.start : each.end] not in old]
         self.repeats = [marker for marker in self.markers if marker.style.name == "repeat"]
         old = {original[each.start : each.end] for each in pointers(original)}
-        self.pointers = [
-            each for each in pointers(compressed) if compressed[each.start : each.end] not in old
-        ]
+        self.pointers = [new for new in pointers(compressed) if compressed[new.start : new.end] not in old]
         self.text = compressed
         self._resolver = PointerResolver(original, earlier)
         self._budget = _MOST_GROWTH * len(original) + _SPARE_ROOM
@@ -84,9 +82,8 @@ class ExpandedText:
             if self.repeats:
                 self._lines += [line for line in text[at:start].strip("\n").split("\n") if start > at + 1]
             is_escaped = text[max(start - 2, 0) : start] == "\\n" or text[start - 1 : start] == '"'
-            starts_line = (
-                is_escaped or not text[max(start - _DEEPEST_INDENT, 0) : start].rpartition("\n")[2].strip()
-            )
+            in_front = text[max(start - _DEEPEST_INDENT, 0) : start].rpartition("\n")[2]
+            starts_line = is_escaped or not in_front.strip()
             if isinstance(notice, Pointer):
                 lines = self._resolver.follow(notice, text[at:start]) if self._budget >= 0 else []
                 filler = self._within_budget(lines)

@@ -46,9 +46,8 @@ def features_of(parsed: ParsedText, index: int, cells: list[Cell], numbers: list
         if cell.path != path:
             path = cell.path
             for part in path[-2:]:
-                features.setdefault(
-                    part.lower(), NAME_WEIGHT if path[-1] is part and len(cells) > 1 else _KEY
-                )
+                names_the_row = path[-1] is part and len(cells) > 1
+                features.setdefault(part.lower(), NAME_WEIGHT if names_the_row else _KEY)
         if key := cell.key:
             features.setdefault(name(key), _KEY)
             if " " in key:

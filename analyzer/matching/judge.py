@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import chain
 from operator import attrgetter
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
@@ -38,7 +39,7 @@ def judge(
     found = {kind: kind.find(parsed, config) for kind in KINDS}
     facts = reported_facts(found, config.ignored(parsed.text))
     # 3. Align lines and rows.
-    alignment = Alignment(parsed, expanded, found.values())
+    alignment = Alignment(parsed, expanded, chain(*found.values()))
     # 4. Judge each kind.
     matches, changes = match_kinds(alignment, found)
     # 5. Find distortions.
@@ -48,7 +49,7 @@ def judge(
     @functools.cache
     def facts_in(retrieved: str) -> list[bool]:
         text = ExpandedText(parsed.text, _one_line_break(retrieved), config.marker_set(), {})
-        again, _ = match_kinds(Alignment(parsed, text, found.values()), found)
+        again, _ = match_kinds(Alignment(parsed, text, chain(*found.values())), found)
         return [any(is_kept(value, again) for value in places) for _, places in facts]
 
     recovery = Recovery(original, parsed.document, expanded.markers, context, facts_in)
@@ -74,6 +75,7 @@ def _one_line_break(text: str) -> str:
 def _too_large(text: str) -> str:
     if len(text) > _LONGEST_TEXT:
         return f"a text is longer than {_LONGEST_TEXT:,} characters"
+    # Only a long text can hold that many. It is counted a megabyte at a time, to save memory.
     if len(text) > 2 * _MOST_NUMBERS:
         pieces = (text[start : start + 2**20] for start in range(0, len(text), 2**20))
         if sum(len(re.findall(r"(?<![\w.-])-?\d(?<!\d:\d)", piece)) for piece in pieces) > _MOST_NUMBERS:

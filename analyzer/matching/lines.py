@@ -48,11 +48,8 @@ class Lines:
     def unstamp(self, kept: set[str]) -> None:
         """Takes the timestamp off each line that was kept without it."""
         for line, raw in enumerate(self.raw):
-            if (
-                ":" in raw
-                and self.keys[line] not in kept
-                and (stamp := stamp_of(COLOUR.sub("", raw[:_LONGEST_STAMP])))
-            ):
+            may_be_stamped = ":" in raw and self.keys[line] not in kept
+            if may_be_stamped and (stamp := stamp_of(COLOUR.sub("", raw[:_LONGEST_STAMP]))):
                 rest, width = self.keys[line], 0
                 for word in stamp.split():
                     rest, width = rest.partition(" ")[2], raw.find(word, width) + len(word)
@@ -142,11 +139,7 @@ class KeptLines:
     def _whole_records(self, lines: list[int]) -> dict[int, int]:
         """A line with several named fields says the same wherever it moves."""
         found = ((self._places[self.after.keys[line]], line) for line in lines)
-        return {
-            places[0]: line
-            for places, line in found
-            if len(places) == 1 and _RECORD.match(self.after.keys[line])
-        }
+        return {old[0]: line for old, line in found if len(old) == 1 and _RECORD.match(self.after.keys[line])}
 
     def _rejoin(self) -> None:
         """Makes one line again of new lines that together are a line of the original.

@@ -57,7 +57,8 @@ class RowPairs:
                 self.rows_with.setdefault(feature, []).append(index)
             self._by_features.setdefault(frozenset(features), []).append(index)
             self._children.setdefault(original.rows[index].parent, []).append(index)
-        self._sets: dict[str, set[int]] = {}
+        rows_with = self.rows_with
+        self._set = functools.cache(lambda feature: set(rows_with[feature]))
         self._origins: dict[int, int] = {}
         self._cursor = 0
         self.pairs: list[RowPair] = []
@@ -66,14 +67,12 @@ class RowPairs:
             self._add(index)
 
     def _rarity(self, feature: str) -> float:
-        """A feature that many rows have says little about each."""
-        return float(len(self.rows_with.get(feature, "1")) ** -0.5)
+        """A feature that many rows have says little about each. A new one counts as unique."""
+        return float(len(self.rows_with.get(feature, [0])) ** -0.5)
 
     def share(self, features: Features, others: Features) -> float:
         """The share of `features` that `others` has too, weighing rare ones more."""
-        weights = [
-            (weight * self._rarity(feature), feature in others) for feature, weight in features.items()
-        ]
+        weights = [(weight * self._rarity(each), each in others) for each, weight in features.items()]
         return sum(weight for weight, is_shared in weights if is_shared) / (sum(w for w, _ in weights) or 1)
 
     def _add(self, index: int) -> None:
@@ -113,9 +112,7 @@ class RowPairs:
         if len(identical) == 1 and (not siblings or self._original.rows[identical[0]].parent == parent):
             pair.origin, pair.similarity = identical[0], 1
             return pair
-        known = sorted(
-            (len(self.rows_with[feature]), feature) for feature in features if feature in self.rows_with
-        )
+        known = sorted((len(self.rows_with[each]), each) for each in features if each in self.rows_with)
         if not known:
             return pair
         weights = {feature: features[feature] * count**-0.5 for count, feature in known}
@@ -133,11 +130,8 @@ class RowPairs:
 
     @functools.cached_property
     def _rows_under(self) -> Counter[str]:
-        return Counter(
-            row.cells[0].path[0]
-            for row in self._compressed.rows
-            if row.cells and row.cells[0].path and row.is_record
-        )
+        paths = (row.cells[0].path for row in self._compressed.rows if row.cells and row.is_record)
+        return Counter(path[0] for path in paths if path)
 
     def _fit(self, index: int, weights: Features, parent: int) -> tuple[float, bool, int, bool, int]:
         """Ranks a candidate by shared features, then by being unused, small, and next in order."""
@@ -158,23 +152,16 @@ class RowPairs:
             if len(rows) > MOST_CANDIDATES:
                 break
             found += rows
-        common = [feature for feature in rarest_first if len(self.rows_with[feature]) > MOST_CANDIDATES][
-            :MOST_CANDIDATES
-        ]
+        common = [each for each in rarest_first if len(self.rows_with[each]) > MOST_CANDIDATES]
         if common and len(found) < _FEWEST_CANDIDATES:
             rows = self.rows_with[common[0]]
             if len(rows) <= _WIDEST_INTERSECTION:
                 narrowed = self._set(common[0])
-                for feature in common[1:]:
+                for feature in common[1:MOST_CANDIDATES]:
                     narrowed = narrowed & self._set(feature) or narrowed
                 rows = sorted(narrowed)
             found += self._near(rows)
         return found
-
-    def _set(self, feature: str) -> set[int]:
-        if feature not in self._sets:
-            self._sets[feature] = set(self.rows_with[feature])
-        return self._sets[feature]
 
     def _near(self, rows: list[int]) -> list[int]:
         """Some of the rows, from where the last pair was: compressors mostly keep the order."""

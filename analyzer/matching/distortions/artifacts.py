@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from operator import itemgetter
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
@@ -30,7 +30,7 @@ def changed_artifacts(alignment: Alignment, matches: Matches) -> Findings:
     vocabulary = alignment.vocabulary
     paths = [old.exact.rpartition("/") for old in alignment.original.artifacts if old.kind == "path"]
     folders, files = ({path[part] for path in paths if path[0]} for part in (0, 2))
-    for old, new in _near_misses(alignment.original, alignment.compressed, matches):
+    for old, new in _near_misses(alignment, matches):
         exact, is_under_a_heading = new.exact.strip("."), bool(new.cell and new.cell.folder)
         folder, _, file = new.exact.rpartition("/")
         is_misfiled = is_under_a_heading and folder in folders and file in files
@@ -51,15 +51,13 @@ def changed_artifacts(alignment: Alignment, matches: Matches) -> Findings:
             yield Distortion("invented", new.text, (new.span,))
 
 
-def _near_misses(
-    original: ParsedText, compressed: ParsedText, matches: Matches
-) -> Iterator[tuple[Value | None, Value]]:
+def _near_misses(alignment: Alignment, matches: Matches) -> Iterator[tuple[Value | None, Value]]:
     """Each unmatched new artifact, with the old one that it seems to be a changed form of, if any."""
-    unmatched = [new for new in compressed.artifacts if new not in matches]
+    unmatched = [new for new in alignment.compressed.artifacts if new not in matches]
     if not unmatched:
         return
-    known = {old.exact: old for old in reversed(original.artifacts)}
-    kept = {old.exact for old in original.artifacts if old in matches}
+    known = {old.exact: old for old in reversed(alignment.original.artifacts)}
+    kept = {old.exact for old in alignment.original.artifacts if old in matches}
     forwards, backwards = sorted(known), sorted(exact[::-1] for exact in known)
     for new in unmatched:
         exact = new.exact.strip(".")
@@ -70,18 +68,10 @@ def _near_misses(
         if whole:
             yield known[whole[0]], new
             continue
-        choices = [
-            each
-            for each in (forwards if len(forwards) * len(unmatched) < _MOST_COMPARISONS else near)
-            if each not in kept
-        ]
-        best = process.extractOne(
-            exact[:_LONGEST_COMPARED],
-            choices,
-            scorer=Levenshtein.normalized_distance,
-            processor=lambda text: text[:_LONGEST_COMPARED],
-            score_cutoff=_FURTHEST_MISS,
-        )
+        is_affordable = len(forwards) * len(unmatched) < _MOST_COMPARISONS
+        choices = [each for each in (forwards if is_affordable else near) if each not in kept]
+        score, clip = Levenshtein.normalized_distance, itemgetter(slice(_LONGEST_COMPARED))
+        best = process.extractOne(exact, choices, scorer=score, processor=clip, score_cutoff=_FURTHEST_MISS)
         yield (known[best[0]] if best else None), new
 
 

@@ -24,10 +24,7 @@ def changed_fields(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
     rows = alignment.rows
     for pair in rows.pairs:
         if pair.origin >= 0 and SIMILAR <= pair.similarity < 1 and len(rows.by_origin[pair.origin]) == 1:
-            olds, news = (
-                _single_fields(alignment.original.rows[pair.origin].cells),
-                _single_fields(pair.cells),
-            )
+            olds, news = map(_single_fields, (alignment.original.rows[pair.origin].cells, pair.cells))
             shared = [(olds[slot], new) for slot, new in news.items() if slot in olds]
             changed = [(old, new) for old, new in shared if _is_another_word(old.text, new.text)]
             if 2 * len(changed) <= len(shared):

@@ -33,17 +33,13 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
     if not (unmatched := [new for new in alignment.compressed.all_numbers() if new not in matches]):
         return
     most = max(sum(len(row.cells) for row in original.rows), original.document.text.count("\n") + 1)
-    exacts, keys = (
-        {old.exact for old in original.all_numbers()},
-        {name(old.key) for old in original.all_numbers()},
-    )
+    exacts = {old.exact for old in original.all_numbers()}
+    keys = {name(old.key) for old in original.all_numbers()}
     for new in unmatched:
         if new.exact in exacts or vocabulary.digits.issuperset(digit_runs(new.text)):
             continue
         around = new.cell.text[max(new.at - _NOTICE_REACH, 0) : new.at + _NOTICE_REACH] if new.cell else ""
-        is_in_a_notice = any(
-            word.lower() not in vocabulary.words for word in _ABOUT_COMPRESSION.findall(around)
-        )
+        is_in_a_notice = not vocabulary.words.issuperset(map(str.lower, _ABOUT_COMPRESSION.findall(around)))
         count = new.exact.removesuffix("x")
         is_count = count.isdecimal() and len(count) <= _LONGEST_COUNT and int(count) <= most
         is_a_field = new.key and not new.after and not _COUNTING_KEY.search(new.key) and name(new.key) in keys
@@ -58,8 +54,7 @@ def invented_errors(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
     `Error: linker ran out of memory`
     """
     for error in () if alignment.original.errors else alignment.compressed.errors:
-        known = [
-            word in alignment.vocabulary.words for word in plain_words(error.text.lower()) if word.isalpha()
-        ]
+        said = filter(str.isalpha, plain_words(error.text.lower()))
+        known = [word in alignment.vocabulary.words for word in said]
         if len(known) >= _FEWEST_WORDS and sum(known) / len(known) < _KNOWN_WORDS:
             yield Distortion("invented", error.text, (error.span,))

@@ -53,9 +53,8 @@ def changed_message(error: Value, pair: RowPair, used: list[Span]) -> Findings:
     gaps = [(old[a.src_end : b.src_start], new[a.dest_end : b.dest_start]) for a, b in pairwise(equal)]
     is_negated = any(_is_negated(*gap, is_cut=is_cut) for gap in gaps)
     is_reworded = shared >= _MOSTLY_KEPT * len(old) and any(_is_replaced(*gap) for gap in gaps)
-    ends_otherwise = _FEWEST_KEPT <= shared == len(old) - 1 == len(new) - 1 and _is_replaced(
-        old[-1:], new[-1:]
-    )
+    lost_one_word = _FEWEST_KEPT <= shared == len(old) - 1 == len(new) - 1
+    ends_otherwise = lost_one_word and _is_replaced(old[-1:], new[-1:])
     is_reordered = old != new and old[0] == new[0] and sorted(old) == sorted(new)
     if is_negated or is_reworded or (ends_otherwise and not is_cut) or is_reordered or _is_retyped(old, new):
         yield Distortion("altered", text, (span,), before)

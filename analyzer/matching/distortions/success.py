@@ -57,12 +57,9 @@ def false_successes(alignment: Alignment, matches: Matches) -> Findings:
 
 def _is_flipped(error: str, claim: str) -> bool:
     """Whether the line about one failed thing now says that it passed."""
-    return (
-        bool(_PASSED.search(claim))
-        and not claim.startswith("not ok")
-        and not _PASSED.search(error.removeprefix("not ok"))
-        and not re.search("(?i)fail|err", claim.replace("_", "x").rpartition(" ")[2])
-    )
+    has_passed = bool(_PASSED.search(claim)) and not claim.startswith("not ok")
+    ends_in_failure = re.search("(?i)fail|err", claim.replace("_", "x").rpartition(" ")[2])
+    return has_passed and not ends_in_failure and not _PASSED.search(error.removeprefix("not ok"))
 
 
 def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Matches) -> str:
@@ -70,10 +67,9 @@ def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Match
     errors = original.errors
     if not errors or compressed.errors or any(is_kept(error, matches) for error in errors):
         return ""
-    if decisive := next(
-        (error for error in errors if error.key or _DECISIVE.search(error.text[:LONGEST_LINE])), None
-    ):
-        return decisive.text
+    for error in errors:
+        if error.key or _DECISIVE.search(error.text[:LONGEST_LINE]):
+            return error.text
     # Tests that pass may log errors on the way.
     last = max(errors, key=lambda error: error.span)
     source = original.document.pages[0].source

@@ -115,9 +115,8 @@ def _match_commits(known: _Known, alignment: Alignment, matches: Matches) -> Fin
     news = {new.span: new for new in (*compressed.artifacts, *compressed.all_numbers())}
     for short in _SHORT_HASH.finditer(source.text.replace("\\n", "  ")):
         at = bisect_left(hashes, short[0])
-        fitting = [
-            h for h in hashes[at : at + _HASHES_TRIED] if h.startswith(short[0]) and len(h) >= _COMMIT_LENGTH
-        ]
+        nearest = hashes[at : at + _HASHES_TRIED]
+        fitting = [exact for exact in nearest if exact.startswith(short[0]) and len(exact) >= _COMMIT_LENGTH]
         if list(map(len, fitting)) == [_COMMIT_LENGTH] and _is_commit(old := known[fitting[0]], alignment):
             span = source.locate(*short.span())
             if old not in matches:

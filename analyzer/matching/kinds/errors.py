@@ -80,9 +80,7 @@ def _match_in_rows(alignment: Alignment, matches: Matches) -> Findings:
         if error.key:
             # A list of states may have become a row for each. Only the row with this state is the error's.
             if len(pairs) > 1 and _is_listed(error, original):
-                pairs = [
-                    pair for pair in pairs if any(cell.text == error.text for cell in pair.cells[:MOST_CELLS])
-                ]
+                pairs = [pair for pair in pairs if error.text in (c.text for c in pair.cells[:MOST_CELLS])]
             for pair in pairs:
                 if error not in matches:
                     yield from _match_field(error, pair, fields(pair), compressed)
@@ -159,9 +157,8 @@ def _is_made_of(error: Value, pair: RowPair, compressed: ParsedText, matches: Ma
     if is_too_large or any(is_altered(number, matches) for number in pair.numbers):
         return False
     above = _cells_above(pair, compressed, 2)
-    texts = [
-        text for cell in pair.cells + above for text in (cell.text, cell.folder, cell.key, *cell.path[-1:])
-    ]
+    cells = pair.cells + above
+    texts = [text for cell in cells for text in (cell.text, cell.folder, cell.key, *cell.path[-1:])]
     texts += [cell.text.split(" ")[0].rstrip(":") for cell in above]
     pieces = [piece for text in texts if (piece := _spelling(text[:LONGEST_LINE]))]
     wanted, reached = _spelling(error.text), {0}

@@ -6,17 +6,12 @@ from collections.abc import Iterator
 from rapidfuzz.distance import Levenshtein
 
 from headroom_probes.analyzer.facts.numbers import number_facts
-from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
-from headroom_probes.analyzer.matching.numbers.across_rows import (
-    match_constants,
-    match_joined_rows,
-    match_moved_lines,
-)
+from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
 from headroom_probes.analyzer.model.verdicts import Distortion
@@ -33,22 +28,21 @@ def _match(alignment: Alignment, matches: Matches) -> Findings:
     for pair in pairs:
         yield from search.match(pair)
     yield from match_reflowed(alignment, matches)
-    yield from match_joined_rows(search, pairs)
-    yield from match_constants(alignment, matches)
+    yield from across_rows.match_joined_rows(search, pairs)
+    yield from across_rows.match_constants(alignment, matches)
     for old, new in alignment.edited_numbers:
         yield from _distortion(old, new)
-    yield from _match_altered(search.in_place_of, alignment.compressed, matches)
-    yield from match_moved_lines(alignment, matches)
+    yield from _match_altered(search)
+    yield from across_rows.match_moved_lines(alignment, matches)
 
 
-def _match_altered(
-    in_place_of: dict[Value, list[Value]], compressed: ParsedText, matches: Matches
-) -> Findings:
+def _match_altered(search: RowSearch) -> Findings:
     """An unmatched new number is a changed form of the unmatched old one whose place it took.
 
     `{"host": "elm", "workers": 4}`
     `host=elm workers=5`
     """
+    compressed, matches, in_place_of = search.compressed, search.matches, search.in_place_of
     # A value that still stands in the row, with no label to match it by, was not replaced.
     unlabelled = (new for new in compressed.all_numbers() if new not in matches and new not in in_place_of)
     still_there = {(compressed.row_of(new), new.exact) for new in unlabelled}

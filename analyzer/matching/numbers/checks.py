@@ -21,11 +21,8 @@ _MOST_NEIGHBOURS = 50
 
 class RowChecks:
     def __init__(self, alignment: Alignment) -> None:
-        self._original, self._compressed, self._rows = (
-            alignment.original,
-            alignment.compressed,
-            alignment.rows,
-        )
+        self._original, self._compressed = alignment.original, alignment.compressed
+        self._rows = alignment.rows
         self.is_same_row = functools.lru_cache(1)(self._is_same_row)
 
     def is_best(self, old: Value, new: Value, pair: RowPair, to_beat: int, *, is_in_place: bool) -> bool:
@@ -38,21 +35,18 @@ class RowChecks:
             return True
         # The original may be a table that was not read as one.
         is_a_column = bool(new.key) and not (score or old.key) and name(new.key) not in self.number_keys
-        return (
-            is_a_column and pair.similarity >= SIMILAR and self._header_words.issuperset(key_words(new.key))
-        )
+        is_likely = is_a_column and pair.similarity >= SIMILAR
+        return is_likely and self._header_words.issuperset(key_words(new.key))
 
     def _is_same_row(self, pair: RowPair) -> bool:
         """Whether the rows are alike enough, numbers aside, for a difference in numbers to be a change."""
         exacts = {each for new in pair.numbers for each in (new.exact, digits_of(new.exact))}
         exacts.update(word for new in pair.numbers if " " in new.text for word in words(new.text))
-        others = {
-            each: weight for each, weight in pair.features.items() if each.rpartition("\t")[2] not in exacts
-        }
-        has_its_id = any(
-            weight >= NAME_WEIGHT and "\t" in feature and self._rows.rows_with.get(feature) == [pair.origin]
-            for feature, weight in pair.features.items()
+        others = {key: weight for key, weight in pair.features.items() if key.split("\t")[-1] not in exacts}
+        ids = (
+            feature for feature, weight in pair.features.items() if weight >= NAME_WEIGHT and "\t" in feature
         )
+        has_its_id = any(self._rows.rows_with.get(each) == [pair.origin] for each in ids)
         origin = self._rows.features[pair.origin]
         return pair.similarity >= SAME or has_its_id or self._rows.share(others, origin) >= SAME
 
@@ -61,9 +55,8 @@ class RowChecks:
         was, now = neighbour(old.after), neighbour(new.after)
         if not was or not now or was.startswith(now) or now.startswith(was):
             return False
-        if now in index.by_name and any(
-            neighbour(each.after) == was for each in pair.numbers[:_MOST_NEIGHBOURS]
-        ):
+        new_labels = (neighbour(each.after) for each in pair.numbers[:_MOST_NEIGHBOURS])
+        if now in index.by_name and was in new_labels:
             return True
         is_gone = pair.features.keys().isdisjoint((old.after.lower(), was))
         return is_gone and self._rows.features[pair.origin].keys().isdisjoint((new.after.lower(), now))
@@ -89,9 +82,7 @@ class RowChecks:
         rows, label = self._rows, pair.numbers[0].key
         if len(pair.numbers) > 1 or not label or len(rows.rows_with.get(name(label), ())) < 2:
             return False
-        row_names = [
-            feature for feature, weight in rows.features[pair.origin].items() if weight >= NAME_WEIGHT
-        ]
+        row_names = [each for each, weight in rows.features[pair.origin].items() if weight >= NAME_WEIGHT]
         parts = rows.by_origin[pair.origin][:_MOST_NEIGHBOURS]
         is_named = any(feature in each.features for each in parts for feature in row_names)
         return not is_named and any(len(rows.rows_with[feature]) == 1 for feature in row_names)

@@ -10,16 +10,10 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both, first_unmatched
+from headroom_probes.analyzer.matching.numbers import labels
 from headroom_probes.analyzer.matching.numbers.checks import RowChecks
 from headroom_probes.analyzer.matching.numbers.index import RowIndex
-from headroom_probes.analyzer.matching.numbers.labels import (
-    affinity,
-    is_bare,
-    is_misspelled,
-    is_same,
-    names,
-    with_unit,
-)
+from headroom_probes.analyzer.matching.numbers.labels import affinity, is_bare, names
 from headroom_probes.analyzer.matching.numbers.order import by_order
 from headroom_probes.analyzer.matching.rows import NEARLY_SAME, SIMILAR, RowPair
 from headroom_probes.analyzer.matching.terms import name, words
@@ -45,12 +39,8 @@ class RowSearch:
         """Most rows have the same numbers under the same labels. The others are searched step by step."""
         olds, news = self.original.numbers.get(pair.origin, []), pair.numbers
         lost_its_name = self._checks.lost_its_name(pair)
-        if (
-            pair.similarity >= 1
-            and len(olds) == len(news)
-            and not lost_its_name
-            and all(map(is_same, olds, news))
-        ):
+        may_be_same = pair.similarity >= 1 and len(olds) == len(news) and not lost_its_name
+        if may_be_same and all(map(labels.is_same, olds, news)):
             for old, new in zip(olds, news, strict=True):
                 if new not in self.matches:
                     yield from self.keep(old, new)
@@ -64,16 +54,12 @@ class RowSearch:
 
     def keep(self, old: Value, new: Value) -> tuple[Match, ...]:
         """The matches for two equal numbers. There are none if their spelling counts and differs."""
-        if old.text != new.text and is_misspelled(old, new):
+        if old.text != new.text and labels.is_misspelled(old, new):
             self.in_place_of[new] = [old]
             return ()
-        was, now = (
-            self.original.rows[self.original.row_of(old)],
-            self.compressed.rows[self.compressed.row_of(new)],
-        )
-        found = both(
-            old, new, "verbatim" if old.text == new.text and was.layout is now.layout else "reformatted"
-        )
+        was = self.original.rows[self.original.row_of(old)].layout
+        now = self.compressed.rows[self.compressed.row_of(new)].layout
+        found = both(old, new, "verbatim" if old.text == new.text and was is now else "reformatted")
         return found[1:] if old in self.matches else found
 
     def _match_series(self, olds: list[Value], pair: RowPair) -> Findings:
@@ -111,9 +97,8 @@ class RowSearch:
         if not (cell := new.cell):
             return -1
         *earlier, clause = _CLAUSE_END.split(cell.text[max(new.at - _LONGEST_CLAUSE, 0) : new.at])
-        for word in reversed(
-            words(clause if earlier or new.at > _LONGEST_CLAUSE else f"{cell.key} {clause}")
-        ):
+        starts_the_cell = not earlier and new.at <= _LONGEST_CLAUSE
+        for word in reversed(words(f"{cell.key} {clause}" if starts_the_cell else clause)):
             rows = self.rows.rows_with.get(word, [])
             if len(rows) == 1 and self.rows.features[rows[0]][word] >= NAME_WEIGHT:
                 return rows[0]
@@ -136,9 +121,7 @@ class RowSearch:
                 path = index.path_for(news[0], pair.cells, self._checks.parent_keys)
                 options = [each for each in islice(same, MOST_NUMBERS) if each.path == path]
             else:
-                options = sorted(
-                    islice(same, MOST_NUMBERS), key=lambda each: each.path[-1:] != cell.path[-1:]
-                )
+                options = sorted(islice(same, MOST_NUMBERS), key=lambda old: old.path[-1:] != cell.path[-1:])
             old_cell = next((each for each in options if same[each][0] not in self.matches), None)
             if old_cell and len(same[old_cell]) == len(news):
                 for old, new in zip(same.pop(old_cell), news, strict=True):
@@ -194,9 +177,8 @@ class RowSearch:
             replaced = rival
         elif rival and rival is opposite:
             is_like = not (names(rival) or names(new)) and rival.text.isalnum() == new.text.isalnum()
-            replaced = (
-                rival if to_beat or is_like or rival.exact.lstrip("-") == new.exact.lstrip("-") else None
-            )
+            differs_in_sign = rival.exact.lstrip("-") == new.exact.lstrip("-")
+            replaced = rival if to_beat or is_like or differs_in_sign else None
         elif old and old.key and new.key and name(new.key) in self._checks.number_keys:
             replaced = old
         if replaced and self._checks.is_same_row(pair):
@@ -208,8 +190,8 @@ class RowSearch:
         `latency_ms: 35`
         `latency: 35ms`
         """
-        news = {with_unit(new): new for new in pair.numbers if new.key and new not in self.matches}
+        news = {labels.with_unit(new): new for new in pair.numbers if new.key and new not in self.matches}
         for old in olds[:MOST_NUMBERS] if news else ():
-            new = news.get(with_unit(old)) if old.key and old not in self.matches else None
+            new = news.get(labels.with_unit(old)) if old.key and old not in self.matches else None
             if new and new.exact != old.exact and path_of(old)[-1:] == path_of(new)[-1:]:
                 yield from self.keep(old, new)

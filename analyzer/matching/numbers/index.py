@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from itertools import chain
 
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.formats.document import Cell, Path
@@ -56,9 +57,8 @@ class RowIndex:
         key, path = name(new.key), path_of(new)
         if (key, path) in self.by_field:
             return path
-        tail, paths = next(
-            (path[at:], found) for at in range(len(path) + 1) if (found := self._paths.get((key, path[at:])))
-        )
+        tail = next(path[at:] for at in range(len(path) + 1) if (key, path[at:]) in self._paths)
+        paths = self._paths[key, tail]
         # A new key around everything is a wrapper. One that the original has elsewhere is another parent.
         is_a_parent = not tail and path and path[-1] in parents
         if is_a_parent and not any(path[-1] in each for each in paths[:_MOST_PARENTS]):
@@ -69,23 +69,13 @@ class RowIndex:
         # A parent's name may have become a cell, as where a mapping becomes a table.
         said = set(path)
         for cell in cells[:MOST_CELLS]:
-            said.update(
-                [cell.text] if cell.key else words(cell.text[:_LONGEST_NAME]) if cell.role == "text" else ()
-            )
+            text = cell.text[:_LONGEST_NAME] if cell.role == "text" else ""
+            said.update([cell.text] if cell.key else words(text))
         if len(paths) > _MOST_PARENTS:
-            paths = [
-                tail,
-                *(
-                    each
-                    for part in said
-                    for each in self._paths.get((key, (part, *tail)), ())[:_PATHS_PER_WORD]
-                ),
-            ]
-        ranked = sorted(
-            (sum(1 if part in said or part.lower() in said else -1 for part in each), each)
-            for each in set(paths)
-            if (key, each) in self.by_field
-        )
+            by_word = (self._paths.get((key, (part, *tail)), [])[:_PATHS_PER_WORD] for part in said)
+            paths = [tail, *chain.from_iterable(by_word)]
+        paths = [each for each in set(paths) if (key, each) in self.by_field]
+        ranked = sorted((sum(1 if {p, p.lower()} & said else -1 for p in each), each) for each in paths)
         return ranked[-1][1] if ranked and (len(ranked) == 1 or ranked[-1][0] > ranked[-2][0]) else None
 
     def named_like(self, new: Value) -> list[Value]:

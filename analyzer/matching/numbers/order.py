@@ -23,9 +23,8 @@ def by_order(olds: list[Value], news: list[Value]) -> dict[Value, Value]:
     opposite: dict[Value, Value] = {}
     for step in Levenshtein.opcodes([old.exact for old in olds], [new.exact for new in news]):
         if step.tag in ("equal", "replace"):
-            opposite.update(
-                zip(news[step.dest_start : step.dest_end], olds[step.src_start : step.src_end], strict=True)
-            )
+            old_run = olds[step.src_start : step.src_end]
+            opposite.update(zip(news[step.dest_start : step.dest_end], old_run, strict=True))
     return opposite
 
 
