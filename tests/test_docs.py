@@ -71,3 +71,9 @@ def test_sample_output_is_what_the_command_prints(cli, page, tmp_path, monkeypat
     if "recording" in command:
         cli("demo", "--output", "recording")
     assert cli(*shlex.split(command)).stdout == printed
+
+
+def test_the_map_of_the_code_names_only_what_exists():
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", (ROOT / "docs" / "architecture.md").read_text())
+    assert len(paths) > 30
+    assert [path for path in paths if not (path.startswith("..") or (ROOT / path).exists())] == []
