@@ -1,11 +1,11 @@
 """Follows a compressor's notice that a line was repeated."""
 
-from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 
 
-def match_repeats(alignment: Alignment, matches: Matches) -> Findings:
+def match_repeats(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Under such a notice, a kept line stands for its neighbours that are the same.
 
     `retry in 5s` / `retry in 5s` / `retry in 5s`

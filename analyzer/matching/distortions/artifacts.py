@@ -7,7 +7,7 @@ from operator import itemgetter
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
 from headroom_probes.analyzer.matching.vocabulary import plain_words
@@ -21,7 +21,7 @@ _FURTHEST_MISS = 0.3
 """With a greater share of its characters changed, an artifact is another one."""
 
 
-def changed_artifacts(alignment: Alignment, matches: Matches) -> Findings:
+def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Judges each new artifact that matched nothing. The folder of a real path states nothing false.
 
     `/var/log/app.log`

@@ -4,6 +4,7 @@ import re
 
 from headroom_probes.analyzer.facts.failures import claims_success
 from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import FoundFact
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Findings, Matches, is_altered, is_kept
@@ -21,7 +22,7 @@ _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
 
 
-def false_successes(alignment: Alignment, matches: Matches) -> Findings:
+def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """A claim that all is well, or that nothing changed, where the original says otherwise.
 
     `FAILED test_login`

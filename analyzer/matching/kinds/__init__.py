@@ -1,6 +1,5 @@
 """The kinds of fact, and the order of their passes. To add a kind, add a file with a `Kind` and list it."""
 
-import functools
 from itertools import chain
 
 from headroom_probes.analyzer.facts.values import FoundFact, is_within
@@ -19,13 +18,13 @@ numbers are, and an error is not retained if a number in it was altered."""
 def match_kinds(alignment: Alignment, found: dict[Kind, list[FoundFact]]) -> tuple[Matches, list[Distortion]]:
     """Runs every pass. Returns all matches, and the distortions met on the way, the last pass's first."""
     matches = dict(alignment.matches)
-    passes = [] if alignment.only_deleted else [each for kind in found for each in kind.passes]
-    passes.append(match_repeats)
-    passes += [functools.partial(kind.look_elsewhere, found[kind]) for kind in found if kind.look_elsewhere]
+    passes = [(each, found[kind]) for kind in found for each in kind.passes if not alignment.only_deleted]
+    passes.append((match_repeats, []))
+    passes += [(each, found[kind]) for kind in found for each in kind.last_passes]
     distortions: list[Distortion] = []
-    for each in passes:
+    for each, facts in passes:
         met = []
-        for finding in each(alignment, matches):
+        for finding in each(facts, alignment, matches):
             if isinstance(finding, Match):
                 matches[finding.value] = finding
             else:

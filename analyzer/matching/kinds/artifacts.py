@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 
 from headroom_probes.analyzer.facts.artifacts import exact_path
-from headroom_probes.analyzer.facts.values import Value, grouped
+from headroom_probes.analyzer.facts.values import FoundFact, Value, grouped
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.artifacts import changed_artifacts
 from headroom_probes.analyzer.matching.kinds.kind import Kind
@@ -23,7 +23,7 @@ type _Known = dict[str, Value]
 """The original's artifacts by exact form. Only the first place of each is matched."""
 
 
-def _match(alignment: Alignment, matches: Matches) -> Findings:
+def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     known = {old.exact: old for old in reversed(alignment.original.artifacts)}
     for step in (_match_tokens, _match_cells, _match_braces, _match_folders, _match_commits):
         yield from step(known, alignment, matches)

@@ -20,4 +20,4 @@ def _match_tokens(facts: list[FoundFact], alignment: Alignment, matches: Matches
             yield Match(first, "verbatim" if is_same else "reformatted", spans[0])
 
 
-KIND = Kind(custom_facts, look_elsewhere=_match_tokens, overrides=True)
+KIND = Kind(custom_facts, last_passes=(_match_tokens,), overrides=True)

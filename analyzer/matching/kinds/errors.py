@@ -32,7 +32,7 @@ _SIMILAR_BUT_FOR_STATE = 0.4
 """Less than `SIMILAR`, since the changed state itself counts against the row."""
 
 
-def _match_messages(alignment: Alignment, matches: Matches) -> Findings:
+def _match_messages(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Finds each message in the compressed text, but not inparsed a longer one, nor inparsed a kept line.
 
     `Error: disk is full`
@@ -63,7 +63,7 @@ def _match_messages(alignment: Alignment, matches: Matches) -> Findings:
             yield Match(error, "verbatim" if is_same else "reformatted", spans[0])
 
 
-def _match_in_rows(alignment: Alignment, matches: Matches) -> Findings:
+def _match_in_rows(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Finds, in the rows that came from its own, an error that was taken apart into cells or changed.
 
     `ERROR db: connection refused`
@@ -175,4 +175,4 @@ def _spelling(text: str) -> list[str]:
 
 
 _PASSES = (_match_messages, _match_in_rows, false_successes)
-KIND = Kind(lambda parsed, _: grouped("errors", parsed.errors), _PASSES, _match_tails, is_copied=False)
+KIND = Kind(lambda parsed, _: grouped("errors", parsed.errors), _PASSES, (_match_tails,), is_copied=False)

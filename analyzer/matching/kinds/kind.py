@@ -10,8 +10,8 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Matches
 from headroom_probes.analyzer.model.config import Config
 
-type Pass = Callable[[Alignment, Matches], Findings]
-"""Yields findings. Each match is recorded before the pass goes on, so it sees its own among `Matches`."""
+type Pass = Callable[[list[FoundFact], Alignment, Matches], Findings]
+"""Takes its kind's facts, and yields findings. Each match is among `Matches` before the pass goes on."""
 
 
 class Kind(msgspec.Struct, frozen=True, eq=False):
@@ -20,8 +20,8 @@ class Kind(msgspec.Struct, frozen=True, eq=False):
     find: Callable[[ParsedText, Config], list[FoundFact]]
     passes: tuple[Pass, ...] = ()
     """Run in order, unless the compressor only deleted lines."""
-    look_elsewhere: Callable[[list[FoundFact], Alignment, Matches], Findings] | None = None
-    """Always runs, last, on this kind's facts: a fact whose line was deleted may still stand on another."""
+    last_passes: tuple[Pass, ...] = ()
+    """Always run, after every kind's `passes`: a fact whose line was deleted may still stand on another."""
     is_copied: bool = True
     """An agent may copy such a fact into a later call."""
     overrides: bool = False

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz.distance import Levenshtein
 
 from headroom_probes.analyzer.facts.numbers import number_facts
-from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
@@ -21,7 +21,7 @@ _FURTHEST_CHANGE, _LONGEST_COMPARED = 0.5, 60
 """Of several numbers, one was altered only if half its characters are left. No real number is longer."""
 
 
-def _match(alignment: Alignment, matches: Matches) -> Findings:
+def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Goes from the surest evidence to the weakest. What is still unmatched may be an altered number."""
     search = RowSearch(alignment, matches)
     pairs = [pair for pair in alignment.rows.pairs if pair.numbers and pair.origin >= 0]

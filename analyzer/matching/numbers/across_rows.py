@@ -52,8 +52,8 @@ def match_joined_rows(search: RowSearch, pairs: list[RowPair]) -> Findings:
 def match_constants(alignment: Alignment, matches: Matches) -> Findings:
     """A field that is the same in every row may be stated once, apart from the rows.
 
-    `host,port` / `elm,80` / `oak,80`
-    `port: 80` / `host` / `elm` / `oak`
+    `{"host": "elm", "port": 80}` / `{"host": "oak", "port": 80}`
+    `{"port": 80, "rows": [{"host": "elm"}, {"host": "oak"}]}`
     """
     compressed, rows_with = alignment.compressed, alignment.rows.rows_with
     stated = {labelled(new.key, new.exact): new for new in compressed.all_numbers() if new.key}

@@ -108,7 +108,7 @@ class RowSearch:
         """A cell that is the same under the same key keeps all the numbers in its text.
 
         `{"size": "3 of 8 GB"}`
-        `size` / `3 of 8 GB`
+        `size: 3 of 8 GB`
         """
         index = self.index(pair.origin)
         cells: dict[Cell, list[Value]] = {}
@@ -187,8 +187,8 @@ class RowSearch:
     def _match_units_in_keys(self, olds: list[Value], pair: RowPair) -> Findings:
         """A unit may move between a key and its value.
 
-        `latency_ms: 35`
-        `latency: 35ms`
+        `host: elm` / `latency_ms: 35`
+        `host: elm` / `latency: 35ms`
         """
         news = {labels.with_unit(new): new for new in pair.numbers if new.key and new not in self.matches}
         for old in olds[:MOST_NUMBERS] if news else ():
