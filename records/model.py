@@ -71,6 +71,8 @@ class Usage(msgspec.Struct, frozen=True):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    """The part of `cache_write_tokens` that is kept for an hour, at a higher price."""
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -118,6 +120,9 @@ class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     tokens_after: int | None = None
     note: str = ""
     """Why a side is missing, where that is known."""
+    client: str = ""
+    """The program that sent the request, such as `claude-code`, where that is known."""
+    client_version: str = ""
 
     @property
     def conversation(self) -> str:

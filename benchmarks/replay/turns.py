@@ -97,6 +97,8 @@ class _Replayer:
             model=source.model,
             session=source.conversation,
             reply=source.reply if _saw_original(source) else None,
+            client=source.client,
+            client_version=source.client_version,
         )
         yield with_answer(exchange, answer, self._compressor.name)
         # Looked up now, as the agent would have: a store may have forgotten them by the end.

@@ -112,7 +112,8 @@ def read_usage(raw: Any) -> Usage | None:
         return None
     keys = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
     fresh, output, read, written = (count(usage.get(key)) for key in keys)
-    return Usage(fresh + read + written, output, read, written)
+    for_an_hour = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    return Usage(fresh + read + written, output, read, written, min(for_an_hour, written))
 
 
 def streamed_arguments(text: str) -> Any:

@@ -2,8 +2,6 @@
 
 import hashlib
 
-from msgspec.structs import astuple
-
 from headroom_probes.records.model import Exchange, Lookup, Message, Record, Reply, Request, ToolCall
 from headroom_probes.records.storage import schema
 from headroom_probes.records.storage.schema import to_bytes
@@ -83,8 +81,11 @@ class Encoder:
     def _reply(self, reply: Reply | None) -> schema.ReplyRow | None:
         if reply is None:
             return None
-        usage = astuple(reply.usage) if reply.usage else None
-        return schema.ReplyRow(self._text(reply.text), self._calls(reply.calls), usage, reply.status)
+        row = schema.ReplyRow(self._text(reply.text), self._calls(reply.calls), None, reply.status)
+        if used := reply.usage:
+            row.usage = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
+            row.cache_write_1h_tokens = used.cache_write_1h_tokens
+        return row
 
     def _pairs(self, pairs: dict[str, str]) -> list[tuple[int, int]]:
         return [(self._text(key), self._text(value)) for key, value in pairs.items()]
@@ -110,6 +111,8 @@ class Encoder:
             followups=[(self._request(f.request, rows), self._reply(f.reply)) for f in exchange.followups],
             result_transforms=self._pairs(exchange.result_transforms),
             failures=self._pairs(exchange.failures),
+            client=to_bytes(exchange.client),
+            client_version=to_bytes(exchange.client_version),
         )
         self._last_rows = rows
         return row

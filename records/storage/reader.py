@@ -111,7 +111,7 @@ class _Decoder:
     def _reply(self, row: schema.ReplyRow | None) -> Reply | None:
         if row is None:
             return None
-        usage = Usage(*row.usage) if row.usage else None
+        usage = Usage(*row.usage, row.cache_write_1h_tokens) if row.usage else None
         return Reply(self._texts.get(row.text, ""), self._calls(row.calls), usage, row.status)
 
     def _pairs(self, rows: list[tuple[int, int]]) -> dict[str, str]:
@@ -136,4 +136,6 @@ class _Decoder:
             followups=tuple(Followup(self._request(sent), self._reply(got)) for sent, got in row.followups),
             result_transforms=self._pairs(row.result_transforms),
             failures=self._pairs(row.failures),
+            client=from_bytes(row.client),
+            client_version=from_bytes(row.client_version),
         )

@@ -35,6 +35,7 @@ class ReplyRow(msgspec.Struct, array_like=True):
     calls: tuple[CallRow, ...]
     usage: tuple[int, int, int, int] | None  # input, output, cache read, cache write
     status: int
+    cache_write_1h_tokens: int = 0
 
 
 class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):
@@ -56,6 +57,8 @@ class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):
     followups: list[tuple[RequestRow, ReplyRow | None]]
     result_transforms: list[tuple[Text, Text]]
     failures: list[tuple[Text, Text]]
+    client: bytes = b""
+    client_version: bytes = b""
 
 
 class LookupRow(msgspec.Struct, array_like=True, tag="lookup"):

@@ -146,3 +146,9 @@ def test_a_result_that_fails_for_two_reasons_is_unmeasured_once():
     results = [f"result {number}" for number in range(MOST_TIMEOUTS + 2)]
     report = report_on(conversation(*results), Watching(CompressorTimeout(1)))
     assert report.summary.unmeasured == len(results)
+
+
+def test_a_replay_still_names_the_client():
+    source = msgspec.structs.replace(conversation("one")[0], client="codex", client_version="0.177.3")
+    (replayed,) = replay([source], Watching())
+    assert (replayed.client, replayed.client_version) == ("codex", "0.177.3")

@@ -243,3 +243,11 @@ def test_fifty_kills_lose_no_finished_commit(tmp_path):
         found = [record for record in read(folder) if isinstance(record, Lookup)]
         assert len(found) >= finished > 0
         assert all(r.handle == str(n) and len(r.text) == len(r.handle) + 40_000 for n, r in enumerate(found))
+
+
+def test_the_client_and_the_cache_lifetime_are_stored(tmp_path):
+    reply = Reply(usage=Usage(120, 8, 100, 10, cache_write_1h_tokens=7))
+    written = msgspec.structs.replace(FORMAT_1[1], reply=reply, client="codex", client_version="0.177.3")
+    with Writer(tmp_path) as writer:
+        writer.write(written)
+    assert records_in(only_file(tmp_path).read_bytes()) == [written]
