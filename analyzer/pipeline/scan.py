@@ -1,6 +1,6 @@
 """Reads one source's records, and keeps each distinct result once.
 
-An agent resends its whole history every turn, so the work on each text is remembered and not repeated.
+An agent resends its whole history every turn, so a turn's work must cover only what `History` says is new.
 """
 
 import functools
@@ -22,16 +22,22 @@ from headroom_probes.analyzer.model.inventory import (
     Texts,
 )
 from headroom_probes.analyzer.model.selection import Selection
-from headroom_probes.analyzer.pipeline.counterparts import (
-    DEFINITION,
-    ResultPair,
-    pair_definitions,
-    pair_results,
-)
+from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, ResultPair, pair_definitions
+from headroom_probes.analyzer.pipeline.history import History
 from headroom_probes.analyzer.pipeline.packing import digest, pack
 from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.markers.retrievals import retrieved_text
-from headroom_probes.records.model import Exchange, Gap, GapKind, Lookup, Message, Record, Request, ToolCall
+from headroom_probes.records.model import (
+    Exchange,
+    Gap,
+    GapKind,
+    Lookup,
+    Message,
+    Record,
+    Request,
+    Tool,
+    ToolCall,
+)
 from headroom_probes.records.text.kinds import content_kind
 from headroom_probes.records.text.tokens import token_counter
 
@@ -41,6 +47,8 @@ _ARGUMENTS_SHOWN = 500
 """Enough to recognise a call. One that writes a file would otherwise put the file in the report."""
 _MEMO_SIZE = 8192
 """Texts to remember: more than a long conversation holds, and still a bound on memory."""
+_HISTORIES = 64
+"""How many interleaved conversations keep their last turn. One that was let go is read whole again."""
 _DAMAGED = "its text was in a damaged part of the recording"
 
 
@@ -67,6 +75,7 @@ class _BothSides(msgspec.Struct):
     original: Request
     compressed: Request
     session: str
+    history: History
 
 
 class _Scanner:
@@ -78,6 +87,7 @@ class _Scanner:
         self._uses = UseFinder(settings.config)
         self._results: dict[str, ScannedResult] = {}
         self._recent: dict[tuple[object, ...], ScannedResult] = {}
+        self._histories: dict[tuple[str, str], History] = {}
         self._retrievals: set[tuple[str, str]] = set()
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
         memo = functools.lru_cache(maxsize=_MEMO_SIZE)
@@ -86,6 +96,7 @@ class _Scanner:
         self._handles_asked = memo(self._find_handles_asked)
         self._kind = memo(content_kind)
         self._pointers = memo(pointers)
+        self._pair_definitions = functools.lru_cache(maxsize=_HISTORIES)(_pair_definitions)
 
     def add(self, record: Record) -> None:
         if isinstance(record, Gap):
@@ -97,12 +108,23 @@ class _Scanner:
         elif not (record.original and record.compressed):
             self._add_one_sided(record)
         elif next(self._indexes) not in self._skip:
-            self._add_turn(_BothSides(record, record.original, record.compressed, session))
+            history = self._history(session, record.compressor)
+            self._add_turn(_BothSides(record, record.original, record.compressed, session, history))
 
     def finish(self) -> SourceScan:
+        for history in self._histories.values():
+            history.close()
         self._scan.results = list(self._results.values())
         self._scan.gaps = [Gap(kind, reason, n, where) for (kind, reason, where), n in self._gaps.items()]
         return self._scan
+
+    def _history(self, session: str, compressor: str) -> History:
+        # Taken out and put back, so that the first one is that used longest ago.
+        history = self._histories.pop((session, compressor), None) or History(self._message_tokens)
+        self._histories[session, compressor] = history
+        if len(self._histories) > _HISTORIES:
+            self._histories.pop(next(iter(self._histories))).close()
+        return history
 
     def _add_one_sided(self, exchange: Exchange) -> None:
         counts = self._scan.one_sided
@@ -124,36 +146,44 @@ class _Scanner:
             self._gaps["notice", f"a request with no tool result, {reason}", ""] += 1
 
     def _add_turn(self, sent: _BothSides) -> None:
-        exchange, scan = sent.exchange, self._scan
+        exchange, history, scan = sent.exchange, sent.history, self._scan
+        history.original.advance(sent.original)
+        history.compressed.advance(sent.compressed)
         turn = self._turn(sent)
-        asked = self._retrieval_calls(sent.compressed)
-        pairs = pair_results(sent.original, sent.compressed, lambda result: result.call_id in asked)
-        results: list[tuple[Message, str]] = []
-        for pair in (*pairs, *pair_definitions(sent.original, sent.compressed)):
-            result = self._result(sent, pair)
-            result.times_sent += 1
-            if scan.last_sent_as.setdefault(result.original_key, result.id) != result.id:
-                scan.last_sent_as[result.original_key] = result.id
-                turn.rewrites_history = True
-            results.append((pair.before, result.id))
+        asked = history.retrieval_calls(self._handles_asked)
+        for pair in history.changed_pairs(exchange.failures, asked):
+            history.add(pair.before, self._sent_result(sent, pair, turn))
+        tools = (sent.original.tools, sent.compressed.tools)
+        definitions = [self._sent_result(sent, pair, turn) for pair in self._pair_definitions(*tools)]
+        for definition in definitions:
+            definition.times_sent += 1
         if turn.live:
             self._add_retrievals(sent, asked)
         elif exchange.reply:
-            conversation = f"{sent.session}:{exchange.compressor}"
-            shown = results[: len(pairs)]
+            conversation, shown = f"{sent.session}:{exchange.compressor}", history.results
             scan.uses += self._uses.find(conversation, sent.original, exchange.reply, shown, len(scan.turns))
             scan.needed_turns += 1
         self._add_usage(exchange)
-        sizes, ids = (turn.tokens_before, turn.tokens_after), "".join([id for _, id in results])
+        sizes = (turn.tokens_before, turn.tokens_after)
+        ids = (history.results_digest, [definition.id for definition in definitions])
         turn.fingerprint = digest(turn.id, turn.time, turn.session, turn.compressor, sizes, ids)
         scan.turns.append(turn)
+
+    def _sent_result(self, sent: _BothSides, pair: ResultPair, turn: ScannedTurn) -> ScannedResult:
+        result = self._result(sent, pair)
+        if self._scan.last_sent_as.setdefault(result.original_key, result.id) != result.id:
+            self._scan.last_sent_as[result.original_key] = result.id
+            turn.rewrites_history = True
+        return result
 
     def _turn(self, sent: _BothSides) -> ScannedTurn:
         exchange = sent.exchange
         # If only one side recorded its tool list, counting it would look like a change by the compressor.
-        with_tools = sent.original.tools is not None or exchange.mode == "replay"
-        before = self._request_tokens(sent.original, with_tools=sent.compressed.tools is not None)
-        after = self._request_tokens(sent.compressed, with_tools=with_tools)
+        before, after = sent.history.original.tokens, sent.history.compressed.tokens
+        if sent.compressed.tools is not None:
+            before += self._tool_tokens(sent.original)
+        if sent.original.tools is not None or exchange.mode == "replay":
+            after += self._tool_tokens(sent.compressed)
         ratio = after / before if before else 1.0
         if exchange.tokens_before and exchange.tokens_after is not None:
             ratio = exchange.tokens_after / exchange.tokens_before
@@ -267,7 +297,8 @@ class _Scanner:
         for followup in sent.exchange.followups:
             if calls := self._retrieval_calls(followup.request):
                 self._note_retrievals(sent.session, followup.request, calls)
-            traffic.retrieval_tokens += self._request_tokens(followup.request, with_tools=True)
+            traffic.retrieval_tokens += sum(map(self._message_tokens, followup.request.messages))
+            traffic.retrieval_tokens += self._tool_tokens(followup.request)
         if asked:
             # With no compressor the client would not have retrieved, so these tokens were never a saving.
             retrieved = [message for message in sent.original.messages if message.call_id in asked]
@@ -298,14 +329,16 @@ class _Scanner:
     def _find_handles_asked(self, message: Message) -> list[tuple[str, str]]:
         return [(call.id, handle) for call in message.calls if (handle := self._markers.retrieval(call))]
 
-    def _request_tokens(self, request: Request, *, with_tools: bool) -> int:
-        tools = request.tools if with_tools and request.tools else ()
-        definitions = sum(self._tokens(tool.definition) for tool in tools)
-        return sum(map(self._message_tokens, request.messages)) + definitions
+    def _tool_tokens(self, request: Request) -> int:
+        return sum(self._tokens(tool.definition) for tool in request.tools or ())
 
     def _count_message(self, message: Message) -> int:
         calls = sum(self._tokens(call.name) + self._tokens(call.arguments) for call in message.calls)
         return self._tokens(message.text) + calls
+
+
+def _pair_definitions(before: tuple[Tool, ...] | None, after: tuple[Tool, ...] | None) -> list[ResultPair]:
+    return list(pair_definitions(Request(tools=before), Request(tools=after)))
 
 
 def _call_of(result: Message, request: Request) -> ToolCall | None:
@@ -314,5 +347,5 @@ def _call_of(result: Message, request: Request) -> ToolCall | None:
         return ToolCall("", result.call_id.removeprefix(DEFINITION), "")
     messages = request.messages
     end = next((at for at in reversed(range(len(messages))) if messages[at] is result), len(messages))
-    calls = (call for message in reversed(messages[:end]) for call in message.calls)
+    calls = (call for at in reversed(range(end)) for call in messages[at].calls)
     return next((call for call in calls if call.id == result.call_id), None)
