@@ -105,6 +105,9 @@ def add_item(reading: Reading, item: Object) -> None:
         _add_call(reading, item, kind)
     elif kind == "message" or (not kind and "role" in item):
         add_message(reading, item)
+    elif kind == "agent_message":
+        # Another agent's task or answer, which the model reads as it does a prompt.
+        add_message(reading, item | {"role": "user"})
 
 
 def read_usage(raw: Any) -> Usage | None:
