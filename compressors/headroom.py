@@ -17,7 +17,7 @@ from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import SelfTimed, describe, failed
 from headroom_probes.compressors.headroom_host import HeadroomHost
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
-from headroom_probes.compressors.wire import with_headroom_tool
+from headroom_probes.compressors.wire import HEADROOM_RETRIEVE, with_headroom_tool
 from headroom_probes.compressors.worker import Worker
 from headroom_probes.records.errors import MissingExtra
 from headroom_probes.records.model import Message, Request
@@ -51,6 +51,8 @@ class _History(NamedTuple):
 
 class Headroom(SelfTimed):
     """Like Headroom's proxy, it leaves alone what it sent at an earlier turn, unless `frozen` is false."""
+
+    retrieval_tool = HEADROOM_RETRIEVE
 
     def __init__(self, name: str, options: Mapping[str, object], timeout: float) -> None:
         if importlib.util.find_spec("headroom") is None:

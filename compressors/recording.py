@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from headroom_probes.compressors.protocol import Compressed
+from headroom_probes.compressors.protocol import Compressed, Compressor
+from headroom_probes.compressors.wire import offering
 from headroom_probes.records.markers.definitions import MarkerSet
-from headroom_probes.records.model import Exchange, Lookup, Request
+from headroom_probes.records.model import Exchange, Lookup, Request, Tool
 
 
 def with_answer(exchange: Exchange, answer: Compressed, compressor: str) -> Exchange:
@@ -19,6 +20,18 @@ def with_answer(exchange: Exchange, answer: Compressed, compressor: str) -> Exch
         result_transforms=answer.result_transforms,
         failures=answer.failures,
     )
+
+
+def with_retrieval_tool(answer: Compressed, compressor: Compressor) -> Compressed:
+    """One turn's answer with the compressor's `retrieval_tool` on offer, even if it failed or left no marker.
+
+    A tool that is added later empties the prompt cache, and voids the thinking that a provider has bound to
+    the tools. Only a request that is known to have no tools and no results goes without.
+    """
+    tool, request = getattr(compressor, "retrieval_tool", None), answer.request
+    if not isinstance(tool, Tool) or (request.tools == () and not has_anything_to_compress(request)):
+        return answer
+    return msgspec.structs.replace(answer, request=offering(request, tool))
 
 
 def has_anything_to_compress(request: Request) -> bool:

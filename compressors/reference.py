@@ -35,6 +35,8 @@ _JSON_LEVELS = ((100, 2000), (40, 800), (20, 400), (12, 300), (8, 200), (5, 200)
 
 
 class Reference(PerResult):
+    retrieval_tool = RETRIEVE_TOOL
+
     def __init__(
         self, budget: float = 0.3, *, name: str = "reference", originals: TextCache[str, str] | None = None
     ) -> None:

@@ -12,6 +12,7 @@ from headroom_probes.compressors.guard import SelfTimed, within
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
 from headroom_probes.compressors.wire import (
     DEFAULT_MODEL,
+    HEADROOM_RETRIEVE,
     with_headroom_tool,
     with_wire_results,
     with_wire_tools,
@@ -49,6 +50,7 @@ class Server(SelfTimed):
         self.name = str(url.copy_with(userinfo=b"", query=None))
         # Headroom adds no retrieval markers unless it is asked to.
         self._config = {key: value for key, value in {"mode": "ccr", **config}.items() if value is not None}
+        self.retrieval_tool = HEADROOM_RETRIEVE if self._config.get("mode") == "ccr" else None
         self._timeout = timeout
         self._client = httpx.Client(timeout=timeout, trust_env=url.host not in _LOOPBACK)
         try:

@@ -27,7 +27,7 @@ def offering(request: Request, tool: Tool) -> Request:
     return msgspec.structs.replace(request, tools=(*tools, tool))
 
 
-_HEADROOM_RETRIEVE = retrieval_tool("headroom_retrieve", "hash")
+HEADROOM_RETRIEVE = retrieval_tool("headroom_retrieve", "hash")
 
 
 def with_headroom_tool(original: Request, compressed: Request) -> Request:
@@ -38,8 +38,8 @@ def with_headroom_tool(original: Request, compressed: Request) -> Request:
         if before.text != after.text
         for marker in MarkerSet.builtin().find(after.text)
     )
-    if any(_HEADROOM_RETRIEVE.name in marker.style.tools for marker in markers):
-        return offering(compressed, _HEADROOM_RETRIEVE)
+    if any(HEADROOM_RETRIEVE.name in marker.style.tools for marker in markers):
+        return offering(compressed, HEADROOM_RETRIEVE)
     return compressed
 
 
