@@ -7,6 +7,7 @@ import secrets
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from mitmproxy import ctx, http
@@ -27,6 +28,7 @@ from headroom_probes.records.protocols import Protocol, detect
 from headroom_probes.records.protocols.openai_responses import OpenAIResponses
 from headroom_probes.records.traffic.pairing import TAG_HEADER, Pairer
 from headroom_probes.records.traffic.seen import Place, SeenRequest, Side, SocketSplitter
+from headroom_probes.records.traffic.unknown import unknown_request
 
 # At Python's own 5 ms, a busy writer thread would hold up the event loop that long at every read.
 _SWITCH_SECONDS = 0.00005
@@ -137,6 +139,9 @@ class Recorder:
     async def request(self, flow: http.HTTPFlow) -> None:
         with self._guard():
             request = flow.request
+            if request.method == "POST" and not detect(request.path):
+                body, encoding = request.raw_content, request.headers.get("content-encoding", "")
+                self._put(partial(unknown_request, request.path, body, encoding), size=len(body or b""))
             if request.method == "POST" and flow.id in self._places:
                 protocol, place = self._places.pop(flow.id)
                 seen = SeenRequest(

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -15,7 +16,11 @@ _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(si
 
 def run_agent(command: Sequence[str], variables: Mapping[str, str]) -> int:
     """The agent's exit status, as a shell gives it. A signal that tells us to end is passed on to it."""
-    process = subprocess.Popen(agent_command(command, variables), env={**os.environ, **variables})
+    program, *arguments = agent_command(command, variables)
+    # Windows starts only an .exe by its bare name, and npm installs programs as .cmd files.
+    process = subprocess.Popen(
+        [shutil.which(program) or program, *arguments], env={**os.environ, **variables}
+    )
     with _handling(lambda number, _: process.send_signal(number), *_ENDING):
         status = process.wait()
     return 128 - status if status < 0 else status

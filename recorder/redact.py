@@ -191,7 +191,10 @@ def _request(request: Request, change: _Change) -> Request:
 
 
 def _reply(reply: Reply | None, change: _Change) -> Reply | None:
-    return reply and replace(reply, text=change(reply.text, ""), calls=_calls(reply.calls, change))
+    if reply is None:
+        return None
+    edits = tuple(replace(edit, summary=change(edit.summary, "")) for edit in reply.edits)
+    return replace(reply, text=change(reply.text, ""), calls=_calls(reply.calls, change), edits=edits)
 
 
 def _calls(calls: tuple[ToolCall, ...], change: _Change) -> tuple[ToolCall, ...]:

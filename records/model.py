@@ -8,6 +8,7 @@ import msgspec
 
 type Role = Literal["system", "user", "assistant", "tool"]
 type Mode = Literal["live", "capture", "shadow", "replay"]
+type SummaryKind = Literal["", "summary", "encrypted_summary"]
 type GapKind = Literal["malformed", "damaged", "dropped", "unpaired", "unreadable", "notice"]
 
 
@@ -39,6 +40,8 @@ class Message(msgspec.Struct, frozen=True, cache_hash=True):
     attachments: tuple[Attachment, ...] = ()
     damaged: bool = False
     """The text was in a damaged part of the record file, so it is unknown."""
+    compaction: SummaryKind = ""
+    """Set on a provider's summary of the conversation before it. An encrypted one has no text."""
 
 
 class Tool(msgspec.Struct, frozen=True, cache_hash=True):
@@ -75,11 +78,28 @@ class Usage(msgspec.Struct, frozen=True):
     """The part of `cache_write_tokens` that is kept for an hour, at a higher price."""
 
 
+class ContextEdit(msgspec.Struct, frozen=True):
+    """Something that the provider did to shorten the conversation, as its reply says."""
+
+    kind: str
+    """`summary`, `encrypted_summary`, or the provider's name for a clearing, such as `clear_tool_uses`."""
+    summary: str = ""
+    usage: Usage | None = None
+    """What writing the summary took, where the reply's own usage leaves that out."""
+    tokens: int = 0
+    """How many tokens were cleared."""
+    count: int = 0
+    """How many tool uses or turns of thinking were cleared."""
+    call_ids: tuple[str, ...] = ()
+    """The calls whose results were cleared. Empty where that is not known."""
+
+
 class Reply(msgspec.Struct, frozen=True):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     usage: Usage | None = None
     status: int = 200
+    edits: tuple[ContextEdit, ...] = ()
 
 
 class Followup(msgspec.Struct, frozen=True):

@@ -19,6 +19,7 @@ from headroom_probes.records.protocols.openai_responses import OpenAIResponses
 from headroom_probes.records.storage.schema import to_bytes
 from headroom_probes.records.traffic.pairing import pair
 from headroom_probes.records.traffic.seen import Place, SeenRequest, SocketSplitter
+from headroom_probes.records.traffic.unknown import unknown_request
 
 # A flow is a netstring that holds a dictionary, so it opens with two lengths and a key.
 _FLOWS = re.compile(rb"\d{2,12}:\d{1,2}:[a-z_]+[;,]")
@@ -71,6 +72,9 @@ def _records(flows: Iterable[_Flow | Gap], location: Location) -> Iterator[Recor
             if isinstance(flow, Gap):
                 gaps.append(flow)
                 continue
+            if flow.method == "POST" and not detect(flow.path):
+                unknown = unknown_request(flow.path, flow.body, flow.headers.get("content-encoding", ""))
+                gaps.extend(msgspec.structs.replace(gap, where=str(location)) for gap in unknown)
             for seen in _requests_in(flow):
                 destinations[seen.time] = flow.destination
                 yield seen

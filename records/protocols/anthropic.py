@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from msgspec.structs import replace
+
 from headroom_probes.records.model import Message, Reply, Request, ToolCall, Usage
 from headroom_probes.records.protocols.bodies import (
     Object,
@@ -17,6 +19,7 @@ from headroom_probes.records.protocols.bodies import (
     string,
 )
 from headroom_probes.records.protocols.content import read_content
+from headroom_probes.records.protocols.context_edits import applied_edits
 from headroom_probes.records.protocols.messages import add_message, add_messages, as_reply
 from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, definition
@@ -29,7 +32,11 @@ class Anthropic(Protocol):
         r"|/publishers/anthropic/models/(?!count-tokens)([^/]+):(?:streamR|r)awPredict$"
         r"|/model/(?=.*anthropic\.)(.+)/invoke(?:-with-response-stream)?$"
     )
-    beside_messages = ("model", "system", "tools")
+    beside_messages = ("model", "system", "tools", "thread", "anthropic_version")
+
+    def previous_id(self, body: Object) -> str | None:
+        thread = mapping(body.get("thread"))
+        return string(thread.get("previous_message_id")) if thread else None
 
     def _read(self, body: Object) -> Reading:
         reading = Reading()
@@ -38,6 +45,8 @@ class Anthropic(Protocol):
         tools = as_objects(body.get("tools") or [], '"tools"')
         for tool in tools:
             reading.tool(tools, tool, tool, "input_schema")
+        # A thread that the provider holds can bring tools of its own.
+        reading.tools_known = not self.previous_id(body)
         return reading
 
     def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
@@ -61,14 +70,20 @@ class Anthropic(Protocol):
         blocks: dict[int, Object] = {}
         pieces: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         usage: Object = {}
+        whole: Object = {}
         for event in map(_unwrapped, events):
             index = count(event.get("index"))
             if event.get("type") == "content_block_start":
                 blocks[index] = mapping(event.get("content_block"))
+            elif mapping(event.get("delta")).get("type") == "compaction_delta":
+                # It holds the whole summary, and not a piece to add.
+                blocks[index] = blocks.get(index, {}) | event["delta"] | {"type": "compaction"}
             elif event.get("type") == "content_block_delta":
                 for key, piece in mapping(event.get("delta")).items():
                     if key != "type" and isinstance(piece, str):
                         pieces[index, key].append(piece)
+            for fields in (mapping(event.get("message")), event):
+                whole |= {key: fields[key] for key in ("id", "context_management") if fields.get(key)}
             # Later counts are totals so far, and are null where they have not changed.
             counts = mapping(event.get("usage") or mapping(event.get("message")).get("usage"))
             usage |= {key: value for key, value in counts.items() if value or key not in usage}
@@ -79,13 +94,29 @@ class Anthropic(Protocol):
                 block[key] = text
             elif text:
                 block["input"] = streamed_arguments(text)
-        return {"role": "assistant", "content": list(blocks.values()), "usage": usage}
+        return whole | {"role": "assistant", "content": list(blocks.values()), "usage": usage}
 
     def _reply(self, whole: Object) -> Reply:
         reading = Reading()
         content = as_objects(whole.get("content"), 'the reply\'s "content"')
         add_message(reading, {"role": "assistant", "content": content})
-        return as_reply(reading, read_usage(whole.get("usage")))
+        reply = as_reply(reading, read_usage(whole.get("usage")))
+        iterations = objects(mapping(whole.get("usage")).get("iterations"))
+        costs = (read_usage(each) for each in iterations if each.get("type") == "compaction")
+        summaries = [replace(edit, usage=next(costs, None)) for edit in reply.edits]
+        return replace(reply, edits=(*applied_edits(whole), *summaries))
+
+
+class BedrockProfile(Anthropic):
+    """InvokeModel on an ARN, such as an inference profile's, which does not say whose model it is."""
+
+    route = re.compile(r"/model/(arn:.+)/invoke(?:-with-response-stream)?$")
+
+    def _read(self, body: Object) -> Reading:
+        # Other makers' bodies have "messages" too, with tool results that would be overlooked.
+        if "anthropic_version" not in body:
+            raise ValueError("InvokeModel is read only for Anthropic's models")
+        return super()._read(body)
 
 
 def to_wire(request: Request) -> Object:

@@ -117,4 +117,6 @@ def _usage(usage: Object) -> Usage | None:
         return None
     keys = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
     fresh, output, read, written = (count(usage.get(key)) for key in keys)
-    return Usage(fresh + read + written, output, read, written)
+    details = objects(usage.get("cacheDetails"))
+    for_an_hour = sum(count(detail.get("inputTokens")) for detail in details if detail.get("ttl") == "1h")
+    return Usage(fresh + read + written, output, read, written, min(for_an_hour, written))

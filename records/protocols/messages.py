@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from headroom_probes.records.model import Message, Reply, Request, Role, ToolCall, Usage
+from headroom_probes.records.model import ContextEdit, Message, Reply, Request, Role, ToolCall, Usage
 from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, string
 from headroom_probes.records.protocols.content import Content, read_content, replace_text
 from headroom_probes.records.protocols.protocol import shallow_enough
@@ -56,14 +56,20 @@ def add_message(reading: Reading, raw: Object) -> None:
             call_id = reading.calls.answer(part.get("tool_use_id"))
             _add_result(reading, call_id, part, writable=part.get("type") in _CLIENT_RESULTS)
             start = index + 1
+        elif isinstance(part, dict) and part.get("type") == "compaction" and string(part.get("content")):
+            # One with no content is a compaction that failed, which the provider ignores.
+            _add_speech(reading, role, parts[start:index], {}, even_empty=False)
+            reading.summary(part["content"])
+            start = index + 1
     _add_speech(reading, role, parts[start:], raw, even_empty=start == 0)
 
 
 def as_reply(reading: Reading, usage: Usage | None) -> Reply:
     """What the assistant said and called in the messages that were read."""
     said = [message for message in reading.messages if message.role == "assistant"]
-    text = "\n".join(message.text for message in said if message.text)
-    return Reply(text, tuple(call for message in said for call in message.calls), usage)
+    text = "\n".join(message.text for message in said if message.text and not message.compaction)
+    edits = tuple(ContextEdit(message.compaction, message.text) for message in said if message.compaction)
+    return Reply(text, tuple(call for message in said for call in message.calls), usage, edits=edits)
 
 
 def _is_result(part: Object) -> bool:
@@ -72,8 +78,10 @@ def _is_result(part: Object) -> bool:
 
 def _add_result(reading: Reading, call_id: str, result: Object, *, writable: bool) -> None:
     content = result.get("content")
-    failed = result.get("is_error") is True or (
-        isinstance(content, dict) and string(content.get("type")).endswith("_error")
+    failed = (
+        result.get("is_error") is True
+        or result.get("status") == "failed"
+        or (isinstance(content, dict) and string(content.get("type")).endswith("_error"))
     )
     write = partial(_write_result, result) if writable else None
     reading.result(call_id, read_content(content, result=True), write, is_error=failed)

@@ -40,6 +40,9 @@ class OpenAIResponses(Protocol):
     name = "openai-responses"
     route = re.compile(r"/responses$")
 
+    def previous_id(self, body: Object) -> str | None:
+        return string(body.get("previous_response_id")) or (None if body.get("store") is False else "")
+
     def _read(self, body: Object) -> Reading:
         reading = Reading()
         reading.system(read_content(body.get("instructions")))
@@ -97,12 +100,24 @@ class OpenAIResponses(Protocol):
         return as_reply(reading, read_usage(whole.get("usage")))
 
 
+class ResponsesCompact(OpenAIResponses):
+    """Asks for a conversation's encrypted summary."""
+
+    route = re.compile(r"/responses/compact$")
+
+    def _reply(self, whole: Object) -> Reply:
+        # The output repeats the items that were kept, which the model did not say now.
+        return msgspec.structs.replace(super()._reply(whole), text="", calls=())
+
+
 def add_item(reading: Reading, item: Object) -> None:
     kind = string(item.get("type"))
     if kind.endswith("_output"):
         _add_output(reading, item)
     elif kind.endswith("_call"):
         _add_call(reading, item, kind)
+    elif kind == "compaction":
+        reading.summary("", "encrypted_summary")
     elif kind == "message" or (not kind and "role" in item):
         add_message(reading, item)
     elif kind == "agent_message":
@@ -183,6 +198,11 @@ def continued(earlier: Request, reply: Reply, new: Request, lasting: tuple[Tool,
     """All that the model sees of a request that names the reply to `earlier` as its previous response."""
     # Instructions are the one thing that a response does not pass on.
     history = earlier.messages[_instruction_count(earlier) :]
+    for edit in reply.edits:
+        if edit.kind == "summary":
+            history += (Message("assistant", edit.summary, compaction="summary"),)
+        elif edit.kind == "encrypted_summary":
+            history += (Message("assistant", compaction="encrypted_summary"),)
     if reply.text or reply.calls:
         history += (Message("assistant", reply.text, reply.calls),)
     start = _instruction_count(new)

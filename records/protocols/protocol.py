@@ -34,6 +34,13 @@ class Protocol(abc.ABC):
         named = [name for name in match.groups() if name] if match else []
         return named[0] if named else string(body.get("model"))
 
+    def previous_id(self, body: Object) -> str | None:
+        """The id of the stored reply that a request follows.
+
+        Empty if it follows none, but its own reply is stored. None if the provider keeps nothing.
+        """
+        return None
+
     def read_request(self, body: Object) -> Request:
         with shallow_enough():
             return self._read(as_object(body, "the body")).request()

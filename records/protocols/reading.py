@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from headroom_probes.records.model import Message, Request, Role, Tool, ToolCall
+from headroom_probes.records.model import Message, Request, Role, SummaryKind, Tool, ToolCall
 from headroom_probes.records.protocols.bodies import Object, as_object, compact, parse, string
 from headroom_probes.records.protocols.calls import Calls
 from headroom_probes.records.protocols.content import Content
@@ -48,9 +48,13 @@ class Reading:
             self.calls.end_turn()
         self._add(Message(role, content.text, calls, "", False, content.attachments))
 
+    def summary(self, text: str, kind: SummaryKind = "summary") -> None:
+        """Add the provider's summary of the conversation so far."""
+        self._add(Message("assistant", text, compaction=kind))
+
     def call(self, call: ToolCall) -> None:
         """Add a call that stands alone on the wire to the assistant's message before it."""
-        if self.messages and (last := self.messages[-1]).role == "assistant":
+        if self.messages and (last := self.messages[-1]).role == "assistant" and not last.compaction:
             self.messages[-1] = msgspec.structs.replace(last, calls=(*last.calls, call))
         else:
             self.say("assistant", Content(), (call,))

@@ -2,7 +2,18 @@
 
 import hashlib
 
-from headroom_probes.records.model import Exchange, Lookup, Message, Record, Reply, Request, ToolCall
+from msgspec.structs import astuple
+
+from headroom_probes.records.model import (
+    ContextEdit,
+    Exchange,
+    Lookup,
+    Message,
+    Record,
+    Reply,
+    Request,
+    ToolCall,
+)
 from headroom_probes.records.storage import schema
 from headroom_probes.records.storage.schema import to_bytes
 
@@ -67,6 +78,7 @@ class Encoder:
             message.is_error,
             tuple((self._text(a.media_type), a.size, self._text(a.sha256)) for a in message.attachments),
             message.damaged,
+            message.compaction,
         )
 
     def _request(self, request: Request, rows: dict[Message, schema.MessageRow]) -> schema.RequestRow:
@@ -85,7 +97,13 @@ class Encoder:
         if used := reply.usage:
             row.usage = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
             row.cache_write_1h_tokens = used.cache_write_1h_tokens
+        row.edits = tuple(map(self._edit, reply.edits))
         return row
+
+    def _edit(self, edit: ContextEdit) -> schema.EditRow:
+        usage = astuple(edit.usage) if edit.usage else ()
+        calls = tuple(map(self._text, edit.call_ids))
+        return to_bytes(edit.kind), self._text(edit.summary), usage, edit.tokens, edit.count, calls
 
     def _pairs(self, pairs: dict[str, str]) -> list[tuple[int, int]]:
         return [(self._text(key), self._text(value)) for key, value in pairs.items()]

@@ -6,6 +6,7 @@ import msgspec
 
 from headroom_probes.records.model import (
     Attachment,
+    ContextEdit,
     Exchange,
     Followup,
     Gap,
@@ -90,6 +91,7 @@ class _Decoder:
             row.is_error,
             tuple(Attachment(self._label(kind), size, self._label(h)) for kind, size, h in row.attachments),
             damaged=row.damaged or row.text not in self._texts,
+            compaction=row.compaction,
         )
         return message
 
@@ -112,7 +114,14 @@ class _Decoder:
         if row is None:
             return None
         usage = Usage(*row.usage, row.cache_write_1h_tokens) if row.usage else None
-        return Reply(self._texts.get(row.text, ""), self._calls(row.calls), usage, row.status)
+        edits = tuple(map(self._edit, row.edits))
+        return Reply(self._texts.get(row.text, ""), self._calls(row.calls), usage, row.status, edits)
+
+    def _edit(self, row: schema.EditRow) -> ContextEdit:
+        kind, summary, counts, tokens, count, calls = row
+        usage = Usage(*counts[: len(Usage.__struct_fields__)]) if counts else None
+        call_ids = tuple(map(self._label, calls))
+        return ContextEdit(from_bytes(kind), self._texts.get(summary, ""), usage, tokens, count, call_ids)
 
     def _pairs(self, rows: list[tuple[int, int]]) -> dict[str, str]:
         return {self._label(key): self._label(value) for key, value in rows}

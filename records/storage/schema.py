@@ -5,11 +5,13 @@ Rows are arrays, so a later format may only add fields, with defaults, at the en
 
 import msgspec
 
-from headroom_probes.records.model import GapKind, Mode, Role
+from headroom_probes.records.model import GapKind, Mode, Role, SummaryKind
 
 type Text = int
 type CallRow = tuple[Text, Text, Text]  # id, name, arguments
 type AttachmentRow = tuple[Text, int, Text]  # media type, size, SHA-256
+type EditRow = tuple[bytes, Text, tuple[int, ...], int, int, tuple[Text, ...]]
+"""Kind, summary, usage (empty for none), tokens, count, call ids."""
 type ToolRow = tuple[Text, Text]  # name, definition
 
 
@@ -21,6 +23,7 @@ class MessageRow(msgspec.Struct, array_like=True, frozen=True, omit_defaults=Tru
     is_error: bool = False
     attachments: tuple[AttachmentRow, ...] = ()
     damaged: bool = False
+    compaction: SummaryKind = ""
 
 
 class RequestRow(msgspec.Struct, array_like=True):
@@ -36,6 +39,7 @@ class ReplyRow(msgspec.Struct, array_like=True):
     usage: tuple[int, int, int, int] | None  # input, output, cache read, cache write
     status: int
     cache_write_1h_tokens: int = 0
+    edits: tuple[EditRow, ...] = ()
 
 
 class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):

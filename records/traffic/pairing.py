@@ -12,6 +12,7 @@ from typing import Protocol
 from headroom_probes.records.model import Followup, Record, Reply, Request
 from headroom_probes.records.traffic.by_content import RequestContent
 from headroom_probes.records.traffic.seen import SeenRequest
+from headroom_probes.records.traffic.stored import StoredConversations
 
 TAG_HEADER = "x-probes-id"
 """Added on the client's side and removed on the provider's. Headroom would drop an `x-headroom-` name."""
@@ -65,6 +66,7 @@ class Pairer:
         self._put = put
         self._open: dict[SeenRequest, _Link] = {}
         self._abandoned: deque[_Link] = deque(maxlen=_ABANDONED_KEPT)
+        self._stored = StoredConversations()
 
     def open(self, seen: SeenRequest) -> None:
         link, place = _Link(seen), seen.place
@@ -92,7 +94,7 @@ class Pairer:
         size = seen.size + sum(other.seen.size for other in inner if other.tagged)
         if seen.place.side in ("client", "either") and not seen.succeeded and size < _ABANDONED_BYTES:
             self._abandoned.append(link)
-        self._put(partial(link.records, inner), size=size)
+        self._put(partial(link.records, inner, self._stored), size=size)
 
 
 def _may_enclose(outer: SeenRequest, inner: SeenRequest) -> bool:
@@ -120,7 +122,7 @@ class _Link:
     def _content(self) -> RequestContent | None:
         return RequestContent(self.seen.request) if self.seen.request else None
 
-    def records(self, inner: list["_Link"]) -> Iterable[Record]:
+    def records(self, inner: list["_Link"], stored: StoredConversations) -> Iterable[Record]:
         seen = self.seen
         self._find_clients()
         if self.clients:
@@ -135,9 +137,9 @@ class _Link:
         if seen.place.side == "either" and sent and all(_is_copy(other, seen) for other in sent):
             return [record for one in (seen, *sent) for record in _captured(one)]
         if sent:
-            return _paired(seen, sent)
+            return stored.completed(_paired(seen, sent), seen, sent)
         if seen.place.side != "client" and not self._ambiguous:
-            return _captured(seen)
+            return stored.completed(_captured(seen), seen, sent)
         return _client_only(seen, _AMBIGUOUS if self._ambiguous else _why_not_sent(seen))
 
     def _find_clients(self) -> None:

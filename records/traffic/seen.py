@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -13,6 +13,7 @@ from headroom_probes.records.model import Exchange, Gap, Record, Reply, Request,
 from headroom_probes.records.protocols import Protocol, parse_body
 from headroom_probes.records.protocols.bodies import Object, count, mapping, string
 from headroom_probes.records.protocols.codings import LARGEST_BODY, TOO_LARGE, decode
+from headroom_probes.records.protocols.context_edits import with_cleared_calls
 from headroom_probes.records.protocols.history import History
 from headroom_probes.records.protocols.openai_responses import ENDINGS, OpenAIResponses, continued, item_tools
 
@@ -33,6 +34,8 @@ _MOST_DIGITS = 15
 """A longer token count is nonsense, and would not survive JSON as an exact number."""
 _LONGEST_SESSION = 200
 """Characters. A header can be any length, and the session is stored with every exchange."""
+_SOCKET_TURNS_KEPT = 32
+"""How many of a WebSocket's latest turns a new one can follow, on any lane."""
 _HISTORY = History()
 
 
@@ -70,6 +73,8 @@ class SeenRequest:
         self.problem = ""
         """Why the request cannot be read, once `request` has been asked for."""
         self.model = ""
+        self.previous_id: str | None = None
+        """See `Protocol.previous_id`. Known once `request` has been asked for."""
         # The query may hold a key.
         self.path = path.partition("?")[0]
         self._session = _session(headers)
@@ -110,7 +115,7 @@ class SeenRequest:
         try:
             data = self._data()
             if known := _HISTORY.read(self.protocol, data):
-                self.model = self.protocol.model(known[0], self.path)
+                self._note(known[0])
                 return known[1]
             return self._read(parse_body(data))
         except ValueError as error:
@@ -126,9 +131,20 @@ class SeenRequest:
             return Reply(status=self.status) if self.status else None
         try:
             content_type = self._reply_headers["content-type"]
-            return self.protocol.read_reply(self._reply_data(), content_type, self.status)
+            reply = self.protocol.read_reply(self._reply_data(), content_type, self.status)
         except ValueError:
             return None
+        # A request that follows a stored reply lacks the oldest calls.
+        if any(edit.count for edit in reply.edits) and (request := self.request) and not self.previous_id:
+            edits = tuple(with_cleared_calls(edit, self.body(), request) for edit in reply.edits)
+            return msgspec.structs.replace(reply, edits=edits)
+        return reply
+
+    def reply_id(self) -> str:
+        try:
+            return string(self.whole_reply().get("id")) if self.succeeded else ""
+        except ValueError:
+            return ""
 
     def exchange(self, **fields: Any) -> Exchange:
         """An exchange with this request's time, provider, model and session."""
@@ -166,8 +182,12 @@ class SeenRequest:
         return decode(self._body, self._encoding)
 
     def _read(self, body: Object) -> Request:
-        self.model = self.protocol.model(body, self.path)
+        self._note(body)
         return self.protocol.read_request(body)
+
+    def _note(self, body: Object) -> None:
+        self.model = self.protocol.model(body, self.path)
+        self.previous_id = self.protocol.previous_id(body)
 
     def _reply_data(self) -> bytes:
         if self._reply_size > LARGEST_BODY:
@@ -187,47 +207,65 @@ class _SocketTurn(SeenRequest):
         request = super()._read(body)
         self._carried_tools = item_tools(body)
         if previous and previous.request and (reply := previous.reply()) and previous.succeeded:
-            wanted = body.get("previous_response_id")
-            if wanted and wanted == previous.whole_reply().get("id"):
-                self._carried_tools = tuple(dict.fromkeys(previous._carried_tools + self._carried_tools))
-                return continued(previous.request, reply, request, self._carried_tools)
+            self.previous_id = None
+            self._carried_tools = tuple(dict.fromkeys(previous._carried_tools + self._carried_tools))
+            return continued(previous.request, reply, request, self._carried_tools)
         return request
 
     def _reply_data(self) -> bytes:
         return b"[" + b",".join(self._chunks) + b"]"
 
 
+class _Response(msgspec.Struct):
+    id: Any = None
+    previous_response_id: Any = None
+
+
 class _Frame(msgspec.Struct):
     type: Any = None
     status: Any = None
+    stream_id: Any = None
+    previous_response_id: Any = None
+    response: _Response | None = None
 
 
 class SocketSplitter:
-    """Splits a Responses WebSocket into turns. Give it every frame, in order."""
+    """Splits a Responses WebSocket into turns. Give it every frame, in order.
+
+    Turns with the same `stream_id` form a lane, and are answered in order. Lanes run side by side.
+    """
 
     def __init__(self, path: str, headers: Mapping[str, str], place: Place) -> None:
         self._path, self._place = path, place
         names = (*_SESSION_HEADERS, *_HASHED_SESSION_HEADERS)
         self._headers = {name: headers.get(name, "") for name in names}
-        self._last: _SocketTurn | None = None
-        self.waiting: deque[SeenRequest] = deque()
+        self._lanes: dict[str, deque[_SocketTurn]] = {}
+        self._by_reply_id: OrderedDict[str, _SocketTurn] = OrderedDict()
+
+    @property
+    def waiting(self) -> list[SeenRequest]:
         """The turns that have not ended."""
+        return [turn for lane in self._lanes.values() for turn in lane]
 
     def sent(self, frame: bytes, time: float) -> SeenRequest | None:
         """The turn that a client's frame starts. A frame that is not JSON starts one that cannot be read."""
-        head = _head(frame)
-        if head and head.type != "response.create":
+        head = _head(frame) or _Frame("response.create")
+        if head.type != "response.create":
             return None
         turn = _SocketTurn(OpenAIResponses(), self._path, self._headers, frame, time, self._place)
-        turn.previous, self._last = self._last, turn
-        self.waiting.append(turn)
+        turn.previous = self._by_reply_id.get(string((head.response or head).previous_response_id))
+        self._lanes.setdefault(string(head.stream_id), deque()).append(turn)
         return turn
 
     def received(self, frame: bytes, time: float) -> SeenRequest | None:
         """The turn that a provider's frame ends."""
-        if not self.waiting or not (head := _head(frame)):
+        if not (self._lanes and (head := _head(frame)) and (lane := self._lanes.get(string(head.stream_id)))):
             return None
-        turn = self.waiting[0]
+        turn = lane[0]
+        if head.response and (id := string(head.response.id)):
+            self._by_reply_id[id] = turn
+            if len(self._by_reply_id) > _SOCKET_TURNS_KEPT:
+                self._by_reply_id.popitem(last=False)
         if head.type == "error":
             turn.answer(count(head.status) or 500, {})
         elif head.type in ("response.output_item.done", *ENDINGS):
@@ -236,7 +274,9 @@ class SocketSplitter:
         if head.type not in ("error", *ENDINGS):
             return None
         turn.end = time
-        return self.waiting.popleft()
+        if len(lane) == 1:
+            del self._lanes[string(head.stream_id)]
+        return lane.popleft()
 
 
 def _head(frame: bytes) -> _Frame | None:
@@ -249,7 +289,10 @@ def _head(frame: bytes) -> _Frame | None:
         event = parse_body(frame)
     except ValueError:
         return None
-    return _Frame(string(event.get("type")), event.get("status"))
+    inner = mapping(event.get("response"))
+    response = _Response(inner.get("id"), inner.get("previous_response_id")) if inner else None
+    names = ("type", "status", "stream_id", "previous_response_id")
+    return _Frame(**{name: event.get(name) for name in names}, response=response)
 
 
 def _session(headers: Mapping[str, str]) -> str:
