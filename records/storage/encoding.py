@@ -15,6 +15,7 @@ from headroom_probes.records.model import (
     ToolCall,
 )
 from headroom_probes.records.storage import schema
+from headroom_probes.records.storage.differences import difference
 from headroom_probes.records.storage.schema import to_bytes
 
 _DIGEST_SIZE = 32
@@ -29,8 +30,11 @@ class Encoder:
         self._numbers: dict[bytes, int] = {b"": 0}
         self._texts: list[bytes] = []
         self._rows: list[schema.RecordRow] = []
-        # The next exchange is likely to repeat these, and need not hash them again.
-        self._last_rows: dict[Message, schema.MessageRow] = {}
+        # The next commit is likely to repeat this one's messages, and need not hash them again.
+        self._messages: dict[Message, schema.MessageRow] = {}
+        self._last_messages: dict[Message, schema.MessageRow] = {}
+        self._latest: dict[str, tuple[Exchange, int]] = {}
+        """By conversation, its latest exchange in this commit, with the index of its row."""
         self.text_bytes = 0
 
     @property
@@ -43,7 +47,9 @@ class Encoder:
 
     def add(self, record: Record) -> None:
         if isinstance(record, Exchange):
-            self._rows.append(self._exchange(record))
+            conversation = record.conversation
+            self._rows.append(self._exchange(record, conversation))
+            self._latest[conversation] = (record, len(self._rows) - 1)
         elif isinstance(record, Lookup):
             text = None if record.text is None else self._text(record.text)
             self._rows.append(schema.LookupRow(to_bytes(record.handle), text, record.time))
@@ -53,7 +59,8 @@ class Encoder:
 
     def take(self, *, closed: bool = False) -> schema.Commit:
         commit = schema.Commit(self.text_count - len(self._texts), self._texts, self._rows, closed)
-        self._texts, self._rows = [], []
+        self._texts, self._rows, self._latest = [], [], {}
+        self._last_messages, self._messages = self._messages or self._last_messages, {}
         return commit
 
     def _text(self, text: str) -> int:
@@ -81,8 +88,8 @@ class Encoder:
             message.compaction,
         )
 
-    def _request(self, request: Request, rows: dict[Message, schema.MessageRow]) -> schema.RequestRow:
-        known = self._last_rows.get
+    def _request(self, request: Request) -> schema.RequestRow:
+        rows, known = self._messages, self._last_messages.get
         messages = [rows.get(m) or rows.setdefault(m, known(m) or self._message(m)) for m in request.messages]
         if request.tools is None:
             return schema.RequestRow(messages, None, request.positions)
@@ -108,29 +115,29 @@ class Encoder:
     def _pairs(self, pairs: dict[str, str]) -> list[tuple[int, int]]:
         return [(self._text(key), self._text(value)) for key, value in pairs.items()]
 
-    def _exchange(self, exchange: Exchange) -> schema.ExchangeRow:
-        # The sides share most of their messages.
-        rows: dict[Message, schema.MessageRow] = {}
-        row = schema.ExchangeRow(
+    def _exchange(self, exchange: Exchange, conversation: str) -> schema.ExchangeRow:
+        kept = None
+        if base := self._latest.get(conversation):
+            exchange, kept = difference(exchange, *base)
+        return schema.ExchangeRow(
             id=to_bytes(exchange.id),
             time=exchange.time,
             mode=exchange.mode,
             provider=to_bytes(exchange.provider),
             model=to_bytes(exchange.model),
-            session=to_bytes(exchange.conversation),
+            session=to_bytes(conversation),
             compressor=to_bytes(exchange.compressor),
             note=to_bytes(exchange.note),
             transforms=[to_bytes(label) for label in exchange.transforms],
             tokens_before=exchange.tokens_before,
             tokens_after=exchange.tokens_after,
-            original=self._request(exchange.original, rows) if exchange.original else None,
-            compressed=self._request(exchange.compressed, rows) if exchange.compressed else None,
+            original=self._request(exchange.original) if exchange.original else None,
+            compressed=self._request(exchange.compressed) if exchange.compressed else None,
             reply=self._reply(exchange.reply),
-            followups=[(self._request(f.request, rows), self._reply(f.reply)) for f in exchange.followups],
+            followups=[(self._request(f.request), self._reply(f.reply)) for f in exchange.followups],
             result_transforms=self._pairs(exchange.result_transforms),
             failures=self._pairs(exchange.failures),
             client=to_bytes(exchange.client),
             client_version=to_bytes(exchange.client_version),
+            kept=kept,
         )
-        self._last_rows = rows
-        return row

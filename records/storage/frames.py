@@ -9,7 +9,7 @@ import zstandard
 
 from headroom_probes.records.errors import ProbesError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".hrp"
 
 # A zstd skippable frame, so `zstd -dc` still reads the file: magic, size, tag, then the fields below.

@@ -20,6 +20,7 @@ from headroom_probes.records.model import (
     Usage,
 )
 from headroom_probes.records.storage import frames, schema
+from headroom_probes.records.storage.differences import restored
 from headroom_probes.records.storage.schema import from_bytes
 
 _COMMITS = msgspec.msgpack.Decoder(schema.Commit)
@@ -64,7 +65,16 @@ class _Decoder:
 
     def records(self, commit: schema.Commit) -> list[Record]:
         self._texts.update(enumerate(map(from_bytes, commit.texts), commit.first_text))
-        return [self._record(row) for row in commit.rows]
+        records: dict[int, Record] = {}
+        for index, row in enumerate(commit.rows):
+            record = self._record(row)
+            if isinstance(row, schema.ExchangeRow) and row.kept:
+                base = records.get(row.kept.row)
+                if not (isinstance(base, Exchange) and isinstance(record, Exchange)):
+                    raise msgspec.DecodeError("an exchange continues one that is not there")
+                record = restored(record, base, row.kept)
+            records[index] = record
+        return list(records.values())
 
     def _record(self, row: schema.RecordRow) -> Record:
         if isinstance(row, schema.ExchangeRow):

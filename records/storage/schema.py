@@ -1,4 +1,4 @@
-"""Format 1 as it is stored. Every `Text` is the number of a text that the file holds once.
+"""The rows as they are stored. Every `Text` is the number of a text that the file holds once.
 
 Rows are arrays, so a later format may only add fields, with defaults, at the end.
 """
@@ -13,6 +13,7 @@ type AttachmentRow = tuple[Text, int, Text]  # media type, size, SHA-256
 type EditRow = tuple[bytes, Text, tuple[int, ...], int, int, tuple[Text, ...]]
 """Kind, summary, usage (empty for none), tokens, count, call ids."""
 type ToolRow = tuple[Text, Text]  # name, definition
+type KeptOfRequest = tuple[int, int, int]  # messages, tools, positions
 
 
 class MessageRow(msgspec.Struct, array_like=True, frozen=True, omit_defaults=True):
@@ -42,6 +43,17 @@ class ReplyRow(msgspec.Struct, array_like=True):
     edits: tuple[EditRow, ...] = ()
 
 
+class Kept(msgspec.Struct, array_like=True):
+    """How many leading items of each list are those of an earlier exchange. The row holds only the rest."""
+
+    row: int
+    """The earlier exchange's index in this commit, so that damage to another commit cannot reach it."""
+    original: KeptOfRequest
+    compressed: KeptOfRequest
+    result_transforms: int
+    failures: int
+
+
 class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):
     # Short labels are stored in the row, not by number, so damage to another commit cannot lose them.
     id: bytes
@@ -63,6 +75,8 @@ class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):
     failures: list[tuple[Text, Text]]
     client: bytes = b""
     client_version: bytes = b""
+    kept: Kept | None = None
+    """Since format 2."""
 
 
 class LookupRow(msgspec.Struct, array_like=True, tag="lookup"):

@@ -182,7 +182,7 @@ def test_an_intact_frame_of_nonsense_is_a_gap(payload):
 
 def test_a_newer_format_says_to_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(frames, "FORMAT_VERSION", 2)
+        patch.setattr(frames, "FORMAT_VERSION", frames.FORMAT_VERSION + 1)
         write_recording(tmp_path, *FORMAT_1)
     with pytest.raises(frames.NewerFormat, match="Upgrade headroom-probes"):
         list(read(tmp_path))
