@@ -1,6 +1,5 @@
 """`import`: other tools' recordings and transcripts, as one of ours."""
 
-import signal
 from pathlib import Path
 
 import click
@@ -41,14 +40,9 @@ def command(paths: tuple[str, ...], output: Path, redact: bool) -> None:
     """
     require_no_recording(output)
     sources = find_sources(paths)
-    # SIGTERM must clean up as Ctrl-C does.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with progress() as update:
-            imported = Conversion(sources, update)
-            imported.write(output, Redactor().redact if redact else None)
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with progress() as update:
+        imported = Conversion(sources, update)
+        imported.write(output, Redactor().redact if redact else None)
     _warn_of(imported.gaps)
     if not imported.requests:
         raise NothingMeasured(f"No request to a model in {', '.join(paths)}. This reads {FORMATS}.")

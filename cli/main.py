@@ -1,9 +1,13 @@
 """The entry point: finds the command, and turns errors into one line and an exit status."""
 
+import contextlib
 import importlib
 import io
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
 
 import click
 
@@ -34,6 +38,19 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
 _MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
 
 
+@contextlib.contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """SIGTERM and SIGHUP act as Ctrl-C does: workers end, temporary files go, and a recording says so."""
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with contextlib.ExitStack() as restore:
+        for number in endings if threading.current_thread() is threading.main_thread() else ():
+            # Under nohup, SIGHUP stays ignored.
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                restore.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -53,7 +70,8 @@ class _LazyGroup(click.Group):
         from headroom_probes.records.errors import ProbesError
 
         try:
-            return super().invoke(ctx)
+            with _stopping_cleanly():
+                return super().invoke(ctx)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except KeyboardInterrupt:

@@ -117,6 +117,7 @@ class Folder:
             self._fail(error)
         else:
             self.is_failing = False
+            self._writer.close_abandoned()
 
     def _fail(self, error: WriteError) -> None:
         if not self._warned:

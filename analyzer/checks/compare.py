@@ -12,6 +12,7 @@ from headroom_probes.analyzer.model.report import NeededFact, Result, missing_pa
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
 from headroom_probes.records.errors import NothingMeasured, ProbesError
+from headroom_probes.records.storage.endings import UNFINISHED
 
 
 class InResult[T](NamedTuple):
@@ -46,7 +47,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     unmeasured: int
     """In both, but unmeasured in the second, or harmed in the second and unmeasured in the first."""
     gaps: int
-    """How many more requests and lines are missing from the second recording than from the first."""
+    """How many more requests and lines the second recording lacks, plus the unfinished runs in either."""
 
     @property
     def regressed(self) -> bool:
@@ -81,7 +82,7 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
         missing=len(old.originals - shared),
         added=len(new.originals - shared),
         unmeasured=len(shared & (new.unmeasured | (old.unmeasured & harmed))),
-        gaps=max(new.gaps - old.gaps, 0),
+        gaps=max(new.gaps - old.gaps, 0) + _unfinished(old, new),
     )
 
 
@@ -93,7 +94,8 @@ class _Recording:
                 f"The {which} recording mixes the compressors {', '.join(report.by_compressor)}. "
                 "Name the folder of one."
             )
-        self.gaps = sum(gap.count for gap in missing_parts(report))
+        self.unfinished = {gap for gap in missing_parts(report) if gap.reason in UNFINISHED}
+        self.gaps = sum(gap.count for gap in missing_parts(report) if gap not in self.unfinished)
         scanned = all_results(analysis)
         judged = {result.id for result in report.results}
         self.sessions = {event.session for event in report.events}
@@ -117,6 +119,12 @@ class _Recording:
             sorted(facts, key=lambda found: severity(found.item)),
             list(_beyond(results, theirs, lambda r: r.distortions, lambda d: [(d.kind, d.text, d.before)])),
         )
+
+
+def _unfinished(old: _Recording, new: _Recording) -> int:
+    """One unfinished run does not excuse another, unless both were replayed from the same unfinished file."""
+    inherited = {gap for gap in old.unfinished & new.unfinished if gap.where}
+    return sum(gap.count for each in (old, new) for gap in each.unfinished - inherited)
 
 
 def _lost(result: Result) -> list[Fact]:

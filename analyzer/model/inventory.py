@@ -69,8 +69,6 @@ class ScannedTurn(msgspec.Struct, array_like=True):
     tokens_after: int
     ratio: float
     rewrites_history: bool = False
-    fingerprint: str = ""
-    """The same for this exchange in any copy of its file."""
 
 
 class Use(msgspec.Struct, array_like=True):

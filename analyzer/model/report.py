@@ -81,6 +81,8 @@ class Group(Savings):
     """The results of one tool, content kind, conversation or compressor.
 
     Tokens count every result, changed or not, each time it was sent. Facts count each changed result once.
+    A result that was sent in several forms is in one of the three counts: `unmeasured` if any form was,
+    else `changed` if any was.
     """
 
     changed: int = 0

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from headroom_probes.analyzer.model.inventory import SourceScan
@@ -14,8 +14,9 @@ from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 from headroom_probes.analyzer.pipeline.scan import ScanSettings, scan_records
 from headroom_probes.analyzer.pipeline.workers import Workers
 from headroom_probes.records.files import is_url, open_raw
+from headroom_probes.records.importers.repeats import Fingerprints, Repeats, Sighting
 from headroom_probes.records.importers.sources import Source, read_source
-from headroom_probes.records.model import Gap
+from headroom_probes.records.model import Exchange, Gap, Record
 
 type Progress = Callable[[str, int, int], None]
 """Is told the task's name, how much of it is done, and how much there is."""
@@ -24,7 +25,12 @@ _HEAVY_SCAN_BYTES = 2 * 2**20
 """Less than this is scanned sooner than worker processes can start."""
 _BATCH_TOKENS = 40_000
 """Small results travel to a worker together, so that sending them costs less than judging them."""
-_COPY = "passed over a request that an earlier file holds too"
+_COPY = "passed over a request that was already read"
+
+
+class _Scanned(NamedTuple):
+    scan: SourceScan
+    sightings: list[Sighting]
 
 
 class Runner(NamedTuple):
@@ -35,14 +41,15 @@ class Runner(NamedTuple):
 
     def scan(self, sources: list[Source]) -> Iterator[SourceScan]:
         """Each source's scan. A request that several files hold, as after a backup, is counted once."""
-        known: set[str] = set()
-        for scan, source in zip(self._scan_each(sources), sources, strict=True):
-            copies = {index for index, turn in enumerate(scan.turns) if turn.fingerprint in known}
-            known.update(turn.fingerprint for turn in scan.turns)
-            if copies:
-                scan = scan_records(read_source(source), self.settings, copies)
-                scan.gaps.append(Gap("notice", _COPY, len(copies), source.name))
-            yield scan
+        repeats = Repeats()
+        with contextlib.closing(self._scan_each(sources)) as scans:
+            for (scan, sightings), source in zip(scans, sources, strict=True):
+                if not repeats.admit(sightings):
+                    before = repeats.left_out
+                    scan = scan_records(repeats.filter(read_source(source)), self.settings)
+                    if copies := repeats.left_out - before:
+                        scan.gaps.append(Gap("notice", _COPY, copies, source.name))
+                yield scan
 
     def judge(self, jobs: dict[str, Job], listed: FactChoice) -> dict[str, Outcome]:
         """Each job's outcome, under the same id. Equal jobs are judged once."""
@@ -61,7 +68,7 @@ class Runner(NamedTuple):
                     self.cache.put(key, value)
         return {id: unpack(packed[key], Outcome) for id, key in keys.items()}
 
-    def _scan_each(self, sources: list[Source]) -> Iterator[SourceScan]:
+    def _scan_each(self, sources: list[Source]) -> Generator[_Scanned]:
         keys = _source_keys(sources) if self.cache.enabled else [""] * len(sources)
         keys = [digest(key, self.settings) for key in keys]
         cached = [self.cache.get(key) for key in keys]
@@ -72,16 +79,24 @@ class Runner(NamedTuple):
             for index, key in enumerate(keys):
                 self.progress("Reading", index, len(keys))
                 packed = cached[index] or next(fresh)
-                scan = unpack(packed, SourceScan)
+                scanned = unpack(packed, _Scanned)
                 # A file that could not be read may be readable next time.
-                if not cached[index] and not any(gap.kind == "unreadable" for gap in scan.gaps):
+                if not cached[index] and not any(gap.kind == "unreadable" for gap in scanned.scan.gaps):
                     self.cache.put(key, packed)
                 cached[index] = None
-                yield scan
+                yield scanned
 
 
 def _scan_source(settings: ScanSettings, source: Source) -> bytes:
-    return pack(scan_records(read_source(source), settings))
+    fingerprints, sightings = Fingerprints(), []
+
+    def sighted() -> Iterator[Record]:
+        for record in read_source(source):
+            if isinstance(record, Exchange):
+                sightings.append(fingerprints.sighting(record))
+            yield record
+
+    return pack(_Scanned(scan_records(sighted(), settings), sightings))
 
 
 def _source_keys(sources: list[Source]) -> list[str]:

@@ -4,9 +4,8 @@ An agent resends its whole history every turn, so a turn's work must cover only 
 """
 
 import functools
-import itertools
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 import msgspec
 
@@ -60,9 +59,8 @@ class ScanSettings(msgspec.Struct, frozen=True):
     tokenizer: str | None
 
 
-def scan_records(records: Iterable[Record], settings: ScanSettings, skip: Container[int] = ()) -> SourceScan:
-    """`skip` holds the turns to leave out, by their index in a scan of them all."""
-    scanner = _Scanner(settings, skip)
+def scan_records(records: Iterable[Record], settings: ScanSettings) -> SourceScan:
+    scanner = _Scanner(settings)
     for record in records:
         scanner.add(record)
     return scanner.finish()
@@ -79,8 +77,7 @@ class _BothSides(msgspec.Struct):
 
 
 class _Scanner:
-    def __init__(self, settings: ScanSettings, skip: Container[int]) -> None:
-        self._skip, self._indexes = skip, itertools.count()
+    def __init__(self, settings: ScanSettings) -> None:
         self._scan = SourceScan()
         self._select = settings.select
         self._markers = settings.config.marker_set()
@@ -107,7 +104,7 @@ class _Scanner:
             self._scan.filtered_out += 1
         elif not (record.original and record.compressed):
             self._add_one_sided(record)
-        elif next(self._indexes) not in self._skip:
+        else:
             history = self._history(session, record.compressor)
             self._add_turn(_BothSides(record, record.original, record.compressed, session, history))
 
@@ -164,9 +161,6 @@ class _Scanner:
             scan.uses += self._uses.find(conversation, sent.original, exchange.reply, shown, len(scan.turns))
             scan.needed_turns += 1
         self._add_usage(exchange)
-        sizes = (turn.tokens_before, turn.tokens_after)
-        ids = (history.results_digest, [definition.id for definition in definitions])
-        turn.fingerprint = digest(turn.id, turn.time, turn.session, turn.compressor, sizes, ids)
         scan.turns.append(turn)
 
     def _sent_result(self, sent: _BothSides, pair: ResultPair, turn: ScannedTurn) -> ScannedResult:

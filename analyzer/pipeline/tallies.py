@@ -25,6 +25,9 @@ from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Tally,
 from headroom_probes.analyzer.pipeline.jobs import Outcome
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 
+_STATES = ("untouched", "changed", "unmeasured")
+"""The counts of a `Group`, from best to worst."""
+
 
 def build_report(
     merged: MergedScan, outcomes: Mapping[str, Outcome], select: Selection, tokenizer: str
@@ -65,6 +68,7 @@ def build_report(
 class _Tallies:
     def __init__(self, merged: MergedScan, outcomes: Mapping[str, Outcome]) -> None:
         self._merged, self._outcomes = merged, outcomes
+        self._counted: dict[str, tuple[str, tuple[Group, ...]]] = {}
         self.events = [_event(turn) for turn in merged.turns]
         self.results: list[Result] = []
         self.unmeasured: list[Unmeasured] = []
@@ -85,13 +89,11 @@ class _Tallies:
         reason = (outcome.unmeasured if outcome else "") or scanned.unmeasured
         if reason:
             self.unmeasured.append(Unmeasured(scanned.call_id, scanned.tool, turn.session, reason))
+        self._count(scanned, "unmeasured" if reason else "changed" if result else "untouched")
         for group in self._groups(scanned):
             group.tokens_before += scanned.tokens_before * scanned.times_sent
             group.tokens_after += scanned.tokens_after * scanned.times_sent
-            group.unmeasured += bool(reason)
-            group.untouched += not (result or reason)
             if result:
-                group.changed += 1
                 group.distortions += len(result.distortions)
                 _add_dimensions(group.dimensions, result.dimensions)
 
@@ -115,6 +117,18 @@ class _Tallies:
                 used_in=use.used_in,
             )
         )
+
+    def _count(self, scanned: ScannedResult, state: str) -> None:
+        """Counts a tool result once, under the worst state of all the forms that it was sent in."""
+        earlier, groups = self._counted.get(scanned.original_key, ("", ()))
+        if earlier and _STATES.index(earlier) >= _STATES.index(state):
+            return
+        for group in groups:
+            setattr(group, earlier, getattr(group, earlier) - 1)
+        groups = self._groups(scanned)
+        for group in groups:
+            setattr(group, state, getattr(group, state) + 1)
+        self._counted[scanned.original_key] = (state, groups)
 
     def _groups(self, scanned: ScannedResult) -> tuple[Group, ...]:
         turn = self._merged.turns[scanned.turn]

@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, Protocol
 
@@ -14,6 +15,9 @@ from headroom_probes.records.errors import MissingExtra, ProbesError
 
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
+
+_between_items = threading.Lock()
+"""A worker is not stopped while it holds this: the pool would wait for ever on half an answer."""
 
 
 class Workers(Protocol):
@@ -47,28 +51,51 @@ class _Cores:
 
         # A fork starts with the rules already compiled, but is only safe on Linux.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        pool = ProcessPoolExecutor(count, context, initializer=_prepare_process)
+        stop, say_stop = context.Pipe(duplex=False)
+        pool = ProcessPoolExecutor(count, context, initializer=_prepare_process, initargs=(stop,))
         try:
             yield from pool.map(functools.partial(_then_collect, work), items)
         except BrokenProcessPool as error:
             raise ProbesError("A worker process died, perhaps for want of memory. Try --jobs 1.") from error
         finally:
+            # Otherwise a run that was stopped would wait for the items that are under way.
+            say_stop.send_bytes(b"")
             pool.shutdown(cancel_futures=True)
+            stop.close()
+            say_stop.close()
 
     def close(self) -> None:
         """Each `map` has already stopped its processes."""
 
 
-def _prepare_process() -> None:
-    # Ctrl-C ends a worker at once and quietly; the parent reports it.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _prepare_process(stop: Any) -> None:
+    import multiprocessing
+
+    # Ctrl-C, and the signals that the parent treats alike, end a worker quietly; the parent reports them.
+    for number in signal.valid_signals():
+        if signal.getsignal(number) is signal.default_int_handler:
+            signal.signal(number, signal.SIG_DFL)
+    parent = multiprocessing.parent_process()
+    assert parent
+    _between_items.acquire()
+    for wait in (parent.join, lambda: stop.poll(None) and _between_items.acquire()):
+        threading.Thread(target=_exit_after, args=(wait,), daemon=True).start()
     # The work makes millions of small objects but few cycles, so collect mainly after each item.
     gc.freeze()
     gc.set_threshold(200_000)
 
 
+def _exit_after(wait: Callable[[], object]) -> None:
+    wait()
+    os._exit(1)
+
+
 def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
-    answer = work(item)
+    _between_items.release()
+    try:
+        answer = work(item)
+    finally:
+        _between_items.acquire()
     # A scanner and its caches form a cycle, which holds every text that it read until it is collected.
     gc.collect()
     return answer

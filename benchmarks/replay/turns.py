@@ -1,6 +1,5 @@
 """Runs recorded requests through a compressor, turn by turn."""
 
-import contextlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -19,7 +18,7 @@ from headroom_probes.compressors.recording import (
 from headroom_probes.records.importers.repeats import without_repeats
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
-from headroom_probes.records.storage.writer import WriteError, Writer
+from headroom_probes.records.storage.writer import Writer
 
 MOST_TIMEOUTS = 3
 """After this many timeouts in a row, the rest of a conversation is left unmeasured."""
@@ -50,13 +49,8 @@ def replay(
 def write_recording(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
     """Writes records as they come. A run that is cut short keeps what it has, and says that it was."""
     with Writer(folder) as writer:
-        try:
-            for record in records:
-                writer.write(record)
-        except BaseException:
-            with contextlib.suppress(WriteError):
-                writer.write(Gap("dropped", "the run was stopped before its end"))
-            raise
+        for record in records:
+            writer.write(record)
 
 
 def _saw_original(source: Exchange) -> bool:

@@ -1,29 +1,89 @@
 """Leaves out the turns that several files share, as a copy or a forked session does with its source."""
 
-from collections.abc import Iterable, Iterator
+import functools
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from headroom_probes.records.model import Exchange, Record
+from headroom_probes.records.model import Exchange, Message, Record, Request, Tool
+
+type Sighting = tuple[str, str]
+"""An exchange's fingerprint and its conversation: all that is needed to tell whether it is a repeat."""
+
+_MEMO_SIZE = 8192
+"""Messages to remember: more than a long conversation holds, and still a bound on memory."""
+
+
+class Fingerprints:
+    """Names an exchange the same in any copy of its file, and in any process.
+
+    With `originals_only`, exchanges that differ only in their compressed side get the same name.
+    """
+
+    def __init__(self, *, originals_only: bool = False) -> None:
+        self._originals_only = originals_only
+        self._of_part = functools.lru_cache(maxsize=_MEMO_SIZE)(_digest)
+
+    def sighting(self, exchange: Exchange) -> Sighting:
+        session = exchange.conversation
+        # With no time, only the conversation tells two runs of one task apart.
+        parts = [exchange.id, float(exchange.time) or session, exchange.reply, self._side(exchange.original)]
+        if not (self._originals_only and exchange.original):
+            parts += [exchange.compressor, self._side(exchange.compressed)]
+        return _digest(parts).hex(), session
+
+    def _side(self, request: Request | None) -> bytes | None:
+        if request is None:
+            return None
+        parts: tuple[Message | Tool, ...] = request.messages + (request.tools or ())
+        return b"".join(map(self._of_part, parts))
+
+
+class Repeats:
+    """Remembers the exchanges that it was shown. Show it every file, in order."""
+
+    def __init__(self, *, originals_only: bool = False) -> None:
+        self.left_out = 0
+        self._fingerprints = Fingerprints(originals_only=originals_only)
+        self._first_in: dict[str, str] = {}
+        self._forks: dict[str, str] = {}
+
+    def filter(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Each exchange once. A fork's later turns take the name of the session that it forked from."""
+        for record in records:
+            if isinstance(record, Exchange):
+                fingerprint, session = self._fingerprints.sighting(record)
+                if fingerprint in self._first_in:
+                    self._forks.setdefault(session, self._first_in[fingerprint])
+                    self.left_out += 1
+                    continue
+                name = self._first_in[fingerprint] = self._forks.get(session, session)
+                if name != session:
+                    record = msgspec.structs.replace(record, session=name)
+            yield record
+
+    def admit(self, sightings: Sequence[Sighting]) -> bool:
+        """For a file that was read elsewhere: remembers its exchanges if `filter` would change none.
+
+        On False nothing is remembered, and the file must be read again, through `filter`.
+        """
+        new = dict(sightings)
+        renamed = any(self._forks.get(session, session) != session for session in new.values())
+        if renamed or len(new) < len(sightings) or any(map(self._first_in.__contains__, new)):
+            return False
+        self._first_in.update(new)
+        return True
 
 
 def without_repeats(records: Iterable[Record], *, originals_only: bool = False) -> Iterator[Record]:
-    """Each exchange once. A forked session's later turns take the name of the session that it forked from.
+    return Repeats(originals_only=originals_only).filter(records)
 
-    With `originals_only`, exchanges that differ only in their compressed side count as repeats.
-    """
-    first_in: dict[int, str] = {}
-    forks: dict[str, str] = {}
-    for record in records:
-        if isinstance(record, Exchange):
-            session = record.conversation
-            sent = None if originals_only and record.original else (record.compressed, record.compressor)
-            # With no time, only the conversation tells two runs of one task apart.
-            key = hash((record.id, record.time or session, record.original, record.reply, sent))
-            if key in first_in:
-                forks.setdefault(session, first_in[key])
-                continue
-            first_in[key] = forks.get(session, session)
-            if first_in[key] != session:
-                record = msgspec.structs.replace(record, session=first_in[key])
-        yield record
+
+def _digest(value: object) -> bytes:
+    try:
+        data = msgspec.msgpack.encode(value)
+    except (UnicodeEncodeError, OverflowError):
+        # msgspec rejects lone surrogates, and integers past 64 bits.
+        data = ascii(value).encode()
+    return hashlib.sha256(data).digest()[:16]

@@ -24,7 +24,7 @@ from headroom_probes.records.files import (
 )
 from headroom_probes.records.importers import headroom_jsonl
 from headroom_probes.records.model import Gap, Record
-from headroom_probes.records.storage import frames
+from headroom_probes.records.storage import frames, locks
 from headroom_probes.records.storage.reader import read_record_file
 
 FORMATS = "record files, Headroom JSONL, mitmproxy dumps, HAR and agent transcripts"
@@ -52,6 +52,8 @@ class Source(msgspec.Struct, frozen=True):
     named: bool = False
     """The user named this very file, so it is an error if it cannot be read."""
     span: tuple[int, int] | None = None
+    being_written: bool = False
+    """Its writer was running when it was found. A kill changes this, and not the stamp."""
 
 
 def read(paths: Location | Iterable[Location]) -> Iterator[Record]:
@@ -127,9 +129,10 @@ def _local(path: Path) -> Iterator[Source]:
 
 
 def _local_file(path: Path, *, named: bool) -> Source:
+    being_written = path.suffix == frames.SUFFIX and locks.is_held(path)
     status = path.stat()
     stamp = f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
-    return Source(str(path), str(path.resolve()), status.st_size, stamp, named)
+    return Source(str(path), str(path.resolve()), status.st_size, stamp, named, being_written=being_written)
 
 
 def _remote(url: str) -> Iterator[Source]:
@@ -157,7 +160,7 @@ def _records(source: Source) -> Iterator[Record]:
     with open_raw(source.location) as file:
         head = file.read(_SNIFFED_BYTES)
         if (frames.MAGIC in head or source.name.endswith(frames.SUFFIX)) and not _ARCHIVE.match(head):
-            return read_record_file(head + file.read(), source.name)
+            return read_record_file(head + file.read(), source.name, being_written=source.being_written)
     opening = next(utf8_blocks(source.location), b"")
     # Most lines in a tar file would parse, and give a report on part of the recording.
     if archive := _ARCHIVE.match(opening):

@@ -19,21 +19,25 @@ from headroom_probes.records.model import (
     ToolCall,
     Usage,
 )
-from headroom_probes.records.storage import frames, schema
+from headroom_probes.records.storage import endings, frames, schema
 from headroom_probes.records.storage.differences import restored
 from headroom_probes.records.storage.schema import from_bytes
 
 _COMMITS = msgspec.msgpack.Decoder(schema.Commit)
 
 
-def read_record_file(data: bytes, name: str) -> Iterator[Record]:
+def read_record_file(data: bytes, name: str, *, being_written: bool = False) -> Iterator[Record]:
+    """A file with no end lacks whatever its writer had still to do, unless it is `being_written`."""
+    unfinished = Gap("dropped", endings.NEVER_CLOSED, 1, name)
     decoder = _Decoder(name)
     expected, closed, explained = 0, False, False
     for item in frames.unpack(data, name):
         if isinstance(item, frames.Skipped):
             where = f"{name}, byte {item.offset}"
+            if item.torn and being_written:
+                continue
             if item.torn:
-                yield Gap("damaged", "the last commit is cut off: its writer was killed or is busy", 1, where)
+                yield Gap("damaged", endings.CUT_OFF, 1, where)
             else:
                 yield Gap("damaged", f"skipped {item.size} damaged bytes", 1, where)
             explained = True
@@ -42,6 +46,8 @@ def read_record_file(data: bytes, name: str) -> Iterator[Record]:
         if number < expected:
             # Files were joined end to end, and each numbers its own texts.
             decoder = _Decoder(name)
+            if not closed and not explained:
+                yield unfinished
         elif number > expected and not explained:
             yield Gap("damaged", "commits are missing from the file", number - expected, name)
         expected, explained = number + 1, False
@@ -54,7 +60,7 @@ def read_record_file(data: bytes, name: str) -> Iterator[Record]:
         closed = commit.closed
         yield from records
     if not closed and not explained:
-        yield Gap("notice", "the file is still open, or its writer was killed between commits", 1, name)
+        yield Gap("notice", "the file is still being written", 1, name) if being_written else unfinished
 
 
 class _Decoder:

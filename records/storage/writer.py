@@ -1,6 +1,7 @@
 """Writes records to a recording: one file at a time, append-only and private."""
 
 import contextlib
+import io
 import os
 import re
 import secrets
@@ -12,8 +13,8 @@ import msgspec
 import zstandard
 
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.model import Record
-from headroom_probes.records.storage import frames
+from headroom_probes.records.model import Gap, Record
+from headroom_probes.records.storage import endings, frames, locks
 from headroom_probes.records.storage.encoding import Encoder
 
 DEFAULT_FILE_BYTES = 64 * 2**20
@@ -55,13 +56,23 @@ class Writer:
         self._max_file_bytes = max_file_bytes
         self._compressor = zstandard.ZstdCompressor(level=6, write_checksum=True)
         self._file: BinaryIO | None = None
+        self._lock: io.FileIO | None = None
+        self._is_full = False
+        self._abandoned: list[tuple[Path, int, int]] = []
+        """Each file that a failed commit left unclosed, with its number of commits and its size."""
         self._encoder = Encoder()
         self._commits = self._size = self._committed_text_bytes = 0
         # Open now, so that an unwritable folder fails at start-up.
         self._open()
 
     def write(self, record: Record) -> None:
-        if self._file is None:
+        if self._file is None or self._is_full:
+            # A full file stays open until now, so that a kill never leaves only closed files behind.
+            try:
+                self.close()
+            except WriteError as error:
+                error.lost += 1
+                raise
             self._open(lost=1)
         self._encoder.add(record)
         pending = self._encoder.text_bytes - self._committed_text_bytes
@@ -73,23 +84,40 @@ class Writer:
             return
         size = self._append(self._file)
         encoder = self._encoder
-        if (
+        self._is_full = (
             size >= self._max_file_bytes
             or encoder.text_bytes >= _FILE_TEXT_BYTES
             or encoder.text_count >= _FILE_TEXTS
-        ):
-            self.close()
+        )
 
     def close(self) -> None:
         if self._file is not None:
             self._append(self._file, closed=True)
             self._release()
 
+    def close_abandoned(self) -> None:
+        """Closes the files that failed commits left. Call it only once what they lost is on record."""
+        for entry in list(self._abandoned):
+            path, commits, size = entry
+            end = frames.pack(msgspec.msgpack.encode(Encoder().take(closed=True)), commits, self._compressor)
+            with contextlib.suppress(OSError):
+                with contextlib.suppress(FileNotFoundError), path.open("r+b", buffering=0) as file:
+                    file.seek(size)
+                    if file.write(end) < len(end):
+                        file.truncate(size)
+                        continue
+                self._abandoned.remove(entry)
+
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, stopped_by: type[BaseException] | None, *_: object) -> None:
+        if stopped_by is None:
+            self.close()
+            return
+        with contextlib.suppress(WriteError):
+            self.write(Gap("dropped", endings.STOPPED))
+            self.close()
 
     def _open(self, lost: int = 0) -> None:
         now = time.time_ns()
@@ -103,6 +131,7 @@ class Writer:
             self._file = os.fdopen(os.open(self.path, flags, 0o600), "ab", buffering=0)
         except OSError as error:
             raise self._error(error, lost) from error
+        self._lock, self._is_full = locks.hold(self.path), False
         self._encoder = Encoder()
         self._commits = self._size = self._committed_text_bytes = 0
         try:
@@ -139,13 +168,15 @@ class Writer:
             # On a full disk, each retry would otherwise leave a file with no record behind.
             with contextlib.suppress(OSError):
                 self.path.unlink()
+        elif self.path:
+            self._abandoned.append((self.path, self._commits, self._size))
 
     def _error(self, cause: Exception, lost: int) -> WriteError:
         reason = str(getattr(cause, "strerror", None) or cause)
         return WriteError(f"Cannot write to {self.directory}: {reason}.", reason, lost)
 
     def _release(self) -> None:
-        file, self._file = self._file, None
-        if file is not None:
+        files, self._file, self._lock = (self._file, self._lock), None, None
+        for file in filter(None, files):
             with contextlib.suppress(OSError):
                 file.close()

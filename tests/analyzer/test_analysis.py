@@ -215,7 +215,7 @@ def test_nothing_measured_says_what_to_check(tmp_path, record, advice):
 
 def test_one_sided_requests_are_counted_beside_the_rest():
     lone = replace(exchange(OTHER), compressed=None, note="answered from a cache")
-    (gap,) = report_of(exchange(CUT), lone, lone).gaps
+    (gap,) = report_of(exchange(CUT), lone, replace(lone, id="r2")).gaps
     assert (gap.kind, gap.count) == ("unpaired", 2)
     assert "answered from a cache" in gap.reason
 

@@ -185,7 +185,7 @@ def test_a_full_disk_is_counted_and_recording_goes_on_when_there_is_room(tmp_pat
     assert ids(tmp_path) == ["r0", "r4"]
     assert sum(gap.count for gap in gaps(tmp_path, "dropped")) == 3
     assert gaps(tmp_path, "damaged") == []
-    assert all(len(list(read(file))) > 1 for file in tmp_path.iterdir())
+    assert all(list(read(file)) for file in tmp_path.iterdir())
 
 
 def test_the_count_of_losses_is_written_once_it_can_be_with_no_more_traffic(tmp_path):

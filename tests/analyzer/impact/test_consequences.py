@@ -171,13 +171,14 @@ def test_a_retrieval_that_the_proxy_serves_costs_a_whole_request():
 def test_a_retrieval_in_the_history_counts_once_and_costs_every_turn():
     turn = exchange(MARKED)
     sides = {side: with_retrieval(getattr(turn, side), ORIGINAL) for side in ("original", "compressed")}
-    report = report_of(turn, replace(turn, **sides), replace(turn, **sides))
+    report = report_of(turn, replace(turn, **sides), replace(turn, id="r3", **sides))
     assert report.traffic.retrievals == 1
     assert report.traffic.retrieval_tokens == 2 * report.results[0].tokens_before
 
 
 def test_the_providers_cache_figures_are_added_up():
-    traffic = report_of(*[exchange(CUT, reply=Reply(usage=Usage(100, 5, 60, 30)))] * 2).traffic
+    reply = Reply(usage=Usage(100, 5, 60, 30))
+    traffic = report_of(*[exchange(CUT, id=id, reply=reply) for id in "ab"]).traffic
     cached = traffic.provider_cache_read_tokens, traffic.provider_cache_write_tokens
     assert (traffic.provider_input_tokens, cached) == (200, (120, 60))
 

@@ -130,8 +130,8 @@ def test_a_cut_at_any_byte_keeps_earlier_commits_and_is_reported(tmp_path):
         counts.append(len(exchanges(found)))
         assert found[:-1] == written[: counts[-1]]
         on_boundary = data.startswith(frames.MAGIC, size)
-        assert found[-1].kind == ("notice" if on_boundary else "damaged")
-        assert ("still open" if on_boundary else "cut off") in found[-1].reason
+        assert found[-1].kind == ("dropped" if on_boundary else "damaged")
+        assert ("never closed" if on_boundary else "cut off") in found[-1].reason
     assert counts == sorted(counts)
     assert set(counts) == {0, 1, 2, 3, 4}
 
