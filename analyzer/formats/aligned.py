@@ -12,8 +12,6 @@ _WORD = re.compile(r"\S+")
 _RULE = re.compile(r"[-=─━+ \t]++\r?(?:\n|\Z)")
 _NUMBER = re.compile(r"[-+$]?\d")
 _CODE = re.compile(r"[;{}=]\s*$| = |^\s*(?://|/?\*)")
-_WIDEST_LINE = 4000
-"""No program lines up columns this wide."""
 _SAMPLED_ROWS = 4
 """The rows under a header that decide where its columns are."""
 _ROWS_THAT_MUST_FIT = 2
@@ -69,8 +67,6 @@ class _Layout:
 
     def cells(self, line: str) -> dict[int, Span] | None:
         """By column, where each cell of a line stands. None if the line is not a row."""
-        if len(line) > _WIDEST_LINE:
-            return None
         words = [word.span() for word in _WORD.finditer(line)]
         if len(words) == len(self.names) and (not self.is_lined_up or words[0][1] > self.starts[0]):
             is_squeezed = not self.is_lined_up or "  " not in line.strip()

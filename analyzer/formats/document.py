@@ -2,6 +2,7 @@
 
 import functools
 import re
+import zlib
 from collections.abc import Callable
 from typing import Literal
 
@@ -17,7 +18,7 @@ type Role = Literal["text", "field", "string", "item", "name", "gutter"]
 
 NO_ROW = -1
 _LONGEST_PATH = 12
-"""Only the nearest keys are kept: they identify a value, and deep nesting stays cheap."""
+"""The keys further up are folded into one checksum, so that deep nesting stays cheap."""
 _DEEPEST_PAGE = 8
 """Texts nested in texts. Real output has two or three levels; anything deeper is read as plain text."""
 _HOLDS_STRUCTURE = re.compile(
@@ -120,7 +121,7 @@ class Document:
         elif text:
             if "." in key:
                 *above, key = _parts(key)
-                path = (*path, *above)[-_LONGEST_PATH:]
+                path = _folded((*path, *above))
             self.rows[row].cells.append(Cell(text, source, start, row, path, key, role))
 
     def add_key(self, source: Source, start: int, end: int, row: int) -> None:
@@ -152,7 +153,15 @@ class Format(msgspec.Struct, frozen=True):
 
 
 def extended(path: Path, key: str) -> Path:
-    return (*path, *_parts(key))[-_LONGEST_PATH:] if key else path
+    return _folded((*path, *_parts(key))) if key else path
+
+
+def _folded(path: Path) -> Path:
+    if len(path) <= _LONGEST_PATH:
+        return path
+    far, near = path[: 1 - _LONGEST_PATH], path[1 - _LONGEST_PATH :]
+    # One key at a time, so that nested and dotted keys give the same checksum.
+    return (functools.reduce(lambda a, b: f"#{zlib.crc32(ascii((a, b)).encode()):x}", far), *near)
 
 
 @functools.lru_cache(4096)

@@ -4,10 +4,12 @@ import json
 import re
 from bisect import bisect_right
 
+from headroom_probes.analyzer.matching.limits import TooMuchWork
 from headroom_probes.analyzer.matching.pointers import PointerResolver
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.records.markers.definitions import Marker, MarkerSet
 from headroom_probes.records.markers.pointers import Pointer, pointers
+from headroom_probes.records.text.presence import first_places
 from headroom_probes.records.text.source import Edit, Source
 
 _BLOCK_REPEAT = re.compile(r"repeats (\d+) lines from (\d+) lines back")
@@ -18,8 +20,6 @@ _CUT = "…"
 """Stands where a notice was in the middle of a line."""
 _LONGEST_PIECE = 400
 """A cut that is more characters than this from a value did not clip it."""
-_NOTICES_CHECKED = 100
-"""Each check reads the whole original. Later notices are taken to be the compressor's."""
 _DEEPEST_INDENT = 80
 """How far back to look, to tell whether a notice starts its line."""
 _MOST_GROWTH, _SPARE_ROOM = 2, 1000
@@ -32,8 +32,8 @@ class ExpandedText:
     def __init__(self, original: str, compressed: str, styles: MarkerSet, earlier: dict[int, str]) -> None:
         added = styles.added(original, compressed)
         # A piece of the original's own notice is content, not a new notice.
-        notices = list(dict.fromkeys(compressed[each.start : each.end] for each in added if not each.handle))
-        old = {notice for notice in notices[:_NOTICES_CHECKED] if notice in original}
+        notices = (compressed[each.start : each.end] for each in added if not each.handle)
+        old = set(first_places(notices, original))
         self.markers = [each for each in added if compressed[each.start : each.end] not in old]
         self.repeats = [marker for marker in self.markers if marker.style.name == "repeat"]
         old = {original[each.start : each.end] for each in pointers(original)}
@@ -85,8 +85,7 @@ class ExpandedText:
             in_front = text[max(start - _DEEPEST_INDENT, 0) : start].rpartition("\n")[2]
             starts_line = is_escaped or not in_front.strip()
             if isinstance(notice, Pointer):
-                lines = self._resolver.follow(notice, text[at:start]) if self._budget >= 0 else []
-                filler = self._within_budget(lines)
+                filler = self._within_budget(self._resolver.follow(notice, text[at:start]))
                 filler = json.dumps(filler, ensure_ascii=False)[1:-1] if is_escaped else filler
             elif notice.style.name == "repeat":
                 filler = self._repeated(text[start:end])
@@ -98,11 +97,13 @@ class ExpandedText:
 
     def _within_budget(self, lines: list[str]) -> str:
         self._budget -= sum(map(len, lines)) + len(lines)
-        return "\n".join(lines) if self._budget >= 0 else ""
+        if self._budget < 0:
+            raise TooMuchWork("its pointers and repeats stand for more than twice the original")
+        return "\n".join(lines)
 
     def _repeated(self, notice: str) -> str:
         block = _BLOCK_REPEAT.search(notice)
-        if not block or self._budget < 0 or not 0 < int(block[2]) <= len(self._lines):
+        if not block or not 0 < int(block[2]) <= len(self._lines):
             return ""
         first = len(self._lines) - int(block[2])
         lines = self._lines[first : first + int(block[1])]

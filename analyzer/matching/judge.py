@@ -12,7 +12,7 @@ from headroom_probes.analyzer.matching.distortions import find_distortions
 from headroom_probes.analyzer.matching.expanded import ExpandedText
 from headroom_probes.analyzer.matching.form import form_of
 from headroom_probes.analyzer.matching.kinds import KINDS, match_kinds, reported_facts
-from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
+from headroom_probes.analyzer.matching.limits import WIDEST_SPAN, TooMuchWork
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.recovery import Recovery
 from headroom_probes.analyzer.model.config import Config
@@ -32,6 +32,13 @@ def judge(
     """The verdict on every fact of `original`, and what `compressed` states that it does not."""
     if reason := _too_large(original) or _too_large(compressed):
         return Judgement(unmeasured=reason)
+    try:
+        return _judge(original, compressed, context, config)
+    except TooMuchWork as error:
+        return Judgement(unmeasured=str(error))
+
+
+def _judge(original: str, compressed: str, context: Context, config: Config) -> Judgement:
     # 1. Read.
     parsed = ParsedText(Source(_one_line_break(original)), is_error=context.is_error)
     expanded = ExpandedText(parsed.text, _one_line_break(compressed), config.marker_set(), context.earlier)

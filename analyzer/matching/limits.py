@@ -1,4 +1,13 @@
-"""Caps that several passes share. They keep the work linear on huge rows and lines; the rest is not read."""
+"""Bounds that keep the work linear on huge rows and lines.
+
+A bound may shorten a search for a better reading. Where stopping would decide a verdict unchecked, the pass
+raises `TooMuchWork`.
+"""
+
+
+class TooMuchWork(Exception):
+    """Leaves the result unmeasured. The message says why."""
+
 
 LONGEST_LINE = 2000
 """The characters of a line or message that are compared. Longer ones are minified data."""
@@ -12,3 +21,5 @@ MOST_NUMBERS = 240
 """The numbers of a row that a linear search looks at: a little more than one for each cell."""
 WIDEST_SPAN = 2000
 """The most characters that a report gives for one fact or distortion."""
+LARGEST_ALIGNMENT = 10**9
+"""An edit script takes time and a bit of memory for each old item times each new one."""

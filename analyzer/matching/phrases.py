@@ -5,12 +5,15 @@ from bisect import bisect_right
 from itertools import chain
 
 from headroom_probes.analyzer.formats.document import Document
+from headroom_probes.analyzer.matching.limits import TooMuchWork
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.records.text.source import Source
 
 _TOKEN = re.compile(r"""\w++(?:[./-]\w++)*+|[^\w\s"'`\\]""")
-_PLACES_TRIED = 200
-"""The places of a phrase's rarest token that are tried, to bound the work on repetitive text."""
+_MOST_FOUND = 200
+"""Callers need one place that nothing else has claimed."""
+_MOST_TRIES = 50_000_000
+"""For all searches of one text together: some seconds."""
 
 
 def tokens(text: str) -> list[str]:
@@ -24,6 +27,7 @@ class Phrases:
         self._sources: list[Source] = []
         self._firsts: list[int] = []
         self._places: dict[str, list[int]] = {}
+        self._tries = 0
         pages = [page.source for page in document.pages]
         decoded = (cell.source for row in document.rows for cell in row.cells)
         for source in dict.fromkeys(chain(reversed(pages), decoded)):
@@ -43,10 +47,15 @@ class Phrases:
             return []
         rarest = min(range(len(wanted)), key=lambda at: len(self._places[wanted[at]]))
         found = []
-        for place in self._places[wanted[rarest]][:_PLACES_TRIED]:
+        for place in self._places[wanted[rarest]]:
+            self._tries += 1
             first, last = place - rarest, place - rarest + len(wanted) - 1
             ends_alike = first >= 0 and self._tokens[last : last + 1] == wanted[-1:]
             if ends_alike and self._tokens[first : last + 1] == wanted:
                 source = self._sources[bisect_right(self._firsts, first) - 1]
                 found.append(source.locate(self._spans[first][0], self._spans[last][1]))
+                if len(found) == _MOST_FOUND:
+                    break
+        if self._tries > _MOST_TRIES:
+            raise TooMuchWork("it has too many messages that are made of the same few words")
         return found

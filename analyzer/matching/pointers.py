@@ -2,11 +2,12 @@
 
 import functools
 
+from headroom_probes.analyzer.matching.limits import TooMuchWork
 from headroom_probes.records.markers.pointers import Pointer, pointers
 from headroom_probes.records.text.gutters import COLON_OR_BAR
 
-_PLACES_TRIED, _LONGEST_CHAIN = 60, 60
-"""Bound the search where an anchor fits many places, and where pointers lead to pointers."""
+_LONGEST_CHAIN = 200
+"""Of pointers that lead to pointers. Each takes two frames of Python's stack."""
 _SLACK, _SPACING = 5000, 20
 """How much later a piece may stand in the original, as text was cut, and earlier, as spacing changed."""
 _LINES_COMPARED = 50
@@ -15,8 +16,8 @@ _MOST_BLANK_LINES = 3
 """A pointer may start this many blank lines before its anchor."""
 _COST_OF_A_SPLIT = 4
 """Splitting and searching a message is about this many passes over it."""
-_MOST_WORK = 200_000_000
-"""In characters searched or copied. Pointers beyond it lead nowhere."""
+_MOST_WORK = 2_000_000_000
+"""In characters searched or copied: some seconds."""
 
 
 class PointerResolver:
@@ -38,9 +39,9 @@ class PointerResolver:
     def _best(self, pointer: Pointer, cursor: int, chain: tuple[Pointer, ...]) -> tuple[list[str], int]:
         """An anchor is short, and may fit several places. It means the one that the original goes on with."""
         ranked = []
-        if self._work >= _MOST_WORK:
-            return [], cursor
         for option in self._options(pointer.message, pointer.anchor, pointer.lines):
+            if self._work >= _MOST_WORK or len(chain) > _LONGEST_CHAIN:
+                raise TooMuchWork("it has too many pointers to follow")
             lines = self._expanded(option, pointer, cursor, chain)
             text = "\n".join(lines).strip()
             self._work += len(text) + _SLACK
@@ -62,7 +63,7 @@ class PointerResolver:
             if not inner:
                 lines.append(line)
                 cursor += bool(line.strip())
-            elif inner[0] not in chain and len(chain) < _LONGEST_CHAIN:
+            elif inner[0] not in chain:
                 found, cursor = self._best(inner[0], cursor, (*chain, inner[0]))
                 lines += found
         return [_shifted(line, pointer.shift) for line in lines] if pointer.shift else lines
@@ -76,7 +77,7 @@ class PointerResolver:
             firsts.append(start)
             while firsts[-1] > max(start - _MOST_BLANK_LINES, 0) and not lines[firsts[-1] - 1].strip():
                 firsts.append(firsts[-1] - 1)
-        return list(dict.fromkeys(tuple(lines[first : first + count]) for first in firsts[:_PLACES_TRIED]))
+        return list(dict.fromkeys(tuple(lines[first : first + count]) for first in firsts))
 
 
 def _starts_with(line: str, anchor: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from headroom_probes.analyzer.formats.document import Document
 from headroom_probes.analyzer.model.verdicts import Context, Reason, Span
 from headroom_probes.records.markers.definitions import Marker, can_follow, digest, is_digest, stands_for
+from headroom_probes.records.text.presence import first_places
 
 _BEST_FIRST: tuple[Reason, ...] = ("verified", "claimed", "dangling", "no_tool")
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s++')
@@ -16,8 +17,6 @@ _SHORTEST_OFFLOADED = 16
 """A shorter cell is smaller than the marker that would replace it."""
 _MANY_MARKERS = 20
 """With this many, none stands for the whole result, and hashing it for each would be slow."""
-_MOST_SEARCHED = 1000
-"""Each search for a retrieved text reads the whole original. Later markers cover the whole result."""
 
 type _Cover = tuple[Reason, Span, bool]
 """What a marker offers, where it stands, and whether each fact must still be looked for in what it gave."""
@@ -41,11 +40,11 @@ class Recovery:
         whole = {handle for handle, marker in by_handle.items() if stands_for(marker, original)}
         scopes = _scopes([marker for marker in parts if marker.handle not in whole], document)
         unplaced = [each for each in parts if each.handle not in whole and each.handle not in scopes]
-        for marker in unplaced[:_MOST_SEARCHED]:
-            # A run of lines cannot be guessed from its hash, but a retrieval may have shown it.
-            text = context.retrieved.get(marker.handle)
-            if text and stands_for(marker, text) and (at := original.find(text)) >= 0:
-                scopes[marker.handle] = [(at, at + len(text))]
+        # A run of lines cannot be guessed from its hash, but a retrieval may have shown it.
+        shown = ((each, context.retrieved.get(each.handle)) for each in unplaced)
+        runs = {marker.handle: text for marker, text in shown if text and stands_for(marker, text)}
+        at = first_places(runs.values(), original)
+        scopes |= {handle: [(at[text], at[text] + len(text))] for handle, text in runs.items() if text in at}
         self._unchecked: list[str] = []
         """What retrievals gave, where it is not simply the text that the marker stands for."""
         self._whole: dict[tuple[Reason, bool], _Cover] = {}

@@ -12,10 +12,17 @@ and `benchmarks.asking.scoring` reads a model's answer, in any case.
 import functools
 import json
 import re
+from collections.abc import Iterable
+
+import ahocorasick
 
 _ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
 _RUNS_IN = re.compile(r"(?:(?<!\\)\w\w|\d\.\d|-\d)\Z")
 _RUNS_ON = re.compile(r"\w\w|\d\.\d")
+_SEARCHED_ONE_BY_ONE = 50
+"""`str.find` is about this many times as fast as one pass for all pieces."""
+_LONGEST_PREFIX = 100
+"""An index takes tens of bytes a character, so long pieces are looked up by their start."""
 _DEEPEST_QUOTING = 3
 """Layers of escapes to undo: a string, in a JSON cell, in a table that is itself a JSON string."""
 
@@ -35,6 +42,22 @@ def find_token(text: str, value: str) -> int:
             break
         start = text.find(value, start + 1)
     return start
+
+
+def first_places(pieces: Iterable[str], text: str) -> dict[str, int]:
+    """Where each piece that the text has first starts, inside a token too. Many pieces take one pass."""
+    wanted = set(filter(None, pieces))
+    if len(wanted) <= _SEARCHED_ONE_BY_ONE:
+        return {piece: at for piece in wanted if (at := text.find(piece)) >= 0}
+    automaton = ahocorasick.Automaton()
+    for piece in wanted:
+        automaton.add_word(piece[:_LONGEST_PREFIX], piece[:_LONGEST_PREFIX])
+    automaton.make_automaton()
+    starts: dict[str, int] = {}
+    for last, prefix in automaton.iter(text):
+        starts.setdefault(prefix, last + 1 - len(prefix))
+    candidates = ((piece, starts.get(piece[:_LONGEST_PREFIX], -1)) for piece in wanted)
+    return {piece: at for piece, start in candidates if start >= 0 and (at := text.find(piece, start)) >= 0}
 
 
 def word_pattern(text: str, *, loose: bool = False) -> re.Pattern[str]:

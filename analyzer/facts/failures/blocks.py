@@ -8,7 +8,7 @@ from headroom_probes.analyzer.facts.failures.lines import Line, read_line
 from headroom_probes.records.text.spans import Span
 
 _MOST_LINES = 40
-"""Lines read after an error's first: enough for an assertion's diff, without taking in the rest of a log."""
+"""Where no indent shows the end: enough for an assertion's diff, without taking in the rest of a log."""
 
 
 class _Block(NamedTuple):
@@ -70,7 +70,7 @@ def following_lines(text: str, head: Line, heads: set[int]) -> Iterator[Span]:
     """The lines after `head` that belong to the same failure, up to the next line in `heads`."""
     block = next(block for block in _BLOCKS if block.head.match(head.text))
     line = head
-    for _ in range(_MOST_LINES):
+    for _ in range(len(text) if block.indented else _MOST_LINES):
         if line.next >= len(text):
             return
         line = read_line(text, line.next)

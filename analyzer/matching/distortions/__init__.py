@@ -9,11 +9,10 @@ from headroom_probes.analyzer.matching.distortions.invented import invented_erro
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
+from headroom_probes.records.text.presence import first_places
 
 _CHECKS = (invented_numbers, changed_fields, invented_errors)
 """Each looks at the compressed text once all kinds are judged. To add a check, list it here."""
-_MOST_CLIPPED = 200
-"""Each search for a clipped piece reads the whole original. Later pieces are taken as honest, unchecked."""
 
 
 def find_distortions(
@@ -22,20 +21,17 @@ def find_distortions(
     """The `changes` that the passes met and what the checks add, except where the text is honest."""
     if alignment.only_deleted:
         return []
-    found = []
-    expanded, clipped = alignment.expanded, 0
-    for each in chain(changes, *(check(alignment, matches) for check in _CHECKS)):
-        span = each.spans[0]
-        if alignment.is_unchanged[span[0]]:
-            continue
-        # `amount=42…` is a visibly clipped `amount=4200`, and claims nothing.
-        if piece := expanded.piece_at_a_cut(span):
-            clipped += 1
-            if clipped > _MOST_CLIPPED or any(piece in text for text in alignment.vocabulary.texts):
-                continue
-        if not (is_within(span, ignored) or expanded.is_pointer(span)):
-            found.append(each)
-    return _merged(found)
+    expanded = alignment.expanded
+    found = [
+        (each, expanded.piece_at_a_cut(span))
+        for each in chain(changes, *(check(alignment, matches) for check in _CHECKS))
+        if not alignment.is_unchanged[(span := each.spans[0])[0]]
+        and not (is_within(span, ignored) or expanded.is_pointer(span))
+    ]
+    # `amount=42…` is a visibly clipped `amount=4200`, and claims nothing.
+    pieces = {piece for _, piece in found if piece}
+    honest = first_places(pieces, "\0".join(alignment.vocabulary.texts)) if pieces else {}
+    return _merged([each for each, piece in found if piece not in honest])
 
 
 def _merged(distortions: list[Distortion]) -> list[Distortion]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from rapidfuzz.distance import Indel
 
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
+from headroom_probes.analyzer.matching.limits import LARGEST_ALIGNMENT, LONGEST_LINE, MOST_CELLS, TooMuchWork
 from headroom_probes.analyzer.matching.matches import Findings, Match
 from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
@@ -34,12 +34,15 @@ def changed_message(error: Value, pair: RowPair, used: list[Span]) -> Findings:
     `Error: user is not allowed to write`
     `Error: user is allowed to write`
     """
-    before = error.text[:LONGEST_LINE]
+    # A cell may hold a whole log, of which only about the message's length is compared.
+    before, reach = error.text, len(error.text) + LONGEST_LINE
     old = MESSAGE_WORD.findall(before.lower())
-    said = {cell: f"{cell.key} {cell.text}"[:LONGEST_LINE].strip() for cell in pair.cells[:MOST_CELLS]}
+    said = {cell: f"{cell.key} {cell.text}"[:reach].strip() for cell in pair.cells[:MOST_CELLS]}
     cell = max(said, key=lambda each: len(set(old).intersection(MESSAGE_WORD.findall(said[each].lower()))))
-    text, span = cell.text[:LONGEST_LINE], cell.span()
+    text, span = cell.text[:reach], cell.span()
     new = MESSAGE_WORD.findall((text if error.cell else said[cell]).lower())
+    if len(old) * len(new) > LARGEST_ALIGNMENT:
+        raise TooMuchWork(f"an error message of {len(old):,} words was changed")
     equal = [step for step in Indel.opcodes(old, new) if step.tag == "equal"]
     shared = sum(step.src_end - step.src_start for step in equal)
     at = bisect_right(used, (span[1], 0)) - 1

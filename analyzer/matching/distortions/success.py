@@ -18,6 +18,7 @@ _NO_CHANGES = re.compile(
     r"(?i)\bno (?:diff(?:erences?)?|changes?)\b|\bidentical\b|\bunchanged\W*$|\btree clean\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")
+_SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
 
@@ -41,9 +42,14 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
         features = rows.features[pair.origin] if pair.origin >= 0 else {}
         for cell in pair.cells:
             claim = f"{cell.key}: {cell.text}" if cell.key else cell.text
-            if len(claim) > LONGEST_CONTEXT or cell.role == "name":
-                continue
             said = words(cell.text)
+            if len(claim) > LONGEST_CONTEXT:
+                # In a long text, only a sentence that claims success is weighed.
+                sentences = _SENTENCE_END.sub("\n", claim)
+                claim = next((sentences[start:end] for start, end in claims_success(sentences)), "")
+                said = words(claim)
+            if not claim or cell.role == "name":
+                continue
             is_new = not said or any(word not in features for word in said)
             before = ""
             if hides_changes and is_new and _NO_CHANGES.search(claim):

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from itertools import cycle
+from itertools import cycle, islice
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value, grouped, path_of
@@ -33,7 +33,7 @@ _SIMILAR_BUT_FOR_STATE = 0.4
 
 
 def _match_messages(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
-    """Finds each message in the compressed text, but not inparsed a longer one, nor inparsed a kept line.
+    """Finds each message in the compressed text, but not inside a longer one, nor inside a kept line.
 
     `Error: disk is full`
     `{"log": "Error: disk is full"}`
@@ -73,14 +73,16 @@ def _match_in_rows(_: list[FoundFact], alignment: Alignment, matches: Matches) -
     kept = {error.exact for error in original.errors if error in matches and not error.key}
     used = sorted(matches[error].evidence for error in original.errors if error in matches)
     fields = functools.lru_cache(16)(_fields)
+    by_text = functools.lru_cache(16)(lambda row: _by_cell_text(alignment.rows.by_origin[row]))
     for error in original.errors:
         if error in matches or (not error.key and error.exact in kept):
             continue
-        pairs = alignment.rows.by_origin.get(original.row_of(error), [])[:_MOST_ROWS]
+        row = original.row_of(error)
+        pairs = alignment.rows.by_origin.get(row, [])[:_MOST_ROWS]
         if error.key:
             # A list of states may have become a row for each. Only the row with this state is the error's.
             if len(pairs) > 1 and _is_listed(error, original):
-                pairs = [pair for pair in pairs if error.text in (c.text for c in pair.cells[:MOST_CELLS])]
+                pairs = by_text(row).get(error.text, [])
             for pair in pairs:
                 if error not in matches:
                     yield from _match_field(error, pair, fields(pair), compressed)
@@ -110,8 +112,17 @@ def _match_tails(_: list[FoundFact], alignment: Alignment, matches: Matches) -> 
 
 
 def _is_listed(error: Value, parsed: ParsedText) -> bool:
-    cells = parsed.rows[parsed.row_of(error)].cells[:MOST_CELLS]
-    return sum(cell.key == error.key and cell.path == path_of(error) for cell in cells) > 1
+    cells = parsed.rows[parsed.row_of(error)].cells
+    listed = (cell for cell in cells if cell.key == error.key and cell.path == path_of(error))
+    return len(list(islice(listed, 2))) == 2
+
+
+def _by_cell_text(pairs: list[RowPair]) -> dict[str, list[RowPair]]:
+    found: dict[str, list[RowPair]] = {}
+    for pair in pairs:
+        for cell in pair.cells:
+            found.setdefault(cell.text, []).append(pair)
+    return found
 
 
 def _fields(pair: RowPair) -> dict[Path, list[Cell]]:

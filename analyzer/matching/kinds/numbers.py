@@ -1,7 +1,9 @@
 """Matches numbers: by value, by label, and by the row that they stand in. The steps are in `numbers/`."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from operator import attrgetter
 
 from rapidfuzz.distance import Levenshtein
 
@@ -17,6 +19,7 @@ from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
+_EXACT = attrgetter("exact")
 _FURTHEST_CHANGE, _LONGEST_COMPARED = 0.5, 60
 """Of several numbers, one was altered only if half its characters are left. No real number is longer."""
 
@@ -46,11 +49,18 @@ def _match_altered(search: RowSearch) -> Findings:
     # A value that still stands in the row, with no label to match it by, was not replaced.
     unlabelled = (new for new in compressed.all_numbers() if new not in matches and new not in in_place_of)
     still_there = {(compressed.row_of(new), new.exact) for new in unlabelled}
+    by_value: dict[int, list[Value]] = {}
     for new, olds in in_place_of.items():
+        if len(olds) > MOST_NUMBERS:
+            # Too many to compare with each. A rounded or cut number sorts next to what it was.
+            if id(olds) not in by_value:
+                by_value[id(olds)] = sorted((old for old in olds if old not in matches), key=_EXACT)
+            at = bisect_left(by_value[id(olds)], new.exact, key=_EXACT)
+            olds = by_value[id(olds)][max(at - MOST_NUMBERS // 2, 0) : at + MOST_NUMBERS // 2]
         row, exact = compressed.row_of(new), new.exact[:_LONGEST_COMPARED]
         distances = {
             old: Levenshtein.normalized_distance(old.exact[:_LONGEST_COMPARED], exact)
-            for old in olds[:MOST_NUMBERS]
+            for old in olds
             if new not in matches and old not in matches and (row, old.exact) not in still_there
         }
         old = min(distances, key=distances.__getitem__, default=None)

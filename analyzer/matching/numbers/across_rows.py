@@ -6,7 +6,7 @@ from itertools import islice
 
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.features import labelled
-from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_CELLS, MOST_NUMBERS
+from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, first_unmatched, is_altered
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 from headroom_probes.analyzer.matching.numbers.index import index_by_value
@@ -58,13 +58,13 @@ def match_constants(alignment: Alignment, matches: Matches) -> Findings:
     compressed, rows_with = alignment.compressed, alignment.rows.rows_with
     stated = {labelled(new.key, new.exact): new for new in compressed.all_numbers() if new.key}
     keys_of = functools.cache(lambda row: {cell.key for cell in compressed.rows[row].cells})
-    for pair in alignment.rows.pairs:
-        if pair.similarity < SIMILAR or not compressed.rows[pair.row].is_record:
-            continue
-        for old in alignment.original.numbers.get(pair.origin, [])[:MOST_NUMBERS]:
+    for origin, pairs in alignment.rows.by_origin.items():
+        similar = (pair.row for pair in pairs if pair.similarity >= SIMILAR)
+        records = [keys_of(row) for row in similar if compressed.rows[row].is_record]
+        for old in alignment.original.numbers.get(origin, ()) if records else ():
             if old not in matches and (new := stated.get(feature := labelled(old.key, old.exact))):
                 is_constant = len(rows_with[feature]) == len(rows_with[name(old.key)]) > 1
-                if is_constant and keys_of(compressed.row_of(new)).isdisjoint(keys_of(pair.row)):
+                if is_constant and any(map(keys_of(compressed.row_of(new)).isdisjoint, records)):
                     yield Match(old, "reformatted", new.span)
 
 

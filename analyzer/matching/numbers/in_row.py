@@ -14,7 +14,6 @@ from headroom_probes.analyzer.matching.numbers import labels
 from headroom_probes.analyzer.matching.numbers.checks import RowChecks
 from headroom_probes.analyzer.matching.numbers.index import RowIndex
 from headroom_probes.analyzer.matching.numbers.labels import affinity, is_bare, names
-from headroom_probes.analyzer.matching.numbers.order import by_order
 from headroom_probes.analyzer.matching.rows import NEARLY_SAME, SIMILAR, RowPair
 from headroom_probes.analyzer.matching.terms import name, words
 
@@ -50,7 +49,7 @@ class RowSearch:
         if not lost_its_name:
             yield from self._match_cells(pair)
             yield from self._match_by_labels(pair)
-        yield from self._match_units_in_keys(olds, pair)
+        yield from self._match_units_in_keys(pair)
 
     def keep(self, old: Value, new: Value) -> tuple[Match, ...]:
         """The matches for two equal numbers. There are none if their spelling counts and differs."""
@@ -70,7 +69,7 @@ class RowSearch:
         """
         is_long = len(pair.numbers) >= _SHORTEST_SERIES and pair.similarity >= SIMILAR
         if is_long and all(map(is_bare, chain(olds[1:-1], pair.numbers[1:-1]))):
-            for new, old in by_order(olds, pair.numbers).items():
+            for new, old in self.index(pair.origin).order.opposites(pair.numbers).items():
                 is_free = old not in self.matches and new not in self.matches
                 if is_free and is_bare(old) and is_bare(new) and old.text == new.text:
                     yield from self.keep(old, new)
@@ -151,7 +150,7 @@ class RowSearch:
                         self.in_place_of[new] = olds
                         continue
             if opposite is None:
-                opposite = by_order(index.numbers, pair.numbers)
+                opposite = index.order.opposites(pair.numbers)
             yield from self._match_by_words(new, pair, index, opposite.get(new))
 
     def _match_by_words(self, new: Value, pair: RowPair, index: RowIndex, opposite: Value | None) -> Findings:
@@ -184,14 +183,15 @@ class RowSearch:
         if replaced and self._checks.is_same_row(pair):
             self.in_place_of[new] = [replaced]
 
-    def _match_units_in_keys(self, olds: list[Value], pair: RowPair) -> Findings:
+    def _match_units_in_keys(self, pair: RowPair) -> Findings:
         """A unit may move between a key and its value.
 
         `host: elm` / `latency_ms: 35`
         `host: elm` / `latency: 35ms`
         """
         news = {labels.with_unit(new): new for new in pair.numbers if new.key and new not in self.matches}
-        for old in olds[:MOST_NUMBERS] if news else ():
-            new = news.get(labels.with_unit(old)) if old.key and old not in self.matches else None
-            if new and new.exact != old.exact and path_of(old)[-1:] == path_of(new)[-1:]:
-                yield from self.keep(old, new)
+        for spelling, new in news.items():
+            for old in self.index(pair.origin).by_value_with_unit.get(spelling, ()):
+                is_free = old not in self.matches and new.exact != old.exact
+                if is_free and path_of(old)[-1:] == path_of(new)[-1:]:
+                    yield from self.keep(old, new)

@@ -1,5 +1,6 @@
 """Looks up the numbers of one original row. A field is a key under a path of parent keys."""
 
+import functools
 from collections import deque
 from collections.abc import Iterable
 from itertools import chain
@@ -7,7 +8,8 @@ from itertools import chain
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.formats.document import Cell, Path
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_CELLS
-from headroom_probes.analyzer.matching.numbers.labels import names
+from headroom_probes.analyzer.matching.numbers.labels import names, with_unit
+from headroom_probes.analyzer.matching.numbers.order import Order
 from headroom_probes.analyzer.matching.terms import name, words
 
 _MOST_PARENTS, _PATHS_PER_WORD = 48, 8
@@ -26,6 +28,7 @@ def index_by_value(numbers: Iterable[Value]) -> dict[str, deque[Value]]:
 class RowIndex:
     def __init__(self, numbers: list[Value]) -> None:
         self.numbers = numbers
+        self.order = Order(numbers)
         self.by_value = index_by_value(numbers)
         self.by_name: dict[str, list[Value]] = {}
         self.by_field: dict[tuple[str, Path], list[Value]] = {}
@@ -45,6 +48,14 @@ class RowIndex:
                         self._paths.setdefault((key, path[length:]), []).append(path)
                 self.by_field.setdefault((key, path), []).append(number)
                 self.by_field_and_value.setdefault((key, path, number.exact), deque()).append(number)
+
+    @functools.cached_property
+    def by_value_with_unit(self) -> dict[tuple[Path, str], list[Value]]:
+        found: dict[tuple[Path, str], list[Value]] = {}
+        for number in self.numbers:
+            if number.key:
+                found.setdefault(with_unit(number), []).append(number)
+        return found
 
     def has_key(self, key: str) -> bool:
         return (key, ()) in self._paths
