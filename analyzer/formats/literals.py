@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 )
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _STRINGS_ONLY = re.compile(rf"\[\s*+(?:{_STRING.pattern}\s*+,\s*+){{4,}}+{_STRING.pattern}\s*+\]")
-_HEADER_ROW = re.compile(r"""\[((?:\s*+["'][^\W\d][\w .%()-]{0,60}+["']\s*+,?){2,200}+)\]\s*+,\s*+\[""")
+_HEADER_ROW = re.compile(r"""\[((?:\s*+["'][^\W\d][\w .%()-]{0,60}+["']\s*+,?){2,}+)\]\s*+,\s*+\[""")
 _KEYS, _STRINGS, _OPEN, _CLOSE = (1, 2, 3), (4, 5), 6, 7
 """The groups of `_TOKEN`."""
 _MAY_FOLLOW_A_VALUE = re.compile(r"""[ \t]*+(?:[,\]})]|\r?\n\s*+(?:[,\]})]|["'][^"'\n]{0,200}["']\s?:))""")
