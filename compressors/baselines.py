@@ -1,5 +1,9 @@
 """What a compressor has to beat: doing nothing, cutting the middle out, and clearing old results."""
 
+import itertools
+
+from msgspec.structs import replace
+
 from headroom_probes.compressors.guard import SelfTimed
 from headroom_probes.compressors.per_result import PerResult, Shortened
 from headroom_probes.compressors.protocol import Compressed
@@ -10,6 +14,7 @@ CLEARED = "[Old tool result content cleared]"
 
 class Passthrough(SelfTimed):
     name = "passthrough"
+    parallel = True
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         return Compressed(request)
@@ -52,20 +57,27 @@ def head_and_tail(text: str, characters: int) -> str:
     return shortened if len(shortened) < len(text) else text
 
 
+class _Clear(PerResult):
+    def shorten(self, text: str) -> Shortened:
+        return Shortened(CLEARED if len(text) > len(CLEARED) else text, "mask")
+
+
 class Mask(Passthrough):
     """Clears all but the last `keep` results. Those that the model has not seen yet always stay."""
 
     def __init__(self, keep: int = 3, *, name: str = "mask") -> None:
         self.name = name
         self._keep = keep
+        self._clear = _Clear(name)
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         messages = request.messages
-        results = [index for index, message in enumerate(messages) if message.role == "tool"]
-        seen = max(
-            (index for index, message in enumerate(messages) if message.role == "assistant"), default=0
-        )
-        old = results[: max(len(results) - self._keep, 0)]
-        texts = {index: CLEARED for index in old if index < seen and len(messages[index].text) > len(CLEARED)}
-        transforms = {messages[index].call_id: "mask" for index in texts}
-        return Compressed(request.with_results(texts), ("mask",) if texts else (), transforms)
+
+        def latest(role: str, count: int) -> int:
+            """Where the last `count` messages of this role start, or 0 if there are fewer."""
+            indexes = (at for at in reversed(range(len(messages))) if messages[at].role == role)
+            return next(itertools.islice(indexes, count - 1, None), 0) if count else len(messages)
+
+        end = min(latest("tool", self._keep), latest("assistant", 1))
+        old = self._clear.compress(Request(messages[:end]))
+        return replace(old, request=replace(request, messages=old.request.messages + messages[end:]))

@@ -30,7 +30,7 @@ _FIELD_TYPES = {
 
 
 class SelfTimed:
-    """Marks a compressor that cuts off its own calls, or cannot hang, so it needs no watching thread."""
+    """Marks a compressor of ours, which itself checks and cuts off any foreign code that it calls."""
 
 
 def compress_safely(
@@ -42,7 +42,9 @@ def compress_safely(
     it was loaded with, and any other gets `DEFAULT_TIMEOUT`.
     """
     try:
-        answer = checked(_call(compressor, lambda: compressor.compress(request, model=model), timeout))
+        answer = _call(compressor, lambda: compressor.compress(request, model=model), timeout)
+        if not isinstance(compressor, SelfTimed):
+            answer = checked(answer)
     except Exception as error:  # noqa: BLE001 - third-party code; the failure is recorded
         return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
     # A failure that names no result of this request would otherwise be lost.

@@ -53,6 +53,7 @@ class Headroom(SelfTimed):
     """Like Headroom's proxy, it leaves alone what it sent at an earlier turn, unless `frozen` is false."""
 
     retrieval_tool = HEADROOM_RETRIEVE
+    parallel = True
 
     def __init__(self, name: str, options: Mapping[str, object], timeout: float) -> None:
         if importlib.util.find_spec("headroom") is None:
@@ -101,6 +102,12 @@ class Headroom(SelfTimed):
     def expand(self, handle: str) -> str | None:
         text: str | None = self._worker.call("expand", handle)
         return text
+
+    def forget(self) -> None:
+        with self._lock:
+            self._histories.clear()
+            self._failures = TextCache()
+        self._worker.call("forget")
 
     def _earlier_history(self, messages: tuple[Message, ...]) -> _History:
         with self._lock:

@@ -28,6 +28,12 @@ _GAVE_UP = re.compile(
 )
 _WORTH_A_LABEL = re.compile(r"(?!router:(?:protected|excluded|noop)|inflation_guard)")
 
+_RESETS = (
+    ("headroom.cache.compression_store", "reset_compression_store"),
+    ("headroom.cache.compression_feedback", "reset_compression_feedback"),
+    ("headroom.telemetry.toin", "reset_toin"),
+)
+
 
 class _FailureLog(logging.Handler):
     def __init__(self) -> None:
@@ -97,6 +103,14 @@ class HeadroomHost:
             reason = describe(CompressorError(f"Headroom gave up: {self._failure_log.messages[0]}"))
             failures = failed(request, reason).failures
         return Compressed(compressed, tuple(dict.fromkeys(labels)), by_result, failures, notices)
+
+    def forget(self) -> None:
+        """Headroom caches its answers and learns from them, so one conversation would change the next."""
+        for module, name in _RESETS:
+            if reset := getattr(sys.modules.get(module), name, None):
+                reset()
+        # The library has no public way to empty its pipeline's caches. It builds a new one when it has none.
+        vars(sys.modules["headroom.compress"]).update(_pipeline=None, _agent_pipeline=None)
 
     def expand(self, handle: str) -> str | None:
         from headroom.cache.compression_store import get_compression_store

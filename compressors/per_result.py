@@ -4,6 +4,8 @@ import abc
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import SelfTimed, describe
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
@@ -18,12 +20,27 @@ class Shortened(NamedTuple):
     timed_out: bool = False
 
 
+class _Turn(NamedTuple):
+    """The messages of one request, and what was made of them."""
+
+    original: tuple[Message, ...]
+    compressed: tuple[Message, ...]
+    transforms: dict[str, str]
+    failures: dict[str, str]
+
+
+_NO_TURN = _Turn((), (), {}, {})
+
+
 class PerResult(SelfTimed, abc.ABC):
     """An agent resends its history every turn, so each text is compressed, or fails, only once."""
+
+    parallel = True
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._known: TextCache[str, Shortened] = TextCache()
+        self._last = _NO_TURN
 
     @abc.abstractmethod
     def shorten(self, text: str) -> Shortened: ...
@@ -32,23 +49,36 @@ class PerResult(SelfTimed, abc.ABC):
         raise CompressorError(f"{self.name} has no store to ask")
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
-        texts, transforms, failures = {}, {}, {}
+        last = self._last
+        if request.messages[: len(last.original)] != last.original:
+            last = _NO_TURN
+        start = len(last.original)
+        new, transforms, failures = (
+            list(request.messages[start:]),
+            last.transforms.copy(),
+            last.failures.copy(),
+        )
         timed_out = False
-        for index, message in self.results(request):
+        for index, message in self.results(request, start):
             outcome = self.outcome(message.text)
             timed_out |= outcome.timed_out
             if outcome.failure:
                 failures[message.call_id] = outcome.failure
             elif outcome.text != message.text:
-                texts[index] = outcome.text
+                new[index - start] = replace(message, text=outcome.text)
                 if outcome.transform:
                     transforms[message.call_id] = outcome.transform
+        messages = last.compressed + tuple(new)
+        # Replaced whole and never changed, since several threads may be compressing.
+        self._last = _Turn(request.messages, messages, transforms, failures)
         labels = tuple(dict.fromkeys(transforms.values()))
-        return Compressed(request.with_results(texts), labels, transforms, failures, timed_out=timed_out)
+        return Compressed(
+            replace(request, messages=messages), labels, transforms, failures, timed_out=timed_out
+        )
 
-    def results(self, request: Request) -> Iterator[tuple[int, Message]]:
-        """The messages to compress, with their indexes."""
-        for index, message in enumerate(request.messages):
+    def results(self, request: Request, start: int) -> Iterator[tuple[int, Message]]:
+        """The messages to compress from this index on, with their indexes."""
+        for index, message in enumerate(request.messages[start:], start):
             if message.role == "tool" and message.text:
                 yield index, message
 

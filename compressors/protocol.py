@@ -61,3 +61,15 @@ class Budgeted(Protocol):
     def with_budget(self, fraction: float) -> Compressor:
         """One that aims to keep this share of each result, and whose handles this one can expand."""
         ...
+
+
+@runtime_checkable
+class Forgetful(Protocol):
+    """A compressor that learns from what it sees, and can be made to start afresh."""
+
+    def forget(self) -> None: ...
+
+
+def runs_in_parallel(compressor: Compressor) -> bool:
+    """Whether copies of it may share out the conversations, and give the same answers as one would."""
+    return getattr(compressor, "parallel", False) is True

@@ -25,6 +25,7 @@ def load_python(name: str, target: str, timeout: float) -> Compressor:
         raise CompressorError(f"Cannot load {name}: {error}") from None
     shapes = {"function": _Function, "compressor": _RequestCompressor, "budgeted": _BudgetedCompressor}
     compressor: Compressor = shapes[worker.call("shape")](name, worker)
+    vars(compressor)["parallel"] = worker.call("parallel")
     return compressor
 
 
@@ -73,6 +74,10 @@ class _Host:
         if not hasattr(self._found, "compress"):
             return "function"
         return "budgeted" if isinstance(self._found, Budgeted) else "compressor"
+
+    def parallel(self) -> bool:
+        # An object sees whole requests, and may carry what it learns into the next conversation.
+        return bool(getattr(self._found, "parallel", self.shape() == "function"))
 
     def shorten(self, text: str) -> str:
         answer = _awaited(self._found(text))

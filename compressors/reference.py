@@ -56,17 +56,16 @@ class Reference(PerResult):
             return answer
         return msgspec.structs.replace(answer, request=offering(answer.request, RETRIEVE_TOOL))
 
-    def results(self, request: Request) -> Iterator[tuple[int, Message]]:
-        # Shortening what was retrieved would only lead back to the same marker.
-        retrievals = {c.id for m in request.messages for c in m.calls if c.name == RETRIEVE_TOOL.name}
-        for index, message in super().results(request):
-            if len(message.text) >= _SMALLEST and message.call_id not in retrievals:
+    def results(self, request: Request, start: int) -> Iterator[tuple[int, Message]]:
+        for index, message in super().results(request, start):
+            # Shortening what was retrieved would only lead back to the same marker.
+            if len(message.text) >= _SMALLEST and not _is_retrieved(request.messages, index):
                 yield index, message
 
     def outcome(self, text: str) -> Shortened:
         outcome = super().outcome(text)
         if outcome.handle:
-            # At every sending, so that a marker still in use is the last to be forgotten.
+            # Again when its conversation resumes, so that a marker in use is the last to be forgotten.
             self._originals.put(outcome.handle, text, len(text))
         return outcome
 
@@ -82,6 +81,11 @@ class Reference(PerResult):
         if len(shortened) >= len(text):
             return Shortened(text)
         return Shortened(shortened, f"reference:{kind}", handle=handle)
+
+
+def _is_retrieved(messages: tuple[Message, ...], index: int) -> bool:
+    calls = (call for at in reversed(range(index)) for call in messages[at].calls)
+    return next((call.name for call in calls if call.id == messages[index].call_id), "") == RETRIEVE_TOOL.name
 
 
 def _text_outline(text: str, kind: str, room: int) -> str:

@@ -1,9 +1,14 @@
 """Which exchanges a report covers."""
 
+import re
+
 import msgspec
 
 from headroom_probes.analyzer.model.report import Report, Savings
-from headroom_probes.records.model import Exchange
+from headroom_probes.records.model import Exchange, Gap
+
+# A recording is outside text, and what this matches is shown as it is, so it allows no markup.
+_PARTIAL = re.compile(r"replayed only ([A-Za-z0-9 ,:-]{1,200})")
 
 
 class Selection(msgspec.Struct, frozen=True):
@@ -34,3 +39,13 @@ class Selection(msgspec.Struct, frozen=True):
 def selected_savings(report: Report, select: Selection) -> Savings:
     """The savings on whole requests, or on the selected tools' results if only those were judged."""
     return report.summary if select.tools else report.traffic
+
+
+def partial_replay(part: str) -> Gap:
+    """The notice with which a recording says that it covers only this part of its source."""
+    return Gap("notice", f"replayed only {part}")
+
+
+def replayed_parts(gaps: list[Gap]) -> list[str]:
+    """The parts that the notices of `partial_replay` name."""
+    return [match[1] for gap in gaps if gap.kind == "notice" and (match := _PARTIAL.fullmatch(gap.reason))]

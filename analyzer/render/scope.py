@@ -7,7 +7,7 @@ import msgspec
 
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report, Savings
-from headroom_probes.analyzer.model.selection import Selection, selected_savings
+from headroom_probes.analyzer.model.selection import Selection, replayed_parts, selected_savings
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.records.files import Location
 
@@ -39,7 +39,8 @@ class Scope(msgspec.Struct, frozen=True):
         summary, savings = report.summary, self.savings(report)
         said = sentences.headline(savings, summary.tally, summary.distortions, summary.unmeasured)
         several = len(report.by_compressor)
-        return f"{said} ({several} compressors together)" if several > 1 else said
+        limits = replayed_parts(report.gaps) + [f"{several} compressors together"] * (several > 1)
+        return f"{said} ({'; '.join(limits)})" if limits else said
 
     def tokens(self, report: Report) -> str:
         where = "the chosen tools' results" if self.select.tools else None

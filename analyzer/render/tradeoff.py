@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report
+from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.render import markdown, sentences
 from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.text.printable import one_line
@@ -53,6 +54,7 @@ def as_markdown(rows: Sequence[CompressorRow]) -> str:
 
 def _legend(rows: Sequence[CompressorRow], quote: Callable[[str], str]) -> str:
     said = [_LEGEND, _BASELINE_LEGEND] if any(row.is_baseline for row in rows) else [_LEGEND]
+    said += [f"This covers only {part}." for part in replayed_parts(rows[0].report.gaps)]
     said += [
         f"Unmeasured, and so not in its row: {count(unmeasured, 'result')} of {quote(row.name)}."
         for row in rows
