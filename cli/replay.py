@@ -27,7 +27,7 @@ from headroom_probes.cli.options import (
     write_output,
 )
 from headroom_probes.compressors import load_router
-from headroom_probes.records.importers.sources import find_sources
+from headroom_probes.records.importers.selection import select_sources
 from headroom_probes.records.model import Gap
 from headroom_probes.records.text.tokens import token_counter
 
@@ -36,7 +36,7 @@ _LOG_EVERY_SECONDS = 30
 
 
 @click.command("replay")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False))
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @click.option(
     "--compressor",
     "names",
@@ -45,6 +45,7 @@ _LOG_EVERY_SECONDS = 30
     metavar="NAME",
     help=f"{NAMES} Repeat it to compare several.  [default: reference]",
 )
+@click.option("--plain", is_flag=True, help="Read each text file as one tool result, whatever it looks like.")
 @output_option("Save the new recording in this folder. With several compressors, each gets a subfolder.")
 @timeout_option
 @reporting.output_options
@@ -55,6 +56,7 @@ _LOG_EVERY_SECONDS = 30
 def command(
     paths: tuple[str, ...],
     names: tuple[str, ...],
+    plain: bool,
     output: Path | None,
     timeout: float,
     config: str | None,
@@ -63,8 +65,10 @@ def command(
 ) -> None:
     """Run recordings or transcripts through a compressor, turn by turn, and report what it would lose.
 
-    PATH is a file or a folder. It can hold recordings, plain lists of messages, or transcripts from Claude
-    Code, Codex, Gemini CLI or SWE-agent. No proxy or API key is needed.
+    PATH is a file or a folder. It can hold recordings, lists of messages, ATIF trajectories, OpenTelemetry
+    traces, or transcripts from Claude Code, Codex, Gemini CLI, opencode, Copilot CLI, Cline, Roo Code, pi,
+    OpenHands or SWE-agent. In a folder with none of these, each text file is one tool result. With no PATH,
+    the clients' usual folders are read. No proxy or API key is needed.
 
     \b
     Examples:
@@ -80,7 +84,9 @@ def command(
     settings = load_config(config)
     token_counter(options["tokenizer"])
     require_no_recording(output)
-    sources = find_sources(paths)
+    sources, choices = select_sources(paths, plain=plain)
+    for choice in choices:
+        warn(choice, label="Reading")
     compressors = [load_router(name, timeout=timeout) for name in dict.fromkeys(names)]
 
     with contextlib.ExitStack() as stack:

@@ -22,12 +22,13 @@ from headroom_probes.records.files import (
     reading,
     utf8_blocks,
 )
-from headroom_probes.records.importers import headroom_jsonl
+from headroom_probes.records.importers import headroom_jsonl, plain_output
 from headroom_probes.records.model import Gap, Record
 from headroom_probes.records.storage import frames, locks
 from headroom_probes.records.storage.reader import read_record_file
 
 FORMATS = "record files, Headroom JSONL, mitmproxy dumps, HAR and agent transcripts"
+NOT_RECOGNISED = "passed over: not a recording or a transcript"
 
 _HEADROOM_PREFIX = "compression-events-"
 _SNIFFED_BYTES = 4096
@@ -54,6 +55,8 @@ class Source(msgspec.Struct, frozen=True):
     span: tuple[int, int] | None = None
     being_written: bool = False
     """Its writer was running when it was found. A kill changes this, and not the stamp."""
+    plain: bool = False
+    """It is one tool's output, whatever it looks like."""
 
 
 def read(paths: Location | Iterable[Location]) -> Iterator[Record]:
@@ -91,7 +94,7 @@ def read_source(source: Source) -> Iterator[Record]:
 
 def split(source: Source, size: int) -> list[Source]:
     """A large Headroom recording as stretches of about `size` bytes. Any other file stays whole."""
-    if source.size <= size:
+    if source.size <= size or source.plain:
         return [source]
     # An unreadable file is reported when it is read.
     with contextlib.suppress(UnreadableFile), open_raw(source.location) as file:
@@ -152,6 +155,8 @@ def _remote(url: str) -> Iterator[Source]:
 
 
 def _records(source: Source) -> Iterator[Record]:
+    if source.plain:
+        return plain_output.read_output(source.location, source.name)
     if source.span:
         start, end = source.span
         lines_before = functools.cache(lambda: sum(1 for _ in _lines_between(source, 0, start)))
@@ -165,7 +170,7 @@ def _records(source: Source) -> Iterator[Record]:
     # Most lines in a tar file would parse, and give a report on part of the recording.
     if archive := _ARCHIVE.match(opening):
         advice = f"packed with {archive.lastgroup}, so unpack it first"
-        return _pass_over(source, f"is {advice}", advice)
+        return _pass_over(source, f"is {advice}", f"passed over: {advice}")
     if _is_headroom(source, opening):
         lines = read_lines(source.location)
         return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {at + 1}")
@@ -177,13 +182,13 @@ def _records(source: Source) -> Iterator[Record]:
         if (records := reader(source.location)) is not None:
             return records
     fault = f"is in no format that this reads: {FORMATS}" if opening else "is empty"
-    return _pass_over(source, fault, "not a recording or a transcript")
+    return _pass_over(source, fault, NOT_RECOGNISED)
 
 
 def _pass_over(source: Source, fault: str, note: str) -> Iterator[Record]:
     if source.named:
         raise UnreadableFile(f"{source.name} {fault}.")
-    return iter([Gap("notice", f"passed over: {note}", 1, source.name)])
+    return iter([Gap("notice", note, 1, source.name)])
 
 
 def _is_headroom(source: Source, opening: bytes) -> bool:

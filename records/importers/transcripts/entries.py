@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+import msgspec
+
 from headroom_probes.records.files import Location, UnreadableFile, read_lines, utf8_blocks
-from headroom_probes.records.model import Gap, Record
+from headroom_probes.records.model import Exchange, Gap, Record
 from headroom_probes.records.protocols.bodies import parse, string
 from headroom_probes.records.protocols.protocol import shallow_enough
 
@@ -31,6 +33,8 @@ class Entry(NamedTuple):
 class Entries:
     def __init__(self, location: Location) -> None:
         self.location = str(location)
+        self.client, self.version = "", ""
+        """The program that wrote the entries now being read. Its reader sets them."""
         self._gaps: list[Gap] = []
 
     def __iter__(self) -> Iterator[Entry]:
@@ -61,6 +65,11 @@ class Entries:
             Gap("malformed", reason, 1, f"{self.location}, line {line}" if line else self.location)
         )
 
+    def unknown(self, kind: Any) -> ValueError:
+        """The error for an entry that may hold a message or change the history, and is not understood."""
+        writer = f"{self.client} {self.version}".strip()
+        return ValueError(f"it has the unknown type {str(kind)[:40]!r}, written by {writer[:80]}")
+
     @contextlib.contextmanager
     def skipping(self, line: int, part: str = "") -> Iterator[None]:
         """Counts an entry, or a part of one, that cannot be read, and goes on with the next."""
@@ -71,7 +80,10 @@ class Entries:
             self.skip(line, f"{part}: {error}" if part else str(error))
 
     def with_gaps(self, records: Iterator[Record]) -> Iterator[Record]:
-        yield from records
+        for record in records:
+            if isinstance(record, Exchange) and self.client:
+                record = msgspec.structs.replace(record, client=self.client, client_version=self.version)
+            yield record
         yield from self._gaps
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:

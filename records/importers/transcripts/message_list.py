@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
-from headroom_probes.records.importers.transcripts import swe_agent
+from headroom_probes.records.importers.transcripts import swe_agent, text_results
 from headroom_probes.records.importers.transcripts.conversation import Conversation
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.model import Exchange, Request
@@ -40,7 +40,8 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
             value, line = messages[at]
             with entries.skipping(line, f"message {at + 1}"):
                 before, after = (mapping(values[n]) if 0 <= n < len(values) else {} for n in (at - 1, at + 1))
-                _add(conversation.reading, swe_agent.as_chat(as_object(value, "it"), before, after))
+                message = text_results.as_blocks(as_object(value, "it"), before, after)
+                _add(conversation.reading, swe_agent.as_chat(message, before, after))
             yield from conversation.advance()
         told = values
     yield from conversation.finish()

@@ -1,0 +1,56 @@
+"""Chooses what `replay` reads: the paths given, the clients' usual folders, or plain tool outputs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from headroom_probes.records.errors import NothingMeasured, ProbesError
+from headroom_probes.records.importers.sources import NOT_RECOGNISED, Source, find_sources, read_source
+from headroom_probes.records.importers.usual_folders import usual_places
+from headroom_probes.records.model import Gap
+
+
+class Selection(NamedTuple):
+    sources: list[Source]
+    remarks: list[str]
+    """Each choice that was made for the user, to be shown before the work starts."""
+
+
+def select_sources(paths: Sequence[str], *, plain: bool = False) -> Selection:
+    if not paths:
+        if plain:
+            raise ProbesError("--plain needs a PATH: the folder of tool outputs.")
+        return _usual()
+    sources = find_sources(paths)
+    if not plain and any(source.named or _is_recognised(source) for source in sources):
+        return Selection(sources, [])
+    why = "" if plain else f" No recording or transcript is in {', '.join(paths)}."
+    remark = f"{_files(len(sources))} as plain tool output, each text file as one result.{why}"
+    return Selection([msgspec.structs.replace(source, plain=True) for source in sources], [remark])
+
+
+def _usual() -> Selection:
+    places = usual_places()
+    found = [(place, files) for place in dict.fromkeys(places) if (files := place.files())]
+    if not found:
+        clients = ", ".join(dict.fromkeys(place.client for place in places))
+        raise NothingMeasured(f"No transcripts are in the usual folders of {clients}. Give a PATH.")
+    sources = find_sources(file for _, files in found for file in files)
+    return Selection(
+        # The user named none of them, so one that cannot be read is counted, and does not end the run.
+        [msgspec.structs.replace(source, named=False) for source in sources],
+        [f"{place.folder} ({place.client}, {_files(len(files))})" for place, files in found],
+    )
+
+
+def _is_recognised(source: Source) -> bool:
+    """A damaged transcript, an empty recording and an archive count: none is a tool's output."""
+    match next(read_source(source), None):
+        case Gap(kind="notice", reason=reason):
+            return reason != NOT_RECOGNISED
+    return True
+
+
+def _files(number: int) -> str:
+    return f"{number:,} file{'' if number == 1 else 's'}"

@@ -1,0 +1,225 @@
+"""A task of Cline or of its fork Roo Code: `api_conversation_history.json`, and the files beside it.
+
+The history is stored whole. What was left out of each request, and what each cost, is in the other files.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+
+from headroom_probes.records.importers.transcripts import text_results
+from headroom_probes.records.importers.transcripts.beside import names_beside, read_beside
+from headroom_probes.records.importers.transcripts.conversation import joined
+from headroom_probes.records.importers.transcripts.entries import Entries, Entry
+from headroom_probes.records.importers.transcripts.turns import Turns, from_milliseconds, usage_apart
+from headroom_probes.records.model import Exchange, Message, Usage
+from headroom_probes.records.protocols.bodies import (
+    Object,
+    as_object,
+    compact,
+    count,
+    mapping,
+    objects,
+    parse,
+    string,
+)
+from headroom_probes.records.protocols.messages import add_message
+from headroom_probes.records.protocols.reading import Reading
+from headroom_probes.records.storage.schema import to_bytes
+
+HISTORY = "api_conversation_history.json"
+_SCREEN, _EDITS, _METADATA = "ui_messages.json", "context_history.json", "task_metadata.json"
+COMPANIONS = (_SCREEN, _EDITS, _METADATA)
+
+_ROOS_MODEL = re.compile(r"# Current Mode\n<slug>.*?<model>(.*?)</model>", re.DOTALL)
+_KEPT_BY_ROO = 3
+"""Roo's older summaries were put in front of the last three messages, which stayed."""
+
+
+def recognises(value: Any) -> bool:
+    first = mapping(value[0]) if isinstance(value, list) and value else {}
+    return first.get("role") == "user" and bool(_environment(first))
+
+
+def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
+    for value, line in stream:
+        if isinstance(value, list):
+            yield from _Task(value, entries, line).turns()
+        else:
+            entries.skip(line, "not a list of messages")
+
+
+def _environment(message: Object) -> str:
+    texts = (string(mapping(block).get("text")) for block in text_results.blocks(message))
+    return next((text for text in texts if text.startswith("<environment_details>")), "")
+
+
+class _Task:
+    def __init__(self, stored: list[Any], entries: Entries, line: int) -> None:
+        self._stored, self._entries = [mapping(message) for message in stored], entries
+        self._is_roo = "# Current Mode\n<slug>" in _environment(self._stored[0] if stored else {})
+        entries.client = "roo-code" if self._is_roo else "cline"
+        path = PurePath(entries.location)
+        present = names_beside(entries.location) if path.name == HISTORY else []
+        beside = {name: read_beside(entries, name) for name in COMPANIONS if name in present}
+        self._screen = objects(beside.get(_SCREEN))
+        self._models = objects(mapping(beside.get(_METADATA)).get("model_usage"))
+        digest = hashlib.sha256(to_bytes(compact(stored))).hexdigest()[:6]
+        self._turns = Turns(path.parent.name if present else f"{path.name.partition('.')[0]}-{digest}")
+        self._messages: list[list[Message]] = [[] for _ in stored]
+        reading = Reading()
+        for at, message in enumerate(stored):
+            with entries.skipping(line, f"message {at + 1}"):
+                self._messages[at] = self._read(as_object(message, "it"), at, reading)
+        self._edits: list[tuple[float, int, int, str]] = []
+        with entries.skipping(0, _EDITS):
+            self._edits = _edits(beside.get(_EDITS) or [])
+        self._hidden_from = self._roos_cuts()
+
+    def turns(self) -> Iterator[Exchange]:
+        requests = [said for said in self._screen if said.get("say") == "api_req_started"]
+        for at, message in enumerate(self._stored):
+            if model := _ROOS_MODEL.search(_environment(message)):
+                self._turns.model = model[1]
+            if message.get("role") != "assistant" or _is_inserted(message) or not self._messages[at]:
+                continue
+            request = self._request_of(at, requests)
+            time = count(request.get("ts") or message.get("ts"))
+            self._turns.model = self._clines_model(message, time) or self._turns.model
+            self._turns.history = self._history(at, time or float("inf"))
+            yield self._turns.turn(joined(self._messages[at]), from_milliseconds(time), self._usage(request))
+        self._turns.history = self._history(len(self._stored), float("inf"))
+        yield from self._turns.finish()
+
+    def _read(self, message: Object, at: int, reading: Reading) -> list[Message]:
+        if message.get("type") == "reasoning":
+            return []
+        if "role" not in message:
+            raise self._entries.unknown(message.get("type"))
+        before = next((m for m in map(self._stored.__getitem__, range(at - 1, -1, -1)) if _is_said(m)), {})
+        after = next(filter(_is_said, map(self._stored.__getitem__, range(at + 1, len(self._stored)))), {})
+        start = len(reading.messages)
+        add_message(
+            reading, message if _is_inserted(message) else text_results.as_blocks(message, before, after)
+        )
+        return reading.messages[start:]
+
+    def _history(self, end: int, time: float) -> list[Message]:
+        """The messages that were sent with the request for the reply at index `end`."""
+        while self._edits and self._edits[0][0] < time:
+            self._edit(*self._edits.pop(0)[1:])
+        dropped = self._dropped_by_cline(end)
+        sent = [at for at in range(end) if at not in dropped and not self._hidden_by_roo(at, end)]
+        if summaries := [at for at in sent if self._stored[at].get("isSummary")]:
+            opening = [0] if self._stored[summaries[-1]].get("role") == "assistant" else []
+            sent = opening + sent[sent.index(summaries[-1]) :]
+        return [message for at in sent for message in self._messages[at]]
+
+    def _edit(self, at: int, block: int, text: str) -> None:
+        """Cline replaces a block's text with a note, as when a later read of the same file follows."""
+        with self._entries.skipping(0, _EDITS):
+            if at >= len(self._stored) or block >= len(
+                content := list(text_results.blocks(self._stored[at]))
+            ):
+                raise ValueError(f"it edits a block of message {at + 1} that is not there")
+            old = mapping(content[block])
+            content[block] = old | {"content" if old.get("type") == "tool_result" else "text": text}
+            self._stored[at] = self._stored[at] | {"content": content}
+            edited = self._read(self._stored[at], at, Reading())
+            if len(edited) != len(self._messages[at]):
+                raise ValueError(f"its edit of message {at + 1} changes more than a text")
+            pairs = zip(self._messages[at], edited, strict=True)
+            self._messages[at] = [msgspec.structs.replace(old, text=new.text) for old, new in pairs]
+
+    def _dropped_by_cline(self, end: int) -> range:
+        """Each line on Cline's screen notes the history's last index, and the range that was left out."""
+        later = (said for said in self._screen if count(said.get("conversationHistoryIndex")) >= end - 1)
+        match next(later, self._screen[-1] if self._screen else {}).get("conversationHistoryDeletedRange"):
+            case [int(first), int(last)]:
+                return range(first, last + 1)
+        return range(0)
+
+    def _hidden_by_roo(self, at: int, end: int) -> bool:
+        message = self._stored[at]
+        if _is_inserted(message) and end < self._hidden_from[_cut_id(message) or str(at)]:
+            return True
+        cuts = (string(message.get(key)) for key in ("condenseParent", "truncationParent"))
+        return any(cut in self._hidden_from and end >= self._hidden_from[cut] for cut in cuts)
+
+    def _roos_cuts(self) -> dict[str, int]:
+        """For each summary and truncation, the index of the first message that was written after it."""
+        shown = {
+            _cut_id(mapping(said.get("contextCondense") or said.get("contextTruncation"))): count(
+                said.get("ts")
+            )
+            for said in self._screen
+        }
+        cuts = {}
+        for at, message in enumerate(self._stored):
+            if not _is_inserted(message):
+                continue
+            first = at + 1 + (_KEPT_BY_ROO if message.get("role") == "assistant" else 0)
+            if (id := _cut_id(message)) and shown.get(id):
+                later = (
+                    n
+                    for n in range(at + 1, len(self._stored))
+                    if count(self._stored[n].get("ts")) > shown[id]
+                )
+                first = next(later, len(self._stored))
+            elif message.get("isTruncationMarker"):
+                self._entries.skip(0, f"message {at + 1} marks a truncation, whose time is not in {_SCREEN}")
+            cuts[id or str(at)] = first
+        return cuts
+
+    def _request_of(self, at: int, requests: list[Object]) -> Object:
+        """The screen's line for the request that this reply answers."""
+        if written := count(self._stored[at].get("ts")):
+            return next((said for said in reversed(requests) if count(said.get("ts")) <= written), {})
+        # The line is shown before the request's own user message joins the history.
+        return next(
+            (said for said in reversed(requests) if said.get("conversationHistoryIndex") == at - 2), {}
+        )
+
+    def _clines_model(self, message: Object, time: int) -> str:
+        chosen = [use for use in self._models if count(use.get("ts")) <= time] or self._models[:1]
+        named = mapping(message.get("modelInfo")).get("modelId") or (chosen and chosen[-1].get("model_id"))
+        return string(named)
+
+    def _usage(self, request: Object) -> Usage | None:
+        counts: Object = {}
+        with self._entries.skipping(0, _SCREEN):
+            counts = mapping(parse(string(request.get("text")) or "{}"))
+        fresh, output, read, written = (
+            count(counts.get(key)) for key in ("tokensIn", "tokensOut", "cacheReads", "cacheWrites")
+        )
+        # Roo's later versions count the cached tokens as input.
+        if self._is_roo and fresh >= read + written:
+            fresh -= read + written
+        return usage_apart(fresh, output, read, written)
+
+
+def _is_inserted(message: Object) -> bool:
+    return bool(message.get("isSummary") or message.get("isTruncationMarker"))
+
+
+def _is_said(message: Object) -> bool:
+    return "role" in message and not _is_inserted(message)
+
+
+def _cut_id(fields: Object) -> str:
+    return string(fields.get("condenseId") or fields.get("truncationId"))
+
+
+def _edits(saved: Any) -> list[tuple[float, int, int, str]]:
+    """Cline's edits in the order of their times, each with the message, the block and the new text."""
+    form = list[tuple[int, tuple[int, list[tuple[int, list[tuple[float, str, list[str], Any]]]]]]]
+    return sorted(
+        (time, at, block, "".join(texts[:1]))
+        for at, (_, edited) in msgspec.convert(saved, form)
+        for block, changes in edited
+        for time, _, texts, _ in changes
+    )

@@ -1,0 +1,69 @@
+"""Cline's and Roo's text protocol, as Anthropic's tool calls and results.
+
+Without function calling, a call is XML in the reply's text. Its result is a text block of the next user
+message, under a heading such as `[read_file for 'a.py'] Result:`.
+"""
+
+import re
+from typing import Any
+
+from headroom_probes.records.protocols.bodies import Object, mapping, string
+
+_HEADING = re.compile(r"\[(\w+)(?:\]| (?:for|in|to|with) .*?\]) Result:(?:\n|\Z)", re.DOTALL)
+_PARAMETER = re.compile(r"<(\w+)>(.*?)</\1>", re.DOTALL)
+
+
+def as_blocks(message: Object, before: Object, after: Object) -> Object:
+    """`message` with its calls or its results as blocks of their own, given its neighbours."""
+    if message.get("role") == "assistant" and (names := _answered(after)):
+        return message | {"content": _with_calls(blocks(message), names)}
+    if before.get("role") == "assistant" and _answered(message):
+        return message | {"content": _with_results(blocks(message))}
+    return message
+
+
+def blocks(message: Object) -> list[Any]:
+    content = message.get("content")
+    return content if isinstance(content, list) else [{"type": "text", "text": content}]
+
+
+def _heading(block: Any) -> re.Match[str] | None:
+    return _HEADING.match(string(mapping(block).get("text")))
+
+
+def _answered(message: Object) -> list[str]:
+    """The names of the tools whose results a message holds as text."""
+    headings = map(_heading, blocks(message)) if message.get("role") == "user" else ()
+    return [heading[1] for heading in headings if heading]
+
+
+def _with_calls(content: list[Any], names: list[str]) -> list[Any]:
+    content = list(content)
+    for name in names:
+        arguments = {}
+        for at, block in enumerate(content):
+            before, opened, rest = string(mapping(block).get("text")).partition(f"<{name}>")
+            if opened:
+                inside, _, after = rest.partition(f"</{name}>")
+                arguments = {key: value.strip("\n") for key, value in _PARAMETER.findall(inside)}
+                content[at] = block | {"text": (before + after).strip()}
+                break
+        content.append({"type": "tool_use", "name": name, "input": arguments})
+    return content
+
+
+def _with_results(content: list[Any]) -> list[Any]:
+    converted: list[Any] = []
+    output: list[Any] | None = None
+    for block in content:
+        if heading := _heading(block):
+            # Later versions put the heading and the output in one block.
+            text = heading.string[heading.end() :]
+            output = [{"type": "text", "text": text}] if heading[0].endswith("\n") else []
+            converted.append({"type": "tool_result", "content": output})
+        elif output is not None and (not output or mapping(block).get("type") == "image"):
+            output.append(block)
+        else:
+            output = None
+            converted.append(block)
+    return converted
