@@ -11,11 +11,12 @@ from headroom_probes.cli import reporting
 from headroom_probes.cli.console import warn
 from headroom_probes.cli.options import config_option, tokenizer_option, write_output
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.files import read_text
+from headroom_probes.records.files import naming_lack_of_memory, read_text
 
 _FILE = click.Path(readable=False, allow_dash=True)
 _NOT_TEXT = re.compile("[\udc80-\udcff]")
 _BINARY_SHARE = 0.1
+_MOST_BYTES_A_CHARACTER = 4
 
 
 @click.command("diff")
@@ -60,7 +61,8 @@ def command(
         raise ProbesError(f"The original, {original}, is empty, so there is nothing to judge.")
     if texts[0] == texts[1]:
         warn("The two texts are the same, so nothing was compressed.", label="Note")
-    result = diff(*texts, config=load_config(config), tokenizer=tokenizer)
+    with naming_lack_of_memory(original):
+        result = diff(*texts, config=load_config(config), tokenizer=tokenizer)
     if json_output:
         listed = [fact for fact in result.facts if facts in ("all", fact.verdict)]
         write_output(json_output, to_json(msgspec.structs.replace(result, facts=listed)))
@@ -72,14 +74,16 @@ def command(
 
 
 def _read(path: str) -> str:
+    from headroom_probes.analyzer.matching.judge import LONGEST_TEXT
+
     name = "Standard input" if path == "-" else path
     with tempfile.TemporaryDirectory(prefix="headroom-probes-") as folder:
         if path == "-":
             # Saved to a file, so that its encoding is detected in the same way.
             path = str(Path(folder, "standard input"))
-            Path(path).write_bytes(sys.stdin.buffer.read())
+            Path(path).write_bytes(sys.stdin.buffer.read(_MOST_BYTES_A_CHARACTER * (LONGEST_TEXT + 2)))
         # Tool output is not always text in any encoding, and a compressor may cut a character in two.
-        text = read_text(path, errors="surrogateescape")
+        text = read_text(path, errors="surrogateescape", longest=LONGEST_TEXT)
     # Zeros alone are the output of `find -print0`, and stray bytes alone are text in an older encoding.
     zeros, strays = text.count("\0"), _NOT_TEXT.subn("", text)[1]
     if zeros and strays and zeros + strays > _BINARY_SHARE * len(text):

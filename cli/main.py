@@ -78,6 +78,8 @@ class _LazyGroup(click.Group):
             raise click.exceptions.Exit(130) from None
         except ProbesError as error:
             message = str(error)
+        except MemoryError:
+            message = "Ran out of memory. Give it more memory, or less input."
         except OSError as error:
             message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
         except Exception as error:

@@ -16,6 +16,8 @@ from headroom_probes.compressors.protocol import (
 )
 from headroom_probes.records.model import Lookup, Request
 from headroom_probes.records.text.printable import one_line
+from headroom_probes.records.text.public_names import without_secrets_of
+from headroom_probes.records.text.secrets import mask_secrets
 
 _REASON_WIDTH = 300
 """Characters. An exception can quote a whole result, and the reason is shown on one line."""
@@ -82,10 +84,12 @@ def failed(request: Request, reason: str, *, timed_out: bool = False) -> Compres
     return Compressed(request, failures=failures or {"": reason}, timed_out=timed_out)
 
 
-def describe(error: BaseException) -> str:
-    """An exception as the reason why something is unmeasured."""
+def describe(error: BaseException, typed_name: str = "") -> str:
+    """An exception as the reason why something is unmeasured, less any secret in the compressor's name."""
     text = str(error) if isinstance(error, CompressorError) else f"{type(error).__name__}: {error}"
-    return one_line(text.removesuffix(": "), _REASON_WIDTH)
+    text = without_secrets_of(typed_name, text.removesuffix(": ")[: 10 * _REASON_WIDTH])
+    # A client library's error often quotes the key that was refused.
+    return one_line(mask_secrets(text), _REASON_WIDTH)
 
 
 def _call[T](compressor: Compressor, work: Callable[[], T], timeout: float | None) -> T:

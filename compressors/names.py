@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 
 from headroom_probes.compressors.baselines import Mask, Passthrough, Truncate
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Compressor, CompressorError
+from headroom_probes.records.text.public_names import public_name, without_secrets_of
 
 ENTRY_POINTS = "headroom_probes.compressors"
 _BUILT_IN = ("reference", "headroom", "truncate", "mask", "passthrough")
@@ -18,9 +19,20 @@ def load_router(name: str = "reference", *, timeout: float = DEFAULT_TIMEOUT) ->
 
     The names are `reference[:SHARE]`, `headroom[:KEY=VALUE,…]`, `truncate[:CHARACTERS or SHARE]`,
     `mask[:RESULTS]`, `passthrough`, a URL, `cmd:COMMAND`, `py:module:attr`, and those of entry points.
+    The compressor's own `name` has any credentials hidden.
     """
     if not 0 < timeout < math.inf:
         raise CompressorError(f"The timeout must be a number of seconds above 0, not {timeout:g}.")
+    try:
+        compressor = _load(name, timeout)
+    except CompressorError as error:
+        error.args = (without_secrets_of(name, str(error)),)
+        raise error from None
+    compressor.name = public_name(compressor.name)
+    return compressor
+
+
+def _load(name: str, timeout: float) -> Compressor:
     scheme, _, argument = name.partition(":")
     match scheme:
         case "passthrough" if not argument:

@@ -38,7 +38,7 @@ class PerResult(SelfTimed, abc.ABC):
     parallel = True
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name = self._typed_name = name
         self._known: TextCache[str, Shortened] = TextCache()
         self._last = _NO_TURN
 
@@ -88,8 +88,7 @@ class PerResult(SelfTimed, abc.ABC):
             try:
                 outcome = self.shorten(text)
             except Exception as error:  # noqa: BLE001 - recorded, and the other results go on
-                outcome = Shortened(
-                    text, failure=describe(error), timed_out=isinstance(error, CompressorTimeout)
-                )
+                failure = describe(error, self._typed_name)
+                outcome = Shortened(text, failure=failure, timed_out=isinstance(error, CompressorTimeout))
             self._known.put(text, outcome._replace(timed_out=False), len(text) + len(outcome.text))
         return outcome

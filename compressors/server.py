@@ -19,6 +19,7 @@ from headroom_probes.compressors.wire import (
 )
 from headroom_probes.records.model import Request
 from headroom_probes.records.protocols.openai_chat import to_wire
+from headroom_probes.records.text.public_names import without_secrets_of
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -51,7 +52,7 @@ class Server(SelfTimed):
         # Headroom adds no retrieval markers unless it is asked to.
         self._config = {key: value for key, value in {"mode": "ccr", **config}.items() if value is not None}
         self.retrieval_tool = HEADROOM_RETRIEVE if self._config.get("mode") == "ccr" else None
-        self._timeout = timeout
+        self._address, self._timeout = address, timeout
         self._client = httpx.Client(timeout=timeout, trust_env=url.host not in _LOOPBACK)
         try:
             self._send("OPTIONS", "compress")
@@ -65,7 +66,8 @@ class Server(SelfTimed):
             body["gateway"] = {}
         response = self._send("POST", "compress", json.dumps(body).encode())
         if not response.is_success:
-            raise CompressorError(f"the server answered {response.status_code}: {response.text[:200]}")
+            said = without_secrets_of(self._address, response.text)
+            raise CompressorError(f"the server answered {response.status_code}: {said[:200]}")
         try:
             answer = msgspec.convert(response.json(), _Answer)
             compressed = with_wire_results(request, answer.messages)

@@ -102,7 +102,8 @@ class Recorder:
             timeout = float(options.probes_timeout)
         except ValueError:
             raise ProbesError("probes_timeout must be a number of seconds.") from None
-        return Compressing(load_router(options.probes_compressor, timeout=timeout), timeout, self._put)
+        compressor = load_router(options.probes_compressor, timeout=timeout)
+        return Compressing(compressor, timeout, self._put, self._expect)
 
     def done(self) -> None:
         if self.sink:
@@ -252,6 +253,10 @@ class Recorder:
     def _put(self, item: Item, /, *, size: int = 0) -> None:
         if self.sink:
             self.sink.put(item, size=size)
+
+    def _expect(self, change: int) -> None:
+        if self.sink:
+            self.sink.expect(change)
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:

@@ -40,8 +40,10 @@ _log = logging.getLogger(__name__)
 
 
 class Compressing:
-    def __init__(self, compressor: Compressor, timeout: float, put: Put) -> None:
-        self._compressor, self._timeout, self._put = compressor, timeout, put
+    def __init__(
+        self, compressor: Compressor, timeout: float, put: Put, expect: Callable[[int], None]
+    ) -> None:
+        self._compressor, self._timeout, self._put, self._expect = compressor, timeout, put, expect
         # Not the loop's own pool, which also looks up host names.
         self._foreground = ThreadPoolExecutor(_THREADS, "probes-compress")
         self._background = ThreadPoolExecutor(1, "probes-shadow")
@@ -81,14 +83,19 @@ class Compressing:
             return self.records(seen, failed(seen.request, reason) if seen.request else None, mode="shadow")
 
         def work() -> None:
-            if time.monotonic() > self._deadline:
-                self._put(partial(unmeasured, "the recorder was stopped first"), size=seen.size)
-                return
-            answer = self.compress(seen.request, seen.model) if seen.request else None
-            self._put(partial(self.records, seen, answer, mode="shadow"), size=seen.size)
+            try:
+                if time.monotonic() > self._deadline:
+                    self._put(partial(unmeasured, "the recorder was stopped first"), size=seen.size)
+                    return
+                answer = self.compress(seen.request, seen.model) if seen.request else None
+                self._put(partial(self.records, seen, answer, mode="shadow"), size=seen.size)
+            finally:
+                self._expect(-1)
             self._look_up(seen.request, answer)
 
+        self._expect(1)
         if not self._later(work, seen.size):
+            self._expect(-1)
             self._put(partial(unmeasured, "it fell too far behind the traffic"), size=seen.size)
 
     def record(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Exchange, Gap, GapKind, Record
+from headroom_probes.records.storage.unwritten import UnwrittenCount
 from headroom_probes.records.storage.writer import DEFAULT_FILE_BYTES, FILE_NAME, WriteError, Writer
 
 # The cap removes whole files, so each is a small part of it.
@@ -33,6 +34,8 @@ class Folder:
         self._writer = Writer(
             Path(path).expanduser().absolute(), max_file_bytes=min(file_bytes, DEFAULT_FILE_BYTES)
         )
+        self._lost = UnwrittenCount(self._writer.directory, "lost")
+        self.waiting = UnwrittenCount(self._writer.directory, "waiting")
         self._pending: list[Record] = []
         # Gaps are added up, so that a long fault costs one row and no memory.
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
@@ -74,6 +77,8 @@ class Folder:
         self._write_gaps()
         with contextlib.suppress(WriteError):
             self._writer.close()
+        self._lost.close()
+        self.waiting.close()
 
     def _append(self, record: Record) -> None:
         try:
@@ -118,6 +123,7 @@ class Folder:
         else:
             self.is_failing = False
             self._writer.close_abandoned()
+        self._lost.update(sum(count for (kind, _, _), count in self._gaps.items() if kind != "notice"))
 
     def _fail(self, error: WriteError) -> None:
         if not self._warned:

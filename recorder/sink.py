@@ -59,7 +59,7 @@ class Sink:
         self._changed = threading.Condition()
         self._queue: deque[_Queued] = deque()
         self._queued_bytes = 0
-        self._drops = 0
+        self._drops = self._expected = 0
         self._closing = False
         self._commit_at: float | None = None
         self._thread = threading.Thread(target=self._run, name="probes-writer", daemon=True)
@@ -92,6 +92,15 @@ class Sink:
                 self._queued_bytes += size
             self._changed.notify()
 
+    def expect(self, change: int) -> None:
+        """Adds to the number of requests that are held back from `put`, so that a kill can be counted."""
+        with self._changed:
+            self._expected += change
+            if not self._queue:
+                # An item with no record, for the commit that follows it.
+                self._queue.append(_Queued(list, 0))
+            self._changed.notify()
+
     def close(self) -> None:
         """Write what is queued and close the file. Later items are ignored."""
         with self._changed:
@@ -111,6 +120,7 @@ class Sink:
             self._commit()
             self._lookups.close()
             self._drain()
+        self._commit()
         self._folder.close()
 
     def _drain(self) -> None:
@@ -138,6 +148,7 @@ class Sink:
 
     def _commit(self) -> None:
         self._folder.commit()
+        self._folder.waiting.update(self._expected)
         # The count of what a full disk cost must reach the recording even if no more traffic comes.
         self._commit_at = time.monotonic() + _RETRY_AFTER if self._folder.is_failing else None
 

@@ -1,13 +1,16 @@
 """Opens files as people really have them: local or at a URL, compressed or not, in any Unicode encoding."""
 
+import bz2
 import codecs
 import contextlib
 import gzip
 import io
 import json
+import lzma
 import os
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Buffer, Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +21,12 @@ from headroom_probes.records.errors import MissingExtra, ProbesError
 
 type Location = str | os.PathLike[str]
 
-_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_OPENERS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+}
 # UTF-32 first: its little-endian mark starts with that of UTF-16.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -29,10 +37,20 @@ _MARKS = (
 )
 _BLOCK = 2**20
 """Bytes read at a time: few system calls, and little memory."""
+_ZSTD_STEP = 256
+"""Compressed bytes inflated at a time. Four can stand for 128 KiB, so these give 8 MiB at most."""
 
 
 class UnreadableFile(ProbesError):
     """A file cannot be opened, or ends in the middle of its compressed data."""
+
+
+@contextlib.contextmanager
+def naming_lack_of_memory(name: Location) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise ProbesError(f"Ran out of memory on {name}. Give it more memory, or less input.") from None
 
 
 def cache_path(name: str) -> Path:
@@ -61,7 +79,7 @@ def reading(location: Location) -> Iterator[None]:
     """Turns a failure to read `location` into an error that names it."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise UnreadableFile(f"Cannot read {location}: {reason}.") from error
     except Exception as error:
@@ -83,9 +101,13 @@ def open_raw(location: Location) -> Iterator[IO[bytes]]:
                 yield local
 
 
+def is_packed(head: bytes) -> bool:
+    return head.startswith((*_OPENERS, _ZSTD))
+
+
 def is_plain(head: bytes) -> bool:
     """Whether a file that starts like this is uncompressed UTF-8, which can be read from any line."""
-    return not head.startswith((_GZIP, _ZSTD)) and _encoding(head) is None
+    return not is_packed(head) and _encoding(head) is None
 
 
 def utf8_blocks(location: Location) -> Iterator[bytes]:
@@ -120,11 +142,29 @@ def read_lines(location: Location) -> Iterator[bytes]:
         yield last
 
 
-def read_text(location: Location, *, errors: str = "strict") -> str:
-    """The whole file as text. Line ends are left as they are."""
-    data = b"".join(utf8_blocks(location))
+def search_head(location: Location, pattern: re.Pattern[bytes], size: int) -> bool | None:
+    """Whether a short pattern is in about the first `size` bytes. None if not, and the file goes on."""
+    last = b""
+    for block in utf8_blocks(location):
+        if pattern.search(last + block):
+            return True
+        last, size = block[-256:], size - len(block)
+        if size < 0:
+            return None
+    return False
+
+
+def read_text(location: Location, *, errors: str = "strict", longest: int | None = None) -> str:
+    """The whole file as text. Line ends are left as they are. Reading stops past `longest` characters."""
+    data, length = bytearray(), 0
+    counter = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     try:
-        return data.decode("utf-8", errors)
+        with naming_lack_of_memory(location):
+            for block in utf8_blocks(location):
+                if longest is not None and (length := length + len(counter.decode(block))) > longest:
+                    raise UnreadableFile(f"{location} is longer than the limit of {longest:,} characters.")
+                data += block
+            return data.decode("utf-8", errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableFile(f"{location}, line {line}, is not UTF-8. Save the file as UTF-8.") from error
@@ -153,12 +193,28 @@ def _encoding(head: bytes) -> str | None:
     return "utf-16-le" if zeros == [1, 3] else "utf-16-be" if zeros == [0, 2] else None
 
 
+class _Rewound(io.RawIOBase):
+    """A stream with its first bytes put back, since a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer, /) -> int:
+        view = memoryview(buffer)
+        data = self._head.read(len(view)) or self._rest.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
 def _decompressed(raw: IO[bytes]) -> Iterator[bytes]:
-    head = raw.read(4)
-    if head == _ZSTD:
+    head = raw.read(max(map(len, _OPENERS)))
+    if head.startswith(_ZSTD):
         yield from _unzstd(head, raw)
-    elif head.startswith(_GZIP):
-        with gzip.GzipFile(fileobj=io.BytesIO(head + raw.read())) as inflated:
+    elif opener := next((opener for magic, opener in _OPENERS.items() if head.startswith(magic)), None):
+        with opener(io.BufferedReader(_Rewound(head, raw))) as inflated:
             yield from iter(lambda: inflated.read1(_BLOCK), b"")
     else:
         yield head + raw.read(_BLOCK)
@@ -173,6 +229,6 @@ def _unzstd(data: bytes, raw: IO[bytes]) -> Iterator[bytes]:
             stream = zstandard.ZstdDecompressor().decompressobj()
         if block := stream.decompress(data):
             yield block
-        data = stream.unused_data or raw.read(4096)
+        data = stream.unused_data or raw.read(_ZSTD_STEP)
     if not stream.eof:
         raise EOFError("the compressed data is cut off")

@@ -136,6 +136,8 @@ def load_floors(path: Location) -> FloorPolicy:
         floors = tuple(Floor(kind, **table) for kind, table in tables.items())
     except tomllib.TOMLDecodeError as error:
         raise BadFloors(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise BadFloors(f"{path} is nested too deeply.") from None
     except (BadFloors, ValueError) as error:
         raise BadFloors(f"{path}: {error}") from None
     return FloorPolicy(str(document.get("version", "")), floors)

@@ -19,7 +19,7 @@ from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Context, Dimension, Fact, Judgement, Reason, Span, Verdict
 from headroom_probes.records.text.source import Source
 
-_LONGEST_TEXT = 64 * 2**20
+LONGEST_TEXT = 64 * 2**20
 """In characters, for each side of one result."""
 _MOST_NUMBERS = 8_000_000
 """Each takes about a kilobyte while its result is judged."""
@@ -80,8 +80,8 @@ def _one_line_break(text: str) -> str:
 
 
 def _too_large(text: str) -> str:
-    if len(text) > _LONGEST_TEXT:
-        return f"a text is longer than {_LONGEST_TEXT:,} characters"
+    if len(text) > LONGEST_TEXT:
+        return f"a text is longer than {LONGEST_TEXT:,} characters"
     # Only a long text can hold that many. It is counted a megabyte at a time, to save memory.
     if len(text) > 2 * _MOST_NUMBERS:
         pieces = (text[start : start + 2**20] for start in range(0, len(text), 2**20))

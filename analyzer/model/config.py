@@ -109,6 +109,8 @@ def _read_table(path: Location) -> Any:
     except tomllib.TOMLDecodeError as error:
         advice = " Write patterns in 'single quotes'." if "\\" in str(error) else ""
         raise BadConfig(f"{path} is not valid TOML: {error}.{advice}") from error
+    except RecursionError:
+        raise BadConfig(f"{path} is nested too deeply.") from None
     tools = document.get("tool")
     if isinstance(tools, dict):
         if "headroom_probes" in tools:

@@ -13,7 +13,7 @@ from headroom_probes.analyzer.pipeline.jobs import Job, Outcome, run_batch
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 from headroom_probes.analyzer.pipeline.scan import ScanSettings, scan_records
 from headroom_probes.analyzer.pipeline.workers import Workers
-from headroom_probes.records.files import is_url, open_raw
+from headroom_probes.records.files import is_url, naming_lack_of_memory, open_raw
 from headroom_probes.records.importers.repeats import Fingerprints, Repeats, Sighting
 from headroom_probes.records.importers.sources import Source, read_source
 from headroom_probes.records.model import Exchange, Gap, Record
@@ -96,7 +96,8 @@ def _scan_source(settings: ScanSettings, source: Source) -> bytes:
                 sightings.append(fingerprints.sighting(record))
             yield record
 
-    return pack(_Scanned(scan_records(sighted(), settings), sightings))
+    with naming_lack_of_memory(source.name):
+        return pack(_Scanned(scan_records(sighted(), settings), sightings))
 
 
 def _source_keys(sources: list[Source]) -> list[str]:

@@ -15,17 +15,21 @@ from headroom_probes.records.files import (
     Location,
     UnreadableFile,
     filesystem,
+    is_packed,
     is_plain,
     is_url,
+    naming_lack_of_memory,
     open_raw,
     read_lines,
     reading,
+    search_head,
     utf8_blocks,
 )
 from headroom_probes.records.importers import headroom_jsonl, plain_output
-from headroom_probes.records.model import Gap, Record
-from headroom_probes.records.storage import frames, locks
+from headroom_probes.records.model import Exchange, Gap, GapKind, Record
+from headroom_probes.records.storage import frames, locks, unwritten
 from headroom_probes.records.storage.reader import read_record_file
+from headroom_probes.records.text.public_names import public_name, without_secrets_of
 
 FORMATS = "record files, Headroom JSONL, mitmproxy dumps, HAR and agent transcripts"
 NOT_RECOGNISED = "passed over: not a recording or a transcript"
@@ -35,9 +39,17 @@ _SNIFFED_BYTES = 4096
 """Enough for any archive's signature, and for a record file's marker behind a damaged start."""
 _SNIFFED_LINES = 20
 """A recording is still recognised if its first few lines are damaged."""
-_ARCHIVE = re.compile(
-    rb"(?P<zip>PK\x03\x04)|(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh\d1AY&SY)|(?P<tar>.{257}ustar(?:  )?\0)", re.DOTALL
+_HEAD_BYTES = 16 * 2**20
+"""A larger file is parsed only if this much of it shows that it may hold a conversation."""
+_ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|(?P<tar>.{257}ustar(?:  )?\0)", re.DOTALL)
+_EVENT_KEY = re.compile(rb'"(?:original|compressed)_messages"')
+_CONVERSATION_KEY = re.compile(
+    rb'"(?:role|messages?|session_?[iI][dD]|tool_?[cC]alls?|payload|projectHash|trajectory)\\?"\s*:'
 )
+_RECORDING_NAME = re.compile(rb"compression-events-[\w.-]{0,100}\.jsonl|\.(?:hrp|har)(?![a-z])")
+"""A file with this in its name is never passed over as a stray one."""
+_RECORDING_MEMBER = re.compile(rb"compression-events-[\w.-]{0,100}\.jsonl|probes-\d{8}T[\w.-]{0,30}\.hrp")
+"""Nor is an archive that lists such a name."""
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -57,6 +69,8 @@ class Source(msgspec.Struct, frozen=True):
     """Its writer was running when it was found. A kill changes this, and not the stamp."""
     plain: bool = False
     """It is one tool's output, whatever it looks like."""
+    gap: Gap | None = None
+    """All that there is to read, where the folder's listing already tells it."""
 
 
 def read(paths: Location | Iterable[Location]) -> Iterator[Record]:
@@ -83,13 +97,22 @@ def find_sources(paths: Location | Iterable[Location]) -> list[Source]:
 def read_source(source: Source) -> Iterator[Record]:
     started = False
     try:
-        for record in _records(source):
-            started = True
-            yield record
+        with naming_lack_of_memory(source.name):
+            for record in _records(source):
+                started = True
+                yield _with_public_name(record)
     except UnreadableFile as error:
         if source.named and not started:
             raise
         yield Gap("unreadable", str(error), 1, source.name)
+
+
+def _with_public_name(record: Record) -> Record:
+    """Earlier releases stored a compressor's name as it was typed, keys and all."""
+    if isinstance(record, Exchange) and (name := public_name(record.compressor)) != record.compressor:
+        failures = {id: without_secrets_of(record.compressor, why) for id, why in record.failures.items()}
+        return msgspec.structs.replace(record, compressor=name, failures=failures)
+    return record
 
 
 def split(source: Source, size: int) -> list[Source]:
@@ -97,7 +120,11 @@ def split(source: Source, size: int) -> list[Source]:
     if source.size <= size or source.plain:
         return [source]
     # An unreadable file is reported when it is read.
-    with contextlib.suppress(UnreadableFile), open_raw(source.location) as file:
+    with (
+        naming_lack_of_memory(source.name),
+        contextlib.suppress(UnreadableFile),
+        open_raw(source.location) as file,
+    ):
         head = file.read(_SNIFFED_BYTES)
         is_text = is_plain(head) and not head.startswith(frames.MAGIC) and not _ARCHIVE.match(head)
         if is_text and _is_headroom(source, head):
@@ -122,17 +149,36 @@ def _local(path: Path) -> Iterator[Source]:
     def fail(error: OSError) -> None:
         raise UnreadableFile(f"Cannot read {error.filename}: {error.strerror}.")
 
-    for folder, folders, names in os.walk(path, onerror=fail):
+    walked: set[Path] = set()
+    above = path.resolve().parents
+    for folder, folders, names in os.walk(path, onerror=fail, followlinks=True):
+        real = Path(folder).resolve()
+        if real in above:
+            yield _unopened(folder, "notice", "passed over: a link to a folder above the one that you named")
+        if real in above or real in walked:
+            folders.clear()
+            continue
+        walked.add(real)
         folders[:] = sorted(name for name in folders if name != ".git")
         for file in sorted(Path(folder, name) for name in names):
             # A recorder with a disk cap may remove a file at any time.
             with contextlib.suppress(FileNotFoundError):
                 if file.is_file():
                     yield _local_file(file, named=False)
+                elif file.is_symlink() and not file.exists():
+                    yield _unopened(str(file), "unreadable", "a link whose target is missing")
+                elif file.exists() and _has_recording_name(file.name):
+                    yield _unopened(str(file), "unreadable", "a pipe or a device, not a file")
+
+
+def _unopened(name: str, kind: GapKind, reason: str) -> Source:
+    location = name if is_url(name) else str(Path(name).absolute())
+    return Source(name, location, 0, "", gap=Gap(kind, reason, 1, name))
 
 
 def _local_file(path: Path, *, named: bool) -> Source:
-    being_written = path.suffix == frames.SUFFIX and locks.is_held(path)
+    is_ours = path.suffix == frames.SUFFIX or unwritten.FILE_NAME.fullmatch(path.name) is not None
+    being_written = is_ours and locks.is_held(path)
     status = path.stat()
     stamp = f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
     return Source(str(path), str(path.resolve()), status.st_size, stamp, named, being_written=being_written)
@@ -152,9 +198,15 @@ def _remote(url: str) -> Iterator[Source]:
         if files[name]["type"] == "file" and not name.endswith("/"):
             location = fs.unstrip_protocol(name)
             yield Source(location, location, files[name]["size"], str(fs.ukey(name)))
+        elif files[name].get("islink"):
+            yield _unopened(fs.unstrip_protocol(name), "unreadable", "a link that cannot be followed")
 
 
 def _records(source: Source) -> Iterator[Record]:
+    if source.gap:
+        return iter([source.gap])
+    if counted := unwritten.FILE_NAME.fullmatch(Path(source.name).name):
+        return iter([unwritten.counted_gap(counted, source.name, being_written=source.being_written)])
     if source.plain:
         return plain_output.read_output(source.location, source.name)
     if source.span:
@@ -164,13 +216,18 @@ def _records(source: Source) -> Iterator[Record]:
         return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {lines_before() + at + 1}")
     with open_raw(source.location) as file:
         head = file.read(_SNIFFED_BYTES)
-        if (frames.MAGIC in head or source.name.endswith(frames.SUFFIX)) and not _ARCHIVE.match(head):
+        is_record_file = frames.MAGIC in head or source.name.endswith(frames.SUFFIX)
+        # Compressing a record file leaves its bytes as they were, inside the packed data.
+        if is_record_file and not is_packed(head) and not _ARCHIVE.match(head):
             return read_record_file(head + file.read(), source.name, being_written=source.being_written)
     opening = next(utf8_blocks(source.location), b"")
     # Most lines in a tar file would parse, and give a report on part of the recording.
     if archive := _ARCHIVE.match(opening):
         advice = f"packed with {archive.lastgroup}, so unpack it first"
-        return _pass_over(source, f"is {advice}", f"passed over: {advice}")
+        holds_recording = bool(search_head(source.location, _RECORDING_MEMBER, _HEAD_BYTES))
+        return _pass_over(source, f"is {advice}", f"passed over: {advice}", holds_recording=holds_recording)
+    if opening.startswith(frames.MAGIC):
+        return read_record_file(b"".join(utf8_blocks(source.location)), source.name)
     if _is_headroom(source, opening):
         lines = read_lines(source.location)
         return headroom_jsonl.read_events(lines, lambda at: f"{source.name}, line {at + 1}")
@@ -178,17 +235,27 @@ def _records(source: Source) -> Iterator[Record]:
     from headroom_probes.records.importers.dumps import read_dump
     from headroom_probes.records.importers.transcripts import read_transcript
 
-    for reader in (read_dump, read_transcript):
-        if (records := reader(source.location)) is not None:
-            return records
+    if (records := read_dump(source.location)) is not None:
+        return records
+    if _may_hold(source, _CONVERSATION_KEY) and (records := read_transcript(source.location)) is not None:
+        return records
     fault = f"is in no format that this reads: {FORMATS}" if opening else "is empty"
     return _pass_over(source, fault, NOT_RECOGNISED)
 
 
-def _pass_over(source: Source, fault: str, note: str) -> Iterator[Record]:
-    if source.named:
+def _pass_over(source: Source, fault: str, note: str, *, holds_recording: bool = False) -> Iterator[Record]:
+    if source.named or holds_recording or _has_recording_name(source.name):
         raise UnreadableFile(f"{source.name} {fault}.")
     return iter([Gap("notice", note, 1, source.name)])
+
+
+def _has_recording_name(name: str) -> bool:
+    return _RECORDING_NAME.search(os.fsencode(Path(name).name)) is not None
+
+
+def _may_hold(source: Source, key: re.Pattern[bytes]) -> bool:
+    """False for a large file with no such key in its head. Parsing one line of it could take gigabytes."""
+    return search_head(source.location, key, _HEAD_BYTES) is not None
 
 
 def _is_headroom(source: Source, opening: bytes) -> bool:
@@ -198,7 +265,8 @@ def _is_headroom(source: Source, opening: bytes) -> bool:
             "`jq -c '[.] | flatten[]' FILE` prints them in that form."
         )
     lines = (line for line in read_lines(source.location) if line and not line.isspace())
-    if any(map(headroom_jsonl.is_event, itertools.islice(lines, _SNIFFED_LINES))):
+    first_lines = itertools.islice(lines, _SNIFFED_LINES)
+    if _may_hold(source, _EVENT_KEY) and any(map(headroom_jsonl.is_event, first_lines)):
         return True
     # By its name too, so that a recording with nothing but bad lines is counted and not passed over.
     name = Path(source.name).name

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -82,6 +83,22 @@ def test_it_prints_the_urls_counts_requests_and_closes_its_file_on_ctrl_c(tmp_pa
     assert f"headroom-probes analyze {tmp_path / 'out'}" in log.read_text()
     assert results(records(tmp_path / "out", Exchange)[0].compressed) == ["1 failed"]
     assert [gap.kind for gap in read(tmp_path / "out") if isinstance(gap, Gap)] == ["unreadable"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="finds mitmdump in /proc")
+def test_a_killed_shadow_run_counts_the_requests_that_were_waiting(tmp_path, mock):
+    options = ["--compressor", "cmd:sleep 5", "--shadow", "--upstream", mock.url, "--port", "0"]
+    with recording(tmp_path, *options) as (process, _, urls), http_client() as client:
+        for _ in range(6):
+            client.post(urls["OPENAI_BASE_URL"] + "/chat/completions", json=BODY)
+        until(lambda: any((tmp_path / "out").glob("*.6.waiting")))
+        assert {gap.kind for gap in read(tmp_path / "out")} == {"notice"}
+        (proxy,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        os.kill(int(proxy), signal.SIGKILL)
+        process.wait(60)
+    lost = [gap.count for gap in read(tmp_path / "out") if gap.kind == "dropped"]
+    assert sorted(lost) == [1, 6], "the unclosed file, and the six requests"
 
 
 @pytest.mark.slow

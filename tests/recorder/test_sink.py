@@ -286,3 +286,22 @@ def test_fifty_kills_lose_nothing_that_was_counted_as_recorded(tmp_path):
         for number, record in enumerate(found):
             label, noise = record.original.messages[-1].text.split()
             assert (record.id, label, len(noise)) == (str(number), str(number), 40_000)
+
+
+STILL_FULL = """
+import os, resource, sys
+from tests.recorder.test_sink import Sink, turn, until
+sink = Sink(sys.argv[1])
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
+for number in range(20):
+    sink.put(turn(number))
+    if number == 9:
+        until(lambda: sink.counts.skipped == 10)
+sink.close()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
+def test_a_recorder_that_stops_on_a_full_disk_counts_all_that_it_lost(tmp_path):
+    subprocess.run([sys.executable, "-c", STILL_FULL, tmp_path], capture_output=True, timeout=120, check=True)
+    assert [gap.count for gap in gaps(tmp_path, "dropped")] == [20]

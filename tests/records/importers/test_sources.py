@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 import shutil
 
 import fsspec
@@ -26,6 +28,8 @@ SAVED_AS = {
     "no last line feed": LINES.rstrip().encode(),
     "gzip": gzip.compress(LINES.encode()),
     "gzip of utf-16": gzip.compress(LINES.encode("utf-16")),
+    "xz": lzma.compress(LINES.encode()),
+    "bzip2": bz2.compress(LINES.encode()),
     "zstd": zstandard.compress(LINES.encode()),
     "zstd in two frames": zstandard.compress(LINES[:HALF].encode())
     + zstandard.compress(LINES[HALF:].encode()),
@@ -65,7 +69,7 @@ def test_lone_surrogates_and_nan_are_read(tmp_path):
     assert (originals([record]), record.tokens_before) == (["a\ud83db"], None)
 
 
-@pytest.mark.parametrize("form", ["gzip", "zstd in two frames"])
+@pytest.mark.parametrize("form", ["gzip", "xz", "bzip2", "zstd in two frames"])
 def test_compressed_data_that_is_cut_off_is_reported(tmp_path, form):
     *_, last = read(saved(tmp_path, SAVED_AS[form][:-6]))
     assert last.kind == "unreadable"
@@ -116,7 +120,7 @@ def test_an_archive_is_named_and_not_read_in_part(tmp_path, form, ours):
     with pytest.raises(ProbesError, match="unpack it first"):
         list(read(archive))
     (gap,) = read(tmp_path / "packed")
-    assert (gap.kind, "unpack" in gap.reason) == ("notice", True)
+    assert (gap.kind, "unpack" in gap.reason) == ("unreadable" if ours else "notice", True)
 
 
 def test_an_empty_file_is_called_empty(tmp_path):
