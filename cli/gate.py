@@ -11,7 +11,7 @@ from headroom_probes.analyzer.model.config import load_config
 from headroom_probes.benchmarks.gate.cases import Solver
 from headroom_probes.benchmarks.gate.defaults import DEFAULT_FIXTURES, DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.files import load_fixtures
-from headroom_probes.benchmarks.gate.measure import measure_compression
+from headroom_probes.benchmarks.gate.measure import SOLVER_TIMEOUT, measure_compression
 from headroom_probes.benchmarks.gate.reading import ReadingSolver
 from headroom_probes.benchmarks.replay.turns import write_recording
 from headroom_probes.cli import reporting
@@ -42,6 +42,13 @@ from headroom_probes.compressors import load_router
 @click.option("--junit", type=reporting.OutputFile(), help="Write each check's outcome as JUnit XML.")
 @reporting.mask_option
 @timeout_option
+@click.option(
+    "--solver-timeout",
+    type=click.FloatRange(min=0, max=86400, min_open=True),
+    default=SOLVER_TIMEOUT,
+    metavar="SECONDS",
+    help=f"Give up on an answer after this long. Its case is unmeasured.  [default: {SOLVER_TIMEOUT:g}]",
+)
 @config_option
 @tokenizer_option
 def command(
@@ -57,6 +64,7 @@ def command(
     junit: str | None,
     mask: bool,
     timeout: float,
+    solver_timeout: float,
     config: str | None,
     tokenizer: str | None,
 ) -> None:
@@ -69,7 +77,7 @@ def command(
     Examples:
       headroom-probes gate --compressor reference
       headroom-probes gate --compressor py:shrink:Router --fixtures cases.toml --floors floors.toml
-      headroom-probes gate --compressor headroom --model gpt-4o-mini --markdown pr.md
+      headroom-probes gate --compressor headroom --model gpt-6-luna --markdown pr.md
 
     Exit status: 0 every floor is met; 1 a floor is missed, or a case could not be measured; 2 wrong usage,
     or a floor has no test case.
@@ -95,6 +103,8 @@ def command(
             solver,
             floors=policy,
             budget_fraction=budget,
+            scorer="strict" if model else "contains",
+            solver_timeout=solver_timeout,
             config=settings,
             tokenizer=tokenizer,
             progress=update,

@@ -1,17 +1,23 @@
-"""Whether an answer gives the expected value. There are two rules, and they disagree:
+"""Whether an answer gives the expected value, at one of three levels:
 
-Answer            Expected    `contains` (the gate)    `states` (the tiers)
-It is 8080        8080        right                    right
-It is not 8080    8080        right                    wrong
-8080 or 9090      8080        right                    wrong
-Jose              José        wrong                    right
+Answer            Expected    `contains`    `states`    `strict`
+It is 8080        8080        right         right       right
+It is not 8080    8080        right         wrong       wrong
+8080 or 9090      8080        right         wrong       wrong
+Jose              José        wrong         right       wrong
+
+`contains` suits a program that quotes its source. A model can deny or hedge, so it needs one of the others:
+`states` for a dataset's loosely spelled answers, and `strict` for a value that has to be quoted exactly.
 """
 
 import itertools
 import unicodedata
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import regex
+
+type Level = Literal["contains", "states", "strict"]
+LEVELS: tuple[Level, ...] = ("contains", "states", "strict")
 
 # Not every letter: scripts that put no spaces between words have no boundaries to respect.
 _LETTER = r"[\p{Latin}\p{Greek}\p{Cyrillic}]"
@@ -51,6 +57,11 @@ class _Token(NamedTuple):
     """The one character between it and the word before, if that is all there is."""
 
 
+def is_right(answer: str, expected: str, level: Level) -> bool:
+    checks = {"contains": [_contains], "states": [_states], "strict": [_contains, _states]}
+    return all(check(answer, expected) for check in checks[level])
+
+
 def words(text: str) -> list[str]:
     """Lower case, with no punctuation or articles, and each number spelled one way."""
     return [token.text for token in _tokens(text)]
@@ -61,7 +72,7 @@ def declines(answer: str) -> bool:
     return bool(_DECLINES.search(answer))
 
 
-def contains(answer: str, expected: str) -> bool:
+def _contains(answer: str, expected: str) -> bool:
     """Whether `expected` occurs in the answer, in any case and spacing, but not inside a word or number."""
     expected = _normalized(expected)
     before = after = ""
@@ -79,7 +90,7 @@ def contains(answer: str, expected: str) -> bool:
     return regex.search(before + regex.escape(expected) + after, _normalized(answer)) is not None
 
 
-def states(answer: str, truth: str) -> bool:
+def _states(answer: str, truth: str) -> bool:
     """Whether the answer commits to `truth`: it does not deny it, decline, or list it among guesses."""
     wanted = words(truth)
     if not wanted:

@@ -58,7 +58,13 @@ type Scorer = Callable[[CompressionCase, str], bool | Awaitable[bool]]
 
 def contains(case: CompressionCase, answer: str) -> bool:
     """The default scorer."""
-    return scoring.contains(answer, case.expected)
+    return scoring.is_right(answer, case.expected, "contains")
+
+
+def scorer_at(level: scoring.Level) -> Scorer:
+    if level not in scoring.LEVELS:
+        raise ProbesError(f"There is no scorer {level!r}. Give a function, or {', '.join(scoring.LEVELS)}.")
+    return lambda case, answer: scoring.is_right(answer, case.expected, level)
 
 
 class Answer(msgspec.Struct, frozen=True):

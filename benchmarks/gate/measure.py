@@ -1,9 +1,11 @@
 """Compresses each case, has it answered before and after, and checks each kind against its floor."""
 
 import asyncio
+import contextlib
 import difflib
 import functools
 import inspect
+import time
 import unicodedata
 from collections.abc import Callable
 
@@ -12,6 +14,7 @@ import msgspec
 from headroom_probes.analyzer.checks.policy import ALL, BadFloors, EvalIncompleteError, FloorPolicy
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.benchmarks.asking.errors import Unmeasured
+from headroom_probes.benchmarks.asking.scoring import Level
 from headroom_probes.benchmarks.gate import requests
 from headroom_probes.benchmarks.gate.cases import (
     Answer,
@@ -21,6 +24,7 @@ from headroom_probes.benchmarks.gate.cases import (
     Scorer,
     Solver,
     contains,
+    scorer_at,
 )
 from headroom_probes.benchmarks.gate.defaults import DEFAULT_FLOORS
 from headroom_probes.benchmarks.gate.report import MEASURES, CaseResult, CompressionReport, Outcome, by_kind
@@ -33,6 +37,9 @@ from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Exchange, Gap, Record
 from headroom_probes.records.text.tokens import token_counter
 
+SOLVER_TIMEOUT = 300.0
+"""Seconds for one answer: enough for a slow model to retrieve several times."""
+
 
 async def measure_compression(
     fixtures: CompressionFixtures,
@@ -41,15 +48,18 @@ async def measure_compression(
     *,
     floors: FloorPolicy = DEFAULT_FLOORS,
     budget_fraction: float | None = None,
-    scorer: Scorer = contains,
+    scorer: Scorer | Level = contains,
     config: Config | None = None,
     tokenizer: str | None = None,
     progress: Callable[[str, int, int], None] | None = None,
+    solver_timeout: float = SOLVER_TIMEOUT,
 ) -> CompressionReport:
     """Savings and accuracy in one pass. Raises `EvalIncompleteError` for a floor whose kind has no case.
 
     `budget_fraction` is the share of each content that the compressor should keep. `scorer(case, text)`
-    says whether an answer is right. `config` holds the markers of a compressor that is not built in.
+    says whether an answer is right, or `scorer` names a level, such as "strict" for a model's answers.
+    `config` holds the markers of a compressor that is not built in. An answer that is not given and scored
+    within `solver_timeout` seconds is unmeasured.
     """
     if not isinstance(fixtures, CompressionFixtures):
         raise BadFixtures("Give the cases as CompressionFixtures(name, version, cases).")
@@ -60,7 +70,10 @@ async def measure_compression(
     kinds = list(dict.fromkeys(case.kind for case in fixtures.cases))
     floors.require(MEASURES, kinds, noun="case", otherwise="is for `analyze --floors` alone")
     _refuse_misspelt_kinds(fixtures, floors)
-    run = _CaseRunner(router, solver, scorer, config or Config(), token_counter(tokenizer))
+    if not solver_timeout > 0:
+        raise ProbesError(f"The solver's timeout must be above 0 seconds, not {solver_timeout:g}.")
+    score = scorer_at(scorer) if isinstance(scorer, str) else scorer
+    run = _CaseRunner(router, solver, score, config or Config(), token_counter(tokenizer), solver_timeout)
     if budget_fraction is not None:
         run.set_budget(budget_fraction)
     results: list[CaseResult] = []
@@ -95,7 +108,13 @@ def _refuse_misspelt_kinds(fixtures: CompressionFixtures, floors: FloorPolicy) -
 
 class _CaseRunner:
     def __init__(
-        self, router: Compressor, solver: Solver, scorer: Scorer, config: Config, tokens: Callable[[str], int]
+        self,
+        router: Compressor,
+        solver: Solver,
+        scorer: Scorer,
+        config: Config,
+        tokens: Callable[[str], int],
+        timeout: float,
     ) -> None:
         if not hasattr(router, "compress"):
             raise ProbesError(f"{router!r} is not a compressor. Get one from load_router(name).")
@@ -104,6 +123,7 @@ class _CaseRunner:
         self.records: list[Record] = []
         self._router, self._solver, self._scorer, self._tokens = router, solver, scorer, tokens
         self._markers = config.marker_set()
+        self._timeout = timeout
 
     def set_budget(self, fraction: float) -> None:
         if not 0 < fraction <= 1:
@@ -154,6 +174,18 @@ class _CaseRunner:
         return result
 
     async def _ask(self, case: CompressionCase, content: str, handle: str) -> tuple[Answer, bool]:
+        deadline = time.monotonic() + self._timeout
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._timeout):
+                scored = await self._answer_and_score(case, content, handle)
+            # A solver that blocks the event loop cannot be interrupted, but its late answer does not count.
+            if time.monotonic() <= deadline:
+                return scored
+        raise Unmeasured(f"the solver or the scorer took more than {self._timeout:g} s")
+
+    async def _answer_and_score(
+        self, case: CompressionCase, content: str, handle: str
+    ) -> tuple[Answer, bool]:
         try:
             answer = await self._solver.answer(case, content, handle=handle)
         except Exception as error:

@@ -1,6 +1,9 @@
 """A solver that asks a model, and lets it retrieve as an agent would."""
 
 import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 
 from headroom_probes.benchmarks.asking.client import ModelClient
 from headroom_probes.benchmarks.asking.conversation import MAX_ROUNDS, converse
@@ -43,10 +46,25 @@ class ModelSolver:
 
         rounds = converse(request, self._client.ask, serve)
         # One round to a thread at a time, so that cancelling stops the paid requests.
-        while latest := await asyncio.to_thread(lambda: next(rounds, None)):
+        while latest := await _in_daemon_thread(lambda: next(rounds, None)):
             if not latest.reply.calls:
                 return Answer(latest.reply.text, tuple(expanded))
         raise Unmeasured(f"the model was still calling tools after {MAX_ROUNDS} turns")
+
+
+def _in_daemon_thread[T](work: Callable[[], T]) -> asyncio.Future[T]:
+    """Unlike with `asyncio.to_thread`, a request that was given up on does not keep the program running."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:  # noqa: BLE001 - raised again where the future is awaited
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(future)
 
 
 def _handle_of(call: ToolCall) -> str:

@@ -8,7 +8,7 @@ import msgspec
 
 from headroom_probes.benchmarks.asking.conversation import with_context
 from headroom_probes.benchmarks.asking.errors import Unmeasured
-from headroom_probes.benchmarks.asking.scoring import declines, holds, states, words
+from headroom_probes.benchmarks.asking.scoring import declines, holds, is_right, words
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.run import ArmReplies, BenchmarkRun
@@ -97,7 +97,7 @@ def _score(run: BenchmarkRun, case: EvalCase, reply: Reply) -> _Score:
             source = code.program(answer, case.context, case.metadata["tests"], case.metadata["entry_point"])
             return _Score(not run.settings.dry_run and code.passes(source))
     truths = [truth, *case.aliases]
-    stated = any(states(answer, each) for each in truths)
+    stated = any(is_right(answer, each, "states") for each in truths)
     if stated or case.scoring == "match" or not answer.strip() or declines(answer):
         return _Score(stated)
     score = grade(run.judge, case.query, truths, answer)

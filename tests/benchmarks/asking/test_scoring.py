@@ -1,6 +1,6 @@
 import pytest
 
-from headroom_probes.benchmarks.asking.scoring import contains, states
+from headroom_probes.benchmarks.asking.scoring import LEVELS, is_right
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from headroom_probes.benchmarks.asking.scoring import contains, states
     ],
 )
 def test_an_answer_states_the_truth_however_it_is_dressed(answer, truth):
-    assert states(answer, truth)
+    assert is_right(answer, truth, "states")
 
 
 @pytest.mark.parametrize(
@@ -55,17 +55,18 @@ def test_an_answer_states_the_truth_however_it_is_dressed(answer, truth):
     ],
 )
 def test_a_near_miss_does_not(answer, truth):
-    assert not states(answer, truth)
+    assert not is_right(answer, truth, "states")
 
 
 @pytest.mark.parametrize(
-    "answer, expected, in_gate, in_tiers",
+    "answer, expected, levels",
     [
-        ("It is 8080", "8080", True, True),
-        ("It is not 8080", "8080", True, False),
-        ("8080 or 9090", "8080", True, False),
-        ("Jose", "José", False, True),
+        ("It is 8080", "8080", ["contains", "states", "strict"]),
+        ("It is not 8080", "8080", ["contains"]),
+        ("8080 or 9090", "8080", ["contains"]),
+        ("Jose", "José", ["states"]),
+        ("retries <= limit", "retries >= limit", ["states"]),
     ],
 )
-def test_the_two_scorers_differ_as_their_module_says(answer, expected, in_gate, in_tiers):
-    assert (contains(answer, expected), states(answer, expected)) == (in_gate, in_tiers)
+def test_the_levels_at_which_an_answer_is_right(answer, expected, levels):
+    assert [level for level in LEVELS if is_right(answer, expected, level)] == levels
