@@ -51,7 +51,7 @@ class EvalResult(msgspec.Struct, kw_only=True):
     tokens_after: int = 0
     retrievals: int = 0
     retrieval_tokens: int = 0
-    """The further requests that retrievals took, each counted whole."""
+    """The further requests that retrievals took, each counted whole. With no model there are none."""
     metrics: Metrics | None = None
     problems: list[str] = []
     """With no model: what the compressor lost or broke."""

@@ -23,9 +23,13 @@ VERDICTS: dict[BenchmarkVerdict, str] = {
     "skipped": "skipped",
 }
 COLUMNS = ("Benchmark", "Cases", "Before", "After", "Change (95%)", "Saved", "Verdict")
-LEGEND = (
+_WITH_MODEL = (
     "Before and After are the shares of right answers. Change is their paired difference, in points. "
     "Saved is the share of tokens sent, by estimate, net of retrievals."
+)
+_WITHOUT_MODEL = (
+    "After is the share of cases that lost no planted fact, and Saved is the share of tokens sent, by "
+    "estimate, if nothing is retrieved."
 )
 METRIC_COLUMNS = ("Benchmark", "accuracy_preserved", "Exact", "F1", "ROUGE-L", "BLEU", "Similarity", "Judge")
 METRIC_LEGEND = (
@@ -44,6 +48,15 @@ def headline(result: SuiteResult) -> str:
     counts = Counter(benchmark.verdict for benchmark in result.benchmarks)
     said = ", ".join(f"{counts[verdict]} {word}" for verdict, word in VERDICTS.items() if counts[verdict])
     return f"{count(len(result.benchmarks), 'benchmark')}: {said}" if said else "No benchmark was run"
+
+
+def legend(result: SuiteResult) -> str:
+    """Explains the columns that these benchmarks fill."""
+    offline = {benchmark.method == "compression_only" for benchmark in result.benchmarks}
+    said = [_WITH_MODEL] if False in offline else []
+    if True in offline:
+        said.append(f"{'Where no model was asked, ' if said else 'No model was asked. '}{_WITHOUT_MODEL}")
+    return " ".join(said)
 
 
 def run_details(result: SuiteResult) -> list[tuple[str, str]]:

@@ -23,7 +23,7 @@ def report_card(result: SuiteResult) -> str:
         f"# {captions.headline(result)}",
         "\n".join(f"- {label}: {_text(text)}" for label, text in captions.run_details(result)),
         table(captions.COLUMNS, rows, align="lrrrrrl"),
-        captions.LEGEND,
+        captions.legend(result),
         "\n".join(f"- {_text(b.title)}: {_text(captions.explanation(b))}" for b in benchmarks),
         *map(_losses, benchmarks),
         details("Metrics", alike) if metrics else "",
