@@ -40,7 +40,7 @@ _RUN_OPTIONS = (
     click.option(
         "--model",
         metavar="NAME",
-        help="The model to ask. Default: gpt-4o-mini, or claude-haiku-4-5 for anthropic.",
+        help="The model to ask. Default: gpt-6-luna, or claude-haiku-4-5 for anthropic.",
     ),
     click.option("--provider", type=_PROVIDERS, help="Default: anthropic for a claude model, else openai."),
     click.option("--compressor", metavar="NAME", help=f"{NAMES} Default: a running proxy, else reference."),

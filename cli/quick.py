@@ -18,7 +18,7 @@ def command(**options: Any) -> None:
 
     \b
     Example:
-      headroom-probes quick -n 8 --provider openai --model gpt-4o-mini
+      headroom-probes quick -n 8 --provider openai --model gpt-6-luna
     """
     from headroom_probes.benchmarks.tiers.suite import run_source
 

@@ -56,7 +56,7 @@ jobs:
       # --run-code runs what the model writes for HumanEval, with limits but no sandbox.
       # Keep this job on a throwaway runner, with a key that has a spending limit of its own.
       - run: >-
-          headroom-probes suite --tier 3 --model gpt-4o-mini --compressor "$COMPRESSOR"
+          headroom-probes suite --tier 3 --model gpt-6-luna --compressor "$COMPRESSOR"
           --run-code --budget 5 --ci -o results
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -23,6 +23,7 @@ from mitmproxy.net import encoding
 from headroom_probes.records.model import Reply, Request, Usage
 from headroom_probes.records.protocols import detect
 from tests import wire
+from tests.chat_refusals import chat_refusal
 
 USAGE = Usage(input_tokens=120, output_tokens=30, cache_read_tokens=80, cache_write_tokens=10)
 """What a reply with no usage of its own reports. Gemini has no count of cache writes."""
@@ -32,6 +33,7 @@ _FORMS = {
     "openai-responses": wire.responses,
     "anthropic": wire.anthropic,
     "gemini": wire.gemini,
+    "gemini-interactions": wire.interactions,
     "bedrock": wire.bedrock,
 }
 
@@ -114,6 +116,10 @@ class _Handler(BaseHTTPRequestHandler):
         if protocol is None or received.body is None:
             self.server.received.append(received)
             self._fail(received, 404 if protocol is None else 400)
+            return
+        if protocol.name == "openai" and (refusal := chat_refusal(received.body)):
+            self.server.received.append(received)
+            self._send(received, 400, refusal)
             return
         reply = self.server.answer(received)
         if reply.status != 200:

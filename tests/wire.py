@@ -116,6 +116,37 @@ def anthropic(reply, model="model"):
     return head | stop | {"content": content, "usage": usage}, events
 
 
+def interactions(reply, model="model"):
+    head = {"id": "int_1", "model": model, "status": "requires_action" if reply.calls else "completed"}
+    head["usage"] = {
+        "total_input_tokens": reply.usage.input_tokens,
+        "total_output_tokens": reply.usage.output_tokens,
+        "total_cached_tokens": reply.usage.cache_read_tokens,
+    }
+    events = [{"event_type": "interaction.created", "interaction": {"id": "int_1", "status": "in_progress"}}]
+    steps = []
+
+    def add(step, empty, deltas):
+        place = {"index": len(steps)}
+        events.append({"event_type": "step.start", "step": step | empty, **place})
+        events.extend({"event_type": "step.delta", "delta": delta, **place} for delta in deltas)
+        events.append({"event_type": "step.stop", **place})
+        steps.append(step)
+
+    if reply.text:
+        deltas = [{"type": "text", "text": piece} for piece in _pieces(reply.text)]
+        add(
+            {"type": "model_output", "content": [{"type": "text", "text": reply.text}]},
+            {"content": []},
+            deltas,
+        )
+    for call in reply.calls:
+        step = {"type": "function_call", "id": call.id, "name": call.name}
+        deltas = [{"type": "arguments_delta", "arguments": piece} for piece in _pieces(call.arguments)]
+        add(step | {"arguments": json.loads(call.arguments)}, {"arguments": {}}, deltas)
+    return head | {"steps": steps}, [*events, {"event_type": "interaction.completed", "interaction": head}]
+
+
 def gemini(reply, model="model"):
     usage = {
         "promptTokenCount": reply.usage.input_tokens,

@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 import msgspec
 
+from headroom_probes.benchmarks.asking.apis import Api, Body, request_body
 from headroom_probes.benchmarks.asking.cache import ModelReply, ReplyCache, cache_key
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.asking.meter import Meter
 from headroom_probes.benchmarks.asking.providers import (
-    Body,
+    ApiChanged,
     CallFailed,
     Provider,
     ProviderName,
@@ -46,7 +47,7 @@ class ModelClient:
         dry_run: bool = False,
     ) -> None:
         self.model = model
-        self.provider = Provider(provider or provider_of(model))
+        self.provider = Provider(provider or provider_of(model), model)
         self.meter = meter or Meter()
         self.answered_by: set[str] = set()
         self._cache = ReplyCache(cache_path("replies") if cache else None)
@@ -68,7 +69,16 @@ class ModelClient:
         self, request: Request, *, schema: Body | None = None, check: Callable[[Reply], object] | None = None
     ) -> ModelReply:
         """As `ask`, with the model that answered."""
-        body = self.provider.body(request, self.model, self._max_tokens, schema)
+        try:
+            return self._answer(request, schema, check)
+        except ApiChanged:
+            return self._answer(request, schema, check)
+
+    def _answer(
+        self, request: Request, schema: Body | None, check: Callable[[Reply], object] | None
+    ) -> ModelReply:
+        api = self.provider.api
+        body = request_body(api, request, self.model, self._max_tokens, schema)
         # Real tool output holds lone surrogates, which no provider's library can send.
         text = _SURROGATE.sub("\ufffd", json.dumps(body, ensure_ascii=False))
         key = cache_key(self.provider.name, self.provider.base_url, text)
@@ -79,7 +89,7 @@ class ModelClient:
             self.meter.count(self.model, self.model, Usage(estimate_tokens(text), self._max_tokens))
             self._cache.remember(key, answered)
         else:
-            answered = self._call(text)
+            answered = self._call(api, text)
             if check is not None:
                 check(answered.reply)
             self._cache.put(key, answered)
@@ -90,14 +100,14 @@ class ModelClient:
         """Fail every call from now on, with nothing sent."""
         self._halted = self._halted or reason
 
-    def _call(self, text: str) -> ModelReply:
+    def _call(self, api: Api, text: str) -> ModelReply:
         # No tokenizer makes more than one token of a byte.
         most = Usage(len(text.encode()) + _PROVIDER_PREAMBLE, self._max_tokens)
         with self.meter.reserve(self.model, most):
             if self._halted:
                 raise Unmeasured(self._halted)
             try:
-                answered = self._read(self.provider.send(json.loads(text)))
+                answered = self._read(api, self.provider.send(api, json.loads(text)))
             except CallFailed as error:
                 if not self._reached and (error.status is None or error.status in _FATAL_STATUSES):
                     self.halt(str(error))
@@ -113,8 +123,8 @@ class ModelClient:
             raise Unmeasured("the model's reply was empty; a reasoning model may need a higher --max-tokens")
         return ModelReply(reply, answered.model)
 
-    def _read(self, data: bytes) -> ModelReply:
-        protocol = protocols.detect(self.provider.path)
+    def _read(self, api: Api, data: bytes) -> ModelReply:
+        protocol = protocols.detect(api)
         assert protocol is not None
         try:
             model = parse_json(data).get("model")

@@ -3,9 +3,11 @@
 Each case is asked twice. These are its two arms: one with the original request, one with the compressed.
 """
 
+import contextlib
 import secrets
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple, Self
@@ -20,6 +22,7 @@ from headroom_probes.benchmarks.tiers.conversation import ask_arm, request_token
 from headroom_probes.benchmarks.tiers.results import EvalResult
 from headroom_probes.benchmarks.tiers.scoring.similarity import Embeddings
 from headroom_probes.benchmarks.tiers.settings import Settings, new_folder
+from headroom_probes.benchmarks.tiers.trial import Trial
 from headroom_probes.compressors import Compressed, compress_safely, expand_safely
 from headroom_probes.compressors.recording import look_up_markers, with_answer
 from headroom_probes.records.files import cache_path
@@ -51,6 +54,7 @@ class BenchmarkRun:
         self.embeddings = Embeddings() if settings.similarity and not settings.dry_run else None
         self.clients: dict[str, ModelClient] = {}
         """By role, `model` or `judge`, the clients that were needed."""
+        self._trials: defaultdict[str, Trial] = defaultdict(Trial)
         self._writer: Writer | None = None
         self._lock = threading.RLock()
         # A user's compressor may not be thread-safe.
@@ -87,16 +91,26 @@ class BenchmarkRun:
     def both_arms(self, benchmark: str, case_id: str, request: Request) -> ArmReplies:
         """Asks with the request as it is, then compressed; serves retrievals; and records it all."""
         result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
-        ask = self._ask_same_model()
+        model = self.model
         before: list[Round] = []
         after: list[Round] = []
         try:
             # First, so that nothing is paid for a case that the compressor fails on.
             compressed = self._compress(request, result.session)
             sent = compressed.request
+            with self._lock:
+                trial = self._trials[benchmark]
             try:
-                ask_arm(request, request, ask, self.retrieve, before)
-                result.retrievals = ask_arm(request, sent, ask, self.retrieve, after)
+                # A request that was left as it was cannot show that compressed ones are accepted.
+                with trial.case(before) if sent != request else contextlib.nullcontext():
+                    api = None
+                    # If the server asks for another API halfway, both arms are asked through that one.
+                    while api != model.provider.api:
+                        api, ask = model.provider.api, self._ask_same_model()
+                        before.clear()
+                        after.clear()
+                        ask_arm(request, request, ask, self.retrieve, before)
+                        result.retrievals = ask_arm(request, sent, ask, self.retrieve, after)
             finally:
                 # A reply to the original lets `analyze` tell which of the lost facts the answer needed.
                 # Only the compressed arm's rounds can show a retrieval.

@@ -37,7 +37,7 @@ def _words(text):
 
 
 def is_judging(received):
-    return "response_format" in received.body or "output_config" in received.body
+    return bool(received.body.keys() & {"response_format", "text", "output_config"})
 
 
 def judge(received):

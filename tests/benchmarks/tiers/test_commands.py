@@ -36,7 +36,7 @@ def server(health, post=None):
 
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            gone = [m | {"content": "gone"} if m["role"] == "tool" else m for m in body["messages"]]
+            gone = [m | {"content": "gone"} if m["role"] == "tool" else m for m in body.get("messages", ())]
             self.reply(*post(body) if post else [{"messages": gone}])
 
         def reply(self, body, status=200, headers=()):
@@ -61,9 +61,7 @@ def test_list_names_sixteen_benchmarks_and_twelve_datasets(cli):
     assert [len(in_tiers([tier])) for tier in (1, 2, 3)] == [9, 4, 3]
 
 
-@pytest.mark.parametrize(
-    "provider, path", [("openai", "/v1/chat/completions"), ("anthropic", "/v1/messages")]
-)
+@pytest.mark.parametrize("provider, path", [("openai", "/v1/responses"), ("anthropic", "/v1/messages")])
 def test_each_provider_answers_retrieves_and_is_metered(bench, model, provider, path):
     model.default = reader(CASES, retrieves=True)
     outcome = bench("quick", "--provider", provider)
@@ -197,7 +195,7 @@ def test_a_base_url_that_would_compress_both_arms_is_refused(bench, monkeypatch)
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
         assert "OPENAI_BASE_URL leads to a Headroom proxy" in one_line(bench("quick"))
     behind_a_gateway = (
-        wire.chat(Reply("Done.", usage=Usage(9, 1)), "m")[0],
+        wire.responses(Reply("Done.", usage=Usage(9, 1)), "m")[0],
         200,
         [("x-headroom-tokens-before", "996")],
     )
@@ -207,7 +205,7 @@ def test_a_base_url_that_would_compress_both_arms_is_refused(bench, monkeypatch)
     assert outcome.first["unmeasured_cases"] == 2 and "leads to a Headroom proxy" in outcome.stdout
 
 
-@pytest.mark.parametrize("name, form", [("openai", wire.chat), ("anthropic", wire.anthropic)])
+@pytest.mark.parametrize("name, form", [("openai", wire.responses), ("anthropic", wire.anthropic)])
 def test_a_provider_that_takes_a_tool_result_only_with_tools_is_offered_one(bench, monkeypatch, name, form):
     def post(body):
         refusal = {"error": {"message": "The toolConfig field must be defined."}}, 400
@@ -224,7 +222,7 @@ def test_a_provider_that_takes_a_tool_result_only_with_tools_is_offered_one(benc
 @pytest.mark.parametrize("name", ["openai", "anthropic"])
 def test_an_empty_base_url_is_no_base_url(model, monkeypatch, name):
     monkeypatch.setenv(f"{name.upper()}_BASE_URL", "")
-    provider = Provider(name)
+    provider = Provider(name, "m")
     provider.connect()
     assert provider._client.base_url.host == f"api.{name}.com"
 

@@ -94,10 +94,10 @@ def test_a_models_reasoning_is_not_its_answer(model, reply, correct):
 def test_context_is_a_tool_result_and_the_arms_differ_in_nothing_else(bench, model):
     outcome = bench("quick", "-n", 1, "--compressor", "truncate:0.5")
     before, after = (received.body for received in model.received)
-    original, compressed = before["messages"].pop(), after["messages"].pop()
+    original, compressed = before["input"].pop(), after["input"].pop()
     assert before == after
-    assert (original["role"], original["content"]) == ("tool", CASES[0].context)
-    sent = len(compressed["content"]) / len(original["content"])
+    assert (original["type"], original["output"]) == ("function_call_output", CASES[0].context)
+    sent = len(compressed["output"]) / len(original["output"])
     assert outcome.first["tokens_after"] / outcome.first["tokens_before"] == pytest.approx(sent, abs=0.05)
 
 
@@ -121,9 +121,11 @@ def test_adding_an_instruction_compresses_nothing(model):
 
 def test_a_reply_cached_from_another_model_is_not_paired_with_this_ones(model, monkeypatch):
     run(CASES[:1], compressor="passthrough")
-    monkeypatch.setitem(provider._FORMS, "openai", lambda reply, _: wire.chat(reply, "other-7b"))
+    monkeypatch.setitem(
+        provider._FORMS, "openai-responses", lambda reply, _: wire.responses(reply, "other-7b")
+    )
     (result,) = run(CASES[:1]).benchmarks
-    assert result.verdict == "unmeasured" and "gpt-4o-mini and other-7b" in result.reason
+    assert result.verdict == "unmeasured" and "gpt-6-luna and other-7b" in result.reason
     assert run(CASES[:1], cache=False).benchmarks[0].unmeasured_cases == 0
 
 
@@ -209,7 +211,9 @@ def test_the_budget_stops_a_run_before_it_is_passed(bench, model):
 
 
 def test_the_report_names_the_model_that_answered(bench, model, monkeypatch):
-    monkeypatch.setitem(provider._FORMS, "openai", lambda reply, _: wire.chat(reply, "other-7b"))
+    monkeypatch.setitem(
+        provider._FORMS, "openai-responses", lambda reply, _: wire.responses(reply, "other-7b")
+    )
     outcome = bench("quick", "-n", 1, "--model", "gpt-4o")
     assert {received.body["model"] for received in model.received} == {"gpt-4o"}
     assert outcome.saved["models"] == ["other-7b"]
@@ -231,7 +235,7 @@ def test_a_judge_that_cannot_be_read_leaves_the_case_unmeasured(model, verdict, 
     model.default = lambda received: verdict if is_judging(received) else "It fell over."
     case = EvalCase("a", CASES[0].context, "What happened?", "It crashed", scoring="judge")
     (result,) = run([case]).benchmarks[0].cases
-    assert model.received[-1].body["response_format"]["type"] == "json_schema"
+    assert model.received[-1].body["text"]["format"]["type"] == "json_schema"
     assert bool(result.unmeasured) == (score is None)
     assert result.correct_compressed == (score and score >= 3)
 
@@ -250,7 +254,7 @@ def test_a_judge_cannot_pass_a_wrong_call(model, tmp_path):
     (result,) = run(suite.cases, compressor=Blanks()).benchmarks
     assert (result.verdict, result.baseline_cases, result.passed_cases) == ("fail", 8, 0)
     assert {case.metrics.judge_score for case in result.cases} == {5}
-    schema = model.received[0].body["tools"][0]["function"]["parameters"]
+    schema = model.received[0].body["tools"][0]["parameters"]
     assert (schema["type"], schema["properties"]["height"]["type"]) == ("object", "number")
 
 

@@ -88,7 +88,7 @@ def test_examples_are_one_tool_result_in_both_arms(name, shots, measure, model):
     assert original[3].text.count("\nAnswer: ") == shots
     assert len(compressed[3].text) < len(original[3].text)
     assert 0 < result.tokens_after < result.tokens_before
-    first, second = ({**received.body, "messages": 0, "tools": 0} for received in model.received)
+    first, second = ({**received.body, "input": 0, "tools": 0} for received in model.received)
     assert first == second
 
 
