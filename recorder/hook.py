@@ -17,8 +17,10 @@ from headroom_probes.recorder.sink import Sink, fault_gap
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
 from headroom_probes.records.protocols import Protocol, detect
+from headroom_probes.records.protocols.codings import LARGEST_BODY
 from headroom_probes.records.traffic.pairing import pair
 from headroom_probes.records.traffic.seen import Place, SeenRequest
+from headroom_probes.records.traffic.unknown import unknown_request
 
 type _Event = MutableMapping[str, Any]
 type _Receive = Callable[[], Awaitable[_Event]]
@@ -136,6 +138,8 @@ class _Middleware:
         protocol = detect(scope.get("path", ""))
         if protocol and scope.get("method") == "POST":
             await self._record(_Call(self._sink, protocol, scope), scope, receive, send)
+        elif scope.get("method") == "POST":
+            await self._count_if_for_a_model(scope, receive, send)
         elif scope["type"] == "lifespan":
             await self._app(scope, receive, partial(self._close_first, send))
         else:
@@ -159,6 +163,21 @@ class _Middleware:
         finally:
             _current.reset(token)
             call.end()
+
+    async def _count_if_for_a_model(self, scope: _Event, receive: _Receive, send: _Send) -> None:
+        body = bytearray()
+
+        async def noting_receive() -> _Event:
+            event = await receive()
+            if len(body) <= LARGEST_BODY:
+                body.extend(event.get("body", b""))
+            return event
+
+        try:
+            await self._app(scope, noting_receive, send)
+        finally:
+            encoding = _headers(scope.get("headers", ())).get("content-encoding", "")
+            self._sink.put(partial(unknown_request, scope["path"], bytes(body), encoding), size=len(body))
 
     async def _close_first(self, send: _Send, event: _Event) -> None:
         # The server ends itself with the signal that it got, so no exit handler would run.

@@ -101,3 +101,11 @@ def test_headrooms_own_recorder_gets_a_warning_and_not_the_hooks_files(tmp_path,
     install(host := Host(), None)
     assert recorded(host, tmp_path / ".headroom" / "probe-recordings") == []
     assert "no redaction" in caplog.text
+
+
+def test_a_model_request_in_an_api_that_is_not_read_is_counted(host, tmp_path):
+    for path in ("/api/chat", "/v1/compress"):
+        assert host.call(POST | {"path": path}, part(BODY[:9], more=True), part(BODY[9:])) == ANSWER
+    host.call({"type": "lifespan"})
+    [gap] = read(tmp_path)
+    assert (gap.kind, "looks like a request to a model" in gap.reason) == ("unreadable", True)
