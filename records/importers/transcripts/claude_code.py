@@ -4,15 +4,22 @@ A file is a tree: each entry names its parent, so a rewind is a branch and a sub
 root. One reply is spread over several entries, and the results of parallel calls can hang off any of them.
 """
 
-import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-
+from headroom_probes.records.files import UnreadableFile
+from headroom_probes.records.importers.transcripts.claude_history import (
+    History,
+    ModelTurn,
+    Node,
+    chain,
+    exchanges,
+)
 from headroom_probes.records.importers.transcripts.conversation import joined
-from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
-from headroom_probes.records.model import Exchange, Message, Reply, Request, Usage
+from headroom_probes.records.importers.transcripts.entries import Entries, Entry, could_matter, seconds
+from headroom_probes.records.importers.transcripts.relatives import find_relative, missing_parent
+from headroom_probes.records.model import Exchange, Message, Request
 from headroom_probes.records.protocols import read_message
 from headroom_probes.records.protocols.anthropic import Anthropic, read_usage
 from headroom_probes.records.protocols.bodies import Object, as_object, mapping, objects, string
@@ -20,31 +27,18 @@ from headroom_probes.records.protocols.content import read_content
 
 # By entry type, a key that no other client's entry of that type has.
 _BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "snapshot", "queue-operation": "operation"}
+# Entries that look as if they held a message or changed the history, and do neither.
+_NOT_SENT = {
+    *_BOOKKEEPING,
+    *("api-request", "api-request-blob", "api-request-shape", "attribution-snapshot", "call-started"),
+    *("cost-state", "file-history-delta", "last-prompt", "task-summary", "tools-used", "worktree-state"),
+    # Those of stream-json.
+    *("auth_status", "control_request", "control_response", "prompt_suggestion", "rate_limit_event"),
+    *("result", "stream_event", "tool_progress", "tool_use_summary"),
+}
+# System entries are notes for the screen, except those that mark a change of the history.
+_HISTORY_KEY = re.compile(r"[mM]etadata$|Uuids$|^message$")
 _CLEARED = "[Old tool result content cleared]"
-
-
-@dataclasses.dataclass(slots=True, eq=False)
-class _Node:
-    parent: "_Node | None"
-    order: int
-    session: str
-    time: float
-    messages: tuple[Message, ...] = ()
-    turn: "_ModelTurn | None" = None
-    setup: Request | None = None
-    """The system prompt and the tools from here on, which later versions write down."""
-    cleared: tuple[str, ...] = ()
-    """The calls whose results Claude Code itself emptied at this point."""
-
-
-@dataclasses.dataclass(slots=True, eq=False)
-class _ModelTurn:
-    id: str
-    model: str
-    start: _Node
-    said: Message = dataclasses.field(default_factory=lambda: Message("assistant"))
-    usage: Usage | None = None
-    results: list[tuple[_Node, Message]] = dataclasses.field(default_factory=list)
 
 
 def recognises(value: Any) -> bool:
@@ -57,97 +51,111 @@ def recognises(value: Any) -> bool:
 
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
-    tree = _Tree()
+    tree = _Tree(entries)
     for value, line in stream:
         with entries.skipping(line):
-            tree.add(as_object(value, "the entry"))
-    return tree.exchanges()
+            tree.add(as_object(value, "the entry"), line)
+    yield from exchanges(list(tree.turns.values()), tree.count + 1)
 
 
 class _Tree:
-    def __init__(self) -> None:
-        self._count = 0
-        self._nodes: dict[str, _Node] = {}
-        self._latest: dict[str, _Node] = {}
-        self._turns: dict[str, _ModelTurn] = {}
-        self._callers: dict[str, _ModelTurn] = {}
+    def __init__(self, entries: Entries, descendants: tuple[str, ...] = ()) -> None:
+        entries.client = "claude-code"
+        self.count = 0
+        self.turns: dict[str, ModelTurn] = {}
+        self._entries = entries
+        self._files = (*descendants, entries.location)
+        self._nodes: dict[str, Node] = {}
+        self._latest: dict[str, Node] = {}
+        self._callers: dict[str, ModelTurn] = {}
         self._preserved: dict[str, Object] = {}
+        self._setups: dict[str, Request] = {}
+        self._lacking_tools: dict[str, Node] = {}
+        self._has_own_file: dict[str, bool] = {}
+        self._fork_base: Node | None = None
+        """The history that a forked subagent inherits, until its first prompt has been read."""
 
-    def add(self, entry: Object) -> None:
+    def add(self, entry: Object, line: int) -> None:
         kind, uuid = string(entry.get("type")), string(entry.get("uuid"))
         # Resuming and compacting can write earlier entries again.
-        if uuid in self._nodes or not (uuid or kind in ("user", "assistant", "system")):
+        if uuid in self._nodes:
             return
+        version = string(entry.get("version") or entry.get("claude_code_version"))
+        self._entries.version = version or self._entries.version
+        if not (uuid or kind in ("user", "assistant", "system")):
+            self._add_note(kind, entry, line)
+            return
+        if kind in ("user", "assistant") and not self.turns:
+            _refuse_look_alike(entry, self._entries.location)
         node = self._place(entry)
         if uuid:
             self._nodes[uuid] = node
         if kind == "assistant":
             self._add_reply(node, entry)
         elif kind == "user":
+            self._fork_base = None
             message = as_object(entry.get("message"), '"message"')
             node.messages = self._claim_results(node, read_message(message | {"role": "user"}))
-        elif mapping(entry.get("attachment")).get("type") == "prompt_snapshot":
-            node.setup = _setup(entry["attachment"])
         elif kind == "attachment":
-            node.messages = _attached(entry)
-        elif "role" in mapping(entry.get("message")):
-            raise ValueError(f"a message is in an entry of the unknown type {kind[:40]!r}")
-        elif entry.get("subtype") == "compact_boundary":
-            node.parent = None
-            segment = mapping(mapping(entry.get("compactMetadata")).get("preservedSegment"))
-            self._preserved[string(segment.get("anchorUuid"))] = segment
-        elif isinstance(ids := mapping(entry.get("microcompactMetadata")).get("compactedToolIds"), list):
-            node.cleared = tuple(map(string, ids))
+            self._add_attachment(node, entry)
+        elif kind == "system":
+            self._add_system(node, entry, line)
+        elif kind == "progress":
+            self._add_progress(entry, line)
+        else:
+            self._add_note(kind, entry, line)
         if uuid in self._preserved:
             self._restore(node, self._preserved.pop(uuid))
 
-    def exchanges(self) -> Iterator[Exchange]:
-        answered: set[_ModelTurn] = set()
-        for turn in self._turns.values():
-            chain = _chain(turn.start.parent)
-            answered.update(node.turn for node in chain if node.turn)
-            reply = Reply(turn.said.text, turn.said.calls, turn.usage)
-            yield _exchange(turn.id, turn.model, turn.start, _request(chain, turn.start.order), reply)
-        # A session or a branch that ends on results: the next request would have held them.
-        for turn in self._turns.values():
-            if turn.results and turn not in answered:
-                request = _request(_chain(turn.start), self._count + 1)
-                yield _exchange(f"{turn.id}:next", turn.model, turn.results[-1][0], request, None)
-
-    def _place(self, entry: Object) -> _Node:
+    def _place(self, entry: Object) -> Node:
         agent = string(entry.get("agentId")) or string(entry.get("parent_tool_use_id"))
         is_subagent = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
         thread = f"side:{agent}" if is_subagent else ""
-        parent = None
+        parent = self._fork_base
         if entry.get("parentUuid", True):
             # The parent's line may be damaged, and a stream names no parents.
-            parent = self._nodes.get(string(entry.get("parentUuid"))) or self._latest.get(thread)
+            parent = self._nodes.get(string(entry.get("parentUuid"))) or self._latest.get(thread) or parent
         session = string(entry.get("sessionId")) or string(entry.get("session_id"))
         if is_subagent and not agent and parent:
             session = parent.session
         elif is_subagent:
             session = f"{session}/{agent or string(entry.get('uuid'))[:8]}"
-        self._count += 1
-        node = self._latest[thread] = _Node(parent, self._count, session, seconds(entry.get("timestamp")))
+        self.count += 1
+        node = Node(parent, self.count, session, seconds(entry.get("timestamp")), self._entries.version)
+        self._latest[thread] = node
         return node
 
-    def _add_reply(self, node: _Node, entry: Object) -> None:
+    def _add_note(self, kind: str, entry: Object, line: int) -> None:
+        """An entry that is no message."""
+        if kind == "fork-context-ref":
+            self._fork_base = self._inherited(entry, line)
+        elif kind == "content-replacement":
+            agent = string(entry.get("agentId"))
+            if node := self._latest.get(f"side:{agent}" if agent else ""):
+                changes = objects(entry.get("replacements"))
+                texts = {string(new.get("toolUseId")): string(new.get("replacement")) for new in changes}
+                node.rewritten = {**(node.rewritten or {}), **texts}
+        elif kind not in _NOT_SENT and could_matter(entry):
+            self._entries.report_unknown(line, kind)
+
+    def _add_reply(self, node: Node, entry: Object) -> None:
         message = as_object(entry.get("message"), '"message"')
         # Claude Code's own notices, such as an API error, are written as replies.
         if entry.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
         parts = read_message(message | {"role": "assistant"})
         id = string(message.get("id")) or string(entry.get("uuid")) or f"{node.session}:{node.order}"
-        turn = self._turns.get(id)
+        turn = self.turns.get(id)
         if turn is None:
-            turn = self._turns[id] = _ModelTurn(id, string(message.get("model")), node)
+            is_copy = self._fork_base is not None
+            turn = self.turns[id] = ModelTurn(id, string(message.get("model")), node, is_copy=is_copy)
         node.turn = turn
         turn.said = joined([turn.said, *(part for part in parts if part.role == "assistant")])
         turn.usage = read_usage(message.get("usage")) or turn.usage
         self._callers.update((call.id, turn) for call in turn.said.calls)
         self._claim_results(node, parts)
 
-    def _claim_results(self, node: _Node, messages: Iterable[Message]) -> tuple[Message, ...]:
+    def _claim_results(self, node: Node, messages: Iterable[Message]) -> tuple[Message, ...]:
         """Hand each result to the turn that called for it, and give the other messages."""
         others = []
         for message in messages:
@@ -157,52 +165,104 @@ class _Tree:
                 others.append(message)
         return tuple(others)
 
-    def _restore(self, anchor: _Node, segment: Object) -> None:
+    def _add_attachment(self, node: Node, entry: Object) -> None:
+        attachment = mapping(entry.get("attachment"))
+        if attachment.get("type") == "prompt_snapshot":
+            self._add_setup(node, _setup(attachment.get("systemPrompt"), attachment.get("tools")))
+        elif attachment.get("type") == "deferred_tools_record":
+            node.loaded = _setup(None, attachment.get("entries")).tools or ()
+        else:
+            node.messages = _attached(entry)
+
+    def _add_setup(self, node: Node, setup: Request) -> None:
+        """The tools of a first request, and of the first after a compaction, are written after its reply."""
+        if setup.tools:
+            node.setup = self._setups[node.session] = setup
+            if (earlier := self._lacking_tools.pop(node.session, None)) and earlier.setup:
+                earlier.setup = Request(earlier.setup.messages, setup.tools)
+        else:
+            node.setup = Request(setup.messages, self._setups.get(node.session, Request()).tools)
+            self._lacking_tools[node.session] = node
+
+    def _add_system(self, node: Node, entry: Object, line: int) -> None:
+        subtype = string(entry.get("subtype"))
+        if subtype == "compact_boundary":
+            node.parent = None
+            segment = mapping(mapping(entry.get("compactMetadata")).get("preservedSegment"))
+            self._preserved[string(segment.get("anchorUuid"))] = segment
+        elif isinstance(ids := mapping(entry.get("microcompactMetadata")).get("compactedToolIds"), list):
+            node.rewritten = dict.fromkeys(map(string, ids), _CLEARED)
+        elif subtype.endswith("boundary") or any(map(_HISTORY_KEY.search, entry)):
+            self._entries.report_unknown(line, f"system/{subtype}")
+
+    def _add_progress(self, entry: Object, line: int) -> None:
+        """Some versions copy a subagent's calls and results into its parent's file."""
+        data = mapping(entry.get("data"))
+        inner = mapping(data.get("message"))
+        if "message" not in inner:
+            return
+        session = string(entry.get("sessionId"))
+        agent = string(data.get("agentId")) or string(entry.get("parentToolUseID"))
+        if agent not in self._has_own_file:
+            own = find_relative(self._entries.location, "{}/subagents/agent-{}.jsonl*", session, agent)
+            self._has_own_file[agent] = own is not None
+        if self._has_own_file[agent]:
+            return
+        place = {"isSidechain": True, "agentId": agent, "sessionId": session}
+        if f"side:{agent}" not in self._latest and inner.get("type") != "user" and data.get("prompt"):
+            self.add(place | {"type": "user", "message": {"content": data["prompt"]}}, line)
+        self.add({"timestamp": entry.get("timestamp")} | inner | place, line)
+
+    def _restore(self, anchor: Node, segment: Object) -> None:
         """Put the recent messages that a compaction kept behind its summary."""
         tail = string(segment.get("tailUuid"))
-        head, chain = self._nodes.get(string(segment.get("headUuid"))), _chain(self._nodes.get(tail))
-        if head in chain:
-            anchor.messages += _history(chain[chain.index(head) :], anchor.order)
+        head, nodes = self._nodes.get(string(segment.get("headUuid"))), chain(self._nodes.get(tail))
+        if head in nodes:
+            anchor.messages += tuple(History().extend(nodes[nodes.index(head) :], anchor.order).messages)
             self._nodes[tail] = anchor
 
+    def _inherited(self, reference: Object, line: int) -> Node:
+        """A root that holds the history which a forked subagent took from its parent's file."""
+        session, last = string(reference.get("parentSessionId")), string(reference.get("parentLastUuid"))
+        for pattern in ("../../{}.jsonl*", "{}.jsonl*"):
+            location = find_relative(self._entries.location, pattern, session)
+            if location and location not in self._files and (root := self._history_in(location, last)):
+                return root
+        self._entries.report("dropped", missing_parent(session), line)
+        return Node(None, 0)
 
-def _chain(node: _Node | None) -> list[_Node]:
-    """From the root down to `node`."""
-    chain = []
-    while node:
-        chain.append(node)
-        node = node.parent
-    return chain[::-1]
-
-
-def _request(chain: list[_Node], before: int) -> Request:
-    setups = [node.setup for node in reversed(chain) if node.setup]
-    system = setups[0].messages if setups else ()
-    return Request(system + _history(chain, before), next((s.tools for s in setups if s.tools), None))
-
-
-def _history(chain: list[_Node], before: int) -> tuple[Message, ...]:
-    messages: list[Message] = []
-    added: set[_ModelTurn] = set()
-    for node in chain:
-        if (turn := node.turn) and turn not in added and (turn.said.text or turn.said.calls):
-            added.add(turn)
-            messages.append(turn.said)
-            messages += {result.call_id: result for at, result in turn.results if at.order < before}.values()
-        messages += node.messages
-    if cleared := {call_id for node in chain for call_id in node.cleared if call_id}:
-        return tuple(
-            msgspec.structs.replace(message, text=_CLEARED, attachments=())
-            if message.call_id in cleared
-            else message
-            for message in messages
-        )
-    return tuple(messages)
+    def _history_in(self, location: str, last: str) -> Node | None:
+        # What is wrong in that file is reported when it is read for its own turns.
+        entries = Entries(location)
+        parent = _Tree(entries, self._files)
+        for value, line in entries:
+            with entries.skipping(line):
+                parent.add(as_object(value, "the entry"), line)
+            if last in parent._nodes and not parent._lacking_tools:
+                break
+        if not (tip := parent._nodes.get(last)):
+            return None
+        history = History().extend(chain(tip), tip.order + 1)
+        return Node(None, 0, messages=tuple(history.messages), setup=history.setup)
 
 
-def _setup(snapshot: Object) -> Request:
-    tools = [mapping(tool.get("schema")) or tool for tool in objects(snapshot.get("tools"))]
-    return Anthropic().read_request({"system": snapshot.get("systemPrompt"), "messages": [], "tools": tools})
+def _refuse_look_alike(entry: Object, location: str) -> None:
+    """Other clients borrow these keys, but link their entries or write their messages otherwise."""
+    if string(entry.get("sessionId")).startswith("session-") and entry.get("version") == "1.0.0":
+        client = "iFlow"
+    elif "parts" in mapping(entry.get("message")):
+        client = "another client, such as Qwen Code,"
+    else:
+        return
+    raise UnreadableFile(
+        f"{location} looks like a Claude Code session, but {client} wrote it, and that format is not read. "
+        "Record the agent with `headroom-probes record`, or export its messages as a list."
+    )
+
+
+def _setup(system: Any, tools: Any) -> Request:
+    schemas = [mapping(tool.get("schema")) or tool for tool in objects(tools)]
+    return Anthropic().read_request({"system": system, "messages": [], "tools": schemas})
 
 
 def _attached(entry: Object) -> tuple[Message, ...]:
@@ -219,17 +279,3 @@ def _attached(entry: Object) -> tuple[Message, ...]:
         return ()
     name = string(attachment.get("filename")) or string(attachment.get("path"))
     return (Message("user", f"{name}\n{text}" if name else text, attachments=binary),)
-
-
-def _exchange(id: str, model: str, at: _Node, request: Request, reply: Reply | None) -> Exchange:
-    return Exchange(
-        id=id,
-        original=request,
-        compressed=None,
-        time=at.time,
-        mode="capture",
-        provider="anthropic",
-        model=model,
-        session=at.session,
-        reply=reply,
-    )

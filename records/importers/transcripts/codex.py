@@ -1,18 +1,41 @@
 """Codex's rollout files: the items of the Responses API, among entries that only its screen uses."""
 
+import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
+from headroom_probes.records.importers.transcripts.codex_truncation import as_sent
 from headroom_probes.records.importers.transcripts.conversation import Conversation
-from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
-from headroom_probes.records.model import Exchange, Message
-from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, count, mapping, string
-from headroom_probes.records.protocols.content import Content
-from headroom_probes.records.protocols.openai_responses import add_item
+from headroom_probes.records.importers.transcripts.entries import Entries, Entry, could_matter, seconds
+from headroom_probes.records.importers.transcripts.relatives import find_relative, missing_parent
+from headroom_probes.records.model import Exchange, Message, Usage
+from headroom_probes.records.protocols.bodies import (
+    Object,
+    as_object,
+    as_objects,
+    count,
+    mapping,
+    objects,
+    string,
+)
+from headroom_probes.records.protocols.openai_responses import add_item, item_tools
 
 # Codex sends its environment and project notes in the user's name.
 _INJECTED = re.compile(r"\s*(?:<[a-z_]+>|# AGENTS\.md)")
+_NOT_SENT = ("event_msg", "world_state", "retained_context", "security_risk_score")
+# Items with no text that we can read: reasoning and a remote compaction's summary are encrypted.
+_OPAQUE_ITEMS = ("reasoning", "compaction", "compaction_summary", "context_compaction", "ghost_snapshot")
+_READ_ITEMS = re.compile(r"(?:agent_)?message|additional_tools|.*_call|.*_output")
+_CLIENT_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_CLIENT_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_USAGE_KEYS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+_POLICY_MARGIN = 1.2
+"""Codex lets an output in the history be this much longer than the turn's truncation policy says."""
+_DATED_FOLDER = re.compile(r"[/\\]\d{4}[/\\]\d\d[/\\]\d\d[/\\][^/\\]+$")
 
 
 def recognises(value: Any) -> bool:
@@ -22,13 +45,14 @@ def recognises(value: Any) -> bool:
 
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
-    conversation = Conversation("openai-responses")
+    entries.client = "codex"
+    thread = _Thread(entries)
     for value, line in stream:
         with entries.skipping(line):
-            entry = as_object(value, "the entry")
-            yield from _follow(conversation, entry)
-            yield from conversation.advance(seconds(entry.get("timestamp")))
-    yield from conversation.finish()
+            thread.follow(as_object(value, "the entry"), line)
+        yield from thread.turns.take()
+    thread.finish()
+    yield from thread.turns.take()
 
 
 def _is_early_header(entry: Object) -> bool:
@@ -36,41 +60,215 @@ def _is_early_header(entry: Object) -> bool:
     return entry.keys() >= {"id", "timestamp", "instructions"} and entry.keys().isdisjoint(("type", "input"))
 
 
-def _follow(conversation: Conversation, entry: Object) -> Iterator[Exchange]:
-    kind = "session_meta" if _is_early_header(entry) else entry.get("type")
-    payload = as_object(entry.get("payload", entry), '"payload"')
-    if kind == "session_meta" and not conversation.session:
-        conversation.session = string(payload.get("id"))
-        instructions = mapping(payload.get("base_instructions")).get("text") or payload.get("instructions")
-        conversation.reading.system(Content(string(instructions)))
-    elif kind == "turn_context":
-        conversation.model = string(payload.get("model"))
-    elif kind == "response_item" or "payload" not in entry:
-        add_item(conversation.reading, payload)
-    elif kind == "compacted":
-        yield from conversation.finish()
-        conversation.history = _compacted(conversation, payload)
-    elif payload.get("type") == "thread_rolled_back":
-        yield from conversation.finish()
-        history = conversation.history
-        prompts = [at for at, message in enumerate(history) if _is_prompt(message)]
-        if undone := min(count(payload.get("num_turns")), len(prompts)):
-            del history[prompts[-undone] :]
-    elif kind != "event_msg" and ("role" in payload or "output" in payload):
-        raise ValueError(f"a message is in an entry of the unknown type {string(kind)[:40]!r}")
+class _Turns:
+    """Gives each turn its usage, which early versions write before the reply, and later ones after it."""
+
+    def __init__(self) -> None:
+        self.waiting: list[Exchange] = []
+        self._ready: list[Exchange] = []
+        self._is_own = True
+        self._takes_usage = False
+        self._usage: Usage | None = None
+        self._upcoming: Usage | None = None
+        self._last_seen: Usage | None = None
+
+    def add_usage(self, counts: Any) -> None:
+        usage = Usage(*(count(mapping(counts).get(key)) for key in _USAGE_KEYS))
+        # One reply's counts are written several times.
+        if not usage.input_tokens or usage == self._last_seen:
+            return
+        self._last_seen = usage
+        if self._takes_usage:
+            self._usage, self._takes_usage = usage, False
+        else:
+            self._upcoming = usage
+
+    def start_request(self) -> None:
+        self._takes_usage, self._upcoming = False, None
+
+    def start_reply(self, *, is_own: bool) -> None:
+        self.release()
+        self._usage, self._upcoming = self._upcoming, None
+        self._is_own, self._takes_usage = is_own, True
+
+    def release(self) -> None:
+        for exchange in self.waiting if self._is_own else ():
+            reply = exchange.reply and msgspec.structs.replace(exchange.reply, usage=self._usage)
+            self._ready.append(msgspec.structs.replace(exchange, reply=reply))
+        self.waiting = []
+
+    def take(self) -> list[Exchange]:
+        ready, self._ready = self._ready, []
+        return ready
 
 
-def _compacted(conversation: Conversation, payload: Object) -> list[Message]:
-    history = conversation.history
-    if payload.get("replacement_history") is None:
-        kept = [message for message in history if message.role in ("system", "user")]
-        return [*kept, Message("user", string(payload.get("message")))]
-    for item in as_objects(payload["replacement_history"], '"replacement_history"'):
+class _Thread:
+    def __init__(self, entries: Entries) -> None:
+        self.turns = _Turns()
+        self._entries = entries
+        self._conversation = Conversation("openai-responses")
+        self._instructions: list[Message] = []
+        """The system prompt, unless it stands among the items."""
+        self._first_own = 0
+        """The ordinal at which the thread's own entries start. Those before it were inherited."""
+        self._limit = 0
+        self._is_replying = False
+        self._unanswered: dict[str, None] = {}
+
+    def follow(self, entry: Object, line: int) -> None:
+        kind = "session_meta" if _is_early_header(entry) else entry.get("type")
+        payload = as_object(entry.get("payload", entry), '"payload"')
+        event = payload.get("type") if kind == "event_msg" else None
+        if kind == "session_meta":
+            if not self._conversation.session:
+                self._open(payload, line)
+        elif kind == "turn_context":
+            self._start_request(payload)
+        elif kind == "response_item" or "payload" not in entry:
+            self._add(entry, payload, line)
+        elif kind == "token_usage_record":
+            self.turns.add_usage(payload.get("usage"))
+        elif event == "token_count":
+            self.turns.add_usage(mapping(payload.get("info")).get("last_token_usage"))
+        elif kind == "compacted":
+            self._compact(payload, line)
+        elif event == "thread_rolled_back":
+            self._roll_back(count(payload.get("num_turns")))
+        elif kind not in _NOT_SENT and could_matter(payload):
+            self._entries.report_unknown(line, kind)
+
+    def finish(self) -> None:
+        self._end_turn()
+        self.turns.release()
+
+    def _open(self, meta: Object, line: int) -> None:
+        self._conversation.session = string(meta.get("id"))
+        self._entries.version = string(meta.get("cli_version"))
+        if text := string(mapping(meta.get("base_instructions")).get("text") or meta.get("instructions")):
+            self._instructions = [Message("system", text)]
+            self._conversation.history += self._instructions
+        base = mapping(meta.get("history_base"))
+        starts = meta.get("subagent_history_start_ordinal"), base.get("end_ordinal_exclusive")
+        self._first_own = max(map(count, starts))
+        for entry in _inherited(self._entries, base, line):
+            with self._entries.skipping(line, "in the history that it was forked from"):
+                self.follow(entry, line)
+
+    def _start_request(self, context: Object) -> None:
+        if self._is_replying:
+            self._end_turn()
+        self.turns.start_request()
+        self._conversation.model = string(context.get("model"))
+        policy = mapping(context.get("truncation_policy"))
+        limit = count(policy.get("limit")) if policy.get("mode") == "tokens" else 0
+        self._limit = math.ceil(limit * _POLICY_MARGIN)
+
+    def _add(self, entry: Object, item: Object, line: int) -> None:
+        metadata = mapping(entry.get("metadata"))
+        # The reply to a request for a summary, which is not in the file.
+        if metadata.get("compaction_output"):
+            return
+        self._read_item(item, metadata, line)
+        if messages := self._conversation.reading.messages:
+            if messages[0].role == "assistant" and not self._is_replying:
+                self._abort_unanswered_calls()
+                self.turns.start_reply(is_own=count(entry.get("ordinal", self._first_own)) >= self._first_own)
+            self._is_replying = messages[-1].role == "assistant"
+            if item.get("type") in _CLIENT_CALLS:
+                self._unanswered[messages[-1].calls[-1].id] = None
+            self._unanswered.pop(messages[-1].call_id, None)
+            if self._repeats_instructions(messages[0]):
+                del self._conversation.history[0]
+                self._instructions = []
+        self.turns.waiting += self._conversation.advance(seconds(entry.get("timestamp")))
+
+    def _read_item(self, item: Object, metadata: Object, line: int) -> None:
+        conversation, kind = self._conversation, string(item.get("type"))
+        limit = count(metadata.get("fallback_token_limit_override")) or self._limit
+        if limit and kind in _CLIENT_OUTPUTS:
+            item = item | {"output": as_sent(item.get("output"), limit)}
+        # Tools that a search loaded are not the whole list, so alone they make none.
+        if kind == "additional_tools" or (conversation.tools and "tools" in item):
+            tools = (*(conversation.tools or ()), *item_tools({"input": [item]}))
+            conversation.tools = tuple(dict.fromkeys(tools))
+        if kind and not _READ_ITEMS.fullmatch(kind) and kind not in _OPAQUE_ITEMS and could_matter(item):
+            self._entries.report_unknown(line, kind)
         add_item(conversation.reading, item)
-    replacement = conversation.take()
-    instructions = [first for first in history[:1] if first.role == "system" and first not in replacement]
-    return instructions + replacement
+
+    def _repeats_instructions(self, message: Message) -> bool:
+        is_opening = not self._conversation.turns and message.role in ("system", "user")
+        return is_opening and any(first.text in message.text for first in self._instructions)
+
+    def _abort_unanswered_calls(self) -> None:
+        """Codex makes up a result for a call that was interrupted."""
+        history = self._conversation.history
+        for at in reversed(range(len(history))):
+            if not self._unanswered:
+                break
+            for call in reversed(history[at].calls):
+                if call.id in self._unanswered:
+                    del self._unanswered[call.id]
+                    history.insert(at + 1, Message("tool", "aborted", call_id=call.id))
+        self._unanswered.clear()
+
+    def _end_turn(self) -> None:
+        self.turns.waiting += self._conversation.finish()
+        self._is_replying = False
+
+    def _compact(self, payload: Object, line: int) -> None:
+        conversation = self._conversation
+        self._end_turn()
+        self.turns.start_request()
+        if payload.get("replacement_history") is None:
+            kept = [message for message in conversation.history if message.role in ("system", "user")]
+            conversation.history = [*kept, Message("user", string(payload.get("message")))]
+            return
+        items = as_objects(payload["replacement_history"], '"replacement_history"')
+        if any(item.get("type") == "additional_tools" for item in items):
+            conversation.tools = None
+        metadata = itertools.chain(objects(payload.get("replacement_history_metadata")), itertools.repeat({}))
+        for item, details in zip(items, metadata, strict=False):
+            self._read_item(item, details, line)
+        replacement = conversation.take()
+        self._instructions = [first for first in self._instructions if first not in replacement]
+        conversation.history = self._instructions + replacement
+
+    def _roll_back(self, turns: int) -> None:
+        self._end_turn()
+        history = self._conversation.history
+        prompts = [at for at, message in enumerate(history) if _is_prompt(message)]
+        if undone := min(turns, len(prompts)):
+            del history[prompts[-undone] :]
 
 
 def _is_prompt(message: Message) -> bool:
     return message.role == "user" and not _INJECTED.match(message.text)
+
+
+def _inherited(entries: Entries, base: Object, line: int) -> Iterator[Object]:
+    """The entries that a fork starts from, which stand in its ancestors' files."""
+    ancestors: dict[str, int] = {}
+    location: str | None = entries.location
+    while base and location:
+        id = string(base.get("thread_id"))
+        location = _find_thread(location, id)
+        if location is None or location in ancestors:
+            entries.report("dropped", missing_parent(id), line)
+            break
+        ancestors[location] = count(base.get("end_ordinal_exclusive"))
+        header = next((value for value, _ in Entries(location)), None)
+        base = mapping(mapping(mapping(header).get("payload")).get("history_base"))
+    for location, end in reversed(ancestors.items()):
+        for value, _ in Entries(location):
+            if count(mapping(value).get("ordinal")) >= end:
+                break
+            yield mapping(value)
+
+
+def _find_thread(location: str, id: str) -> str | None:
+    """Threads are in `sessions/YEAR/MONTH/DAY`, or in `archived_sessions` beside `sessions`."""
+    if _DATED_FOLDER.search(location):
+        folders = [".", "../../../*/*/*", "../../../../archived_sessions"]
+    else:
+        folders = [".", "../sessions/*/*/*"]
+    return next(filter(None, (find_relative(location, f + "/rollout-*{}.jsonl*", id) for f in folders)), None)

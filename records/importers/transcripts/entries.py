@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -10,8 +11,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from headroom_probes.records.files import Location, UnreadableFile, read_lines, utf8_blocks
-from headroom_probes.records.model import Exchange, Gap, Record
-from headroom_probes.records.protocols.bodies import parse, string
+from headroom_probes.records.importers.transcripts.usage_check import UsageCheck
+from headroom_probes.records.model import Exchange, Gap, GapKind, Record
+from headroom_probes.records.protocols.bodies import Object, parse, string
 from headroom_probes.records.protocols.protocol import shallow_enough
 
 _SNIFFED_BYTES = 2**16
@@ -22,6 +24,8 @@ _OBJECT_LINES = re.compile(rb'[^\n]*\n\s*\{\s*"[^\n]*\s*(?:\{|\Z)')
 _CONVERSATION = re.compile(rb'"role"\s*:\s*"(?:system|user|assistant)"|"(?:projectHash|trajectory)"\s*:')
 # An indented document closes in the first column, so this finds the seams in the output of `jq .`.
 _BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s+(?=[{\[])")
+_TELLING_KEY = re.compile(r"content|message|text|summary|output|role|uuid|ids$|ordinal|turns", re.IGNORECASE)
+_LONGEST_LABEL = 40
 
 
 class Entry(NamedTuple):
@@ -33,9 +37,10 @@ class Entry(NamedTuple):
 class Entries:
     def __init__(self, location: Location) -> None:
         self.location = str(location)
-        self.client, self.version = "", ""
-        """The program that wrote the entries now being read. Its reader sets them."""
+        self.client = self.version = ""
+        """The program that wrote the file. A reader sets these, and its exchanges and gaps then name it."""
         self._gaps: list[Gap] = []
+        self._counted: dict[tuple[GapKind, str], Gap] = {}
 
     def __iter__(self) -> Iterator[Entry]:
         opening = next(utf8_blocks(self.location), b"")[:_SNIFFED_BYTES].lstrip()
@@ -58,17 +63,25 @@ class Entries:
             try:
                 yield Entry(parse(line), number)
             except ValueError as error:
-                self.skip(number, str(error))
+                values, rest = _joined_objects(line)
+                yield from (Entry(value, number) for value in values)
+                if rest:
+                    self.skip(number, str(error))
 
     def skip(self, line: int, reason: str) -> None:
-        self._gaps.append(
-            Gap("malformed", reason, 1, f"{self.location}, line {line}" if line else self.location)
-        )
+        self._gaps.append(Gap("malformed", reason, 1, self._where(line)))
+
+    def report(self, kind: GapKind, reason: str, line: int = 0) -> None:
+        """Counts something that can recur all through a file: one gap, at the first place."""
+        gap = self._counted.get((kind, reason)) or Gap(kind, reason, 0, self._where(line))
+        self._counted[kind, reason] = msgspec.structs.replace(gap, count=gap.count + 1)
 
     def unknown(self, kind: Any) -> ValueError:
         """The error for an entry that may hold a message or change the history, and is not understood."""
-        writer = f"{self.client} {self.version}".strip()
-        return ValueError(f"it has the unknown type {str(kind)[:40]!r}, written by {writer[:80]}")
+        return ValueError(f"an entry has the unknown type {str(kind)[:_LONGEST_LABEL]!r}{self._written_by()}")
+
+    def report_unknown(self, line: int, kind: Any) -> None:
+        self.report("malformed", str(self.unknown(kind)), line)
 
     @contextlib.contextmanager
     def skipping(self, line: int, part: str = "") -> Iterator[None]:
@@ -80,11 +93,24 @@ class Entries:
             self.skip(line, f"{part}: {error}" if part else str(error))
 
     def with_gaps(self, records: Iterator[Record]) -> Iterator[Record]:
+        """A reader's records with the client's name, and then all that was wrong in the file."""
+        check = UsageCheck()
         for record in records:
-            if isinstance(record, Exchange) and self.client:
-                record = msgspec.structs.replace(record, client=self.client, client_version=self.version)
+            if isinstance(record, Exchange):
+                if self.client and not record.client:
+                    record = msgspec.structs.replace(record, client=self.client, client_version=self.version)
+                if fault := check.fault(record):
+                    self.report("notice", f"in this transcript{self._written_by()}, {fault}")
             yield record
         yield from self._gaps
+        yield from self._counted.values()
+
+    def _where(self, line: int) -> str:
+        return f"{self.location}, line {line}" if line else self.location
+
+    def _written_by(self) -> str:
+        writer = f"{self.client[:_LONGEST_LABEL]} {self.version[:_LONGEST_LABEL]}".strip()
+        return f", written by {writer}" if writer else ""
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
         number = 0
@@ -119,9 +145,29 @@ def seconds(timestamp: Any) -> float:
     return max((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp(), 0.0)
 
 
+def could_matter(fields: Object) -> bool:
+    """Whether an unknown entry could hold a message or name one. A title, a mode or a count cannot."""
+    return any(
+        value and (isinstance(value, dict | list) or _TELLING_KEY.search(key))
+        for key, value in fields.items()
+    )
+
+
+def _joined_objects(line: bytes) -> tuple[list[Object], bool]:
+    """The whole objects that a line starts with, as two writers can leave it, and whether more follows."""
+    values = []
+    with contextlib.suppress(ValueError, RecursionError):
+        text, decoder, at = line.decode(), json.JSONDecoder(), 0
+        while text.startswith("{", at):
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+        return values, at < len(text)
+    return values, True
+
+
 def _is_json(line: bytes) -> bool:
     try:
         parse(line)
     except ValueError:
-        return False
+        return not _joined_objects(line)[1]
     return True

@@ -1,15 +1,33 @@
-"""Gemini CLI's session files: one document, or in later versions a log of changes to one."""
+"""Gemini CLI's session files: one document, or in later versions a log of changes to one.
 
+A message is written again each time that it grows, so messages are read only when the history is about to
+change, and at the end. A change holds for the turns after it.
+"""
+
+import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from headroom_probes.records.importers.transcripts.conversation import Conversation
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
-from headroom_probes.records.model import Exchange, Usage
+from headroom_probes.records.model import Exchange, Message, Request, Usage
 from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, count, mapping, string
 from headroom_probes.records.protocols.gemini import add_content
+from headroom_probes.records.protocols.reading import Reading
 
 _SCREEN_ONLY = ("info", "warning", "error")
+_PATCH_KEYS = {"id", "content", "toolCalls", "updates", "removeIds", "orderIds"}
+_COPIED = "a turn that was copied from another session is read as history, and not as a turn of its own"
+
+
+@dataclasses.dataclass(slots=True)
+class _Stored:
+    fields: Object
+    line: int
+    messages: list[Message] | None = None
+    """What the model saw of it, once that has been worked out."""
 
 
 def recognises(value: Any) -> bool:
@@ -18,74 +36,171 @@ def recognises(value: Any) -> bool:
 
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
-    turns = 0
-    already_read: set[str] = set()
-    for session, messages in _states(stream, entries):
-        conversation = Conversation("gemini", session)
-        answered: set[str] = set()
-        is_past = True
-        for number, (id, (message, line)) in enumerate(messages.items(), 1):
-            if is_past and id not in already_read:
-                # Turns that an earlier state already gave are not given again.
-                is_past = False
-                list(conversation.finish())
-                conversation.turns = turns
-            with entries.skipping(line, f"message {number}"):
-                _add(conversation, message, answered)
-            completed = list(conversation.advance(seconds(message.get("timestamp")), _usage(message)))
-            yield from () if is_past else completed
-        if not is_past:
-            yield from conversation.finish()
-            turns = conversation.turns
-        already_read.update(messages)
-
-
-def _states(stream: Iterable[Entry], entries: Entries) -> Iterator[tuple[str, dict[str, Entry]]]:
-    """The session and its messages by id: before each rewind or compression, and at the end."""
-    session = ""
-    # A message is written again each time that it grows, and its last form holds.
-    messages: dict[str, Entry] = {}
+    entries.client = "gemini-cli"
+    log = _Log(entries)
     for value, line in stream:
         with entries.skipping(line):
-            entry = as_object(value, "the entry")
-            fields = mapping(entry.get("$set")) or entry
-            session = session or string(fields.get("sessionId"))
-            if "$rewindTo" in entry:
-                yield session, messages
-                ids, target = list(messages), entry["$rewindTo"]
-                messages = {id: messages[id] for id in ids[: ids.index(target) if target in ids else 0]}
-            elif "messages" in fields:
-                listed = enumerate(as_objects(fields["messages"], '"messages"'))
-                replacement = {
-                    string(new.get("id")) or f"{line}:{at}": Entry(new, line) for at, new in listed
-                }
-                if not messages.keys() <= replacement.keys():
-                    yield session, messages
-                messages = replacement
-            elif "type" in entry:
-                messages[string(entry.get("id")) or str(line)] = Entry(entry, line)
-    yield session, messages
+            yield from log.follow(as_object(value, "the entry"), line)
+    yield from log.finish()
 
 
-def _add(conversation: Conversation, message: Object, answered: set[str]) -> None:
+class _Log:
+    def __init__(self, entries: Entries) -> None:
+        self._entries = entries
+        self._conversation = Conversation("gemini")
+        self._stored: dict[str, _Stored] = {}
+        self._unread: list[str] = []
+        self._started = 0.0
+        self._unsent: Exchange | None = None
+        """A request that ends on results and has no reply. A later turn that holds them takes its place."""
+
+    def follow(self, entry: Object, line: int) -> Iterator[Exchange]:
+        fields = mapping(entry.get("$set")) or entry
+        if not self._conversation.session:
+            self._conversation.session = string(fields.get("sessionId"))
+            self._started = seconds(fields.get("startTime"))
+        if "$rewindTo" in entry:
+            yield from self.finish()
+            ids, target = list(self._stored), entry["$rewindTo"]
+            self._keep(ids[: ids.index(target) if target in ids else 0])
+        elif "$patch" in entry:
+            yield from self._read_turns()
+            self._patch(as_object(entry["$patch"], '"$patch"'), line)
+        elif "messages" in fields:
+            listed = enumerate(as_objects(fields["messages"], '"messages"'))
+            replacement = {string(new.get("id")) or f"{line}:{at}": new for at, new in listed}
+            yield from self._read_turns() if self._stored.keys() <= replacement.keys() else self.finish()
+            known = [id for id in replacement if id in self._stored]
+            for id, message in replacement.items():
+                self._store(id, message, line)
+            self._set_history(known)
+            self._stored = {id: self._stored[id] for id in replacement}
+        elif "type" in entry:
+            self._store(string(entry.get("id")) or str(line), entry, line)
+        elif "$set" not in entry and "sessionId" not in entry and entry:
+            self._entries.report_unknown(line, next(iter(entry)))
+
+    def finish(self) -> Iterator[Exchange]:
+        yield from self._read_turns()
+        unsent, self._unsent = self._unsent, None
+        if unsent:
+            yield msgspec.structs.replace(unsent, original=Request(tuple(self._conversation.history)))
+
+    def _store(self, id: str, message: Object, line: int) -> None:
+        if id not in self._stored:
+            self._unread.append(id)
+        if id not in self._stored or self._stored[id].fields != message:
+            self._stored[id] = _Stored(message, line)
+
+    def _patch(self, patch: Object, line: int) -> None:
+        for key in sorted(patch.keys() - _PATCH_KEYS):
+            self._entries.report_unknown(line, f"$patch.{key}")
+        for update in [patch, *as_objects(patch.get("updates") or [], '"updates"')]:
+            if old := self._stored.get(id := string(update.get("id"))):
+                self._stored[id] = _Stored(_updated(old.fields, update), line)
+        removed, ordered = set(_ids(patch.get("removeIds"))), dict.fromkeys(_ids(patch.get("orderIds")))
+        ids = [id for id in self._stored if id not in ordered] + [id for id in ordered if id in self._stored]
+        self._keep([id for id in ids if id not in removed])
+
+    def _keep(self, ids: list[str]) -> None:
+        self._stored = {id: self._stored[id] for id in ids}
+        self._set_history(ids)
+
+    def _set_history(self, ids: list[str]) -> None:
+        history: list[Message] = []
+        for id in ids:
+            history += [new for new in self._messages(self._stored[id]) if not _replace_result(history, new)]
+        self._conversation.history = history
+
+    def _read_turns(self) -> Iterator[Exchange]:
+        for exchange in self._exchanges():
+            self._unsent = None if exchange.reply else exchange
+            if exchange.reply:
+                yield exchange
+
+    def _exchanges(self) -> Iterator[Exchange]:
+        conversation = self._conversation
+        unread, self._unread = self._unread, []
+        for stored in map(self._stored.__getitem__, unread):
+            fields, time = stored.fields, seconds(stored.fields.get("timestamp"))
+            is_reply = fields.get("type") == "gemini"
+            is_copied = is_reply and stored.line > 1 and 0 < time < self._started
+            if is_copied:
+                self._entries.report("notice", _COPIED)
+            if is_copied or (is_reply and _is_made_up(fields)):
+                yield from conversation.finish()
+                conversation.history += self._messages(stored)
+                continue
+            conversation.model = string(fields.get("model")) or conversation.model
+            messages = [
+                m for m in self._messages(stored) if is_reply or not _replace_result(conversation.history, m)
+            ]
+            conversation.reading.messages += messages
+            yield from conversation.advance(time, _usage(fields))
+        yield from conversation.finish()
+
+    def _messages(self, stored: _Stored) -> list[Message]:
+        if stored.messages is None:
+            stored.messages = []
+            kind = stored.fields.get("type")
+            if kind in ("user", "gemini"):
+                reading = Reading()
+                reading.calls = self._conversation.reading.calls
+                with self._entries.skipping(stored.line, f"message {string(stored.fields.get('id'))[:40]!r}"):
+                    _add(reading, stored.fields)
+                    stored.messages = reading.messages
+            elif kind not in _SCREEN_ONLY:
+                self._entries.report_unknown(stored.line, kind)
+        return stored.messages
+
+
+def _is_made_up(reply: Object) -> bool:
+    """Whether Gemini CLI wrote this reply itself, as it does for the history that follows a summary."""
+    return isinstance(reply.get("content"), list) and reply.keys().isdisjoint(
+        ("model", "tokens", "toolCalls")
+    )
+
+
+def _replace_result(history: list[Message], message: Message) -> bool:
+    """A result is kept with its call, and again in the message that carried it, which is what was sent."""
+    for at in reversed(range(len(history) if message.role == "tool" else 0)):
+        if history[at].role == "assistant":
+            break
+        if history[at].call_id == message.call_id:
+            history[at] = message
+            return True
+    return False
+
+
+def _ids(value: Any) -> list[str]:
+    return list(map(string, value)) if isinstance(value, list) else []
+
+
+def _updated(message: Object, update: Object) -> Object:
+    changes = {
+        string(call.get("id")): call for call in as_objects(update.get("toolCalls") or [], '"toolCalls"')
+    }
+    calls = [call | changes.get(string(call.get("id")), {}) for call in _calls(message)]
+    content = update.get("content", message.get("content"))
+    return message | {"content": content, "toolCalls": calls}
+
+
+def _calls(message: Object) -> list[Object]:
+    return as_objects(message.get("toolCalls") or [], '"toolCalls"')
+
+
+def _add(reading: Reading, message: Object) -> None:
     parts = _parts(message.get("content"))
     if message.get("type") == "user":
-        # Some versions keep a result both with its call and in the message that carried it.
-        if parts := [part for part in parts if _answers(part) not in answered]:
-            add_content(conversation.reading, {"role": "user", "parts": parts})
-    elif message.get("type") == "gemini":
-        conversation.model = string(message.get("model")) or conversation.model
-        calls = as_objects(message.get("toolCalls") or [], '"toolCalls"')
-        if calls:
-            parts = [part for part in parts if "functionCall" not in part]
+        if parts:
+            add_content(reading, {"role": "user", "parts": parts})
+        return
+    calls = list(map(_with_wire_id, _calls(message)))
+    if not any("functionCall" in part for part in parts):
         parts += [{"functionCall": call} for call in calls]
-        add_content(conversation.reading, {"role": "model", "parts": parts})
-        results = {_answers(part) or id(part): part for call in calls for part in _results(call)}
-        if results:
-            add_content(conversation.reading, {"role": "user", "parts": list(results.values())})
-            answered.update(key for key in results if isinstance(key, str))
-    elif message.get("type") not in _SCREEN_ONLY:
-        raise ValueError(f"it has the unknown type {string(message.get('type'))[:40]!r}")
+    add_content(reading, {"role": "model", "parts": parts})
+    if results := {_answers(part) or id(part): part for call in calls for part in _results(call)}:
+        add_content(reading, {"role": "user", "parts": list(results.values())})
 
 
 def _results(call: Object) -> list[Object]:
@@ -104,7 +219,15 @@ def _answers(part: Object) -> str:
 
 def _parts(content: Any) -> list[Object]:
     listed = content if isinstance(content, list) else [content] if content else []
-    return as_objects([{"text": part} if isinstance(part, str) else part for part in listed], "its content")
+    parts = as_objects([{"text": part} if isinstance(part, str) else part for part in listed], "its content")
+    return [{key: _with_wire_id(value) for key, value in part.items()} for part in parts]
+
+
+def _with_wire_id(value: Any) -> Any:
+    """Gemini CLI stores a call's id behind its tool's name, and sends it without."""
+    if not (id := string(mapping(value).get("id"))):
+        return value
+    return value | {"id": id.removeprefix(f"{string(value.get('name'))}__")}
 
 
 def _usage(message: Object) -> Usage | None:
