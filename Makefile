@@ -1,4 +1,4 @@
-# Each target sets up what it needs inside the checkout: uv in .tools, the project in .venv.
+# Each target sets up what it needs inside the checkout: uv in .tools, the project in .venv, agents in .clients.
 UV := $(shell command -v uv >/dev/null 2>&1 && uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
 BIN := .venv/bin
 INSTALL = $(UV) pip install --quiet --python .venv --constraints constraints.txt
@@ -12,7 +12,7 @@ demo: .venv/.core
 test: .venv/.test
 	$(BIN)/pytest -q -n auto -m "not slow"
 
-test-slow: .venv/.all
+test-slow: .venv/.all .clients/.installed
 	$(BIN)/pytest -q -m slow --durations=10
 
 lint: .venv/.all
@@ -48,4 +48,11 @@ constraints: | $(TOOLS)
 
 .venv/.all: pyproject.toml constraints.txt | .venv/pyvenv.cfg $(TOOLS)
 	$(INSTALL) --editable ".[all]" --group ci
+	@touch $@
+
+# The tests start each client's own binary or script, so no install script has to run. Needs Node.js 20 or newer.
+.clients/.installed: tests/clients/package.json
+	mkdir -p .clients
+	cp $< .clients/
+	npm install --prefix .clients --engine-strict --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 	@touch $@
