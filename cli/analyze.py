@@ -1,27 +1,20 @@
 """`analyze`: the report on a recording."""
 
-import re
-import time
-from datetime import datetime
 from typing import Any
 
 import click
 
 from headroom_probes.cli import reporting
 from headroom_probes.cli.console import progress
-from headroom_probes.cli.options import config_option, jobs_option, tokenizer_option, write_output
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-
-
-def _moment(value: str) -> float:
-    if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", value):
-        return max(time.time() - float(age[1]) * _SECONDS[age[2]], 0)
-    try:
-        return datetime.fromisoformat(value).timestamp()
-    except (ValueError, OverflowError):
-        advice = "Write it as 2026-03-01, 2026-03-01T14:00Z, 90m, 2h or 7d."
-        raise click.BadParameter(f"{value!r} is not a time. {advice}") from None
+from headroom_probes.cli.options import (
+    config_option,
+    jobs_option,
+    scheduler_option,
+    since_option,
+    tokenizer_option,
+    until_option,
+    write_output,
+)
 
 
 @click.command("analyze")
@@ -35,13 +28,8 @@ def _moment(value: str) -> float:
     "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a limit in this TOML file is not met."
 )
 @click.option("--junit", type=reporting.OutputFile(), help="Write the outcome of --floors as JUnit XML.")
-@click.option(
-    "--since",
-    type=_moment,
-    metavar="TIME",
-    help="Only requests from this time (ISO 8601, or an age such as 2h).",
-)
-@click.option("--until", type=_moment, metavar="TIME", help="Only requests before this time.")
+@since_option
+@until_option
 @click.option(
     "--conversation",
     "sessions",
@@ -57,7 +45,7 @@ def _moment(value: str) -> float:
 @tokenizer_option
 @jobs_option
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier runs.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@scheduler_option
 def command(
     *,
     paths: tuple[str, ...],

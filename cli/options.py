@@ -1,14 +1,30 @@
 """Options that several commands share, and the files that they name."""
 
 import os
+import re
 import sys
+import time
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
 from headroom_probes.records.errors import ProbesError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def _moment(value: str) -> float:
+    if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", value):
+        return max(time.time() - float(age[1]) * _SECONDS[age[2]], 0)
+    try:
+        return datetime.fromisoformat(value).timestamp()
+    except (ValueError, OverflowError):
+        advice = "Write it as 2026-03-01, 2026-03-01T14:00Z, 90m, 2h or 7d."
+        raise click.BadParameter(f"{value!r} is not a time. {advice}") from None
+
 
 config_option = click.option(
     "--config",
@@ -21,6 +37,16 @@ tokenizer_option = click.option(
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes to use. Default: one for each core."
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."
+)
+since_option = click.option(
+    "--since",
+    type=_moment,
+    metavar="TIME",
+    help="Only requests from this time (ISO 8601, or an age such as 2h).",
+)
+until_option = click.option("--until", type=_moment, metavar="TIME", help="Only requests before this time.")
 
 
 def output_option(help: str, *, required: bool = False) -> Callable[[Any], Any]:

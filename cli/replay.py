@@ -1,10 +1,7 @@
 """`replay`: what a compressor would have done to recorded work."""
 
 import contextlib
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +10,11 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.model.config import load_config
+from headroom_probes.analyzer.pipeline.workers import start_workers
 from headroom_probes.analyzer.render import sentences, tradeoff
 from headroom_probes.analyzer.render.scope import Scope
+from headroom_probes.benchmarks.replay.batches import Named
+from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
 from headroom_probes.benchmarks.replay.experiment import Experiment, require_measured
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
@@ -23,16 +23,19 @@ from headroom_probes.cli.options import (
     config_option,
     jobs_option,
     output_option,
+    scheduler_option,
+    since_option,
     tokenizer_option,
+    until_option,
     write_output,
 )
-from headroom_probes.compressors import load_router
+from headroom_probes.cli.pace import Pace
+from headroom_probes.compressors.protocol import runs_in_parallel
 from headroom_probes.records.importers.selection import select_sources
 from headroom_probes.records.model import Gap
 from headroom_probes.records.text.tokens import token_counter
 
-_LOG_EVERY_SECONDS = 30
-"""A log gets no progress bar, but should not look hung either."""
+_QUICKER = "For a quicker answer, stop it and add --sample 20, or --since 7d."
 
 
 @click.command("replay")
@@ -47,12 +50,25 @@ _LOG_EVERY_SECONDS = 30
 )
 @click.option("--plain", is_flag=True, help="Read each text file as one tool result, whatever it looks like.")
 @output_option("Save the new recording in this folder. With several compressors, each gets a subfolder.")
+@since_option
+@until_option
+@click.option(
+    "--sample", type=click.IntRange(min=1), metavar="N", help="Only N conversations, drawn at random."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**64),
+    default=0,
+    metavar="N",
+    help="Draws another sample.  [default: 0]",
+)
 @timeout_option
 @reporting.output_options
 @reporting.all_option
 @config_option
 @tokenizer_option
 @jobs_option
+@scheduler_option
 def command(
     paths: tuple[str, ...],
     names: tuple[str, ...],
@@ -80,34 +96,39 @@ def command(
     """
     files = {name: options.pop(name) for name in ("json_output", "html", "markdown")}
     mask = options.pop("mask")
+    choice = Choice(*(options.pop(name) for name in Choice._fields))
     quiet = reporting.takes_stdout(*files.values())
     settings = load_config(config)
     token_counter(options["tokenizer"])
     require_no_recording(output)
-    sources, choices = select_sources(paths, plain=plain)
-    for choice in choices:
-        warn(choice, label="Reading")
-    compressors = [load_router(name, timeout=timeout) for name in dict.fromkeys(names)]
+    sources, remarks = select_sources(paths, plain=plain)
+    for remark in remarks:
+        warn(remark, label="Reading")
+    compressors = [Named.load(name, timeout) for name in dict.fromkeys(names)]
 
     with contextlib.ExitStack() as stack:
         root = output or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="headroom-probes-")))
-        with progress() as update:
+        with start_workers(options["jobs"], options["scheduler"]) as workers, progress() as update:
+            pace = Pace(update, _QUICKER)
+            workload = read_workload(sources, choice, workers, pace)
+            if workers.count > 1 and len(workload.conversations) > 1:
+                _note_serial(compressors)
             # Without --output, nothing of the user's texts may stay on disk, so the cache is off.
             experiment = Experiment(
-                settings, _turn_reporter(update), progress=update, cache=bool(output), **options
+                workload, settings, workers, pace, pace.expect, cache=bool(output), **options
             )
             analysis: Analysis | None
             if len(compressors) == 1:
-                rows, analysis = None, experiment.run(compressors[0], sources, root)
+                rows, analysis = None, experiment.run(compressors[0], root)
             else:
-                rows = experiment.compare(compressors, sources, root)
+                rows = experiment.compare(compressors, root)
                 analysis = experiment.analyze(root) if files["json_output"] or files["html"] else None
         scope = Scope([output] if output else [], config)
 
         if rows is None:
             assert analysis
             reporting.warn_about(analysis)
-            require_measured([tradeoff.CompressorRow(compressors[0].name, analysis.report)])
+            require_measured([tradeoff.CompressorRow(compressors[0].compressor.name, analysis.report)])
             reporting.write_outputs(analysis, scope, mask=mask, **files)
             if not quiet:
                 reporting.print_terminal_report(analysis, scope, page=files["html"], everything=everything)
@@ -129,17 +150,13 @@ def command(
         )
 
 
-def _turn_reporter(update: Callable[[str, int, int], None]) -> Callable[[str, int, int, int], None]:
-    logged = time.monotonic()
-
-    def report(name: str, turns: int, done: int, files: int) -> None:
-        nonlocal logged
-        update(f"Replaying turn {turns:,} through {name[:30]}; files", done, files)
-        if time.monotonic() - logged > _LOG_EVERY_SECONDS and not sys.stderr.isatty():
-            logged = time.monotonic()
-            warn(f"{name}: turn {turns:,}, file {done + 1:,} of {files:,}.", label="Replaying")
-
-    return report
+def _note_serial(compressors: list[Named]) -> None:
+    for compressor, *_ in compressors:
+        if not runs_in_parallel(compressor):
+            warn(
+                f"{compressor.name} cannot run twice at once, so it gets one conversation at a time.",
+                label="Note",
+            )
 
 
 def _warn_once(rows: list[tradeoff.CompressorRow], remarks: list[Gap]) -> None:

@@ -8,7 +8,7 @@ import tempfile
 from headroom_probes.compressors.guard import within
 from headroom_probes.compressors.per_result import PerResult, Shortened
 from headroom_probes.compressors.protocol import CompressorError
-from headroom_probes.compressors.worker import kill
+from headroom_probes.compressors.worker import kill, start
 
 MAX_OUTPUT_BYTES = 256 * 2**20
 """Far above any tool result. It stops a command that prints without end."""
@@ -35,14 +35,7 @@ class Command(PerResult):
         with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as stderr:
             source.write(text.encode("utf-8", "surrogatepass"))
             source.seek(0)
-            process = subprocess.Popen(
-                self._command,
-                shell=True,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                start_new_session=True,
-            )
+            process = start(self._command, shell=True, stdin=source, stdout=subprocess.PIPE, stderr=stderr)
             try:
                 output = within(self._timeout, lambda: _output(process))
             except BaseException:

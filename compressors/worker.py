@@ -21,6 +21,8 @@ from headroom_probes.compressors.protocol import CompressorError, CompressorTime
 _START_SECONDS = 300.0
 """Loading a model takes longer than using it."""
 _BOOT = "from headroom_probes.compressors.worker import serve; serve()"
+_started: weakref.WeakKeyDictionary[subprocess.Popen[bytes], int] = weakref.WeakKeyDictionary()
+"""Each with the id of the process that started it, since a fork inherits these."""
 
 
 class Worker:
@@ -52,14 +54,13 @@ class Worker:
             self._lock.release()
 
     def _start(self) -> None:
-        self._process = subprocess.Popen(
+        self._process = start(
             # -P: a file in the current folder must not stand in for a module of ours.
             [sys.executable, "-P", "-c", _BOOT],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if self._quiet else None,
             env=self._environment,
-            start_new_session=True,
         )
         self._stop = weakref.finalize(self, kill, self._process)
         try:
@@ -92,14 +93,31 @@ class Worker:
         return answer
 
 
+def start(command: str | list[str], **options: Any) -> subprocess.Popen[bytes]:
+    """Starts a process in a session of its own, so that `kill` ends all that it starts."""
+    process = subprocess.Popen(command, start_new_session=True, **options)
+    _started[process] = os.getpid()
+    return process
+
+
 def kill(process: subprocess.Popen[bytes]) -> None:
-    """Ends a process that leads its own session, and all that it started."""
+    _signal_kill(process)
+    process.wait()
+
+
+def kill_all() -> None:
+    """For a process that is about to end with no other clean-up."""
+    for process, owner in list(_started.items()):
+        if owner == os.getpid() and process.returncode is None:
+            _signal_kill(process)
+
+
+def _signal_kill(process: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
 
 
 def serve() -> None:

@@ -17,12 +17,15 @@ from headroom_probes.records.files import is_url, naming_lack_of_memory, open_ra
 from headroom_probes.records.importers.repeats import Fingerprints, Repeats, Sighting
 from headroom_probes.records.importers.sources import Source, read_source
 from headroom_probes.records.model import Exchange, Gap, Record
+from headroom_probes.records.storage.frames import SUFFIX
 
 type Progress = Callable[[str, int, int], None]
 """Is told the task's name, how much of it is done, and how much there is."""
 
 _HEAVY_SCAN_BYTES = 2 * 2**20
 """Less than this is scanned sooner than worker processes can start."""
+_RECORD_FILE_PACKING = 10
+"""About how many times smaller a record file is than a transcript of the same work."""
 _BATCH_TOKENS = 40_000
 """Small results travel to a worker together, so that sending them costs less than judging them."""
 _COPY = "passed over a request that was already read"
@@ -73,8 +76,7 @@ class Runner(NamedTuple):
         keys = [digest(key, self.settings) for key in keys]
         cached = [self.cache.get(key) for key in keys]
         new = [source for source, packed in zip(sources, cached, strict=True) if packed is None]
-        heavy = sum(source.size for source in new) > _HEAVY_SCAN_BYTES
-        fresh = self.workers.map(functools.partial(_scan_source, self.settings), new, heavy=heavy)
+        fresh = self.workers.map(functools.partial(_scan_source, self.settings), new, heavy=is_heavy(new))
         with contextlib.closing(fresh):
             for index, key in enumerate(keys):
                 self.progress("Reading", index, len(keys))
@@ -85,6 +87,12 @@ class Runner(NamedTuple):
                     self.cache.put(key, packed)
                 cached[index] = None
                 yield scanned
+
+
+def is_heavy(sources: list[Source]) -> bool:
+    """Whether reading them is worth starting processes for."""
+    sizes = (each.size * (_RECORD_FILE_PACKING if each.name.endswith(SUFFIX) else 1) for each in sources)
+    return sum(sizes) > _HEAVY_SCAN_BYTES
 
 
 def _scan_source(settings: ScanSettings, source: Source) -> bytes:

@@ -15,14 +15,30 @@ from headroom_probes.records.errors import MissingExtra, ProbesError
 
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
+_WAITING_SECONDS = 0.25
+"""Often enough for a progress bar."""
 
 _between_items = threading.Lock()
 """A worker is not stopped while it holds this: the pool would wait for ever on half an answer."""
+_before_exit: list[Callable[[], None]] = []
 
 
 class Workers(Protocol):
-    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], *, heavy: bool) -> Generator[R]:
-        """`heavy` says that the work is worth starting processes for."""
+    is_remote: bool
+    count: int
+
+    def map[T, R](
+        self,
+        work: Callable[[T], R],
+        items: Sequence[T],
+        *,
+        heavy: bool,
+        waiting: Callable[[], None] | None = None,
+    ) -> Generator[R]:
+        """`heavy` says that the work is worth starting processes for.
+
+        `waiting` is called now and then while this machine's other processes work.
+        """
         ...
 
     def close(self) -> None: ...
@@ -38,15 +54,25 @@ def _core_count() -> int:
 
 
 class _Cores:
-    def __init__(self, count: int) -> None:
-        self._count = count
+    is_remote = False
 
-    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], *, heavy: bool) -> Generator[R]:
-        count = min(self._count, len(items))
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def map[T, R](
+        self,
+        work: Callable[[T], R],
+        items: Sequence[T],
+        *,
+        heavy: bool,
+        waiting: Callable[[], None] | None = None,
+    ) -> Generator[R]:
+        count = min(self.count, len(items))
         if count < 2 or not heavy:
             yield from map(work, items)
             return
         import multiprocessing
+        from concurrent.futures import wait
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
         # A fork starts with the rules already compiled, but is only safe on Linux.
@@ -54,7 +80,11 @@ class _Cores:
         stop, say_stop = context.Pipe(duplex=False)
         pool = ProcessPoolExecutor(count, context, initializer=_prepare_process, initargs=(stop,))
         try:
-            yield from pool.map(functools.partial(_then_collect, work), items)
+            futures = [pool.submit(_then_collect, work, item) for item in items][::-1]
+            while futures:
+                while waiting and not wait(futures[-1:], _WAITING_SECONDS).done:
+                    waiting()
+                yield futures.pop().result()
         except BrokenProcessPool as error:
             raise ProbesError("A worker process died, perhaps for want of memory. Try --jobs 1.") from error
         finally:
@@ -85,9 +115,25 @@ def _prepare_process(stop: Any) -> None:
     gc.set_threshold(200_000)
 
 
+def before_exit(clean_up: Callable[[], None]) -> None:
+    """For work in one of this machine's worker processes: what to do if that is stopped."""
+    _before_exit.append(clean_up)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
+            signal.signal(signal.Signals[name], lambda *_: _exit())
+
+
 def _exit_after(wait: Callable[[], object]) -> None:
     wait()
-    os._exit(1)
+    _exit()
+
+
+def _exit() -> None:
+    try:
+        for clean_up in _before_exit:
+            clean_up()
+    finally:
+        os._exit(1)
 
 
 def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
@@ -102,6 +148,8 @@ def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
 
 
 class _Cluster:
+    is_remote = True
+
     def __init__(self, address: str) -> None:
         try:
             import distributed
@@ -116,8 +164,16 @@ class _Cluster:
         except TimeoutError as error:
             self.close()
             raise ProbesError(f"The Dask scheduler at {address} has no workers.") from error
+        self.count = len(self._client.nthreads())
 
-    def map[T, R](self, work: Callable[[T], R], items: Sequence[T], *, heavy: bool) -> Generator[R]:
+    def map[T, R](
+        self,
+        work: Callable[[T], R],
+        items: Sequence[T],
+        *,
+        heavy: bool,
+        waiting: Callable[[], None] | None = None,
+    ) -> Generator[R]:
         from concurrent.futures import CancelledError
 
         import distributed

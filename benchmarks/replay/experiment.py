@@ -1,86 +1,90 @@
 """Replays the same sources through one compressor or several, and analyzes each new recording."""
 
+import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from headroom_probes.analyzer.analysis import Analysis, analyze
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.figures import count
+from headroom_probes.analyzer.pipeline.runner import Progress
+from headroom_probes.analyzer.pipeline.workers import Workers
 from headroom_probes.analyzer.render import tradeoff
+from headroom_probes.benchmarks.replay.batches import Named, replay_all
+from headroom_probes.benchmarks.replay.conversations import Workload
 from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
-from headroom_probes.benchmarks.replay.turns import replay, write_recording
-from headroom_probes.compressors import Compressor, load_router
+from headroom_probes.compressors import Compressor
 from headroom_probes.records.errors import NothingMeasured
-from headroom_probes.records.importers.sources import FORMATS, Source, find_sources, read, read_source
-from headroom_probes.records.model import Exchange, Gap, Record
+from headroom_probes.records.importers.sources import FORMATS, read
+from headroom_probes.records.model import Gap
 from headroom_probes.records.text.secrets import mask_secrets
 from headroom_probes.records.text.tokens import token_counter
 
 _FOLDER_NAME_LENGTH = 60
 """A compressor's name can be a whole shell command."""
+_ANALYSIS_SECONDS_PER_BYTE = 3e-6
+"""Of one core, for each byte of a packed workload. It is rough, and serves only to warn of a long run."""
 
 
 class Experiment:
-    """`on_record` is told the compressor's name, the turns so far, the files done, and the files in all.
-
-    `options` are those of `analyze`.
-    """
+    """`expect` is told how many seconds of work follow the task in hand. `options` are those of `analyze`."""
 
     def __init__(
-        self, config: Config, on_record: Callable[[str, int, int, int], None], **options: Any
+        self,
+        workload: Workload,
+        config: Config,
+        workers: Workers,
+        progress: Progress,
+        expect: Callable[[float], None],
+        **options: Any,
     ) -> None:
         self.folders: list[Path] = []
         """The recordings that were written, in order."""
         self.remarks: list[Gap] = []
         """Those of the last analysis."""
-        self._config, self._on_record, self._options = config, on_record, options
+        self._workload, self._config, self._workers = workload, config, workers
+        self._progress, self._expect, self._options = progress, expect, options
 
-    def run(self, compressor: Compressor, sources: list[Source], folder: Path) -> Analysis:
+    def run(self, named: Named, folder: Path) -> Analysis:
         """Writes one compressor's recording to `folder`, and analyzes it."""
-        records = replay(self._read(sources, compressor.name), compressor, markers=self._config.marker_set())
-        write_recording(records, folder)
+        size = sum(len(part.packed) for each in self._workload.conversations for part in each.parts)
+        self._expect(size * _ANALYSIS_SECONDS_PER_BYTE / self._workers.count)
+        progress = functools.partial(self._progress, f"Replaying turns through {named.compressor.name[:30]}")
+        replay_all(self._workload, named, folder, self._config, self._workers, progress)
         self.folders.append(folder)
+        self._expect(0)
         analysis = self.analyze(folder)
         self.remarks = analysis.remarks
         return analysis
 
-    def compare(
-        self, compressors: list[Compressor], sources: list[Source], root: Path
-    ) -> list[tradeoff.CompressorRow]:
+    def compare(self, compressors: list[Named], root: Path) -> list[tradeoff.CompressorRow]:
         """A row for each compressor, followed by one for `truncate` at the same savings."""
-        reports = {}
-        for compressor in compressors:
-            reports[compressor.name] = self.run(compressor, sources, self._folder(root, compressor)).report
-            # A transcript grows while its agent runs, and each compressor must get the same turns.
-            sources = find_sources(self.folders[0])
+        reports = {
+            each.compressor.name: self.run(each, self._folder(root, each.compressor)).report
+            for each in compressors
+        }
         fit = TruncateFit(read(self.folders[0]), token_counter(self._options.get("tokenizer")))
         rows = []
         for name, report in list(reports.items()):
             rows.append(tradeoff.CompressorRow(name, report))
             if report.traffic.tokens_saved > 0 and name.partition(":")[0] != "truncate":
-                baseline = load_router(f"truncate:{fit.cap(report.traffic.tokens_saved)}")
+                baseline = Named.load(f"truncate:{fit.cap(report.traffic.tokens_saved)}")
                 if baseline.name not in reports:
-                    reports[baseline.name] = self.run(baseline, sources, self._folder(root, baseline)).report
+                    reports[baseline.name] = self.run(
+                        baseline, self._folder(root, baseline.compressor)
+                    ).report
                 rows.append(tradeoff.CompressorRow(baseline.name, reports[baseline.name], is_baseline=True))
         return rows
 
     def analyze(self, folder: Path) -> Analysis:
-        return analyze(folder, config=self._config, **self._options)
+        return analyze(folder, config=self._config, progress=self._progress, **self._options)
 
     def _folder(self, root: Path, compressor: Compressor) -> Path:
         name = re.sub(r"[^a-z0-9.]+", "-", mask_secrets(compressor.name).lower())
         name = name[:_FOLDER_NAME_LENGTH].strip("-.") or "compressor"
         return root / (f"{name}-{len(self.folders) + 1}" if root / name in self.folders else name)
-
-    def _read(self, sources: list[Source], name: str) -> Iterator[Record]:
-        turns = 0
-        for done, source in enumerate(sources):
-            for record in read_source(source):
-                turns += isinstance(record, Exchange)
-                self._on_record(name, turns, done, len(sources))
-                yield record
 
 
 def require_measured(rows: list[tradeoff.CompressorRow]) -> None:

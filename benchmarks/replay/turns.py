@@ -14,14 +14,17 @@ from headroom_probes.compressors.recording import (
     has_anything_to_compress,
     look_up_markers,
     with_answer,
+    with_retrieval_tool,
 )
 from headroom_probes.records.importers.repeats import without_repeats
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Gap, Lookup, Record, Request
+from headroom_probes.records.prefixes import shared_start
 from headroom_probes.records.storage.writer import Writer
 
 MOST_TIMEOUTS = 3
 """After this many timeouts in a row, the rest of a conversation is left unmeasured."""
+NO_ORIGINAL = "only the compressed request was recorded, so it was not replayed"
 
 
 def replay(
@@ -31,19 +34,19 @@ def replay(
 
     The compressor gets one request at a time, as it was sent, so it never sees the future.
     """
-    run = _Replayer(compressor, markers or MarkerSet.builtin())
+    run = Replayer(compressor, markers or MarkerSet.builtin())
     for record in without_repeats(records, originals_only=True):
-        # Lookups, and notices that name no file, describe the source's compressor, so they are left out.
-        if isinstance(record, Gap) and (record.kind != "notice" or record.where):
+        if isinstance(record, Gap) and outlives_replay(record):
             yield record
         elif isinstance(record, Exchange):
             yield from run.turn(record)
     if run.without_original:
-        yield Gap(
-            "unpaired",
-            "only the compressed request was recorded, so it was not replayed",
-            run.without_original,
-        )
+        yield Gap("unpaired", NO_ORIGINAL, run.without_original)
+
+
+def outlives_replay(gap: Gap) -> bool:
+    """A notice that names no file describes the source's compressor, as its lookups do, and is left out."""
+    return gap.kind != "notice" or bool(gap.where)
 
 
 def write_recording(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
@@ -62,7 +65,7 @@ def _saw_original(source: Exchange) -> bool:
     )
 
 
-class _Replayer:
+class Replayer:
     def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
         self.without_original = 0
         self._compressor = compressor
@@ -71,12 +74,13 @@ class _Replayer:
         self._timeouts: Counter[str] = Counter()
         # By hash, so that the texts of finished conversations can be freed.
         self._searched: set[int] = set()
+        self._last = (Request(), Request())
 
     def turn(self, source: Exchange) -> Iterator[Record]:
         if source.original is None:
             self.without_original += 1
             return
-        answer = self._compress(source.original, source)
+        answer = with_retrieval_tool(self._compress(source.original, source), self._compressor)
         for notice in answer.notices:
             if notice not in self._notices:
                 self._notices.add(notice)
@@ -113,6 +117,10 @@ class _Replayer:
 
     def _lookups(self, original: Request, compressed: Request, time: float) -> Iterator[Lookup]:
         expand = partial(expand_safely, self._compressor)
+        sides, last, self._last = (original, compressed), self._last, (original, compressed)
+        if len(original.messages) == len(compressed.messages):
+            kept = min(shared_start(old.messages, new.messages) for old, new in zip(last, sides, strict=True))
+            original, compressed = (Request(side.messages[kept:], side.tools) for side in sides)
         for before, after in changed_texts(original, compressed):
             if (key := hash((before, after))) not in self._searched:
                 self._searched.add(key)

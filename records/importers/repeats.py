@@ -2,11 +2,12 @@
 
 import functools
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 import msgspec
 
-from headroom_probes.records.model import Exchange, Message, Record, Request, Tool
+from headroom_probes.records.model import Exchange, Message, Record, Request
+from headroom_probes.records.prefixes import shared_start
 
 type Sighting = tuple[str, str]
 """An exchange's fingerprint and its conversation: all that is needed to tell whether it is a repeat."""
@@ -24,20 +25,39 @@ class Fingerprints:
     def __init__(self, *, originals_only: bool = False) -> None:
         self._originals_only = originals_only
         self._of_part = functools.lru_cache(maxsize=_MEMO_SIZE)(_digest)
+        self._original, self._compressed = _Chain(self._of_part), _Chain(self._of_part)
 
     def sighting(self, exchange: Exchange) -> Sighting:
         session = exchange.conversation
         # With no time, only the conversation tells two runs of one task apart.
-        parts = [exchange.id, float(exchange.time) or session, exchange.reply, self._side(exchange.original)]
+        parts = [
+            exchange.id,
+            float(exchange.time) or session,
+            exchange.reply,
+            self._original.digest(exchange.original),
+        ]
         if not (self._originals_only and exchange.original):
-            parts += [exchange.compressor, self._side(exchange.compressed)]
+            parts += [exchange.compressor, self._compressed.digest(exchange.compressed)]
         return _digest(parts).hex(), session
 
-    def _side(self, request: Request | None) -> bytes | None:
+
+class _Chain:
+    """The digests of one request after another. Each goes on from what it shares with the last."""
+
+    def __init__(self, of_part: Callable[[Hashable], bytes]) -> None:
+        self._of_part = of_part
+        self._messages: tuple[Message, ...] = ()
+        self._digests = [b""]
+
+    def digest(self, request: Request | None) -> bytes | None:
         if request is None:
             return None
-        parts: tuple[Message | Tool, ...] = request.messages + (request.tools or ())
-        return b"".join(map(self._of_part, parts))
+        kept = shared_start(self._messages, request.messages)
+        self._messages = request.messages
+        del self._digests[kept + 1 :]
+        for message in request.messages[kept:]:
+            self._digests.append(hashlib.sha256(self._digests[-1] + self._of_part(message)).digest())
+        return self._digests[-1] + self._of_part(request.tools or ())
 
 
 class Repeats:
@@ -53,15 +73,21 @@ class Repeats:
         """Each exchange once. A fork's later turns take the name of the session that it forked from."""
         for record in records:
             if isinstance(record, Exchange):
-                fingerprint, session = self._fingerprints.sighting(record)
-                if fingerprint in self._first_in:
-                    self._forks.setdefault(session, self._first_in[fingerprint])
-                    self.left_out += 1
+                sighting = self._fingerprints.sighting(record)
+                if (name := self.conversation_of(sighting)) is None:
                     continue
-                name = self._first_in[fingerprint] = self._forks.get(session, session)
-                if name != session:
+                if name != sighting[1]:
                     record = msgspec.structs.replace(record, session=name)
             yield record
+
+    def conversation_of(self, sighting: Sighting) -> str | None:
+        """Remembers an exchange, and gives the conversation that it belongs to. None for a repeat."""
+        fingerprint, session = sighting
+        if fingerprint in self._first_in:
+            self._forks.setdefault(session, self._first_in[fingerprint])
+            self.left_out += 1
+            return None
+        return self._first_in.setdefault(fingerprint, self._forks.get(session, session))
 
     def admit(self, sightings: Sequence[Sighting]) -> bool:
         """For a file that was read elsewhere: remembers its exchanges if `filter` would change none.

@@ -18,6 +18,8 @@ from headroom_probes.records.storage import schema
 from headroom_probes.records.storage.differences import difference
 from headroom_probes.records.storage.schema import to_bytes
 
+COMMIT_ROWS = 256
+"""Bounds what one damaged frame can lose, and what a reader holds at once."""
 _DIGEST_SIZE = 32
 """Of SHA-256. A shorter text is its own key."""
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import os
 import re
 import secrets
@@ -15,7 +16,7 @@ import zstandard
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap, Record
 from headroom_probes.records.storage import endings, frames, locks
-from headroom_probes.records.storage.encoding import Encoder
+from headroom_probes.records.storage.encoding import COMMIT_ROWS, Encoder
 
 DEFAULT_FILE_BYTES = 64 * 2**20
 """A reader loads a file whole, so a new one is started at this size."""
@@ -25,9 +26,8 @@ FILE_NAME = re.compile(r"probes-\d{8}T\d{6}\.\d{6}-[0-9a-f]{6}" + re.escape(fram
 # A reader holds one file's texts and a writer their digests, so these bound the memory of both.
 _FILE_TEXT_BYTES = 128 * 2**20
 _FILE_TEXTS = 40_000
-# These bound what a kill or one damaged frame can lose, when the caller does not commit.
+# This bounds what a kill or one damaged frame can lose, when the caller does not commit.
 _COMMIT_TEXT_BYTES = 4 * 2**20
-_COMMIT_ROWS = 256
 _DELETED = "the file was deleted"
 
 
@@ -76,7 +76,7 @@ class Writer:
             self._open(lost=1)
         self._encoder.add(record)
         pending = self._encoder.text_bytes - self._committed_text_bytes
-        if pending >= _COMMIT_TEXT_BYTES or self._encoder.pending_rows >= _COMMIT_ROWS:
+        if pending >= _COMMIT_TEXT_BYTES or self._encoder.pending_rows >= COMMIT_ROWS:
             self.commit()
 
     def commit(self) -> None:
@@ -119,12 +119,13 @@ class Writer:
             self.write(Gap("dropped", endings.STOPPED))
             self.close()
 
-    def _open(self, lost: int = 0) -> None:
-        now = time.time_ns()
+    def _next_name(self) -> str:
         # Names sort by age, which is the order that readers take them in.
-        stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime(now // 10**9))
-        name = f"probes-{stamp}.{now % 10**9 // 1000:06}-{secrets.token_hex(3)}{frames.SUFFIX}"
-        self.path = self.directory / name
+        now = time.time_ns()
+        return f"{file_stamp(now // 10**9)}.{now % 10**9 // 1000:06}-{secrets.token_hex(3)}"
+
+    def _open(self, lost: int = 0) -> None:
+        self.path = self.directory / f"probes-{self._next_name()}{frames.SUFFIX}"
         try:
             self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND | getattr(os, "O_BINARY", 0)
@@ -180,3 +181,19 @@ class Writer:
         for file in filter(None, files):
             with contextlib.suppress(OSError):
                 file.close()
+
+
+class NumberedWriter(Writer):
+    """One of several that write side by side. Their files sort by `number`, whenever each was written."""
+
+    def __init__(self, directory: Path, stamp: str, number: int) -> None:
+        self._names = (f"{stamp}.{number:06}-{file:06x}" for file in itertools.count())
+        super().__init__(directory)
+
+    def _next_name(self) -> str:
+        return next(self._names)
+
+
+def file_stamp(seconds: float | None = None) -> str:
+    """A time, by default the present, as it stands in a file's name."""
+    return time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds))

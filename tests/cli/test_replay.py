@@ -40,14 +40,14 @@ def test_it_writes_an_ordinary_recording(replay, cli):
 
 
 def test_a_terminal_gets_a_bar_and_a_log_gets_lines(replay, monkeypatch):
-    monkeypatch.setattr("headroom_probes.cli.replay._LOG_EVERY_SECONDS", -1)
-    assert "Replaying: truncate: turn 2, file 1 of 1." in replay("truncate").stderr
+    monkeypatch.setattr("headroom_probes.cli.pace._LOG_EVERY_SECONDS", -1)
+    assert "Replaying turns through truncate: 2 of 3." in replay("truncate").stderr
 
     shown = []
     bar = contextlib.nullcontext(lambda task, done, total: shown.append(task))
     monkeypatch.setattr("headroom_probes.cli.replay.progress", lambda: bar)
     replay("truncate")
-    assert any(task.startswith("Replaying turn 2 through truncate") for task in shown)
+    assert any(task.startswith("Replaying turns through truncate") for task in shown)
 
 
 def test_two_runs_never_share_a_folder(replay):

@@ -14,6 +14,7 @@ from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, missing_parts
+from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.render import excerpts, sentences
@@ -72,6 +73,7 @@ def page(
         report=report,
         scope=scope,
         filters=shlex.join(scope.filters()),
+        replayed_parts=replayed_parts(report.gaps),
         tally=report.summary.tally,
         sentences=sentences,
         reasons=unmeasured_reasons(report),
