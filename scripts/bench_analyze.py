@@ -27,6 +27,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
+    """Of the process, and of those of its children that it waited for."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.megabytes:.0f} MB"
 
 
 def memory_of(process: psutil.Process) -> int:
@@ -47,16 +52,17 @@ def run_once(command: list[str | Path], env: dict[str, str]) -> Cost:
             peak.append(memory_of(process))
 
     threading.Thread(target=watch, daemon=True).start()
-    _, status = os.waitpid(process.pid, 0)
+    _, status, usage = os.wait4(process.pid, 0)
     done.set()
     if status:
         sys.exit(f"This failed: {' '.join(map(str, command))}")
-    return Cost(time.perf_counter() - started, max(peak) / 1e6)
+    return Cost(time.perf_counter() - started, max(peak) / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def measure(runs: int, *command: str | Path, **env: str) -> Cost:
     costs = [run_once(list(command), env) for _ in range(runs)]
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    seconds, megabytes, cpu_seconds = zip(*costs, strict=True)
+    return Cost(statistics.median(seconds), max(megabytes), statistics.median(cpu_seconds))
 
 
 def megabytes_in(folder: Path) -> float:
