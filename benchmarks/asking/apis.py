@@ -46,7 +46,7 @@ def request_body(api: Api, request: Request, model: str, max_tokens: int, schema
 
 def to_wire(api: Api, request: Request) -> Body:
     if api != RESPONSES:
-        return (openai_chat if api == CHAT else anthropic).to_wire(request)
+        return openai_chat.to_wire(request) if api == CHAT else anthropic.to_wire(request)
     # Here a tool is strict by default, and most schemas would then be refused.
     tools = [{"type": "function", **definition(tool), "strict": False} for tool in request.tools or ()]
     return {"input": [item for message in request.messages for item in _items(message)], "tools": tools}

@@ -58,8 +58,9 @@ class _Token(NamedTuple):
 
 
 def is_right(answer: str, expected: str, level: Level) -> bool:
-    checks = {"contains": [_contains], "states": [_states], "strict": [_contains, _states]}
-    return all(check(answer, expected) for check in checks[level])
+    if level == "strict":
+        return _contains(answer, expected) and _states(answer, expected)
+    return _contains(answer, expected) if level == "contains" else _states(answer, expected)
 
 
 def words(text: str) -> list[str]:

@@ -14,7 +14,7 @@ _ASKS_NO_MODEL = re.compile(
 )
 """These take a conversation or a prompt, and give no model's answer to it."""
 _ASKS_A_MODEL = re.compile(r"(?i)(?:/completions|/invoke[a-z-]*|:\w*(?:generate|predict)\w*|/api/chat)$")
-"""For a body that cannot be parsed."""
+"""Decides for a body that cannot be parsed, or that holds only a prompt."""
 _LAST_WORD = re.compile(r"[/:][A-Za-z_-]{1,30}$")
 """The rest of a path may hold a key."""
 
@@ -24,13 +24,12 @@ def unknown_request(path: str, body: bytes | None, encoding: str = "") -> Iterat
     path = unquote(path.partition("?")[0]).rstrip("/")
     if _ASKS_NO_MODEL.search(path):
         return
+    is_model_path = bool(_ASKS_A_MODEL.search(path))
     try:
         fields = parse_body(decode(body or b"", encoding))
-        asks = any(map(_has_prompt, _requests_in(fields))) or (
-            _ASKS_A_MODEL.search(path) and "prompt" in fields
-        )
+        asks = any(map(_has_prompt, _requests_in(fields))) or (is_model_path and "prompt" in fields)
     except ValueError:
-        asks = _ASKS_A_MODEL.search(path)
+        asks = is_model_path
     if asks:
         ending = f" (…{found[0]})" if (found := _LAST_WORD.search(path)) else ""
         yield Gap("unreadable", f"a POST{ending} looks like a request to a model, in an API that is not read")

@@ -211,9 +211,7 @@ def test_the_budget_stops_a_run_before_it_is_passed(bench, model):
 
 
 def test_the_report_names_the_model_that_answered(bench, model, monkeypatch):
-    monkeypatch.setitem(
-        provider._FORMS, "openai-responses", lambda reply, _: wire.responses(reply, "other-7b")
-    )
+    monkeypatch.setitem(provider._FORMS, "openai", lambda reply, _: wire.chat(reply, "other-7b"))
     outcome = bench("quick", "-n", 1, "--model", "gpt-4o")
     assert {received.body["model"] for received in model.received} == {"gpt-4o"}
     assert outcome.saved["models"] == ["other-7b"]
