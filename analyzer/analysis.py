@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import ScannedResult, Texts
-from headroom_probes.analyzer.model.report import FactChoice, Report
+from headroom_probes.analyzer.model.report import FactChoice, Report, all_judged
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import Fact
 from headroom_probes.analyzer.pipeline.cache import Cache
@@ -51,7 +51,7 @@ class Analysis:
 
     def require_measured(self) -> None:
         """Raise `NothingMeasured`, saying what to check, unless a changed result was judged."""
-        if not self.report.results:
+        if not all_judged(self.report):
             raise NothingMeasured(why_nothing_was_measured(self.report, self._merged))
 
     def _job(self, result_id: str) -> Job:

@@ -39,7 +39,7 @@ def command(
     analysis.require_measured()
     report = analysis.report
     for each in report.unmeasured:
-        if each.tool_call_id == name and not _matching(report.results, name):
+        if each.tool_call_id == name and not _matching(ranking.worst_first(report), name):
             raise ProbesError(f"The result of {name} could not be measured: {each.reason}")
     result = _one(ranking.worst_first(report), name)
     screen = reporting.new_screen()

@@ -8,7 +8,7 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis, all_results
 from headroom_probes.analyzer.impact.ranking import severity
-from headroom_probes.analyzer.model.report import NeededFact, Result, missing_parts
+from headroom_probes.analyzer.model.report import NeededFact, Result, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
 from headroom_probes.records.errors import NothingMeasured, ProbesError
@@ -58,9 +58,9 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
 def compare(before: Analysis, after: Analysis) -> Comparison:
     """Pairs results by conversation, call and original text. A fact lost in any turn counts as lost."""
     old, new = _Recording(before, "first"), _Recording(after, "second")
-    # A tool definition is listed only where it was changed, so the other recording left it untouched.
+    # A tool definition or a message is listed only where it was changed, so the other left it untouched.
     for one, other in ((old, new), (new, old)):
-        one.originals |= {id for id, session in other.definitions.items() if session in one.sessions}
+        one.originals |= {id for id, session in other.only_if_changed.items() if session in one.sessions}
     shared = old.originals & new.originals
     if not shared:
         raise NothingMeasured(
@@ -72,7 +72,7 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
         raise NothingMeasured(
             f"Of the results that they share ({len(shared):,}), none was measured in both recordings."
         )
-    harmed = {r.original_id for r in after.report.results if r.tally.lost or r.distortions}
+    harmed = {r.original_id for r in all_judged(after.report) if r.tally.lost or r.distortions}
     return Comparison(
         before=before,
         after=after,
@@ -97,21 +97,21 @@ class _Recording:
         self.unfinished = {gap for gap in missing_parts(report) if gap.reason in UNFINISHED}
         self.gaps = sum(gap.count for gap in missing_parts(report) if gap not in self.unfinished)
         scanned = all_results(analysis)
-        judged = {result.id for result in report.results}
+        judged = {result.id for result in all_judged(report)}
         self.sessions = {event.session for event in report.events}
         self.originals = {each.original_id for each in scanned}
         self.unmeasured = {
             each.original_id for each in scanned if each.unmeasured or (each.change and each.id not in judged)
         }
-        self.definitions = {
+        self.only_if_changed = {
             each.original_id: report.events[each.turn].session
             for each in scanned
-            if each.call_id.startswith(DEFINITION)
+            if each.part != "result" or each.call_id.startswith(DEFINITION)
         }
 
     def losses_beyond(self, other: "_Recording", originals: set[str]) -> Losses:
-        results = [result for result in self._report.results if result.original_id in originals]
-        theirs = other._report.results
+        results = [result for result in all_judged(self._report) if result.original_id in originals]
+        theirs = all_judged(other._report)
         in_view = {(f.session, f.text) for f in other._report.needed_facts if f.verdict != "lost"}
         facts = _beyond(results, theirs, _lost, lambda fact: ((fact.text, span) for span in fact.spans))
         return Losses(

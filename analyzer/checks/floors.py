@@ -14,7 +14,7 @@ from headroom_probes.records.errors import ProbesError
 
 type Status = Literal["pass", "fail", "unmeasured"]
 
-_MEASURES = ("savings", *DIMENSIONS, "needed", "distortions", "gaps")
+_MEASURES = ("savings", *DIMENSIONS, "needed", "turns", "distortions", "gaps")
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -80,6 +80,12 @@ def _floor_checks(floor: Floor, group: Group, tokens: Savings, report: Report) -
     if floor.needed is not None:
         why = "the agent used none" if report.needed_turns else "the agent must have seen the originals"
         yield _retention(floor, "needed", group.needed, why)
+    if floor.turns is not None:
+        turns = group.turns
+        unharmed = turns.total - turns.lacking - turns.retrieving * floor.retained_only
+        detail = f"{turns.lacking:,} lacking, {turns.retrieving:,} retrieving of {turns.total:,}"
+        why = "the agent must have seen the originals"
+        yield _share(floor, "turns", unharmed, turns.total, detail if turns.total else why)
     if floor.distortions is not None:
         detail = f"in {group.changed:,} changed results"
         yield _at_most(floor.kind, "distortions", group.distortions, floor.distortions, "fail", detail)

@@ -15,7 +15,7 @@ from headroom_probes.records.files import Location, read_text
 
 ALL = "all"
 """The kind of a floor that covers every kind together."""
-SHARES = ("accuracy", "savings", "net_savings", "numerics", "artifacts", "errors", "needed")
+SHARES = ("accuracy", "savings", "net_savings", "numerics", "artifacts", "errors", "needed", "turns")
 COUNTS = ("distortions", "gaps")
 
 
@@ -47,6 +47,8 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
     """For `all`: the most requests and lines that the recording may lack. The default is 0."""
     retained_only: bool = False
     """Count a recoverable fact as lost."""
+    turns: float | None = None
+    """The share of turns that lack nothing which they used."""
 
     def __post_init__(self) -> None:
         for key in self.limits():

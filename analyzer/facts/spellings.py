@@ -9,7 +9,9 @@ import re
 _NUMBER = re.compile(r"\D*(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?[^\d/]*")
 _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[/\\?=&#]+")
-_PLAIN = re.compile(r"[A-Za-z0-9_.-]+")
+_WORD = re.compile(r"[^\W_]+")
+_DIGITS = re.compile(r"\d+")
+_NAME_GOES_ON = re.compile(r"-?\w")
 _SHORTEST_HASH = 7
 """Git shortens a commit to this many digits."""
 _DISTINCTIVE_DIGITS = 4
@@ -47,14 +49,29 @@ def parts(value: str) -> list[str]:
     return _slashed(value).split("/")[1:-1]
 
 
-def clue(value: str) -> str:
-    """A lower-case piece that every spelling of the value holds, so a text without it can be skipped."""
-    if amount := _amount(value):
-        return amount.partition(".")[0][-_LAST_GROUP:]
-    if _HEX.fullmatch(value):
-        return value[:_SHORTEST_HASH].lower()
-    pieces: list[str] = _PLAIN.findall(parts(value)[-1])
-    return max(pieces, key=len, default="").lower()
+def index_keys(text: str) -> set[str]:
+    """What to file a text under, so that `clues` leads to it: its words' starts and its numbers' ends."""
+    words = set(_WORD.findall(text.lower()))
+    ends = {number[-_LAST_GROUP:] for number in _DIGITS.findall(" ".join(words))}
+    return {word[:_SHORTEST_HASH] for word in words} | ends
+
+
+def clues(value: str, *, is_number: bool) -> set[str]:
+    """Index keys that a text has if it holds the value in any spelling."""
+    if number := _DIGITS.search(_amount(value) or value * is_number):
+        return {number[0][-_LAST_GROUP:]}
+    return word_keys(parts(value)[-1]) or word_keys(value)
+
+
+def common_piece(value: str) -> str:
+    """What every spelling of the value holds, in lower case and without commas."""
+    piece = value[:_SHORTEST_HASH] if _HEX.fullmatch(value) else _amount(value) or parts(value)[-1]
+    return piece.lower().replace(",", "")
+
+
+def word_keys(text: str) -> set[str]:
+    """Index keys that a text has if it holds these words."""
+    return {word[:_SHORTEST_HASH] for word in _WORD.findall(text.lower())}
 
 
 def mention(value: str, *, is_number: bool) -> re.Pattern[str]:
@@ -90,3 +107,14 @@ def _amount(text: str) -> str:
 def _slashed(path: str) -> str:
     """A path or URL with `/` around each part, so that a search in it finds only whole parts."""
     return f"/{_SEPARATORS.sub('/', path).removeprefix('./').strip('/')}/"
+
+
+def has_name(text: str, name: str) -> bool:
+    """Whether a name stands whole in a text: `web-7d` does not in `web-7d9f` or `web-7d-x2`."""
+    start = text.find(name)
+    while start >= 0:
+        end = start + len(name)
+        if not _NAME_GOES_ON.match(text, end) and not re.fullmatch(r"\w", text[start - 1 : start]):
+            return True
+        start = text.find(name, start + 1)
+    return False

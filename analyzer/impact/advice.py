@@ -8,7 +8,7 @@ def protections(by_tool: dict[str, Group]) -> list[Protection]:
     rows = [
         Protection(tool, group.tokens_saved, group.tally.lost, group.needed.lost, group.distortions)
         for tool, group in by_tool.items()
-        if group.changed or group.tally.total
+        if group.changed or group.messages or group.tally.total
     ]
     return sorted(rows, key=lambda row: (-row.needed_lost, -row.distortions, -row.lost, row.tool))
 

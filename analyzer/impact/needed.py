@@ -1,131 +1,236 @@
-"""Finds the values that an agent used and could only have had from tool results."""
+"""Finds what an agent copied into a reply: values, names, and the lines that an edit quotes."""
 
+import bisect
 import functools
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from headroom_probes.analyzer.facts.spellings import clue, digits, holds, mention, parts, spells
+from headroom_probes.analyzer.facts.spellings import (
+    clues,
+    common_piece,
+    has_name,
+    holds,
+    mention,
+    parts,
+    spells,
+    word_keys,
+)
+from headroom_probes.analyzer.impact import written
+from headroom_probes.analyzer.impact.quotes import as_read
+from headroom_probes.analyzer.impact.text_index import TextIndex, whole_text
 from headroom_probes.analyzer.matching.judge import find_values
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.model.inventory import ScannedResult, Use
-from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimension, Verdict
-from headroom_probes.records.files import parse_json
+from headroom_probes.analyzer.model.inventory import Use
+from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.records.model import Message, Reply, Request
 
-# An agent writes 12, 1000, a year or /dev/null without having read it anywhere.
-_DISTINCTIVE_DIGITS = 3
-_COMMON = re.compile(r"20\d\d|/dev/(?:null|std\w+)|(?:/usr)?/bin/\w+|/tmp/?")
 _ID = re.compile(r"\d{4,}|[0-9a-fA-F-]{7,}")
 _CONTEXT = 60
+_SHORTEST_QUOTE = 6
+"""Letters and digits. An agent can write `}` or `else:` into an edit without having read it."""
+_CONVERSATIONS = 64
+"""Indexes to keep. That of a conversation that comes back after so many others is built again."""
 
 type Results = Sequence[tuple[Message, str]]
+type ChangedMessages = Mapping[Message, Sequence[tuple[str, str]]]
+"""For each message that the compressor changed, the original text and the id of each changed part."""
+type Values = Callable[[str], list[tuple[Dimension, str]]]
+type Test = Callable[[str], object]
 
 
 class UseFinder:
     def __init__(self, config: Config) -> None:
-        memo = functools.lru_cache(maxsize=2048)
-        self._values = memo(lambda text: find_values(text, config))
-        self._lower = memo(str.lower)
-        # Only a value's first use counts: after that, the agent can copy it from its own message.
-        self._written: dict[str, set[str]] = defaultdict(set)
+        self._values: Values = functools.lru_cache(maxsize=2048)(lambda text: find_values(text, config))
+        self._index = functools.lru_cache(maxsize=_CONVERSATIONS)(lambda conversation: TextIndex())
+        self._used: set[tuple[str, str]] = set()
 
     def find(
-        self, conversation: str, request: Request, reply: Reply, results: Results, turn: int
+        self,
+        conversation: str,
+        request: Request,
+        reply: Reply,
+        results: Results,
+        changed: ChangedMessages,
+        turn: int,
     ) -> Iterator[Use]:
         """The uses in one reply. `results` are the request's originals, with their ids."""
-        written = self._written[conversation]
-        for used_by, text in _written_texts(reply):
-            pending = deque(self._values(text))
-            while pending:
-                dimension, value = pending.popleft()
-                if value in written or not _is_distinctive(dimension, value):
-                    continue
-                written.add(value)
-                if not (result_ids := self._results_with(value, results)):
-                    # The agent may have put it together from an id that it read.
-                    pending += _ids_in(value) if dimension == "artifacts" else ()
-                elif not self._stands_outside_results(value, dimension, request):
-                    yield Use(value, dimension, turn, result_ids, used_by, _around(value, text))
+        pieces = list(written.pieces(reply))
+        sources = _Sources(lambda: self._index(conversation), request, results, changed, self._values)
+        quoted = "\n".join(quote for piece in pieces for quote in piece.quotes)
+        copied: set[str] = set()
+        for piece in pieces:
+            for dimension, value, holders in sources.copied_into(piece, quoted):
+                # After its first use, the agent can copy a value from its own message, if that is kept.
+                is_first = (conversation, value) not in self._used
+                if value not in copied and (is_first or holders.any_message):
+                    copied.add(value)
+                    self._used.add((conversation, value))
+                    around = _around(value, piece)
+                    yield Use(value, dimension, turn, holders.ids, piece.used_by, around, holders.any_message)
 
-    def _results_with(self, value: str, results: Results) -> list[str]:
-        """The ids of the results that show the value, latest first.
 
-        Empty unless one of them has it as a whole value, and not only as a part of a longer one.
+class _Holders(NamedTuple):
+    ids: list[str]
+    """The results and changed messages that hold a value, latest first."""
+    any_message: bool
+
+
+class _Sources:
+    """Where in one request the agent can have read things."""
+
+    def __init__(
+        self,
+        index: Callable[[], TextIndex],
+        request: Request,
+        results: Results,
+        changed: ChangedMessages,
+        values: Values,
+    ) -> None:
+        self._open, self._request = index, request
+        self._results, self._changed, self._values = results, changed, values
+
+    @functools.cached_property
+    def _index(self) -> TextIndex:
+        """Not brought up to date until a reply has something to look for."""
+        index = self._open()
+        index.follow(self._request)
+        return index
+
+    def copied_into(self, piece: written.Piece, quoted: str) -> Iterator[tuple[Dimension, str, _Holders]]:
+        """A value among the `quoted` lines is not listed again by itself."""
+        for quote in piece.quotes:
+            yield from (("text", run, holders) for run, holders in self._runs(quote))
+        if piece.is_old_text:
+            return
+        pending, covered = deque(self._values(piece.text)), [quoted]
+        tried: set[str] = set()
+        while pending:
+            dimension, value = pending.popleft()
+            tried.add(value)
+            if written.is_unaided(dimension, value) or value in quoted:
+                continue
+            if holders := self._of_value(dimension, value):
+                covered.append(value)
+                yield dimension, value, holders
+            elif dimension == "artifacts":
+                # The agent may have put it together from an id that it read.
+                pending += _ids_in(value)
+        listed = "\n".join(covered)
+        for name in written.names_in(piece):
+            is_new = (
+                name not in tried and not written.is_unaided("names", name) and not has_name(listed, name)
+            )
+            if is_new and (holders := self._of_name(name, piece)):
+                yield "names", name, holders
+
+    def _of_value(self, dimension: Dimension, value: str) -> _Holders | None:
+        is_number = dimension == "numerics"
+        if not (messages := self._index.candidates(clues(value, is_number=is_number))):
+            return None
+        said = mention(value, is_number=is_number).search
+
+        piece = common_piece(value)
+
+        def facts(text: str) -> list[str]:
+            # Parsing a result is slow, so it is first searched.
+            if piece not in as_read(text).lower().replace(",", ""):
+                return []
+            return [fact for _, fact in self._values(text) if holds(fact, value)]
+
+        # A result is no source if it has the value only as a part of a longer one.
+        return self._holders(
+            messages,
+            in_message=lambda text: said(as_read(text)),
+            in_result=facts,
+            is_source=lambda text: any(spells(fact, value) for fact in facts(text)),
+        )
+
+    def _of_name(self, name: str, piece: written.Piece) -> _Holders | None:
+        def shows(text: str) -> bool:
+            return has_name(as_read(text), name)
+
+        def is_source(text: str) -> object:
+            if name.startswith("--"):
+                return re.search("usage:", text, re.IGNORECASE)
+            if written.is_identifier(name) or "-" in name or name == piece.text:
+                return True
+            # A plain word in a command was copied only if a listing has it at the start of a row.
+            return re.search(rf"(?m)^(?:[* ] )?{re.escape(name)}(?:/?$|  |\t)", as_read(text))
+
+        messages = self._index.candidates(word_keys(name))
+        lower = name.lower()
+        return self._holders(
+            messages,
+            in_message=lambda text: has_name(as_read(text).lower(), lower),
+            in_result=shows,
+            is_source=is_source,
+        )
+
+    def _runs(self, quote: str) -> Iterator[tuple[str, _Holders]]:
+        """The longest runs of a quote's lines that were read in one place.
+
+        Mostly that is the whole quote. It falls apart where the agent's earlier edits changed the file.
         """
-        piece = clue(value)
-        result_ids, is_source = [], False
-        for result, id in reversed(results):
-            if piece in self._lower(result.text):
-                facts = [f for _, f in self._values(result.text) if piece in f.lower() and holds(f, value)]
-                result_ids += [id] if facts else []
-                is_source = is_source or any(spells(fact, value) for fact in facts)
-        return result_ids if is_source else []
+        lines, start = quote.split("\n"), 0
+        while start < len(lines):
+            length = bisect.bisect_left(
+                range(start + 1, len(lines) + 1), True, key=functools.partial(self._is_unread, lines, start)
+            )
+            run = "\n".join(lines[start : start + length]).strip("\n")
+            start += max(length, 1)
+            if sum(map(str.isalnum, run)) >= _SHORTEST_QUOTE:
+                shows = functools.partial(_shows_exactly, run)
+                if holders := self._holders(self._may_quote(run), shows, shows, shows):
+                    yield run, holders
 
-    def _stands_outside_results(self, value: str, dimension: Dimension, request: Request) -> bool:
-        texts = [tool.definition for tool in request.tools or ()]
-        for message in request.messages:
-            if message.role != "tool":
-                texts.append(message.text)
-                texts += [_unescaped(call.arguments) for call in message.calls]
-        piece = clue(value)
-        texts = [text for text in texts if piece in self._lower(text)]
-        return bool(texts) and any(map(mention(value, is_number=dimension == "numerics").search, texts))
+    def _is_unread(self, lines: list[str], start: int, end: int) -> bool:
+        run = "\n".join(lines[start:end])
+        shown = (_shows_exactly(run, whole_text(message)) for message in self._may_quote(run))
+        return any(map(str.isalnum, run)) and not any(shown)
+
+    def _may_quote(self, run: str) -> list[Message]:
+        # A quote can start and end inside a word.
+        inner = re.sub(r"\A\w+|\w+\Z", "", run)
+        return self._index.candidates(word_keys(inner) or word_keys(run))
+
+    def _holders(
+        self, messages: list[Message], in_message: Test, in_result: Test, is_source: Test
+    ) -> _Holders | None:
+        """None if nothing is its source, or if a message that was sent unchanged shows it anyway."""
+        parts: list[str] = []
+        for message in messages:
+            if message.role != "tool" and in_message(whole_text(message)):
+                changed = [id for text, id in self._changed.get(message, ()) if in_message(text)]
+                if not changed:
+                    return None
+                parts += changed
+        results = [message for message in messages if message.role == "tool" and in_result(message.text)]
+        if not any(is_source(message.text) for message in results) and not self._was_told(
+            messages, in_message
+        ):
+            return None
+        ids = [self._results[self._index.places[message]][1] for message in results]
+        return _Holders([*ids, *parts], bool(parts))
+
+    def _was_told(self, messages: list[Message], in_message: Test) -> bool:
+        """Whether a changed prompt has it. What only the agent's own messages have, it made up itself."""
+        prompts = (m for m in messages if m.role in ("system", "user") and m in self._changed)
+        return any(in_message(message.text) for message in prompts)
 
 
-def judge_use(
-    use: Use, results: Mapping[str, ScannedResult], verdicts_in: Callable[[str], Mapping[str, Verdict]]
-) -> tuple[Verdict, ScannedResult] | None:
-    """The best verdict on a used value, and the result that gives it. None if it cannot be told.
-
-    `verdicts_in` takes a changed result's id, and gives the verdict on each used value in it.
-    """
-    known: list[tuple[Verdict, ScannedResult]] = []
-    for result in (results[id] for id in use.result_ids):
-        if result.change and (verdict := verdicts_in(result.id).get(use.value)):
-            known.append((verdict, result))
-        elif not (result.change or result.unmeasured):
-            known.append(("retained", result))
-    best = min(known, key=lambda pair: VERDICTS.index(pair[0]), default=None)
-    # An unmeasured result may still have shown the value, so it cannot be called lost or recoverable.
-    return best if best and (best[0] == "retained" or len(known) == len(use.result_ids)) else None
-
-
-def _written_texts(reply: Reply) -> Iterator[tuple[str, str]]:
-    for call in reply.calls:
-        yield call.name, call.arguments
-    if reply.text:
-        yield "answer", reply.text
+def _shows_exactly(run: str, text: str) -> bool:
+    return run in as_read(text)
 
 
 def _ids_in(path: str) -> list[tuple[Dimension, str]]:
-    ids = filter(_ID.fullmatch, parts(path))
+    ids = [part for part in parts(path) if part != path and _ID.fullmatch(part)]
     return [("numerics" if id.isdigit() else "artifacts", id) for id in ids]
 
 
-def _is_distinctive(dimension: Dimension, value: str) -> bool:
-    return not _COMMON.fullmatch(value) and (dimension != "numerics" or digits(value) >= _DISTINCTIVE_DIGITS)
-
-
-@functools.lru_cache(maxsize=2048)
-def _unescaped(arguments: str) -> str:
-    """A call's JSON arguments, followed by each string in them without its escapes."""
-    if "\\" not in arguments:
-        return arguments
-    try:
-        pending, strings = [parse_json(arguments)], [arguments]
-    except ValueError:
-        return arguments
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            strings.append(value)
-        elif isinstance(value, dict | list):
-            pending += value.values() if isinstance(value, dict) else value
-    return "\n".join(strings)
-
-
-def _around(value: str, text: str) -> str:
+def _around(value: str, piece: written.Piece) -> str:
+    text = f"{piece.key}: {piece.text}" if piece.key and value == piece.text else piece.text
     at = max(text.find(value), 0)
     start, end = max(at - _CONTEXT, 0), at + len(value) + _CONTEXT
     return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))

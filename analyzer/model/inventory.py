@@ -2,7 +2,7 @@
 
 import msgspec
 
-from headroom_probes.analyzer.model.report import Traffic
+from headroom_probes.analyzer.model.report import Incident, Part, Traffic
 from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.records.model import Gap
 
@@ -53,6 +53,8 @@ class ScannedResult(msgspec.Struct, array_like=True):
     left_call_open: bool = False
     """The compressor removed the result, but kept its call."""
     times_sent: int = 0
+    part: Part = "result"
+    incidents: list[Incident] = []
 
 
 class ScannedTurn(msgspec.Struct, array_like=True):
@@ -69,6 +71,8 @@ class ScannedTurn(msgspec.Struct, array_like=True):
     tokens_after: int
     ratio: float
     rewrites_history: bool = False
+    shows_needs: bool = False
+    """Its reply was to the original request, so it shows what the agent needed."""
 
 
 class Use(msgspec.Struct, array_like=True):
@@ -81,6 +85,8 @@ class Use(msgspec.Struct, array_like=True):
     """The ids of those results, as they stood at that turn, latest first."""
     used_by: str
     used_in: str
+    counts_again: bool = False
+    """The compressor changed the messages that hold it, so an earlier use does not keep it in view."""
 
 
 class Retrieval(msgspec.Struct, array_like=True):
@@ -105,7 +111,6 @@ class SourceScan(msgspec.Struct, array_like=True):
     last_sent_as: dict[str, str] = {}
     """By `original_key`, the id of the result that the original was last sent as."""
     uses: list[Use] = []
-    needed_turns: int = 0
     retrievals: list[Retrieval] = []
     lookups: dict[str, bytes | None] = {}
     traffic: Traffic = msgspec.field(default_factory=Traffic)

@@ -20,16 +20,40 @@ SCHEMA = 1
 RATIO_BUCKETS = ("0.00-0.25", "0.25-0.50", "0.50-0.75", "0.75-1.00", "1.00+ (inflated)")
 
 type FactChoice = Literal["none", "lost", "all"]
+type Part = Literal["result", "system", "user", "assistant", "arguments"]
+
+
+class Incident(msgspec.Struct, frozen=True):
+    """Harm that no one fact shows."""
+
+    kind: Literal["call_removed", "notice_written"]
+    """The result was sent without its call, or the agent wrote this text's omission notice into a file."""
+    tool_call_id: str
+    """The call that was removed, or that wrote the notice."""
+    text: str = ""
+    """The notice."""
+
+
+class Turns(msgspec.Struct):
+    total: int = 0
+    """The turns of which it is known what the agent needed."""
+    lacking: int = 0
+    """Those that used a fact which was lost."""
+    retrieving: int = 0
+    """Those that lacked nothing, but used a fact which was only recoverable."""
+    unmeasured: int = 0
+    """The turns outside `total`."""
 
 
 class Result(msgspec.Struct, kw_only=True):
-    """One tool result, or tool definition, that compression changed."""
+    """One tool result, tool definition or message that compression changed."""
 
     id: str
     original_id: str
     """The same for this call and original text in every recording, however it was compressed."""
     tool_call_id: str
-    """For a tool definition, `definition:` and the tool's name."""
+    """For a tool definition, `definition:` and the tool's name. For a message, as `user:0` or
+    `arguments:call_7`."""
     tool: str
     arguments: str
     """The call's arguments, cut at 500 characters."""
@@ -47,6 +71,12 @@ class Result(msgspec.Struct, kw_only=True):
     dimensions: Dimensions
     facts: list[Fact]
     distortions: list[Distortion]
+    part: Part = "result"
+    hidden_whole: bool = False
+    """A marker is all that is left of it."""
+    minor_lost: int = 0
+    """How many of its lost facts are times, file modes and the like."""
+    incidents: list[Incident] = []
 
     @property
     def tally(self) -> Tally:
@@ -91,6 +121,11 @@ class Group(Savings):
     distortions: int = 0
     dimensions: Dimensions = msgspec.field(default_factory=no_facts)
     needed: Tally = msgspec.field(default_factory=Tally)
+    messages: int = 0
+    """Changed messages. They count in the tokens, the facts and `unmeasured`, and not in `changed`."""
+    hidden_whole: int = 0
+    turns: Turns = msgspec.field(default_factory=Turns)
+    """For a tool or a content kind: all the turns, and those that its results harmed."""
 
     @property
     def tally(self) -> Tally:
@@ -117,7 +152,7 @@ class Traffic(Savings):
 
 
 class NeededFact(msgspec.Struct, kw_only=True):
-    """A value that the agent later used, and could only have read in a tool result."""
+    """What the agent later copied from a tool result, or from a prompt that compression changed."""
 
     text: str
     dimension: Dimension
@@ -132,6 +167,8 @@ class NeededFact(msgspec.Struct, kw_only=True):
     """The tool that was called with it, or `answer`."""
     used_in: str
     """The part of the call or answer around it."""
+    event: int = 0
+    """The index in `Report.events` of the turn that used it."""
 
 
 class Protection(msgspec.Struct):
@@ -181,6 +218,12 @@ class Report(msgspec.Struct, kw_only=True):
     skipped_lines: int
     events: list[Event]
     results: list[Result]
+    messages: list[Result] = []
+    turns: Turns = msgspec.field(default_factory=Turns)
+
+
+def all_judged(report: Report) -> list[Result]:
+    return [*report.results, *report.messages]
 
 
 def missing_parts(report: Report) -> list[Gap]:

@@ -7,7 +7,7 @@ import msgspec
 
 from headroom_probes.records.text.spans import Span as Span
 
-type Dimension = Literal["numerics", "artifacts", "errors"]
+type Dimension = Literal["numerics", "artifacts", "errors", "names", "text"]
 type Verdict = Literal["retained", "recoverable", "lost"]
 type Reason = Literal[
     "verbatim",

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from headroom_probes.records.model import Message, Request
+from headroom_probes.analyzer.model.report import Part
+from headroom_probes.records.model import Message, Request, ToolCall
 
 DEFINITION = "definition:"
 """Starts the call id under which a changed tool definition is judged."""
@@ -19,6 +20,9 @@ class ResultPair(NamedTuple):
     """None when the compressor removed the result."""
     doubt: str = ""
     """Why it is unknown what the provider got for this result."""
+    part: Part = "result"
+    call: ToolCall | None = None
+    """The call whose arguments these are."""
 
 
 def pair_results(
@@ -61,7 +65,7 @@ def pair_definitions(original: Request, compressed: Request) -> Iterator[ResultP
     name_unknown = any(tool.damaged for tool in compressed.tools)
     for tool in original.tools:
         after = kept.get(tool.name)
-        if after and (after == tool or _same_json(tool.definition, after.definition)):
+        if after and (after == tool or same_json(tool.definition, after.definition)):
             continue
         call_id = DEFINITION + tool.name
         damaged = tool.damaged or (after.damaged if after else name_unknown)
@@ -81,7 +85,7 @@ def _align_by_text(before: list[Message], after: list[Message]) -> list[ResultPa
     return [ResultPair(old, new, "" if new else doubt) for old, new in zip(before, same, strict=True)]
 
 
-def _same_json(first: str, second: str) -> bool:
+def same_json(first: str, second: str) -> bool:
     try:
         return json.dumps(json.loads(first), sort_keys=True) == json.dumps(json.loads(second), sort_keys=True)
     except (ValueError, RecursionError):

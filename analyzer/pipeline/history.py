@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 
 from headroom_probes.analyzer.model.inventory import ScannedResult
 from headroom_probes.analyzer.pipeline.counterparts import ResultPair, pair_results
-from headroom_probes.analyzer.pipeline.packing import digest
+from headroom_probes.analyzer.pipeline.messages import ChangedMessages
 from headroom_probes.records.model import Message, Request
 from headroom_probes.records.prefixes import RunningTotal, shared_start
 
@@ -55,16 +55,12 @@ class History:
         self.original, self.compressed = Side(count_tokens), Side(count_tokens)
         self.results: list[tuple[Message, str]] = []
         """Each original result of the latest turn, with its id."""
+        self.messages = ChangedMessages()
         self._turns = 0
         self._sent_since: list[tuple[ScannedResult, int]] = []
-        self._digests = [""]
         self._failures: dict[str, str] = {}
         self._was_in_order = False
         self._retrievals: list[tuple[int, tuple[str, str]]] = []
-
-    @property
-    def results_digest(self) -> str:
-        return self._digests[-1]
 
     def retrieval_calls(self, find: Callable[[Message], Iterable[tuple[str, str]]]) -> dict[str, str]:
         """By call id, the handle that each retrieval asked for. `find` gives those of one message."""
@@ -96,12 +92,12 @@ class History:
     def add(self, original: Message, result: ScannedResult) -> None:
         self.results.append((original, result.id))
         self._sent_since.append((result, self._turns - 1))
-        self._digests.append(digest(self._digests[-1], result.id))
 
     def close(self) -> None:
         self._keep(0)
+        self.messages.close()
 
     def _keep(self, count: int) -> None:
         for result, first_turn in self._sent_since[count:]:
             result.times_sent += self._turns - first_turn
-        del self.results[count:], self._sent_since[count:], self._digests[count + 1 :]
+        del self.results[count:], self._sent_since[count:]

@@ -4,13 +4,14 @@ from collections import Counter
 
 import msgspec
 
-from headroom_probes.analyzer.facts.spellings import holds
+from headroom_probes.analyzer.impact.in_view import verdict_in
+from headroom_probes.analyzer.impact.minor import is_minor
+from headroom_probes.analyzer.impact.notices import is_hidden_whole
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import Change, Texts
 from headroom_probes.analyzer.model.report import FactChoice
 from headroom_probes.analyzer.model.verdicts import (
-    VERDICTS,
     Context,
     Dimension,
     Distortion,
@@ -26,7 +27,7 @@ class Job(msgspec.Struct):
     change: Change
     evidence: dict[str, bytes | None]
     """By handle, the packed text behind each marker. None where fetching it failed."""
-    needed: list[str]
+    needed: list[tuple[Dimension, str]]
     """Values that the agent went on to use."""
     tokens: int
     """The size of the original, by which jobs are shared out among workers."""
@@ -54,21 +55,27 @@ class Outcome(msgspec.Struct, array_like=True):
     """The best verdict on each of the job's needed values."""
     form: str
     unmeasured: str
+    hidden_whole: bool
+    minor_lost: int
 
 
 def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     judgement = job.judge(config)
     facts = judgement.facts
     counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
-    needed: dict[str, Verdict] = {}
-    for value in job.needed:
-        verdicts = {f.verdict for f in facts if holds(f.text, value)}
-        if verdicts:
-            needed[value] = min(verdicts, key=VERDICTS.index)
+    texts = unpack(job.change.texts, Texts)
+    judged = () if judgement.unmeasured else job.needed
+    needed = {value: verdict_in(dimension, value, facts, texts.compressed) for dimension, value in judged}
+    hidden = bool(job.change.handles) and is_hidden_whole(
+        texts.original, texts.compressed, config.marker_set()
+    )
+    minor = sum(is_minor(fact, texts.original) for fact in facts if fact.verdict == "lost")
     if listed != "all":
         facts = [fact for fact in facts if fact.verdict == listed]
     rows = [(*key, count) for key, count in counts.items()]
-    return Outcome(rows, facts, judgement.distortions, needed, judgement.form, judgement.unmeasured)
+    return Outcome(
+        rows, facts, judgement.distortions, needed, judgement.form, judgement.unmeasured, hidden, minor
+    )
 
 
 def run_batch(config: Config, listed: FactChoice, jobs: list[Job]) -> list[bytes]:

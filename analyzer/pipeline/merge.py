@@ -7,6 +7,7 @@ import msgspec
 from headroom_probes.analyzer.model.inventory import OneSided, ScannedResult, ScannedTurn, SourceScan, Use
 from headroom_probes.analyzer.model.report import Traffic
 from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.analyzer.pipeline.jobs import Job
 from headroom_probes.records.importers.sources import Source
 from headroom_probes.records.model import Gap, GapKind
@@ -19,8 +20,8 @@ class MergedScan:
         self.paths, self.sources = paths, sources
         self.turns: list[ScannedTurn] = []
         self.results: dict[str, ScannedResult] = {}
-        self.uses: dict[tuple[str, str, str], Use] = {}
-        self.needed_turns = self.filtered_out = 0
+        self.uses: dict[tuple[str, str, str, int], Use] = {}
+        self.filtered_out = 0
         self.traffic = Traffic()
         self.one_sided = OneSided()
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
@@ -44,11 +45,13 @@ class MergedScan:
                 self.turns[result.turn].rewrites_history = True
             if (first := self.results.setdefault(result.id, result)) is not result:
                 first.times_sent += result.times_sent
+                first.incidents += [each for each in result.incidents if each not in first.incidents]
         self._last_sent_as.update(scan.last_sent_as)
         for use in scan.uses:
             use.turn += offset
             turn = self.turns[use.turn]
-            self.uses.setdefault((turn.session, turn.compressor, use.value), use)
+            when = use.turn if use.counts_again else -1
+            self.uses.setdefault((turn.session, turn.compressor, use.value, when), use)
         for retrieval in scan.retrievals:
             self.retrieval_calls.add((retrieval.session, retrieval.call_id))
             key = (retrieval.session, retrieval.handle)
@@ -58,17 +61,16 @@ class MergedScan:
             self._lookups[handle].append((len(self.turns), text))
         for gap in scan.gaps:
             self._gaps[gap.kind, gap.reason, gap.where] += gap.count
-        self.needed_turns += scan.needed_turns
         self.filtered_out += scan.filtered_out
         _add_fields(self.traffic, scan.traffic)
         _add_fields(self.one_sided, scan.one_sided)
 
     def jobs(self, select: Selection) -> dict[str, Job]:
         """By id, the changed results to judge: the selected ones, and any that held a needed value."""
-        needed: dict[str, set[str]] = defaultdict(set)
+        needed: dict[str, set[tuple[Dimension, str]]] = defaultdict(set)
         for use in self.uses.values():
             for id in use.result_ids:
-                needed[id].add(use.value)
+                needed[id].add((use.dimension, use.value))
         return {
             id: Job(each.change, self._evidence(each), sorted(needed.get(id, ())), each.tokens_before)
             for id, each in self.results.items()

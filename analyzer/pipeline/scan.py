@@ -4,12 +4,14 @@ An agent resends its whole history every turn, so a turn's work must cover only 
 """
 
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
 
 from headroom_probes.analyzer.impact.needed import UseFinder
+from headroom_probes.analyzer.impact.notices import notices_written
 from headroom_probes.analyzer.model import attribution
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import (
@@ -20,10 +22,11 @@ from headroom_probes.analyzer.model.inventory import (
     SourceScan,
     Texts,
 )
+from headroom_probes.analyzer.model.report import Incident
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, ResultPair, pair_definitions
 from headroom_probes.analyzer.pipeline.history import History
-from headroom_probes.analyzer.pipeline.packing import digest, pack
+from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.markers.retrievals import retrieved_text
 from headroom_probes.records.model import (
@@ -37,6 +40,7 @@ from headroom_probes.records.model import (
     Tool,
     ToolCall,
 )
+from headroom_probes.records.text.escapes import unescape
 from headroom_probes.records.text.kinds import content_kind
 from headroom_probes.records.text.tokens import token_counter
 
@@ -48,6 +52,13 @@ _MEMO_SIZE = 8192
 """Texts to remember: more than a long conversation holds, and still a bound on memory."""
 _HISTORIES = 64
 """How many interleaved conversations keep their last turn. One that was let go is read whole again."""
+_MESSAGE_TOOLS = {
+    "system": "(system prompt)",
+    "user": "(user message)",
+    "assistant": "(assistant message)",
+    "arguments": "(call arguments)",
+}
+"""What a changed message is listed under, where a result is listed under its tool."""
 _DAMAGED = "its text was in a damaged part of the recording"
 
 
@@ -154,12 +165,20 @@ class _Scanner:
         definitions = [self._sent_result(sent, pair, turn) for pair in self._pair_definitions(*tools)]
         for definition in definitions:
             definition.times_sent += 1
+        kept = min(history.original.kept, history.compressed.kept)
+        history.messages.advance(
+            sent.original, sent.compressed, kept, lambda pair: self._sent_result(sent, pair, turn)
+        )
         if turn.live:
             self._add_retrievals(sent, asked)
+            self._note_notices_written(sent)
         elif exchange.reply:
-            conversation, shown = f"{sent.session}:{exchange.compressor}", history.results
-            scan.uses += self._uses.find(conversation, sent.original, exchange.reply, shown, len(scan.turns))
-            scan.needed_turns += 1
+            conversation, shown = (
+                f"{sent.session}:{exchange.compressor}",
+                (history.results, history.messages.by_message),
+            )
+            scan.uses += self._uses.find(conversation, sent.original, exchange.reply, *shown, len(scan.turns))
+            turn.shows_needs = True
         self._add_usage(exchange)
         scan.turns.append(turn)
 
@@ -223,23 +242,32 @@ class _Scanner:
         self, sent: _BothSides, pair: ResultPair, texts: Texts, ids: tuple[str, str], problem: str
     ) -> ScannedResult:
         before, after = pair.before, pair.after
-        call = _call_of(before, sent.original)
+        is_result = pair.part == "result"
+        call = _call_of(before, sent.original) if is_result else pair.call
+        tool = call.name if call else "unknown"
         result = ScannedResult(
             *ids,
             call_id=before.call_id,
-            tool=call.name if call else "unknown",
+            tool=tool if is_result else _MESSAGE_TOOLS[pair.part],
             arguments=call.arguments[:_ARGUMENTS_SHOWN] if call else "",
-            call_digest=digest(call.name, call.arguments)[:_ID_LENGTH] if call and call.id else "",
+            call_digest=digest(call.name, call.arguments)[:_ID_LENGTH]
+            if is_result and call and call.id
+            else "",
             original_key=f"{ids[1]}:{sent.exchange.compressor}",
             turn=len(self._scan.turns),
             kind=self._kind(texts.original),
             tokens_before=self._tokens(texts.original),
             tokens_after=self._tokens(texts.compressed),
             unmeasured=problem,
+            part=pair.part,
         )
+        if pair.call:
+            result.arguments = f"{tool} {result.arguments}"
         if problem:
             return result
-        if after is None and call and call.id:
+        if after is None and pair.call and pair.call.id in sent.history.compressed.call_ids:
+            result.incidents.append(Incident("call_removed", pair.call.id))
+        if after is None and is_result and call and call.id:
             result.left_call_open = _call_of(before, sent.compressed) is not None
         if set(before.attachments) - set(after.attachments if after else ()):
             result.unmeasured = "an image or another binary part of it was changed or removed"
@@ -307,6 +335,18 @@ class _Scanner:
                 packed = None if text is None else pack(text)
                 self._scan.retrievals.append(Retrieval(*key, asked[message.call_id], packed))
 
+    def _note_notices_written(self, sent: _BothSides) -> None:
+        """Marks each changed text whose omission notice the agent took for content, and wrote out."""
+        history, reply = sent.history, sent.exchange.reply
+        calls = [call for message in history.original.new_messages for call in message.calls]
+        for call in (*calls, *(reply.calls if reply else ())):
+            for notice in notices_written(call, self._markers):
+                shown = itertools.chain(history.results, *history.messages.by_message.values())
+                for result in (self._results[id] for _, id in shown):
+                    incident = Incident("notice_written", call.id, notice)
+                    if incident not in result.incidents and _added(notice, result):
+                        result.incidents.append(incident)
+
     def _add_usage(self, exchange: Exchange) -> None:
         traffic = self._scan.traffic
         # Only in a live exchange did the provider count the compressed request.
@@ -329,6 +369,16 @@ class _Scanner:
     def _count_message(self, message: Message) -> int:
         calls = sum(self._tokens(call.name) + self._tokens(call.arguments) for call in message.calls)
         return self._tokens(message.text) + calls
+
+
+def _added(notice: str, result: ScannedResult) -> bool:
+    if not result.change:
+        return False
+    texts = unpack(result.change.texts, Texts)
+    before, after = (
+        notice in text or notice in unescape(text) for text in (texts.original, texts.compressed)
+    )
+    return after and not before
 
 
 def _pair_definitions(before: tuple[Tool, ...] | None, after: tuple[Tool, ...] | None) -> list[ResultPair]:

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 import msgspec
 
 from headroom_probes.analyzer.impact.advice import protections
-from headroom_probes.analyzer.impact.needed import judge_use
+from headroom_probes.analyzer.impact.in_view import judge_use
 from headroom_probes.analyzer.impact.repeats import repeated_calls
+from headroom_probes.analyzer.impact.turns import count_turns
 from headroom_probes.analyzer.model import attribution
 from headroom_probes.analyzer.model.inventory import ScannedResult, ScannedTurn, Use
 from headroom_probes.analyzer.model.report import (
@@ -21,11 +22,11 @@ from headroom_probes.analyzer.model.report import (
     Unmeasured,
 )
 from headroom_probes.analyzer.model.selection import Selection
-from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Tally, no_facts
+from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Tally, Verdict, no_facts
 from headroom_probes.analyzer.pipeline.jobs import Outcome
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 
-_STATES = ("untouched", "changed", "unmeasured")
+_STATES = ("untouched", "changed", "messages", "unmeasured")
 """The counts of a `Group`, from best to worst."""
 
 
@@ -39,6 +40,7 @@ def build_report(
         tallies.add_result(scanned)
     for use in merged.uses.values():
         tallies.add_use(use, select)
+    tallies.count_turns()
     gaps = merged.gaps(remarks=False)
     return Report(
         tokenizer=tokenizer,
@@ -46,7 +48,7 @@ def build_report(
         summary=tallies.summary,
         aggregate=tallies.summary.dimensions,
         needed=tallies.summary.needed,
-        needed_turns=merged.needed_turns,
+        needed_turns=sum(turn.shows_needs for turn in merged.turns),
         needed_facts=sorted(tallies.needed, key=lambda fact: -VERDICTS.index(fact.verdict)),
         by_ratio_bucket=tallies.by_ratio,
         by_transform=_sorted(tallies.by_transform),
@@ -61,7 +63,9 @@ def build_report(
         gaps=gaps,
         skipped_lines=sum(gap.count for gap in gaps if gap.kind == "malformed"),
         events=tallies.events,
-        results=tallies.results,
+        results=[each for each in tallies.results if each.part == "result"],
+        messages=[each for each in tallies.results if each.part != "result"],
+        turns=tallies.summary.turns,
     )
 
 
@@ -74,6 +78,9 @@ class _Tallies:
         self.unmeasured: list[Unmeasured] = []
         self.needed: list[NeededFact] = []
         self.summary = Group()
+        # By the identity of a group and then by turn, the verdicts on the needed facts.
+        self._needs: dict[int, dict[int, set[Verdict | None]]] = defaultdict(lambda: defaultdict(set))
+        self._hidden: set[str] = set()
         self.by_ratio = {bucket: no_facts() for bucket in RATIO_BUCKETS}
         self.by_transform: dict[str, Dimensions] = defaultdict(no_facts)
         self.by_fact_kind: dict[str, Tally] = defaultdict(Tally)
@@ -89,7 +96,13 @@ class _Tallies:
         reason = (outcome.unmeasured if outcome else "") or scanned.unmeasured
         if reason:
             self.unmeasured.append(Unmeasured(scanned.call_id, scanned.tool, turn.session, reason))
-        self._count(scanned, "unmeasured" if reason else "changed" if result else "untouched")
+        changed = "changed" if scanned.part == "result" else "messages"
+        if reason or result or scanned.part == "result":
+            self._count(scanned, "unmeasured" if reason else changed if result else "untouched")
+        if result and result.hidden_whole and scanned.original_key not in self._hidden:
+            self._hidden.add(scanned.original_key)
+            for group in self._groups(scanned):
+                group.hidden_whole += scanned.part == "result"
         for group in self._groups(scanned):
             group.tokens_before += scanned.tokens_before * scanned.times_sent
             group.tokens_after += scanned.tokens_after * scanned.times_sent
@@ -98,12 +111,16 @@ class _Tallies:
                 _add_dimensions(group.dimensions, result.dimensions)
 
     def add_use(self, use: Use, select: Selection) -> None:
-        judged = judge_use(use, self._merged.results, lambda id: self._outcomes[id].needed)
-        if not judged or not select.admits_tool(judged[1].tool):
+        judged = judge_use(use, self._merged.results, lambda result: self._outcomes[result].needed)
+        verdict, scanned = judged or (None, self._merged.results[use.result_ids[0]])
+        if not select.admits_tool(scanned.tool):
             return
-        verdict, scanned = judged
         for group in self._groups(scanned):
-            group.needed.count(verdict)
+            self._needs[id(group)][use.turn].add(verdict)
+            if verdict:
+                group.needed.count(verdict)
+        if not verdict:
+            return
         self.needed.append(
             NeededFact(
                 text=use.value,
@@ -115,8 +132,22 @@ class _Tallies:
                 session=self._merged.turns[use.turn].session,
                 used_by=use.used_by,
                 used_in=use.used_in,
+                event=use.turn,
             )
         )
+
+    def count_turns(self) -> None:
+        """Call it after the last `add_use`."""
+        turns = self._merged.turns
+        sessions = Counter((turn.session, turn.shows_needs) for turn in turns)
+        compressors = Counter((turn.compressor or "unknown", turn.shows_needs) for turn in turns)
+        whole = Counter(turn.shows_needs for turn in turns)
+        for group in (self.summary, *self.by_kind.values(), *self.by_tool.values()):
+            group.turns = count_turns(whole[True], whole[False], self._needs[id(group)].values())
+        for table, counts in ((self.by_session, sessions), (self.by_compressor, compressors)):
+            for name, group in table.items():
+                needs = self._needs[id(group)].values()
+                group.turns = count_turns(counts[name, True], counts[name, False], needs)
 
     def _count(self, scanned: ScannedResult, state: str) -> None:
         """Counts a tool result once, under the worst state of all the forms that it was sent in."""
@@ -173,6 +204,10 @@ class _Tallies:
             dimensions=dimensions,
             facts=outcome.facts,
             distortions=outcome.distortions,
+            part=scanned.part,
+            hidden_whole=outcome.hidden_whole,
+            minor_lost=outcome.minor_lost,
+            incidents=scanned.incidents,
         )
         self.results.append(result)
         return result

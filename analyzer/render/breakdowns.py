@@ -71,7 +71,9 @@ def _rows(table: Mapping[str, Dimensions]) -> list[BreakdownRow]:
 
 
 def _groups(table: Mapping[str, Group]) -> list[BreakdownRow]:
-    judged = {name: group for name, group in table.items() if group.changed or group.tally.total}
+    judged = {
+        name: group for name, group in table.items() if group.changed or group.messages or group.tally.total
+    }
     return _ranked(BreakdownRow(name, group.tally, group) for name, group in judged.items())
 
 

@@ -68,7 +68,9 @@ def examples(facts: Sequence[Fact], needed: Iterable[NeededFact], original: str,
     chosen: list[Fact] = []
     uses = sidebyside.uses(facts, needed)
     lost = [index for index, fact in enumerate(facts) if fact.verdict == "lost" and fact.spans]
-    for index in sorted(lost, key=lambda index: ranking.harm_order(facts[index], needed=index in uses)):
+    for index in sorted(
+        lost, key=lambda index: ranking.harm_order(facts[index], original, needed=index in uses)
+    ):
         if len(chosen) == most:
             break
         if not any(_are_neighbours(original, facts[index], other) for other in chosen):

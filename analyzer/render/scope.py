@@ -36,11 +36,16 @@ class Scope(msgspec.Struct, frozen=True):
         return selected_savings(report, self.select)
 
     def headline(self, report: Report) -> str:
+        return " ".join(self.answer(report))
+
+    def answer(self, report: Report) -> list[str]:
+        """The sentences that open a report: the consequences, where known, then tokens and facts."""
         summary, savings = report.summary, self.savings(report)
         said = sentences.headline(savings, summary.tally, summary.distortions, summary.unmeasured)
         several = len(report.by_compressor)
         limits = replayed_parts(report.gaps) + [f"{several} compressors together"] * (several > 1)
-        return f"{said} ({'; '.join(limits)})" if limits else said
+        said = f"{said} ({'; '.join(limits)})" if limits else said
+        return [sentence for sentence in (sentences.turns(report.turns), said) if sentence]
 
     def tokens(self, report: Report) -> str:
         where = "the chosen tools' results" if self.select.tools else None

@@ -8,7 +8,16 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from headroom_probes.analyzer.model.figures import count, percent
-from headroom_probes.analyzer.model.report import NeededFact, Protection, Report, Result, Savings
+from headroom_probes.analyzer.model.report import (
+    Incident,
+    NeededFact,
+    Protection,
+    Report,
+    Result,
+    Savings,
+    Turns,
+    all_judged,
+)
 from headroom_probes.analyzer.model.verdicts import Fact, Tally
 from headroom_probes.records.files import Location
 from headroom_probes.records.model import Gap
@@ -30,6 +39,11 @@ REPAIRS = {
 }
 DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
 
+_INCIDENTS = {
+    "notice_written": ("call", "The agent wrote an omission notice into a file in {}"),
+    "call_removed": ("result", "The compressor left {} with no call"),
+}
+
 
 def saved(savings: Savings) -> str:
     """The share of tokens saved. It is negative where compression made the text longer."""
@@ -43,9 +57,21 @@ def headline(savings: Savings, tally: Tally, distortions: int = 0, unmeasured: i
     if not savings.tokens_before:
         tokens = "No tokens to save"
     facts = f"lost {percent(tally.lost, tally.total)} of facts" if tally.total else "found no facts to judge"
+    if tally.recoverable:
+        facts += f", {percent(tally.recoverable, tally.total)} only recoverable"
     caveats = [count(distortions, "distortion")] if distortions else []
     caveats += [f"{count(unmeasured, 'result')} unmeasured"] if unmeasured else []
     return f"{tokens}, {facts}" + (f"; {', '.join(caveats)}" if caveats else "")
+
+
+def turns(counts: Turns) -> str:
+    """What compression would have done to the agent's work. Empty where that cannot be measured."""
+    if not counts.total:
+        return ""
+    said = f"{counts.lacking:,} of {count(counts.total, 'turn')} would have lacked something they used"
+    if counts.retrieving:
+        said += f"; {counts.retrieving:,}{' more' * bool(counts.lacking)} needed a retrieval"
+    return f"{said} ({counts.unmeasured:,} more unmeasured)." if counts.unmeasured else f"{said}."
 
 
 def tokens(savings: Savings, tokenizer: str) -> str:
@@ -129,11 +155,12 @@ def place(path: Location) -> str:
 
 def results(report: Report) -> str:
     summary = report.summary
-    return f"{summary.changed:,} changed, {summary.untouched:,} untouched, {summary.unmeasured:,} unmeasured"
+    said = f"{summary.changed:,} changed, {summary.untouched:,} untouched, {summary.unmeasured:,} unmeasured"
+    return f"{said}; {count(summary.messages, 'other message')} changed" if summary.messages else said
 
 
 def facts(report: Report) -> str:
-    return f"{verdicts(report.summary.tally)}, in changed results"
+    return f"{verdicts(report.summary.tally)}, in changed results" + " and messages" * bool(report.messages)
 
 
 def needed(report: Report) -> str:
@@ -166,6 +193,16 @@ def repairs(report: Report) -> list[str]:
 def costs(report: Report) -> list[str]:
     """A sentence for each side effect that occurred: retrievals, repeated calls, cache breaks and so on."""
     traffic, said = report.traffic, []
+    if hidden := report.summary.hidden_whole:
+        said.append(
+            f"{hidden:,} of {count(report.summary.changed, 'changed result')} hidden whole behind a marker."
+        )
+    for kind, (noun, sentence) in _INCIDENTS.items():
+        if found := [
+            (each.id, one) for each in all_judged(report) for one in each.incidents if one.kind == kind
+        ]:
+            calls = len({incident.tool_call_id for _, incident in found})
+            said.append(f"{sentence.format(count(calls, noun))}: see {found[0][0]}.")
     if traffic.retrievals or traffic.retrieval_tokens:
         net = percent(traffic.net_tokens_saved, traffic.tokens_before)
         said.append(f"{net} of tokens saved, net of {count(traffic.retrievals, 'retrieval')}.")
@@ -185,6 +222,12 @@ def costs(report: Report) -> list[str]:
             f"{traffic.provider_cache_write_tokens:,} written to it."
         )
     return said
+
+
+def incident(found: Incident) -> str:
+    if found.kind == "call_removed":
+        return f"The call {found.tool_call_id} was removed, and its result was sent without it."
+    return f"In the call {found.tool_call_id}, the agent wrote this text's notice as content: {found.text}"
 
 
 def prevented(exempt: Protection) -> str:

@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.facts.spellings import holds
+from headroom_probes.analyzer.impact.in_view import is_about
 from headroom_probes.analyzer.model.report import NeededFact
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Span, Verdict
 
@@ -87,7 +87,9 @@ def uses(findings: Sequence[Finding], needed: Iterable[NeededFact]) -> dict[int,
         index: use
         for use in needed
         for index, finding in enumerate(findings)
-        if status(finding) == "lost" and holds(finding.text, use.text)
+        if isinstance(finding, Fact)
+        and finding.verdict == "lost"
+        and is_about(finding, use.dimension, use.text)
     }
 
 

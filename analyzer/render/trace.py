@@ -43,7 +43,7 @@ class Sighting(msgspec.Struct, kw_only=True):
 class Trace(msgspec.Struct):
     sightings: list[Sighting]
     elsewhere: Counter[str]
-    """How many distinct messages other than results hold it, by role."""
+    """How many distinct unchanged messages hold it, by role."""
     loose: bool
     """Nothing held it exactly, so case and word boundaries were ignored."""
 
@@ -114,6 +114,7 @@ class _Messages:
         self.others: set[tuple[str, str]] = set()
         self._results: dict[tuple[str, str, str, str], ToolCall] = {}
         self._holds = functools.lru_cache(maxsize=8192)(lambda text: bool(pattern.search(text)))
+        self._judged = {analysis.texts(each.id)[0] for each in analysis.report.messages}
         self._problems = {
             (each.session, each.tool_call_id): each.reason for each in analysis.report.unmeasured
         }
@@ -123,7 +124,8 @@ class _Messages:
         for message in request.messages:
             if message.role != "tool":
                 said = (message.text, *(call.arguments for call in message.calls))
-                self.others.update((message.role, text) for text in said if self._holds(text))
+                found = (text for text in said if self._holds(text) and text not in self._judged)
+                self.others.update((message.role, text) for text in found)
             elif self._holds(message.text):
                 self._add_result(exchange, request, message)
 

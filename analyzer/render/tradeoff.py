@@ -13,7 +13,8 @@ from headroom_probes.records.text.printable import one_line
 
 _LEGEND = (
     "Saved is a share of all tokens sent. Retained is a share of the facts in the results that a compressor "
-    "changed; recoverable and lost count the others. Needed: lost, of the values that the agent later used."
+    "changed; recoverable and lost count the others. Needed: lost, of the values that the agent later used. "
+    "Turns: those that lacked one of them, plus those that needed a retrieval."
 )
 _BASELINE_LEGEND = "Under each compressor stands truncate, with the cap in characters that saves as much."
 
@@ -25,7 +26,7 @@ class CompressorRow(NamedTuple):
 
 
 def header(first: str = "Compressor") -> list[str]:
-    return [first, "Saved", "Retained", "Recoverable", "Lost", "Needed", "Distortions"]
+    return [first, "Saved", "Retained", "Recoverable", "Lost", "Needed", "Turns", "Distortions"]
 
 
 def cells(report: Report) -> list[str]:
@@ -37,6 +38,7 @@ def cells(report: Report) -> list[str]:
         f"{facts.recoverable:,}",
         f"{facts.lost:,}",
         f"{needed.lost:,}/{needed.total:,}" if needed.total else "-",
+        f"{report.turns.lacking:,}+{report.turns.retrieving:,}" if report.turns.total else "-",
         f"{summary.distortions:,}",
     ]
 

@@ -89,7 +89,7 @@ class Experiment:
 
 def require_measured(rows: list[tradeoff.CompressorRow]) -> None:
     """Raises `NothingMeasured`, with the reason, unless some changed result was judged."""
-    if any(row.report.results for row in rows):
+    if any(row.report.results or row.report.messages for row in rows):
         return
     name, report, _ = next((row for row in rows if row.report.unmeasured), rows[0])
     if report.unmeasured:

@@ -36,14 +36,14 @@ def test_harm_comes_before_the_tables_and_advice_after(cli, recording):
     headings = ["1 distortion", "1 needed fact lost", "Dimension", "Ratio", "Transform", "Content", "Tool"]
     places = [out.index(f"\n{heading}") for heading in (*headings, "Worst losses", "What to change", "Next")]
     assert places == sorted(places)
-    assert out.splitlines()[0].endswith("; 1 distortion")
+    assert out.splitlines()[1].endswith("; 1 distortion")
 
 
 def test_a_loss_comes_with_its_line_its_call_its_use_and_what_to_change(cli, recording):
     out = cli("analyze", recording).stdout
     assert "status  step=0" in out
     assert "line 3: 45127  in  pid=45127" in out
-    assert 'used by bash: {"command": "kill 45127"}' in out
+    assert "used by bash: kill 45127" in out
     assert re.search(r"costs tokens  prevents\n  status +\d+ \(.*%\)  2 lost facts \(1 needed\)", out)
 
 
@@ -100,7 +100,9 @@ def test_a_filtered_report_says_so_and_sets_a_tools_losses_beside_its_own_saving
     tool = report(cli, recording)["by_tool"]["status"]
     out = cli("analyze", recording, "--tool", "status").stdout
     assert "Filters  --tool status" in out
-    assert out.startswith(f"Saved {1 - tool['tokens_after'] / tool['tokens_before']:.1%} of tokens")
+    assert out.splitlines()[1].startswith(
+        f"Saved {1 - tool['tokens_after'] / tool['tokens_before']:.1%} of tokens"
+    )
     assert "--tool status --html" in out
 
 
@@ -124,7 +126,7 @@ def test_facts_chooses_what_the_json_lists_and_nothing_else(cli, recording, choi
 def test_files_are_written_for_their_owner_alone(cli, recording, tmp_path):
     files = {flag: tmp_path / "new" / flag[2:] for flag in ("--json-output", "--html", "--markdown")}
     done = cli("analyze", "--recordings", recording, *(word for pair in files.items() for word in pair))
-    assert done.stdout.startswith("Saved")
+    assert done.stdout.startswith("1 of 1 turn would have lacked")
     assert [stat.S_IMODE(file.stat().st_mode) for file in files.values()] == [0o600] * 3
 
 

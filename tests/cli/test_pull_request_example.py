@@ -33,6 +33,6 @@ def test_the_workflow_writes_its_summary_whether_or_not_the_floors_hold(tmp_path
     ]
     assert statuses == [0, status, 0]
     summary = (tmp_path / "job.md").read_text()
-    assert summary.startswith("### Saved")
+    assert summary.startswith("### ") and "Saved" in summary.splitlines()[0]
     assert f"**{verdict}" in summary
     assert (tmp_path / "report.html").is_file()

@@ -44,14 +44,14 @@ def on_terminal(stream, *arguments, **env):
 def test_a_terminal_gets_colour_unless_no_color_is_set(recording):
     assert COLOUR.search(on_terminal("stdout", "analyze", recording)[0])
     plain, _ = on_terminal("stdout", "analyze", recording, NO_COLOR="1")
-    assert plain.startswith("Saved")
+    assert plain.startswith("1 of 1 turn")
     assert "\x1b" not in plain
 
 
 def test_progress_goes_to_standard_error_and_a_pipe_gets_plain_text(recording):
     bar, piped = on_terminal("stderr", "analyze", recording)
     assert "Judging" in bar
-    assert piped.startswith("Saved")
+    assert piped.startswith("1 of 1 turn")
     assert "\x1b" not in piped
 
 

@@ -149,7 +149,9 @@ def details(
             notes[index].used = "".join(excerpts.use(uses[index], left, hide))
             notes[index].needed = needed[result.id].index(uses[index])
         if harms := [index for index in notes if notes[index].status in ("distortion", "lost")]:
-            lead = min(harms, key=lambda index: ranking.harm_order(findings[index], needed=index in uses))
+            lead = min(
+                harms, key=lambda index: ranking.harm_order(findings[index], original, needed=index in uses)
+            )
             leads[result.id] = _lead(lead, findings[lead], left, right)
         shown = [_block(block, left.text, right.text) for block in blocks]
         encoded = msgspec.json.encode({"blocks": shown, "notes": notes})

@@ -8,7 +8,7 @@ from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
-from headroom_probes.analyzer.model.report import Report, missing_parts
+from headroom_probes.analyzer.model.report import Report, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion
 from headroom_probes.analyzer.render import excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
@@ -35,7 +35,7 @@ def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything:
 
 def draw_next(screen: Screen, report: Report, scope: Scope, page: str | None) -> None:
     """The commands to type next. `page` is the page, if one was written."""
-    if not report.results or not (scope.paths or page):
+    if not all_judged(report) or not (scope.paths or page):
         return
     screen.heading("Next")
     if scope.paths:
@@ -62,7 +62,8 @@ def draw_distortion(screen: Screen, distortion: Distortion, start: str) -> None:
 
 
 def _answer(screen: Screen, report: Report, scope: Scope) -> None:
-    screen.say(scope.headline(report), "", "bold")
+    for sentence in scope.answer(report):
+        screen.say(sentence, "", "bold")
     screen.add()
     if filters := scope.filters():
         screen.say(shlex.join(filters), "  Filters  ")

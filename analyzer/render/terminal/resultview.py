@@ -9,7 +9,7 @@ from rich.text import Text
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import NeededFact, Result, Savings
-from headroom_probes.analyzer.model.verdicts import Distortion, Fact
+from headroom_probes.analyzer.model.verdicts import VERDICTS, Distortion, Fact
 from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
 from headroom_probes.analyzer.render.terminal.report import draw_distortion
@@ -65,6 +65,8 @@ def draw_origin(screen: Screen, result: Result) -> None:
     screen.say(f"{result.tool}  {sentences.arguments(result.arguments)}", "  Call     ")
     sent = count(result.times_sent, "time")
     screen.say(f"{result.tool_call_id} in conversation {result.session}, sent {sent}", "  From     ")
+    for incident in result.incidents:
+        screen.say(sentences.incident(incident), "  Harm     ")
 
 
 def _distortions(screen: Screen, found: list[Distortion], compressed: str, everything: bool) -> None:
@@ -85,14 +87,14 @@ def _facts(
     groups: dict[tuple[str, str], list[Fact]] = {}
     used = {findings[index]: use for index, use in uses.items()}
     facts = [each for each in findings if isinstance(each, Fact)]
-    for fact in sorted(facts, key=ranking.severity):
+    facts.sort(key=lambda fact: ranking.harm_order(fact, original, needed=fact in used))
+    for fact in sorted(facts, key=lambda fact: -VERDICTS.index(fact.verdict)):
         groups.setdefault((fact.verdict, fact.reason), []).append(fact)
     for (verdict, reason), group in groups.items():
         if verdict == "retained" and not everything:
             continue
         screen.heading(f"{len(group):,} {verdict}, {reason}", style=STYLES[verdict])
         screen.say(sentences.reason(reason), style="dim")
-        group.sort(key=lambda fact: fact not in used)
         shown = group if everything else group[: _ROWS if verdict == "lost" else _ROWS // 3]
         for fact, number in zip(shown, sidebyside.line_numbers(original, shown), strict=True):
             start = f"    line {number:,}: "

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from headroom_probes.analyzer.facts.spellings import holds
+from headroom_probes.analyzer.impact.in_view import is_about
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report, missing_parts
 from headroom_probes.analyzer.render import sentences
@@ -41,7 +41,7 @@ def draw_trace(
         screen.say("The recording has gaps, so it may have been in a part that is missing.")
     if found.elsewhere:
         others = " and ".join(count(n, _ROLES[role]) for role, n in sorted(found.elsewhere.items()))
-        screen.say(f"It {'also ' if sightings else ''}stands in {others}. Only tool results are judged.")
+        screen.say(f"It {'also ' if sightings else ''}stands in {others}.")
     shown = sightings if everything else sightings[:_ROWS]
     for each in shown:
         _sighting(screen, each, report)
@@ -75,5 +75,5 @@ def _sighting(screen: Screen, sighting: Sighting, report: Report) -> None:
     if result:
         screen.say(f"Content: {sentences.about(result)}", "    ", "dim")
     for use in report.needed_facts:
-        if result and fact and use.result == result.id and holds(fact.text, use.text):
+        if result and fact and use.result == result.id and is_about(fact, use.dimension, use.text):
             screen.use(use, "    ")

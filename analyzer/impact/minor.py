@@ -1,0 +1,35 @@
+"""Facts that seldom matter: times, short durations, file modes and the numbers of a list."""
+
+import re
+
+from headroom_probes.analyzer.model.verdicts import Distortion, Fact
+
+_MINOR = re.compile(
+    r"""
+      \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?
+    | (?:[A-Z][a-z]{2}\ +\d\d?\ +)? (?<![\d:])\d\d:\d\d(?::\d\d[.,]?\d*)?(?![\d:])
+    | ^(?:\ *\d+[\t→])? [\s#]*\d{1,3}[.)](?=\s)
+    | (?<![\w-])[-dl](?:[r-][w-][xsStT-]){3}[@+.]?(?:\ +\d+)?
+    | \b100(?:644|755)\b | \bmode\W{1,3}0?[0-7]{3}\b
+    | (?<![\d.])\d\.\d+\ ?m?s\b | \(\d+\ ?ms\) | \[\ *\d+%\]
+    | @@[-+\d,\ ]+@@
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
+_REACH = 40
+"""Characters on each side of a fact: more than the longest timestamp."""
+
+
+def is_minor(fact: Fact, original: str) -> bool:
+    if fact.dimension == "errors" or not fact.spans:
+        return False
+    if _MINOR_LABEL.fullmatch(fact.label):
+        return True
+    start, end = fact.spans[0]
+    near = _MINOR.finditer(original, max(start - _REACH, 0), end + _REACH) if end - start <= _REACH else ()
+    return any(match.start() <= start and end <= match.end() for match in near)
+
+
+def is_minor_distortion(distortion: Distortion) -> bool:
+    return distortion.kind != "false_success" and bool(_MINOR.fullmatch(distortion.before or distortion.text))
