@@ -20,6 +20,11 @@ _NOT_SENT = re.compile(
        |model_change|model_deselected|usage_\w+|schedule_\w+|auto_\w+|\w+_(changed|loaded|updated))""",
     re.VERBOSE,
 )
+_COMPACTED = (
+    "Some of the conversation history has been summarized to free up context.\n\n"
+    "You were originally given instructions from a user over one or more turns. "
+    "Here were the user messages:\n{}\nHere is a summary of the prior context:\n<summary>\n{}\n</summary>\n"
+)
 
 
 def recognises(value: Any) -> bool:
@@ -47,6 +52,8 @@ class _Agent(Turns):
         self.time = 0.0
         self.task = ""
         """A subagent's prompt, which only some versions log as a message."""
+        self.asked: list[tuple[int, str]] = []
+        """The user's messages as typed, each with its place in the history. A compaction repeats them."""
         self.summarised: int | None = None
         """How much of the history the compaction that is under way covers. The agent works on meanwhile."""
 
@@ -56,6 +63,12 @@ class _Agent(Turns):
                 self.history.append(Message("user", self.task))
             pieces, self.pieces, self.task = self.pieces, [], ""
             yield self.reply(joined(pieces), self.time)
+
+    def compact(self, summary: str) -> None:
+        asked = (text for at, text in self.asked if self.summarised is None or at < self.summarised)
+        quoted = "".join(f"<user_message>\n{text}\n</user_message>\n" for text in asked)
+        self.restart(_COMPACTED.format(quoted, summary), self.summarised)
+        self.asked = [(0, text) for _, text in self.asked]
 
     def restart(self, opening: str, kept_from: int | None) -> None:
         kept = [] if kept_from is None else [m for m in self.history[kept_from:] if m.role != "system"]
@@ -115,6 +128,8 @@ class _Session:
 
     def _change_history(self, agent: _Agent, kind: str, data: Object) -> None:
         if kind in ("user.message", "system.notification", "skill.invoked"):
+            if kind == "user.message" and data.get("source", "user") == "user":
+                agent.asked.append((len(agent.history), string(data.get("content"))))
             agent.history.append(said("user", data.get("transformedContent") or data.get("content")))
         elif kind == "system.message":
             # Each one replaces the one before it.
@@ -123,14 +138,19 @@ class _Session:
         elif kind == "tool.execution_complete":
             text = mapping(data.get("result")).get("content", mapping(data.get("error")).get("message"))
             result = tool_result(data.get("toolCallId"), text, is_error=data.get("success") is False)
-            agent.history.append(said("user", text) if result.call_id in self._users_calls else result)
+            if result.call_id in self._users_calls:
+                result = said("user", text)
+            elif result.call_id not in self._prompts:
+                raise ValueError("a tool result answers a call that no reply made")
+            agent.history.append(result)
         elif kind == "session.compaction_start":
             agent.summarised = len(agent.history)
         elif kind == "session.compaction_complete":
             if data.get("success"):
-                agent.restart(string(data.get("summaryContent")), agent.summarised)
+                agent.compact(string(data.get("summaryContent")))
             agent.summarised = None
         elif kind == "session.context_cleared":
             agent.restart(string(data.get("initialMessage")), None)
+            agent.asked.clear()
         else:
             raise self._entries.unknown(kind)

@@ -1,5 +1,6 @@
 """The request and the reply in a span, in each form that OpenTelemetry's GenAI conventions have had."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -23,7 +24,7 @@ type Events = list[tuple[str, Object]]
 
 _OPERATIONS = ("chat", "generate_content", "text_completion", "completion")
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_INPUTS = ("gen_ai.input.messages", "gen_ai.prompt", "gen_ai.prompt.0.role")
+_INPUT = re.compile(r"gen_ai\.(input\.messages|prompt|prompt\.\d+\..*)")
 _PART_TYPES = ("text", "tool_use", "tool_result", "image", "image_url", "thinking")
 
 
@@ -38,9 +39,9 @@ def model(attributes: Object) -> str:
 
 
 def has_messages(attributes: Object, events: Events) -> bool:
-    return any(map(_with_events(attributes, events).get, _INPUTS)) or any(
-        name in _MESSAGE_EVENTS for name, _ in events
-    )
+    return any(
+        value and _INPUT.fullmatch(key) for key, value in _with_events(attributes, events).items()
+    ) or any(name in _MESSAGE_EVENTS for name, _ in events)
 
 
 def read(attributes: Object, events: Events, entries: Entries) -> tuple[Request, Reply | None]:
@@ -150,7 +151,7 @@ def _json_or_text(value: Any) -> Any:
 def _usage(fields: Object) -> Usage | None:
     def first(*names: str) -> int:
         values = (fields.get(f"gen_ai.usage.{name}") for name in names)
-        return next(filter(None, (count(int(v) if string(v).isdecimal() else v) for v in values)), 0)
+        return next(filter(None, (count(int(str(v)) if string(v).isdecimal() else v) for v in values)), 0)
 
     total = first("input_tokens", "prompt_tokens")
     read = first("cache_read.input_tokens", "cache_read_input_tokens")

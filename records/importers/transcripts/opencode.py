@@ -73,8 +73,7 @@ def exports(entries: Entries) -> Iterator[Entry]:
             if newer and not messages:
                 kinds = store.execute("SELECT DISTINCT type FROM session_message WHERE session_id = ?", [id])
                 if ("assistant",) in kinds.fetchall():
-                    with entries.skipping(0, f"session {id}"):
-                        raise entries.unknown("session_message")
+                    entries.report_unknown(0, "session_message")
             yield Entry({"info": {"id": id, "parentID": parent, "version": version}, "messages": messages}, 0)
 
 
@@ -106,8 +105,7 @@ class _Session:
         id = string(info.get("id"))
         for part in parts:
             if part.get("type") not in ("text", "file", "tool", *_STAND_INS, *_NOT_SENT):
-                with self._entries.skipping(self._line, id):
-                    raise self._entries.unknown(part.get("type"))
+                self._entries.report_unknown(self._line, part.get("type"))
             elif part["type"] == "compaction":
                 self._tails[id] = string(part.get("tail_start_id"))
         sent = self._sent[id] = []

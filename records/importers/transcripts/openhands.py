@@ -92,8 +92,8 @@ class _Log(View):
 
     def _add_reply(self, event: Object, arguments: Object) -> Iterator[Exchange]:
         response = mapping(mapping(event.get("tool_call_metadata")).get("model_response"))
-        if not response and event["action"] not in ("message", "finish"):
-            raise self._entries.unknown(f"{event['action']}, with no tool call")
+        if not response and event.get("action") not in ("message", "finish"):
+            raise self._entries.unknown(f"{event.get('action')}, with no tool call")
         # Each call of a reply is an action of its own, and holds the whole reply.
         if response and response.get("id") == self._response:
             self.show(event.get("id"), None)
@@ -104,7 +104,9 @@ class _Log(View):
             reply = read_message(as_object(choice.get("message"), "the reply") | {"role": "assistant"})[0]
         yield self.turn(reply, seconds(event.get("timestamp")), read_usage(response.get("usage")))
         # The call that finishes gets no result, so only its text is sent again.
-        self.show(event.get("id"), Message("assistant", reply.text) if event["action"] == "finish" else reply)
+        self.show(
+            event.get("id"), Message("assistant", reply.text) if event.get("action") == "finish" else reply
+        )
 
     def _told(self, kind: Any, arguments: Object) -> Message | None:
         if kind == "system":

@@ -14,6 +14,7 @@ from headroom_probes.records.model import Gap
 from headroom_probes.records.storage.encoding import Encoder
 from tests.records.flows import KEY, as_flows, as_har, sandwich
 from tests.records.importers.transcripts import samples
+from tests.records.importers.transcripts.more_samples import MORE_FORMATS, cline
 from tests.records.importers.transcripts.samples import FORMATS, claude, codex, gemini_call
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
@@ -24,7 +25,8 @@ ODD_VALUES += [[], [[]], [None], [{}], ["a"], {}, {"type": []}, "0001-01-01T00:0
 def rich_samples():
     kept = {"preservedSegment": {"headUuid": "2", "tailUuid": "4", "anchorUuid": "6"}}
     headroom = {"ts": 1, "original_messages": samples.chat_messages("A"), "compressed_messages": []}
-    return {name: sample("A") for name, sample in FORMATS.items()} | {
+    return {name: sample("A") for name, sample in (FORMATS | MORE_FORMATS).items()} | {
+        "cline": [cline("A")],
         "claude-compacted": [
             *samples.claude_session("A"),
             claude("5", None, "system", subtype="compact_boundary", compactMetadata=kept),

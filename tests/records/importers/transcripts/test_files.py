@@ -8,6 +8,7 @@ from headroom_probes.records.files import UnreadableFile
 from headroom_probes.records.importers.sources import read as read_paths
 from headroom_probes.records.importers.transcripts import read_transcript
 from headroom_probes.records.model import Exchange
+from tests.records.importers.transcripts.more_samples import MORE_FORMATS
 from tests.records.importers.transcripts.samples import (
     FORMATS,
     LOG,
@@ -30,10 +31,10 @@ SAVED_AS = {
 }
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", FORMATS | MORE_FORMATS)
 def test_every_format_gives_the_same_turns_however_it_was_saved(tmp_path, name):
     for form, save in SAVED_AS.items():
-        turns, gaps = read(tmp_path, save(text_of(FORMATS[name]())), name="no-telling")
+        turns, gaps = read(tmp_path, save(text_of((FORMATS | MORE_FORMATS)[name]())), name="no-telling")
         assert (form, list(map(story, turns)), gaps) == (form, TURNS, [])
 
 

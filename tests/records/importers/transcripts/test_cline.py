@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from headroom_probes.records.importers.sources import read as read_paths
+from headroom_probes.records.model import Usage
+from tests.records.importers.transcripts.more_samples import ANSWER, cline, text
+from tests.records.importers.transcripts.samples import read
+
+ROO = "<environment_details>\n# Current Mode\n<slug>code</slug>\n<model>m</model>\n</environment_details>"
+
+
+def task(tmp_path, history, **beside):
+    for name, content in {"api_conversation_history": history, **beside}.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    return list(read_paths(tmp_path))
+
+
+def first_lines(turn):
+    return [message.text.partition("\n")[0] for message in turn.original.messages]
+
+
+def says(role, words, **fields):
+    return {"role": role, "content": [text(words)], **fields}
+
+
+def request_line(time, **fields):
+    counts = {"tokensIn": 70, "tokensOut": 7, "cacheReads": 60, "cacheWrites": 0}
+    return {"ts": time, "say": "api_req_started", "text": json.dumps(counts), **fields}
+
+
+@pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.parametrize("in_a_body", [False, True])
+def test_a_result_in_a_users_text_answers_the_call_in_the_replys_text(tmp_path, merged, in_a_body):
+    history = cline("A")
+    if merged:
+        history[2]["content"][:2] = [text("[execute_command for 'ls'] Result:\nA")]
+    (first, second), gaps = read(tmp_path, json.dumps({"messages": history} if in_a_body else history))
+    (call,) = first.reply.calls
+    assert (first.reply.text, call.name, call.arguments) == (
+        "Looking.",
+        "execute_command",
+        '{"command":"ls"}',
+    )
+    result, environment = second.original.messages[2:]
+    assert (result.role, result.call_id, result.text, environment.role) == ("tool", call.id, "A", "user")
+    assert not gaps
+
+
+def test_clines_usage_edits_and_dropped_range_come_from_the_files_beside_it(tmp_path):
+    more = [says("user", "u4"), says("assistant", "a5"), says("user", "u6"), says("assistant", "a7")]
+    screen = [request_line(1000 * (n + 1), conversationHistoryIndex=2 * n - 1) for n in range(4)]
+    screen.append({"ts": 4500, "conversationHistoryIndex": 6, "conversationHistoryDeletedRange": [2, 3]})
+    turns = task(
+        tmp_path,
+        [*cline("A"), *more],
+        ui_messages=screen,
+        context_history=[[2, [2, [[1, [[2000, "text", ["[NOTE] removed"], []]]]]]]],
+        task_metadata={"model_usage": [{"ts": 900, "model_id": "m"}, {"ts": 3500, "model_id": "n"}]},
+    )
+    assert [(turn.time, turn.model) for turn in turns] == [(1, "m"), (2, "m"), (3, "m"), (4, "n")]
+    assert (turns[0].client, turns[0].reply.usage) == ("cline", Usage(130, 7, 60))
+    assert [first_lines(turn)[2] for turn in turns[1:3]] == ["A", "[NOTE] removed"]
+    assert first_lines(turns[3]) == ["go", "Looking.", "u4", "a5", "u6"]
+
+
+def test_roos_summary_replaces_the_history_from_where_it_stands(tmp_path):
+    history = [message | {"ts": 1000 * n, "condenseParent": "c"} for n, message in enumerate(cline("A", ROO))]
+    history += [says("user", "summary", isSummary=True, condenseId="c"), says("assistant", "ok")]
+    turns = task(tmp_path, history, ui_messages=[request_line(500)])
+    assert (turns[0].client, turns[0].model, turns[0].reply.usage) == ("roo-code", "m", Usage(70, 7, 60))
+    assert [first_lines(turn)[0] for turn in turns] == ["go", "go", "summary"]
+
+
+def test_roos_truncation_holds_from_its_time_and_is_a_gap_without_one(tmp_path):
+    history = [*cline("A", ROO), says("user", "u4"), says("assistant", "a5")]
+    history = [
+        m | {"ts": n + 1} | ({"truncationParent": "t"} if n in (1, 2) else {}) for n, m in enumerate(history)
+    ]
+    history.insert(3, says("user", "hidden", isTruncationMarker=True, truncationId="t"))
+    assert "marks a truncation" in task(tmp_path, history)[-1].reason
+    turns = task(tmp_path, history, ui_messages=[{"ts": 5, "contextTruncation": {"truncationId": "t"}}])
+    assert first_lines(turns[1])[:3] == ["go", "Looking.", "A"]
+    assert first_lines(turns[2]) == ["go", "hidden", ANSWER, "u4"]
+
+
+def test_a_damaged_companion_is_counted_and_costs_no_turn(tmp_path):
+    (tmp_path / "ui_messages.json").write_text("[{")
+    *turns, torn, odd = task(tmp_path, cline("A"), context_history=[[1]])
+    assert len(turns) == 2
+    assert torn.reason.startswith("ui_messages.json: not JSON") and odd.reason.startswith(
+        "context_history.json"
+    )
