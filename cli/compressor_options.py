@@ -22,6 +22,15 @@ timeout_option = click.option(
 )
 
 
+def require_distinct(names: list[str]) -> None:
+    """Reports tell compressors apart by their names, from which credentials and queries are left out."""
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise ProbesError(
+            f"With credentials and queries left out, two compressors are both named {repeated}. "
+            "Replay each by itself with --output, and use compare."
+        )
+
+
 def require_no_recording(output: Path | None) -> None:
     """The folder must be writable and hold no recording: two runs in it would be added up as one."""
     if output is None:

@@ -17,7 +17,12 @@ from headroom_probes.benchmarks.replay.batches import Named
 from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
 from headroom_probes.benchmarks.replay.experiment import Experiment, require_measured
 from headroom_probes.cli import reporting
-from headroom_probes.cli.compressor_options import NAMES, require_no_recording, timeout_option
+from headroom_probes.cli.compressor_options import (
+    NAMES,
+    require_distinct,
+    require_no_recording,
+    timeout_option,
+)
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import (
     config_option,
@@ -105,6 +110,7 @@ def command(
     for remark in remarks:
         warn(remark, label="Reading")
     compressors = [Named.load(name, timeout) for name in dict.fromkeys(names)]
+    require_distinct([each.compressor.name for each in compressors])
 
     with contextlib.ExitStack() as stack:
         root = output or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="headroom-probes-")))

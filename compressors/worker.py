@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from collections.abc import Mapping
 from typing import IO, Any
@@ -20,6 +21,7 @@ from headroom_probes.compressors.protocol import CompressorError, CompressorTime
 
 _START_SECONDS = 300.0
 """Loading a model takes longer than using it."""
+_PARENT_CHECK_SECONDS = 0.5
 _BOOT = "from headroom_probes.compressors.worker import serve; serve()"
 _started: weakref.WeakKeyDictionary[subprocess.Popen[bytes], int] = weakref.WeakKeyDictionary()
 """Each with the id of the process that started it, since a fork inherits these."""
@@ -122,6 +124,8 @@ def _signal_kill(process: subprocess.Popen[bytes]) -> None:
 
 def serve() -> None:
     """The worker's side. It ends when its parent does, since the pipe then closes."""
+    if sys.platform != "win32":
+        threading.Thread(target=_end_without, args=(os.getppid(),), daemon=True).start()
     questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -139,6 +143,13 @@ def serve() -> None:
                 _send(answers, ("", answer))
             except BaseException as error:  # noqa: BLE001 - sys.exit and Rust panics too; the parent records it
                 _send(answers, (describe(error), None))
+
+
+def _end_without(parent: int) -> None:
+    """A call that hangs never gets back to the pipe, and a killed parent cannot cut it off."""
+    while os.getppid() == parent:
+        time.sleep(_PARENT_CHECK_SECONDS)
+    os.killpg(0, signal.SIGKILL)
 
 
 def _send(pipe: IO[bytes], value: object) -> None:

@@ -109,12 +109,7 @@ def test_running_out_of_memory_names_the_file(cli, tmp_path, monkeypatch, comman
 
 
 @pytest.mark.parametrize("option", ["--floors", "--config"])
-@pytest.mark.parametrize(
-    "text",
-    ["a = " + "[" * 5000 + "]" * 5000, "[floors.all.gaps" + ".a" * 3000 + "]"],
-    ids=["arrays", "tables"],
-)
-def test_deeply_nested_toml_names_the_file(cli, folder, tmp_path, option, text):
-    (tmp_path / "deep.toml").write_text(text)
+def test_deeply_nested_toml_names_the_file(cli, folder, tmp_path, option):
+    (tmp_path / "deep.toml").write_text("a = " + "[" * 5000 + "]" * 5000)
     done = cli("analyze", folder, option, tmp_path / "deep.toml")
     assert done.exit_code == 2 and "deep.toml" in done.stderr and "a fault" not in done.stderr

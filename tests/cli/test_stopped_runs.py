@@ -10,6 +10,9 @@ import time
 
 import pytest
 
+from headroom_probes.records.importers.sources import read
+from headroom_probes.records.model import Gap
+from headroom_probes.records.storage.endings import NEVER_CLOSED
 from headroom_probes.records.storage.writer import Writer
 from tests.builders import exchange, write_recording
 
@@ -121,3 +124,29 @@ def test_workers_end_with_their_parent(ending):
         # The pipe ends only when every worker has.
         parent.communicate(timeout=15)
         assert parent.returncode
+
+
+HANGING = """
+import sys, time
+def shorten(text):
+    if "hang" in text:
+        print("began", file=sys.stderr, flush=True)
+        time.sleep(20)
+    return text[:9]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_killed_replay_fails_its_floors_and_leaves_no_process(floors, tmp_path, jobs):
+    (tmp_path / "hanging.py").write_text(HANGING)
+    turns = [exchange((f"port=8080 pid={n} {'hang' * (n == 599)}", ""), session=f"s{n}") for n in range(600)]
+    source = write_recording(tmp_path / "source", *turns)
+    arguments = ["replay", source, "--compressor", "py:hanging:shorten", "--jobs", jobs, "--output", "out"]
+    with running("-m", "headroom_probes.cli", *arguments, cwd=tmp_path, stderr=subprocess.PIPE) as replay:
+        assert b"began\n" in iter(replay.stderr.readline, b"")
+        replay.kill()
+        # The pipe ends only when every process that inherited it has.
+        replay.communicate(timeout=15)
+    assert any(gap.reason == NEVER_CLOSED for gap in read(tmp_path / "out") if isinstance(gap, Gap))
+    assert floors(tmp_path / "out") != 0

@@ -119,3 +119,9 @@ def test_a_key_that_an_earlier_release_stored_goes_no_further(cli, tmp_path):
     report = cli("analyze", source, "--json-output").stdout
     cli("import", source, "--output", tmp_path / "out")
     assert "API_KEY=*** prog" in report and KEY not in "".join([report, *all_that_is_in(tmp_path / "out")])
+
+
+def test_compressors_that_differ_only_in_a_secret_are_not_taken_for_one(cli, tmp_path):
+    source = write_recording(tmp_path / "source", exchange((TEXT, TEXT)))
+    done = cli("replay", source, *[f"--compressor=cmd:KEY={key} head -n 1" for key in ("one", "two")])
+    assert done.exit_code == 2 and "both named cmd:KEY=*** head -n 1" in done.stderr
