@@ -19,7 +19,7 @@ from headroom_probes.analyzer.pipeline.scan import ScanSettings
 from headroom_probes.analyzer.pipeline.tallies import build_report
 from headroom_probes.analyzer.pipeline.workers import start_workers
 from headroom_probes.records.errors import NothingMeasured, ProbesError
-from headroom_probes.records.files import Location
+from headroom_probes.records.files import Location, naming_lack_of_memory
 from headroom_probes.records.importers.sources import find_sources, read_source, split
 from headroom_probes.records.model import Exchange, Gap
 from headroom_probes.records.text.tokens import token_counter
@@ -80,7 +80,11 @@ def analyze(
     if facts not in ("none", "lost", "all"):
         raise ProbesError(f"facts must be 'none', 'lost' or 'all', not {facts!r}.")
     merged = MergedScan(list(map(str, paths)), sources)
-    with start_workers(jobs, scheduler) as workers, contextlib.closing(Cache(enabled=cache)) as store:
+    with (
+        naming_lack_of_memory(", ".join(merged.paths)),
+        start_workers(jobs, scheduler) as workers,
+        contextlib.closing(Cache(enabled=cache)) as store,
+    ):
         runner = Runner(settings, workers, store, progress or _no_progress)
         for scan in runner.scan(sources):
             merged.add(scan)

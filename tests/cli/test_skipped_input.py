@@ -108,6 +108,14 @@ def test_running_out_of_memory_names_the_file(cli, tmp_path, monkeypatch, comman
     assert done.exit_code == 2 and f"Ran out of memory on {file}" in done.stderr
 
 
+def test_running_out_of_memory_while_judging_names_the_recording(cli, folder, monkeypatch):
+    def too_large(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(judge, "_judge", too_large)
+    assert f"Ran out of memory on {folder}" in cli("analyze", folder, "--no-cache").stderr
+
+
 @pytest.mark.parametrize("option", ["--floors", "--config"])
 def test_deeply_nested_toml_names_the_file(cli, folder, tmp_path, option):
     (tmp_path / "deep.toml").write_text("a = " + "[" * 5000 + "]" * 5000)
