@@ -82,6 +82,8 @@ class Anthropic(Protocol):
                 for key, piece in mapping(event.get("delta")).items():
                     if key != "type" and isinstance(piece, str):
                         pieces[index, key].append(piece)
+                    elif key == "citation" and index in blocks:
+                        blocks[index]["citations"] = [*objects(blocks[index].get("citations")), piece]
             for fields in (mapping(event.get("message")), event):
                 whole |= {key: fields[key] for key in ("id", "context_management") if fields.get(key)}
             # Later counts are totals so far, and are null where they have not changed.

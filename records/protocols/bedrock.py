@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import partial
 
 from headroom_probes.records.model import Reply, Usage
 from headroom_probes.records.protocols.anthropic import streamed_arguments
@@ -16,10 +15,12 @@ from headroom_probes.records.protocols.bodies import (
     objects,
     string,
 )
-from headroom_probes.records.protocols.content import attachment, read_content
+from headroom_probes.records.protocols.content import read_content
 from headroom_probes.records.protocols.messages import as_reply
 from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, read_role
+from headroom_probes.records.protocols.rewriting import ResultContent
+from headroom_probes.records.protocols.streams import join_deltas
 
 
 class Bedrock(Protocol):
@@ -56,6 +57,7 @@ class Bedrock(Protocol):
     def _join(self, events: list[Object]) -> Object:
         starts: dict[int, Object] = {}
         pieces: defaultdict[int, list[str]] = defaultdict(list)
+        thoughts: defaultdict[int, list[Object]] = defaultdict(list)
         usage = None
         for event in events:
             if start := mapping(event.get("contentBlockStart")):
@@ -65,12 +67,16 @@ class Bedrock(Protocol):
                 delta = mapping(change.get("delta"))
                 piece = string(delta.get("text") or mapping(delta.get("toolUse")).get("input"))
                 pieces[count(change.get("contentBlockIndex"))].append(piece)
+                if thought := mapping(delta.get("reasoningContent")):
+                    thoughts[count(change.get("contentBlockIndex"))].append(thought)
             usage = mapping(event.get("metadata")).get("usage") or usage
         content: list[Object] = []
         for index in sorted(starts.keys() | pieces.keys()):
             text = "".join(pieces[index])
             if starts.get(index):
                 content.append({"toolUse": starts[index] | {"input": streamed_arguments(text or "{}")}})
+            elif index in thoughts:
+                content.append({"reasoningContent": _reasoning(join_deltas(thoughts[index]))})
             elif text:
                 content.append({"text": text})
         return {"output": {"message": {"role": "assistant", "content": content}}, "usage": usage}
@@ -97,14 +103,15 @@ def _add_message(reading: Reading, message: Object) -> None:
         content = read_content(result.get("content"), result=True)
         call_id = reading.calls.answer(result.get("toolUseId"))
         failed = result.get("status") == "error"
-        reading.result(call_id, content, partial(_write_result, result), is_error=failed)
+        # One in the model's own message comes from a tool that the provider ran.
+        plain = ResultContent(result, "content", None) if role == "user" else None
+        reading.result(call_id, content, plain, is_error=failed)
     if results and not calls and any(said):
         reading.say(role, said)
 
 
-def _write_result(result: Object, text: str) -> None:
-    binary = [block for block in objects(result.get("content")) if attachment(block)]
-    result["content"] = [{"text": text}, *binary] if text else binary
+def _reasoning(fields: Object) -> Object:
+    return fields if "redactedContent" in fields else {"reasoningText": {"text": ""} | fields}
 
 
 def _wire_tool(fields: Object) -> Object:

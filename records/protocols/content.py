@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 from urllib.parse import unquote_to_bytes
 
 from headroom_probes.records.model import Attachment
@@ -33,7 +33,7 @@ def read_content(content: Any, *, result: bool = False) -> Content:
         return Content(content)
     if content is None:
         return Content()
-    if result and not _is_parts(content):
+    if result and not is_parts(content):
         return read_json(content)
     texts: list[str] = []
     attachments: list[Attachment] = []
@@ -47,17 +47,6 @@ def read_content(content: Any, *, result: bool = False) -> Content:
             texts.append(text)
             attachments += inner
     return Content("\n".join(texts), tuple(attachments))
-
-
-def replace_text(content: Any, part: Object) -> Any:
-    """A result's content with the text `part` in place of its text. Its binary parts stay."""
-    if not isinstance(content, list) or not _is_parts(content):
-        return part["text"]
-    # Anthropic reads a cache breakpoint from any block, so one must outlive its block.
-    marks = {key: old[key] for old in content for key in old if key == "cache_control"}
-    binary = [old for old in content if _text(old) is None and attachment(old)]
-    # Providers refuse an empty text part.
-    return [part | marks, *binary] if part["text"] else binary or ""
 
 
 def attachment(part: Any) -> Attachment | None:
@@ -85,7 +74,7 @@ def attachment(part: Any) -> Attachment | None:
     return None
 
 
-def _is_parts(content: Any) -> bool:
+def is_parts(content: Any) -> TypeGuard[list[Object]]:
     """Whether this is a list of content parts, and not data that a tool gave as it was."""
     return isinstance(content, list) and all(
         isinstance(part, dict) and ("type" in part or len(part) == 1) for part in content

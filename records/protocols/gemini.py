@@ -1,8 +1,8 @@
 """Gemini's generateContent, as sent to the Gemini API, to Vertex AI and to Code Assist."""
 
 import re
-from functools import cache, partial
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from headroom_probes.records.model import Reply, Usage
 from headroom_probes.records.protocols.bodies import (
@@ -20,6 +20,7 @@ from headroom_probes.records.protocols.content import Content, read_content, rea
 from headroom_probes.records.protocols.messages import as_reply
 from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, read_role
+from headroom_probes.records.protocols.rewriting import plain_data
 
 # A result must be an object, so clients put plain text under one of these keys.
 _WRAPPERS = ("output", "result", "content", "error")
@@ -63,6 +64,8 @@ class Gemini(Protocol):
         return extended if inner is body else body | {"request": extended}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
+        if _field(_inner(body), "cachedContent"):
+            raise ValueError("a tool cannot be added to those of cached content")
         added = [
             {"name": new["name"], "description": new["description"], _SCHEMA_KEYS[1]: new["parameters"]}
             for new in definitions
@@ -72,7 +75,9 @@ class Gemini(Protocol):
             if declarations := _field(group, "functionDeclarations"):
                 declarations += added
                 return
-        groups.append({"functionDeclarations": added})
+        # Some models refuse a function beside Google's own tools, whose results are never changed.
+        if not groups:
+            groups.append({"functionDeclarations": added})
 
     def _drop_tools(self, body: Object) -> None:
         super()._drop_tools(_inner(body))
@@ -84,7 +89,8 @@ class Gemini(Protocol):
             event = mapping(event.get("response")) or event
             usage |= mapping(event.get("usageMetadata"))
             for part in objects(_first_content(event).get("parts")):
-                if parts and _is_text(part) and _is_text(parts[-1], like=part):
+                joins = parts and _is_text(part) and _is_text(parts[-1], like=part)
+                if joins and not _field(parts[-1], "thoughtSignature"):
                     parts[-1] |= part | {"text": parts[-1]["text"] + part["text"]}
                 else:
                     parts.append(part)
@@ -136,13 +142,28 @@ def _add_result(reading: Reading, answer: Object) -> None:
     content = Content(content.text, content.attachments + read_content(answer.get("parts")).attachments)
     failed = bool(mapping(response).get("error"))
     call_id = reading.calls.answer(answer.get("id"), answer.get("name"))
-    write = partial(_write_result, answer, key or ("error" if failed else ""))
-    reading.result(call_id, content, write, is_error=failed)
+    plain = _Response(answer, key or ("error" if failed else "output"))
+    reading.result(call_id, content, plain, is_error=failed)
 
 
-def _write_result(answer: Object, key: str, text: str) -> None:
-    structured = None if _wrapper(answer.get("response")) else exact_object(text)
-    answer["response"] = structured if structured and not _wrapper(structured) else {key or "output": text}
+class _Response(NamedTuple):
+    """The plain text of a function's response."""
+
+    answer: Object
+    key: str
+    """Where a text goes that is not a JSON object."""
+
+    def read(self) -> str:
+        response = self.answer.get("response")
+        if key := _wrapper(response):
+            return string(mapping(response)[key])
+        text = string(response) if isinstance(response, str | None) else plain_data(response)
+        # A response names its binary parts in this way.
+        return "" if self.answer.get("parts") and '"$ref"' in text else text
+
+    def write(self, text: str) -> None:
+        structured = None if _wrapper(self.answer.get("response")) else exact_object(text)
+        self.answer["response"] = structured if structured and not _wrapper(structured) else {self.key: text}
 
 
 def _wrapper(response: Any) -> str | None:

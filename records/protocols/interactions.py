@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections import defaultdict
-from functools import partial
 from typing import Any
 
 from headroom_probes.records.model import Reply, Usage
@@ -13,15 +12,15 @@ from headroom_probes.records.protocols.bodies import (
     as_objects,
     compact,
     count,
-    exact_object,
     mapping,
     objects,
     string,
 )
-from headroom_probes.records.protocols.content import Content, read_content, read_json, replace_text
+from headroom_probes.records.protocols.content import Content, read_content, read_json
 from headroom_probes.records.protocols.messages import as_reply
 from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, read_role
+from headroom_probes.records.protocols.rewriting import ResultContent
 
 _SPEAKERS = {"user_input": "user", "model_output": "assistant", "system_input": "system"}
 _CONTENT = ("text", "image", "audio", "video", "document", "file")
@@ -122,21 +121,14 @@ def _add_step(reading: Reading, step: Object) -> None:
     elif kind.endswith("_result"):
         call_id = reading.calls.answer(step.get("call_id"), step.get("name"))
         # Every other kind of result comes from a tool that the provider ran, and must go back as it came.
-        write = partial(_write_result, step) if kind == "function_result" else None
-        reading.result(call_id, _result(step.get("result")), write, is_error=step.get("is_error") is True)
+        plain = ResultContent(step, "result", "text") if kind == "function_result" else None
+        reading.result(call_id, _result(step.get("result")), plain, is_error=step.get("is_error") is True)
     elif kind != "thought":
         raise ValueError(f"a step has the unknown type {kind[:40]!r}")
 
 
 def _result(result: Any) -> Content:
     return read_json(result) if isinstance(result, dict) else read_content(result, result=True)
-
-
-def _write_result(step: Object, text: str) -> None:
-    if isinstance(step.get("result"), dict):
-        step["result"] = exact_object(text) or text
-    else:
-        step["result"] = replace_text(step.get("result"), {"type": "text", "text": text})
 
 
 def _join_step(step: Object, deltas: list[Object]) -> Object:

@@ -1,16 +1,14 @@
 """Messages in OpenAI's chat form or in Anthropic's. The forms never clash, so one reader serves both."""
 
-from functools import partial
 from typing import Any
 
 from headroom_probes.records.model import ContextEdit, Message, Reply, Request, Role, ToolCall, Usage
-from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, string
-from headroom_probes.records.protocols.content import Content, read_content, replace_text
+from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, objects, string
+from headroom_probes.records.protocols.content import Content, read_content
 from headroom_probes.records.protocols.protocol import shallow_enough
 from headroom_probes.records.protocols.reading import Reading, read_role
+from headroom_probes.records.protocols.rewriting import ResultContent, is_from_program
 
-# Every other kind of result comes from a tool that the provider ran, and must go back as it came.
-_CLIENT_RESULTS = ("tool_result", "mcp_tool_result")
 _SILENCE = Content()
 
 
@@ -54,7 +52,8 @@ def add_message(reading: Reading, raw: Object) -> None:
         if isinstance(part, dict) and _is_result(part):
             _add_speech(reading, role, parts[start:index], {}, even_empty=False)
             call_id = reading.calls.answer(part.get("tool_use_id"))
-            _add_result(reading, call_id, part, writable=part.get("type") in _CLIENT_RESULTS)
+            # Any other kind comes from a tool that the provider ran, and must go back as it came.
+            _add_result(reading, call_id, part, writable=part.get("type") == "tool_result")
             start = index + 1
         elif isinstance(part, dict) and part.get("type") == "compaction" and string(part.get("content")):
             # One with no content is a compaction that failed, which the provider ignores.
@@ -83,12 +82,8 @@ def _add_result(reading: Reading, call_id: str, result: Object, *, writable: boo
         or result.get("status") == "failed"
         or (isinstance(content, dict) and string(content.get("type")).endswith("_error"))
     )
-    write = partial(_write_result, result) if writable else None
-    reading.result(call_id, read_content(content, result=True), write, is_error=failed)
-
-
-def _write_result(result: Object, text: str) -> None:
-    result["content"] = replace_text(result.get("content"), {"type": "text", "text": text})
+    plain = ResultContent(result, "content", "text") if writable else None
+    reading.result(call_id, read_content(content, result=True), plain, is_error=failed)
 
 
 def _add_speech(reading: Reading, role: Role, parts: list[Any], raw: Object, *, even_empty: bool) -> None:
@@ -97,6 +92,7 @@ def _add_speech(reading: Reading, role: Role, parts: list[Any], raw: Object, *, 
         for part in parts
         if isinstance(part, dict) and string(part.get("type")).endswith("tool_use")
     ]
+    reading.program_calls.update(string(part.get("id")) for part in objects(parts) if is_from_program(part))
     calls += _chat_calls(reading, raw)
     content = read_content(parts)
     if even_empty or calls or any(content):

@@ -8,6 +8,7 @@ from headroom_probes.records.protocols.bodies import Object, as_objects, count, 
 from headroom_probes.records.protocols.messages import add_message, add_messages, as_reply
 from headroom_probes.records.protocols.protocol import Answer, Protocol
 from headroom_probes.records.protocols.reading import Reading, definition
+from headroom_probes.records.protocols.streams import join_deltas
 
 
 class OpenAIChat(Protocol):
@@ -30,7 +31,8 @@ class OpenAIChat(Protocol):
             return answer(string(fields.get("name")), string(fields.get("arguments")))
 
         message = mapping(_first_choice(whole).get("message"))
-        added = [{key: value for key, value in message.items() if value}]
+        # An empty "reasoning_content" has to go back too.
+        added = [{key: value for key, value in message.items() if value or value == ""}]
         for call in objects(message.get("tool_calls")):
             text = result(mapping(call.get("function")))
             added.append({"role": "tool", "tool_call_id": call.get("id"), "content": text})
@@ -47,7 +49,8 @@ class OpenAIChat(Protocol):
 
     def _join(self, events: list[Object]) -> Object:
         deltas = [mapping(_first_choice(event).get("delta")) for event in events]
-        message: Object = {"role": "assistant", "content": _joined(deltas, "content") or None}
+        message = _other_fields(deltas, "content", "refusal", "tool_calls", "function_call")
+        message |= {"role": "assistant", "content": _joined(deltas, "content") or None}
         if refusal := _joined(deltas, "refusal"):
             message["refusal"] = refusal
         if calls := _join_calls([call for delta in deltas for call in objects(delta.get("tool_calls"))]):
@@ -122,7 +125,12 @@ def _join_calls(pieces: list[Object]) -> list[Object]:
 def _join_call(pieces: list[Object]) -> Object:
     kind, key = ("custom", "input") if "custom" in pieces[0] else ("function", "arguments")
     fields = _join_function([mapping(piece.get(kind)) for piece in pieces], key)
-    return {"id": pieces[0].get("id"), "type": kind, kind: fields}
+    return _other_fields(pieces, "index", kind) | {"id": pieces[0].get("id"), "type": kind, kind: fields}
+
+
+def _other_fields(pieces: list[Object], *known: str) -> Object:
+    """What a provider adds and wants back, such as "reasoning_content" or a signature in "extra_content"."""
+    return join_deltas([{key: piece[key] for key in piece if key not in known} for piece in pieces])
 
 
 def _join_function(pieces: list[Object], key: str) -> Object:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -21,11 +20,11 @@ from headroom_probes.records.protocols.content import (
     attachment,
     read_content,
     read_json,
-    replace_text,
 )
 from headroom_probes.records.protocols.messages import add_message, as_reply
 from headroom_probes.records.protocols.protocol import Answer, Protocol, shallow_enough
 from headroom_probes.records.protocols.reading import OUTSIDE, Reading
+from headroom_probes.records.protocols.rewriting import ResultContent, is_from_program
 
 _ARGUMENT_KEYS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
 # A tool that the provider runs has its result inside the item of its call.
@@ -57,6 +56,9 @@ class OpenAIResponses(Protocol):
 
     def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
         said = objects(whole.get("output"))
+        if body.get("store") is False:
+            # Reasoning with no encrypted content is only an id, which the provider has not stored.
+            said = [item for item in said if item.get("type") != "reasoning" or item.get("encrypted_content")]
         results = [
             {
                 "type": f"{item['type']}_output",
@@ -71,6 +73,8 @@ class OpenAIResponses(Protocol):
         return body | {"input": [*earlier, *results]}
 
     def _add_tools(self, body: Object, definitions: list[Object]) -> None:
+        if body.get("prompt") and "tools" not in body:
+            raise ValueError("a tool cannot be added to those of a stored prompt")
         added = [{"type": "function", **fields, "strict": False} for fields in definitions]
         body["tools"] = [*(body.get("tools") or []), *added]
 
@@ -147,6 +151,8 @@ def _add_call(reading: Reading, item: Object, kind: str) -> None:
     name = item.get("name") or kind.removesuffix("_call")
     call = reading.calls.call(item.get("call_id") or item.get("id"), name, arguments)
     reading.call(call)
+    if is_from_program(item):
+        reading.program_calls.add(call.id)
     if key := next((key for key in _HOSTED_RESULT_KEYS if item.get(key)), None):
         content = Content(item[key]) if isinstance(item[key], str) else read_json(item[key])
         reading.result(reading.calls.answer(call.id), content, None, is_error=key == "error")
@@ -159,12 +165,8 @@ def _add_output(reading: Reading, item: Object) -> None:
     # Other tools' outputs have a fixed structure, which a text cannot stand in for.
     writable = isinstance(output, str) or item["type"] in ("function_call_output", "custom_tool_call_output")
     call_id = reading.calls.answer(item.get("call_id") or item.get("id"))
-    write = partial(_write_output, item) if writable else None
-    reading.result(call_id, content, write, is_error=item.get("status") == "failed")
-
-
-def _write_output(item: Object, text: str) -> None:
-    item["output"] = replace_text(item.get("output"), {"type": "input_text", "text": text})
+    plain = ResultContent(item, "output", "input_text") if writable and not is_from_program(item) else None
+    reading.result(call_id, content, plain, is_error=item.get("status") == "failed")
 
 
 def item_tools(body: Object) -> tuple[Tool, ...]:

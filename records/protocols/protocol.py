@@ -45,10 +45,15 @@ class Protocol(abc.ABC):
         with shallow_enough():
             return self._read(as_object(body, "the body")).request()
 
+    def read_plain(self, body: Object) -> Request:
+        """The request to give a compressor: each result has only the plain text that goes to the model."""
+        with shallow_enough():
+            return self._read(as_object(body, "the body")).plain_request()
+
     def write_request(self, body: Object, compressed: Request) -> Object:
         """A copy of `body` with the tool results and tools of `compressed`, and all else untouched.
 
-        The result of a tool that the provider ran itself cannot be changed, and stays as it is.
+        Only the text that `read_plain` gives is replaced. A result that has none stays as it is.
         """
         with shallow_enough():
             copy = as_object(_copy(body), "the body")

@@ -1,7 +1,5 @@
 """Collects a request as a protocol walks its body, and remembers where each result and tool stood."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,6 +8,7 @@ from headroom_probes.records.model import Message, Request, Role, SummaryKind, T
 from headroom_probes.records.protocols.bodies import Object, as_object, compact, parse, string
 from headroom_probes.records.protocols.calls import Calls
 from headroom_probes.records.protocols.content import Content
+from headroom_probes.records.protocols.rewriting import PlainText, result_texts
 
 OUTSIDE = -1
 """The position of a message that is not in the body's list, such as Anthropic's `system`."""
@@ -39,8 +38,10 @@ class Reading:
         self.position = OUTSIDE
         """Where on the wire the messages now being added stand."""
         self.tools_known = True
+        self.program_calls: set[str] = set()
+        """The ids of calls whose results go to code that the provider runs."""
         self._positions: list[int] = []
-        self._writers: list[tuple[Message, Callable[[str], None] | None]] = []
+        self._writers: list[tuple[int, PlainText | None]] = []
         self._tools: list[_WireTool] = []
 
     def say(self, role: Role, content: Content, calls: tuple[ToolCall, ...] = ()) -> None:
@@ -64,12 +65,12 @@ class Reading:
             self.say("system", content)
 
     def result(
-        self, call_id: str, content: Content, write: Callable[[str], None] | None, *, is_error: bool = False
+        self, call_id: str, content: Content, plain: PlainText | None, *, is_error: bool = False
     ) -> None:
-        """Add a tool result. `write` puts another text in its place in the body, where that can be done."""
+        """Add a tool result. `plain` is None if it must reach the provider as it is."""
         message = Message("tool", content.text, (), call_id, is_error, content.attachments)
+        self._writers.append((len(self.messages), None if call_id in self.program_calls else plain))
         self._add(message)
-        self._writers.append((message, write))
 
     def tool(
         self,
@@ -94,16 +95,15 @@ class Reading:
         positions = wire_positions(self._positions)
         return Request(tuple(self.messages), tools if tools or self.tools_known else None, positions)
 
+    def plain_request(self) -> Request:
+        return self.request().with_results({at: plain.read() if plain else "" for at, plain in self._writers})
+
     def write_results(self, compressed: Request) -> None:
-        # Some providers number their calls afresh in each turn, so an id can stand more than once.
-        texts: defaultdict[str, deque[str]] = defaultdict(deque)
-        for message in compressed.messages:
-            if message.role == "tool":
-                texts[message.call_id].append(message.text)
-        for message, write in reversed(self._writers):
-            text = texts[message.call_id].pop() if texts[message.call_id] else ""
-            if write and text != message.text:
-                write(text)
+        texts = result_texts(self.messages, compressed)
+        for index, plain in self._writers:
+            text = texts[index]
+            if plain and text != self.messages[index].text and plain.read() not in (text, ""):
+                plain.write(text)
 
     def write_tools(self, tools: tuple[Tool, ...]) -> list[Object]:
         """Change or remove the body's tools to match `tools`. Gives the definitions that it still lacks."""

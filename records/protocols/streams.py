@@ -3,12 +3,16 @@
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
 
 from headroom_probes.records.protocols.bodies import Object, objects, parse
 
 _PRELUDE = struct.Struct(">III")  # total length, length of the headers, checksum of those two
 _CHECKSUM_SIZE = 4
 _HEADER_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}  # by type; 6 and 7 state their own
+_LABELS = ("type", "id", "format")
+"""Each piece repeats these, so they are not joined."""
 
 
 def server_sent_events(data: bytes) -> list[Object]:
@@ -28,6 +32,31 @@ def server_sent_events(data: bytes) -> list[Object]:
             if lines is not payloads[-1]:
                 raise
     return objects(events)
+
+
+def join_deltas(deltas: list[Object]) -> Object:
+    """What a stream's pieces add up to: {"a": "x"} and {"a": "y", "b": 1} give {"a": "xy", "b": 1}."""
+    values: dict[str, list[Any]] = {}
+    for delta in deltas:
+        for key, value in delta.items():
+            if value is not None:
+                values.setdefault(key, []).append(value)
+    return {key: pieces[-1] if key in _LABELS else _join_values(pieces) for key, pieces in values.items()}
+
+
+def _join_values(pieces: list[Any]) -> Any:
+    if all(isinstance(piece, str) for piece in pieces):
+        return "".join(pieces)
+    if all(isinstance(piece, dict) for piece in pieces):
+        return join_deltas(pieces)
+    if not all(isinstance(piece, list) for piece in pieces):
+        return pieces[-1]
+    items = [item for piece in pieces for item in piece]
+    if not all(isinstance(item, dict) and "index" in item for item in items):
+        return items
+    return [
+        join_deltas(list(run)) for _, run in groupby(items, lambda item: (item["index"], item.get("type")))
+    ]
 
 
 def aws_events(data: bytes) -> list[Object]:
