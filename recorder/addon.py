@@ -19,9 +19,11 @@ from mitmproxy.utils import human
 from headroom_probes.compressors import load_router
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT
 from headroom_probes.recorder.compressing import Compressing
-from headroom_probes.recorder.inline import InLine, Upstream, is_signed
+from headroom_probes.recorder.conversations import Conversations
+from headroom_probes.recorder.inline import InLine, why_unchangeable
 from headroom_probes.recorder.settings import parse_size, recording_folder
 from headroom_probes.recorder.sink import Item, Sink, fault_gap
+from headroom_probes.recorder.upstream import Upstream
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Gap
 from headroom_probes.records.protocols import Protocol, detect
@@ -47,6 +49,7 @@ class Recorder:
         self._sockets: dict[str, SocketSplitter] = {}
         self._compressing: Compressing | None = None
         self._upstream = Upstream()
+        self._conversations = Conversations()
         self._in_line: dict[str, InLine] = {}
         self._unreachable: object = None
         self._modes: list[str] = []
@@ -149,11 +152,12 @@ class Recorder:
                     protocol, request.path, request.headers, request.raw_content, time.time(), place
                 )
                 if self._compressing and self._compresses_in_line:
-                    if not is_signed(request):
-                        call = self._in_line[flow.id] = InLine(seen, self._compressing, self._upstream)
-                        await call.compress(request)
+                    if not (reason := why_unchangeable(protocol, request)):
+                        to = self._upstream.destination(flow)
+                        self._in_line[flow.id] = InLine(seen, self._compressing, self._conversations, to)
+                        await self._in_line[flow.id].compress(flow)
                         return
-                    self._compressing.notice("a signed request cannot be changed, so it was only shadowed")
+                    self._compressing.notice(f"{reason}, so it was only shadowed")
                 self._open(seen)
                 self._in_flight[flow.id] = seen
 
@@ -163,20 +167,14 @@ class Recorder:
             if response is None or response.status_code == 101:
                 return
             if call := self._in_line.get(flow.id):
-                seen = call.sent
-                if call.must_hold(response.status_code):
-                    response.stream = False
-                    return
+                seen = None if call.relay else call.sent
             # mitmproxy would hold every reply until it is whole.
             response.stream = response.stream or True
             if seen:
                 seen.answer(response.status_code, response.headers)
                 response.stream = seen.receive
 
-    async def response(self, flow: http.HTTPFlow) -> None:
-        with self._guard():
-            if (call := self._in_line.get(flow.id)) and flow.response and not flow.response.stream:
-                await call.follow_up(flow, flow.response)
+    def response(self, flow: http.HTTPFlow) -> None:
         if not flow.websocket:
             self._end(flow)
 

@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import failed
@@ -18,6 +20,7 @@ from headroom_probes.compressors.recording import (
     has_anything_to_compress,
     look_up_markers,
     with_answer,
+    with_retrieval_tool,
 )
 from headroom_probes.recorder.sink import fault_gap
 from headroom_probes.records.markers.definitions import MarkerSet
@@ -58,14 +61,14 @@ class Compressing:
 
     def compress(self, request: Request, model: str) -> Compressed:
         if not has_anything_to_compress(request):
-            return Compressed(request)
+            return with_retrieval_tool(Compressed(request), self._compressor)
         answer = compress_safely(self._compressor, request, model=model, timeout=self._timeout)
         for notice in answer.notices:
             self.notice(notice)
         if answer.failures and self._is_new("failure"):
             reason = next(iter(answer.failures.values()))
             _log.warning(f"The compressor failed, so the original was sent: {reason}")
-        return answer
+        return with_retrieval_tool(answer, self._compressor)
 
     def expand(self, handle: str) -> Lookup | None:
         return expand_safely(self._compressor, handle, timeout=self._timeout)
@@ -75,6 +78,9 @@ class Compressing:
         if self._is_new(text):
             _log.warning(text)
             self._put(lambda: [Gap("notice", text)])
+
+    def fault(self, error: Exception) -> None:
+        self._put(partial(list, [fault_gap(error)]))
 
     def shadow(self, seen: SeenRequest) -> None:
         """Records a finished request beside what the compressor would have made of it."""
@@ -109,7 +115,11 @@ class Compressing:
         if seen.request is None or answer is None:
             yield seen.unreadable()
             return
-        exchange = seen.exchange(original=seen.request, compressed=None, **{"reply": seen.reply()} | fields)
+        original = seen.request
+        if original.tools is None and answer.request.tools:
+            # The body named no tools, so the analysis has to count those that were added.
+            original = msgspec.structs.replace(original, tools=())
+        exchange = seen.exchange(original=original, compressed=None, **{"reply": seen.reply()} | fields)
         yield from seen.with_notice(with_answer(exchange, answer, self._compressor.name))
 
     def close(self) -> None:
@@ -127,7 +137,7 @@ class Compressing:
             try:
                 work()
             except Exception as error:  # noqa: BLE001 - counted, and the next request goes on
-                self._put(partial(list, [fault_gap(error)]))
+                self.fault(error)
             finally:
                 with self._lock:
                     self._backlog -= size

@@ -22,7 +22,7 @@ from mitmproxy.net import encoding
 
 from headroom_probes.records.model import Reply, Request, Usage
 from headroom_probes.records.protocols import detect
-from tests import wire
+from tests import reasoning, wire
 from tests.chat_refusals import chat_refusal
 
 USAGE = Usage(input_tokens=120, output_tokens=30, cache_read_tokens=80, cache_write_tokens=10)
@@ -64,6 +64,8 @@ class Provider(ThreadingHTTPServer):
         self.script = deque(script)
         self.default = default
         self.received = []
+        self.refused = []
+        """Why each request was refused that broke a rule of `tests.reasoning`."""
         self.encoding = None
         """Set it to "gzip", "br" or "zstd" to compress whole replies."""
         self.flowing = threading.Event()
@@ -121,11 +123,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.received.append(received)
             self._send(received, 400, refusal)
             return
+        model = protocol.model(received.body, self.path)
+        if reason := reasoning.refusal(protocol.name, model, received.body):
+            self.server.refused.append(reason)
+            error = {"type": "invalid_request_error", "message": reason}
+            self._send(received, 400, {"type": "error", "error": error})
+            return
         reply = self.server.answer(received)
         if reply.status != 200:
             self._fail(received, reply.status)
             return
-        whole, events = _FORMS[protocol.name](reply, protocol.model(received.body, self.path))
+        named = {"id": f"resp_{len(self.server.received)}"} if protocol.name == "openai-responses" else {}
+        whole, events = _FORMS[protocol.name](reply, model, **named)
+        reasoning.add_reasoning(protocol.name, model, received.body, whole, events)
         if self.path.endswith("-stream"):
             self._stream(received, "application/vnd.amazon.eventstream", list(map(wire.aws_message, events)))
         elif received.body.get("stream") or "alt=sse" in self.path:

@@ -62,7 +62,12 @@ def responses(reply, model="model", id="resp_1"):
         inner = [{"type": "response.content_part.added", "content_index": 0, "part": part | {"text": ""}}]
         delta = {"type": "response.output_text.delta", "content_index": 0, "logprobs": []}
         inner += [delta | {"delta": piece} for piece in _pieces(reply.text)]
-        item = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed"}
+        item = {
+            "type": "message",
+            "id": id.replace("resp", "msg"),
+            "role": "assistant",
+            "status": "completed",
+        }
         add(item | {"content": [part]}, {"content": []}, inner)
     for call in reply.calls:
         item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": call.name}

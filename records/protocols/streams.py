@@ -1,16 +1,19 @@
 """Splits a streamed reply into its events. A stream that was cut off gives the events before the cut."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from headroom_probes.records.protocols.bodies import Object, objects, parse
+from headroom_probes.records.protocols.bodies import Object, dump_body, objects, parse
 
 _PRELUDE = struct.Struct(">III")  # total length, length of the headers, checksum of those two
 _CHECKSUM_SIZE = 4
 _HEADER_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}  # by type; 6 and 7 state their own
+_EVENT_END = re.compile(rb"\r?\n\r?\n|\r\r")
+_STRING_HEADER = 7
 _LABELS = ("type", "id", "format")
 """Each piece repeats these, so they are not joined."""
 
@@ -77,6 +80,36 @@ def aws_events(data: bytes) -> list[Object]:
             events.append({kind.decode(errors="replace"): parse(message[headers_end:-_CHECKSUM_SIZE])})
         start += size
     return events
+
+
+def aws_message(kind: str, payload: Object) -> bytes:
+    fields = {
+        b":event-type": kind.encode(),
+        b":content-type": b"application/json",
+        b":message-type": b"event",
+    }
+    headers = b"".join(
+        bytes([len(name), *name, _STRING_HEADER]) + len(value).to_bytes(2) + value
+        for name, value in fields.items()
+    )
+    data = dump_body(payload)
+    sizes = struct.pack(">II", _PRELUDE.size + len(headers) + len(data) + _CHECKSUM_SIZE, len(headers))
+    message = sizes + zlib.crc32(sizes).to_bytes(_CHECKSUM_SIZE) + headers + data
+    return message + zlib.crc32(message).to_bytes(_CHECKSUM_SIZE)
+
+
+def take_frames(unread: bytearray, *, is_aws: bool) -> Iterator[bytes]:
+    """Takes the bytes of each whole event off the front of a stream that is still coming."""
+    while True:
+        if is_aws:
+            size = max(int.from_bytes(unread[:4]), _PRELUDE.size)
+        else:
+            size = end.end() if (end := _EVENT_END.search(unread)) else 0
+        if not 0 < size <= len(unread):
+            return
+        frame = bytes(unread[:size])
+        del unread[:size]
+        yield frame
 
 
 def _headers(data: bytes) -> Iterator[tuple[bytes, bytes]]:

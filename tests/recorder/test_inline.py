@@ -88,7 +88,7 @@ def test_a_new_marker_is_looked_up_once(rig):
 
 
 def test_a_request_that_is_not_changed_keeps_its_bytes_and_streams(rig):
-    data = json.dumps(to_wire(request("short")) | {"stream": True}, indent=3).encode()
+    data = json.dumps({"messages": [{"role": "user", "content": "Hi."}], "stream": True}, indent=3).encode()
     rig.mock.flowing.clear()
     with rig.client.stream("POST", CHAT, content=data) as response:
         chunks = response.iter_raw()

@@ -73,6 +73,7 @@ def responses_case():
         "function_call_output",
         "custom_tool_call_output",
         "local_shell_call_output",
+        "clock_call_output",
         "apply_patch_call_output",
     )
     beside = [item for item in variants(ResponseInputItemParam) if item.get("type") not in plain]
