@@ -79,7 +79,7 @@ class Conversations:
         """
         client_results = {message.call_id for message in from_client.messages if message.role == "tool"}
         texts = result_texts(request.messages, answer.request)
-        failures = {id: reason for id, reason in answer.failures.items() if not id}
+        failures = {"": answer.failures[""]} if "" in answer.failures else {}
         for index, history in enumerate(_histories(request.messages)):
             message = request.messages[index]
             if message.role != "tool" or not message.text or message.call_id not in client_results:
