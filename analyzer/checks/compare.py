@@ -72,7 +72,7 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
         raise NothingMeasured(
             f"Of the results that they share ({len(shared):,}), none was measured in both recordings."
         )
-    harmed = {r.original_id for r in all_judged(after.report) if r.tally.lost or r.distortions}
+    harmed = {r.original_id for r in all_judged(after.report) if r.full_tally.lost or r.distortions}
     return Comparison(
         before=before,
         after=after,

@@ -10,12 +10,13 @@ import msgspec
 
 from headroom_probes.analyzer.model.figures import percent
 from headroom_probes.analyzer.model.keys import check_keys, suggestion
+from headroom_probes.analyzer.model.verdicts import DIMENSIONS
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, read_text
 
 ALL = "all"
 """The kind of a floor that covers every kind together."""
-SHARES = ("accuracy", "savings", "net_savings", "numerics", "artifacts", "errors", "needed", "turns")
+SHARES = ("accuracy", "savings", "net_savings", *DIMENSIONS, "needed", "turns")
 COUNTS = ("distortions", "gaps")
 
 
@@ -49,6 +50,8 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
     """Count a recoverable fact as lost."""
     turns: float | None = None
     """The share of turns that lack nothing which they used."""
+    names: float | None = None
+    text: float | None = None
 
     def __post_init__(self) -> None:
         for key in self.limits():

@@ -1,7 +1,7 @@
 """A text read into rows and cells, with the values that stand in them."""
 
 import functools
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import chain
 
@@ -13,6 +13,7 @@ from headroom_probes.analyzer.facts.cells import values_of
 from headroom_probes.analyzer.facts.errors import errors_of
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.records.text.source import Source
+from headroom_probes.records.text.spans import Span
 
 _LONGEST_LABEL = 80
 """A cell that names a value may be a whole sentence, and its start is enough for a label."""
@@ -57,6 +58,11 @@ class ParsedText:
             return value.cell.row
         starts, rows = self._cell_starts
         return rows[max(bisect_right(starts, value.span[1] - 1) - 1, 0)] if rows else -1
+
+    def rows_within(self, span: Span) -> list[int]:
+        """The rows that have a cell in this part of the text."""
+        starts, rows = self._cell_starts
+        return list(dict.fromkeys(rows[bisect_left(starts, span[0]) : bisect_left(starts, span[1])]))
 
     @functools.cached_property
     def _cell_starts(self) -> tuple[list[int], list[int]]:

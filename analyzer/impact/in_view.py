@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from headroom_probes.analyzer.facts.spellings import has_name, holds
 from headroom_probes.analyzer.impact.quotes import as_read
 from headroom_probes.analyzer.model.inventory import ScannedResult, Use
-from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimension, Fact, Verdict
+from headroom_probes.analyzer.model.verdicts import EXACT, VERDICTS, Dimension, Fact, Verdict
 
 
 def is_about(fact: Fact, dimension: Dimension, value: str) -> bool:
@@ -14,7 +14,7 @@ def is_about(fact: Fact, dimension: Dimension, value: str) -> bool:
         return fact.dimension == "text" and (fact.text.strip() in value or value in fact.text)
     if dimension == "names":
         return has_name(fact.text, value)
-    return fact.dimension != "text" and holds(fact.text, value)
+    return fact.dimension in EXACT and holds(fact.text, value)
 
 
 def verdict_in(dimension: Dimension, value: str, facts: Sequence[Fact], compressed: str) -> Verdict:

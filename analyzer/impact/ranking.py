@@ -18,7 +18,7 @@ def worst_first(report: Report) -> list[Result]:
     needed = Counter(fact.result for fact in needed_lost(report))
 
     def harm(result: Result) -> tuple[int, ...]:
-        tally = result.tally
+        tally = result.full_tally
         return (
             any(distortion.kind == "false_success" for distortion in result.distortions),
             bool(result.incidents),

@@ -12,6 +12,7 @@ from headroom_probes.analyzer.model.verdicts import (
     Tally,
     Verdict,
     combined,
+    exact,
     no_facts,
 )
 from headroom_probes.records.model import Gap
@@ -80,6 +81,12 @@ class Result(msgspec.Struct, kw_only=True):
 
     @property
     def tally(self) -> Tally:
+        """The exact facts: numerics, artifacts and errors."""
+        return combined(exact(self.dimensions).values())
+
+    @property
+    def full_tally(self) -> Tally:
+        """Every dimension, with names and text."""
         return combined(self.dimensions.values())
 
 
@@ -129,6 +136,12 @@ class Group(Savings):
 
     @property
     def tally(self) -> Tally:
+        """The exact facts: numerics, artifacts and errors."""
+        return combined(exact(self.dimensions).values())
+
+    @property
+    def full_tally(self) -> Tally:
+        """Every dimension, with names and text."""
         return combined(self.dimensions.values())
 
 

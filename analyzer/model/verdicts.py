@@ -21,13 +21,15 @@ type Reason = Literal[
     "no_tool",
 ]
 
-DIMENSIONS: tuple[Dimension, ...] = ("numerics", "artifacts", "errors")
+EXACT: tuple[Dimension, ...] = ("numerics", "artifacts", "errors")
+"""The exact facts. They keep their own figures, and are all that Headroom's JSON keys hold."""
+DIMENSIONS: tuple[Dimension, ...] = (*EXACT, "names", "text")
 VERDICTS: tuple[Verdict, ...] = ("retained", "recoverable", "lost")
 """Best first."""
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """An exact value or an error message of the original, and what became of it."""
+    """A value, name, error message or line of the original, and what became of it."""
 
     dimension: Dimension
     kind: str
@@ -37,7 +39,7 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     verdict: Verdict
     reason: Reason
     label: str = ""
-    """A number's key, column or label."""
+    """A value's key, column or label."""
     evidence: Span | None = None
     """Where the compressed text shows it, its changed form, or the marker that covers it."""
 
@@ -75,6 +77,14 @@ type Dimensions = dict[Dimension, Tally]
 
 def no_facts() -> Dimensions:
     return {dimension: Tally() for dimension in DIMENSIONS}
+
+
+def no_exact_facts() -> Dimensions:
+    return {dimension: Tally() for dimension in EXACT}
+
+
+def exact(dimensions: Dimensions) -> Dimensions:
+    return {dimension: dimensions[dimension] for dimension in EXACT}
 
 
 def combined(tallies: Iterable[Tally]) -> Tally:

@@ -22,7 +22,16 @@ from headroom_probes.analyzer.model.report import (
     Unmeasured,
 )
 from headroom_probes.analyzer.model.selection import Selection
-from headroom_probes.analyzer.model.verdicts import VERDICTS, Dimensions, Tally, Verdict, no_facts
+from headroom_probes.analyzer.model.verdicts import (
+    EXACT,
+    VERDICTS,
+    Dimensions,
+    Tally,
+    Verdict,
+    exact,
+    no_exact_facts,
+    no_facts,
+)
 from headroom_probes.analyzer.pipeline.jobs import Outcome
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 
@@ -46,7 +55,7 @@ def build_report(
         tokenizer=tokenizer,
         traffic=_traffic(merged, chosen, tallies.results),
         summary=tallies.summary,
-        aggregate=tallies.summary.dimensions,
+        aggregate=exact(tallies.summary.dimensions),
         needed=tallies.summary.needed,
         needed_turns=sum(turn.shows_needs for turn in merged.turns),
         needed_facts=sorted(tallies.needed, key=lambda fact: -VERDICTS.index(fact.verdict)),
@@ -81,8 +90,8 @@ class _Tallies:
         # By the identity of a group and then by turn, the verdicts on the needed facts.
         self._needs: dict[int, dict[int, set[Verdict | None]]] = defaultdict(lambda: defaultdict(set))
         self._hidden: set[str] = set()
-        self.by_ratio = {bucket: no_facts() for bucket in RATIO_BUCKETS}
-        self.by_transform: dict[str, Dimensions] = defaultdict(no_facts)
+        self.by_ratio = {bucket: no_exact_facts() for bucket in RATIO_BUCKETS}
+        self.by_transform: dict[str, Dimensions] = defaultdict(no_exact_facts)
         self.by_fact_kind: dict[str, Tally] = defaultdict(Tally)
         self.by_reason: Counter[str] = Counter()
         self.by_kind: dict[str, Group] = defaultdict(Group)
@@ -176,8 +185,9 @@ class _Tallies:
         dimensions = no_facts()
         for dimension, kind, verdict, reason, count in outcome.counts:
             dimensions[dimension].count(verdict, count)
-            self.by_fact_kind[kind].count(verdict, count)
-            self.by_reason[reason] += count
+            if dimension in EXACT:
+                self.by_fact_kind[kind].count(verdict, count)
+                self.by_reason[reason] += count
         transforms, inferred = attribution.attribute(
             scanned.change.labels, certain=scanned.change.labels_certain, kind=scanned.kind, form=outcome.form
         )
@@ -218,7 +228,7 @@ def _event(turn: ScannedTurn) -> Event:
         request_id=turn.id,
         ratio=turn.ratio,
         transforms=turn.labels,
-        dimensions=no_facts(),
+        dimensions=no_exact_facts(),
         session=turn.session,
         compressor=turn.compressor,
         time=turn.time,
@@ -249,8 +259,8 @@ def _bucket(scanned: ScannedResult) -> str:
 
 
 def _add_dimensions(total: Dimensions, part: Dimensions) -> None:
-    for dimension, tally in part.items():
-        total[dimension].add(tally)
+    for dimension, tally in total.items():
+        tally.add(part[dimension])
 
 
 def _sorted[T](table: Mapping[str, T]) -> dict[str, T]:

@@ -67,6 +67,27 @@ class Source:
         matches = pattern.finditer(self.text, start, end)
         return self.rewritten(start, end, ((*match.span(), "") for match in matches))
 
+    def extent(self, outer: "Source") -> Span:
+        """The part of an `outer` text that this one was made from."""
+        source, start, end = self, 0, len(self.text)
+        while source is not outer and source.parent is not None:
+            step = Source("", Source(""))
+            step._here, step._there = source._here, source._there
+            source, (start, end) = source.parent, step.locate(start, end)
+        return start, end
+
+    def blanked_like(self, parent: str, blank: str) -> str:
+        """This text, with `blank` wherever that copy of its parent's text has it."""
+        pieces, ends = [], [*self._here[1:], len(self.text)]
+        for piece, (start, end, there) in enumerate(zip(self._here, ends, self._there, strict=True)):
+            if not piece & 1:
+                pieces.append(parent[there : there + end - start])
+            elif end > start:
+                pieces.append(
+                    blank * (end - start) if parent.startswith(blank, there) else self.text[start:end]
+                )
+        return "".join(pieces)
+
     def locate(self, start: int, end: int) -> Span:
         """The same place in the outermost text."""
         source = self

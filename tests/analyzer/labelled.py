@@ -19,7 +19,7 @@ def check(labelled, compressed, *arguments, distortions=()):
         verdicts = {
             fact.verdict
             for fact in judgement.facts
-            if (fact.dimension == "errors") == bool(label[1])
+            if fact.dimension in (("errors",) if label[1] else ("numerics", "artifacts"))
             and any(a < end and start < b for a, b in fact.spans)
         }
         wanted.append((label[3], {_VERDICTS[label[2]]} - {None}))

@@ -4,13 +4,13 @@ from itertools import chain
 
 from headroom_probes.analyzer.facts.values import FoundFact, is_within
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.kinds import artifacts, custom, errors, numbers
+from headroom_probes.analyzer.matching.kinds import artifacts, custom, errors, numbers, words
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.matches import Match, Matches
 from headroom_probes.analyzer.matching.repeats import match_repeats
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
-KINDS = (artifacts.KIND, numbers.KIND, errors.KIND, custom.KIND)
+KINDS = (artifacts.KIND, numbers.KIND, errors.KIND, custom.KIND, words.KIND)
 """In the order that they are judged: a shortened commit may be all digits, and so must be matched before the
 numbers are, and an error is not retained if a number in it was altered."""
 

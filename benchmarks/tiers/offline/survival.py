@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from headroom_probes.analyzer.matching.judge import judge
-from headroom_probes.analyzer.model.verdicts import Context, Fact, Judgement
+from headroom_probes.analyzer.model.verdicts import EXACT, Context, Fact, Judgement
 from headroom_probes.benchmarks.asking.conversation import with_context
 from headroom_probes.benchmarks.asking.errors import Unmeasured
 from headroom_probes.benchmarks.replay.turns import replay
@@ -112,6 +112,7 @@ def enclosing_fact(needle: str, original: str, judgement: Judgement) -> Fact | N
     holding = [
         (last - first, fact)
         for fact in judgement.facts
+        if fact.dimension in EXACT
         for first, last in fact.spans
         if first <= start and start + len(needle) <= last
     ]

@@ -10,6 +10,7 @@ import msgspec
 
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.model.figures import count
+from headroom_probes.analyzer.model.verdicts import EXACT
 from headroom_probes.analyzer.pipeline.counterparts import pair_results
 from headroom_probes.benchmarks.asking.scoring import holds
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
@@ -181,7 +182,8 @@ def _questions(result: _RecordedResult, seed: int) -> Iterator[EvalCase]:
     text = result.text
     name = hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
     # A model would guess a 0 or a 1 as often as it would read one.
-    facts = [fact for fact in judge(text, "").facts if 2 <= len(fact.text) <= _LONGEST_FACT and fact.spans]
+    exact = (fact for fact in judge(text, "").facts if fact.dimension in EXACT)
+    facts = [fact for fact in exact if 2 <= len(fact.text) <= _LONGEST_FACT and fact.spans]
     for fact in random.Random(f"{seed}/{name}").sample(facts, min(len(facts), _TRIES_PER_RESULT)):
         start, end = fact.spans[0]
         if quotation := _quotation(text, start, end):

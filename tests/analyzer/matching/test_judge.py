@@ -31,7 +31,7 @@ def test_what_a_user_ignores_is_neither_a_fact_nor_a_distortion():
 
 def test_spans_and_evidence_point_into_the_texts_as_given():
     original, compressed = '{"out":"\\u00e9 \\ud83d\\ude00\\n\\u001b[1msize=412\\u001b[0m"}', "😀\nsize: 412"
-    (fact,) = judge(original, compressed).facts
+    (fact,) = (fact for fact in judge(original, compressed).facts if fact.kind == "number")
     assert original[slice(*fact.spans[0])] == compressed[slice(*fact.evidence)] == "412"
 
 

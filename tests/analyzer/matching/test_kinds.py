@@ -28,7 +28,7 @@ FLAGS = Kind(lambda parsed, _: grouped("artifacts", flags(parsed.text)), (match_
 def test_a_registered_kind_gets_verdicts_and_distortions(monkeypatch):
     monkeypatch.setattr(module, "KINDS", (*KINDS, FLAGS))
     judgement = module.judge("ls --all\nrm --force\ngit push --verify", "ls --all\ngit push --no-verify")
-    reasons = [(fact.text, fact.reason) for fact in judgement.facts]
+    reasons = [(fact.text, fact.reason) for fact in judgement.facts if fact.dimension == "artifacts"]
     assert reasons == [("--all", "verbatim"), ("--force", "dropped"), ("--verify", "altered")]
     assert [(each.text, each.before) for each in judgement.distortions] == [("--no-verify", "--verify")]
     assert module.find_values("run --fast") == [("artifacts", "--fast")]

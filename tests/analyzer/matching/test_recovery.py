@@ -92,7 +92,7 @@ def test_a_pointer_is_followed_through_another():
 def test_each_pointer_with_the_same_anchor_finds_its_own_lines():
     original = "package one\nsize=1\npackage two\nsize=2"
     pointer = "[↑2L same as msg 2: 'package...']"
-    assert reasons(original, f"{pointer}\n{pointer}", earlier={2: original}) == 2 * ["referenced"]
+    assert reasons(original, f"{pointer}\n{pointer}", earlier={2: original}) == 4 * ["referenced"]
 
 
 def test_repeats_are_retained_only_under_a_notice():

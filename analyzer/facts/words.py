@@ -1,0 +1,171 @@
+"""Names, the values of records, and lines of text: all that the exact facts leave over.
+
+The `exact` form of a value or a line is its text with the exact facts blanked.
+"""
+
+import re
+from collections.abc import Hashable, Iterator
+
+from headroom_probes.analyzer.facts.blanks import BlankedTexts, blanked
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import FoundFact, Value
+from headroom_probes.analyzer.facts.wording import NAME, is_code
+from headroom_probes.analyzer.formats.document import NO_ROW, Cell, Page
+from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.verdicts import Dimension, Span
+from headroom_probes.records.text.source import Source
+
+_LINE = re.compile(r"\S(?:.*\S)?")
+_HAS_A_WORD = re.compile(r"[^\W_]|[✓✔✗✘✕✅❌]").search
+_SAYS_SOMETHING = re.compile(
+    r"""(?x) (?! diff\ --git\ | index\ \x00 | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$ )
+    (?: [^\w✓✔✗✘✕✅❌]*+ (?: \w[\w.-]*+ ["']?[=:]\ ?\x00++ (?:[\ ;|]++|,(?!$)|$) )*+ [\W_]*? [^\W_]
+      | .*[✓✔✗✘✕✅❌] | [-+]?\s*+[\])}{(\[]++[\])};,:\s]*+$ | [?!]{2}\ \x00 )"""
+).match
+"""More than layout, and more than the keys of exact facts. A bracket alone is code."""
+_LONE_NAME = re.compile(r"(?:[-*] ++)?([\w@][\w@./+-]*+)(?<![.-])").fullmatch
+_BEFORE_A_FIELD = re.compile(r"""[ \t]*+(?:- ++)?(?:["']?[^\n:="']++["']?[:=][ \t]*+)?["']?""")
+_AFTER_A_FIELD = re.compile(r"""["']?[ \t\r]*+(?=\n|\Z)""")
+_NOT_A_PLAIN_VALUE = re.compile(r"[(\[{]|[,;]$").search
+_SPACES_IN_A_SENTENCE = 3
+"""A cell with this many is text, and a shorter one a value."""
+_LONGEST_FIELD_START = 300
+"""Indentation and a key take at most this many characters."""
+
+
+def word_facts(parsed: ParsedText, config: Config) -> list[FoundFact]:
+    finder = _Finder(parsed, config)
+    finder.read_records()
+    for page in parsed.document.pages:
+        finder.read_lines(page)
+    return [*finder.facts, *(("names", places) for places in finder.names.values())]
+
+
+def _held(parsed: ParsedText, config: Config) -> Iterator[list[Span]]:
+    """What other facts hold, what is no fact, and what the user ignores."""
+    for values in (parsed.all_numbers(), parsed.artifacts, parsed.errors):
+        yield [value.span for value in values]
+    yield [cell.span() for row in parsed.rows for cell in row.cells if cell.role == "gutter"]
+    yield config.ignored(parsed.text)
+    for pattern in config.patterns:
+        yield pattern.spans(parsed.text)
+
+
+class _Finder:
+    def __init__(self, parsed: ParsedText, config: Config) -> None:
+        self._parsed = parsed
+        self._left = BlankedTexts(parsed.text, (span for spans in _held(parsed, config) for span in spans))
+        self.facts: list[FoundFact] = []
+        self.names: dict[str, list[Value]] = {}
+        self._repeated: dict[Hashable, list[Value]] = {}
+        pages = parsed.document.pages
+        self._read: dict[Source, list[Span]] = {
+            page.source: [*page.data] * (not page.is_view) for page in pages
+        }
+        """By page, the parts that are read as records or as other pages, and so not as lines."""
+        for page in pages[1:]:
+            outer = page.source.parent
+            while outer and outer not in self._read:
+                outer = outer.parent
+            if outer:
+                self._read[outer].append(page.source.extent(outer))
+
+    def read_records(self) -> None:
+        """Each value of a record is a fact of its own. Each key is a name, however many rows have it."""
+        keys: dict[str, Cell] = {}
+        paths: dict[tuple[str, ...], Cell] = {}
+        for row in self._parsed.rows:
+            is_data = row.is_data or row.header is not None
+            if not (is_data or row.is_record):
+                continue
+            if row.header and row.cells and not row.is_data and row.header.source in self._read:
+                self._take_table_row(row.header, row.cells)
+            for cell in row.cells:
+                if cell.role == "name" or not (is_data or self._take_field_line(cell)):
+                    continue
+                if row.is_data and cell.path not in paths:
+                    paths[cell.path] = cell
+                left = self._left[cell.source][cell.start : cell.start + len(cell.text)]
+                if _HAS_A_WORD(left):
+                    is_text = left.count(" ") >= _SPACES_IN_A_SENTENCE
+                    dimension: Dimension = "text" if is_text else "names"
+                    value = Value(
+                        "line" if is_text else "value", cell.text, left, cell.span(), cell, cell.key
+                    )
+                    self.facts.append((dimension, [value]))
+                    if cell.key not in keys:
+                        keys[cell.key] = cell
+        for path, cell in paths.items():
+            for key in path:
+                keys.setdefault(key, cell)
+        # A key around everything, as in `{"items": [...]}`, is only a wrapper.
+        wrappers = set.intersection(*map(set, paths)) if paths else set()
+        for key, cell in keys.items():
+            if key and key not in wrappers:
+                self._add_key(key, cell)
+
+    def _take_table_row(self, header: Cell, cells: list[Cell]) -> None:
+        read = self._read[header.source]
+        read.append((header.start, header.start + len(header.text)))
+        read += ((cell.start, cell.start + len(cell.text)) for cell in cells if cell.source is header.source)
+
+    def _take_field_line(self, cell: Cell) -> bool:
+        """Whether a cell is a plain value on a line of its own, as in YAML. Other such lines are code."""
+        if cell.source not in self._read:
+            return False
+        text, end = self._left[cell.source], cell.start + len(cell.text)
+        start = text.rfind("\n", max(cell.start - _LONGEST_FIELD_START, 0), cell.start) + 1
+        after = _AFTER_A_FIELD.match(text, end)
+        if not after or cell.start - start > _LONGEST_FIELD_START:
+            return False
+        if not _BEFORE_A_FIELD.fullmatch(text, start, cell.start) or is_code(cell.key + ":"):
+            return False
+        if cell.role != "string" and _NOT_A_PLAIN_VALUE(text, cell.start, end):
+            return False
+        # `mode = "fast"` is a setting at the margin, and code anywhere else. So is `mode = fast`.
+        if " = " in text[start : cell.start]:
+            is_literal = (
+                cell.role == "string"
+                or not _HAS_A_WORD(text, cell.start, end)
+                or cell.text in ("true", "false")
+            )
+            if text[start].isspace() or not is_literal:
+                return False
+        self._read[cell.source].append((start, after.end()))
+        return True
+
+    def _add_key(self, key: str, cell: Cell) -> None:
+        start = self._parsed.text.rfind(key, 0, cell.span()[0])
+        span = (start, start + len(key))
+        if start >= 0 and "\\" not in key and "\n" not in key and _HAS_A_WORD(self._left.original, *span):
+            self.names.setdefault(key, []).append(Value("name", key, key, span))
+
+    def read_lines(self, page: Page) -> None:
+        source, names, facts = page.source, self.names, self.facts
+        text, is_outermost = source.text, source.parent is None
+        left = self._left[source]
+        if read := self._read[source]:
+            left = blanked(left, read, "\n")
+        for line in _LINE.finditer(left):
+            rest = line[0]
+            if not _SAYS_SOMETHING(rest):
+                continue
+            start, end = span = line.span()
+            if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not is_code(rest):
+                if not NAME.fullmatch(name := lone[1]):
+                    span = source.locate(start + lone.start(1), end)
+                    names.setdefault(name, []).append(Value("name", name, name, span))
+                continue
+            said = text[start:end]
+            cell = Cell(said, source, start, NO_ROW)
+            value = Value("line", said, rest, span if is_outermost else source.locate(start, end), cell)
+            # A line of code means something else in each place. Any other is one fact, wherever it stands.
+            if (same := self._repeated.get(said)) and not is_code(rest):
+                same.append(value)
+            else:
+                self._repeated[said] = places = [value]
+                facts.append(("text", places))
+        for found in NAME.finditer(left):
+            name = found[0]
+            span = found.span() if is_outermost else source.locate(*found.span())
+            names.setdefault(name, []).append(Value("name", name, name, span))

@@ -1,0 +1,47 @@
+"""Matches names. Each is the whole word, wherever it stands."""
+
+import functools
+import re
+
+from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.model.verdicts import Span
+
+_WHOLE_WORD = re.compile(r"(?:--)?\w++(?:-\w++)*+")
+
+
+def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """A name is retained in any place, but not as a part of a longer one.
+
+    `web-1` / `web-12`
+    `pods: web-12`: only the second is retained.
+    """
+    if alignment.only_deleted:
+        # What is left of the text is its kept lines, and each place of a name on those has a match.
+        return
+
+    @functools.cache
+    def words() -> dict[str, Span]:
+        sources = [page.source for page in alignment.compressed.document.pages]
+        found = ((source, word) for source in sources for word in _WHOLE_WORD.finditer(source.text))
+        last = {word[0]: (source, word.span()) for source, word in found}
+        return {word: source.locate(*span) for word, (source, span) in last.items()}
+
+    @functools.cache
+    def keys() -> dict[str, Span]:
+        cells = (cell for row in alignment.compressed.rows for cell in row.cells if cell.key)
+        last = {key: cell for cell in cells for key in (*cell.path, cell.key)}
+        return {name(key): cell.span() for key, cell in last.items()}
+
+    for _, places in facts:
+        first = places[0]
+        if first.kind != "name" or first.cell or any(place in matches for place in places):
+            continue
+        if span := words().get(first.text):
+            yield Match(first, "verbatim", span)
+        elif not _WHOLE_WORD.fullmatch(first.text) and (spans := alignment.phrases.find(first.text)):
+            yield Match(first, "verbatim", spans[0])
+        elif span := keys().get(name(first.text)):
+            yield Match(first, "reformatted", span)
