@@ -11,6 +11,8 @@ from headroom_probes.analyzer.formats.document import Cell
 _MAY_HOLD_A_VALUE = re.compile(r"[\d/\\.@]")
 _URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
 _IMPORT = re.compile(r"import [\w.]++$|.{0,200}?\bfrom [\w.]++ import ")
+_IN_A_POD_NAME = re.compile(r"(?<=[a-z\d]-)[0-9a-f]{8,10}-[a-z\d]{5}(?![\w-])")
+"""The hash in `api-7d9f8b6c5d-x2k4p` is no fact of its own: the whole name is."""
 _SHORTEST_URL = 8
 """If no more than this follows a URL in its token, it is punctuation and not another URL."""
 
@@ -45,6 +47,8 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool =
                 into.append(number)
             continue
         if group == "name" and text.endswith(("from ", "import "), 0, start) and _IMPORT.match(text):
+            continue
+        if group == "hash" and _IN_A_POD_NAME.match(text, start):
             continue
         kind, word, exact = classify(group, match[0])
         stop = start + len(word)

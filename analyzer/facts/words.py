@@ -15,7 +15,8 @@ from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Dimension, Span
 from headroom_probes.records.text.source import Source
 
-_LINE = re.compile(r"\S(?:.*\S)?")
+_LINE = re.compile(r"(?!\\++n\s|(?<=\\)n\s)\S(?:.*\S)?")
+"""A line without its indentation, or an escaped line break before it."""
 _HAS_A_WORD = re.compile(r"[^\W_]|[✓✔✗✘✕✅❌]").search
 _SAYS_SOMETHING = re.compile(
     r"""(?x) (?! diff\ --git\ | index\ \x00 | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$ )

@@ -6,6 +6,7 @@ from itertools import chain
 from operator import attrgetter
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.subjects import subject_of
 from headroom_probes.analyzer.facts.values import FoundFact
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions import find_distortions
@@ -60,7 +61,7 @@ def _judge(original: str, compressed: str, context: Context, config: Config) -> 
         return [any(is_kept(value, again) for value in places) for _, places in facts]
 
     recovery = Recovery(original, parsed.document, expanded.markers, context, facts_in)
-    verdicts = [_verdict(index, fact, matches, expanded, recovery) for index, fact in enumerate(facts)]
+    verdicts = [_verdict(index, fact, matches, alignment, recovery) for index, fact in enumerate(facts)]
     return Judgement(sorted(verdicts, key=attrgetter("spans")), distortions, form_of(alignment))
 
 
@@ -90,9 +91,7 @@ def _too_large(text: str) -> str:
     return ""
 
 
-def _verdict(
-    index: int, fact: FoundFact, matches: Matches, expanded: ExpandedText, recovery: Recovery
-) -> Fact:
+def _verdict(index: int, fact: FoundFact, matches: Matches, alignment: Alignment, recovery: Recovery) -> Fact:
     """A fact is as well off as the best of its places. One that is not retained may be behind a marker."""
     dimension, places = fact
     first = best = places[0]
@@ -105,7 +104,7 @@ def _verdict(
     reason, evidence = (match.reason, match.evidence) if (match := matches.get(best)) else ("dropped", None)
     if evidence and reason != "altered":
         verdict = "retained"
-        if expanded.pointers and expanded.is_pointer(evidence):
+        if alignment.expanded.pointers and alignment.expanded.is_pointer(evidence):
             reason = "referenced"
     elif offer := recovery.offer(index, spans):
         if offer[0] in ("verified", "claimed"):
@@ -115,4 +114,6 @@ def _verdict(
     if len(spans) > 1 or first.span[1] - first.span[0] > WIDEST_SPAN:
         spans = tuple((start, min(end, start + WIDEST_SPAN)) for start, end in spans)
     label = first.key or first.before or first.after
-    return Fact(dimension, first.kind, first.text[:WIDEST_SPAN], spans, verdict, reason, label, evidence)
+    subject = subject_of(first, alignment.original.rows) if verdict == "lost" else ""
+    text = first.text[:WIDEST_SPAN]
+    return Fact(dimension, first.kind, text, spans, verdict, reason, label, evidence, subject)

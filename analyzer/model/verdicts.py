@@ -42,6 +42,8 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A value's key, column or label."""
     evidence: Span | None = None
     """Where the compressed text shows it, its changed form, or the marker that covers it."""
+    subject: str = ""
+    """What a lost fact belongs to: the name of its row, its package or its folder."""
 
 
 class Distortion(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -57,7 +57,7 @@ def _dimensions(report: Report) -> list[BreakdownRow]:
     """Each dimension, with the kinds of artifact under theirs. A user's own kinds come last."""
     kinds = _ranked(BreakdownRow(name, tally) for name, tally in report.by_fact_kind.items() if tally.total)
     rows = []
-    for dimension, tally in report.aggregate.items():
+    for dimension, tally in report.summary.dimensions.items():
         rows.append(BreakdownRow(dimension, tally))
         if dimension == "artifacts":
             rows += [row._replace(nested=True) for row in kinds if row.name in _ARTIFACTS]

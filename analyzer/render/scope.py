@@ -41,7 +41,7 @@ class Scope(msgspec.Struct, frozen=True):
     def answer(self, report: Report) -> list[str]:
         """The sentences that open a report: the consequences, where known, then tokens and facts."""
         summary, savings = report.summary, self.savings(report)
-        said = sentences.headline(savings, summary.tally, summary.distortions, summary.unmeasured)
+        said = sentences.headline(savings, summary.dimensions, summary.distortions, summary.unmeasured)
         several = len(report.by_compressor)
         limits = replayed_parts(report.gaps) + [f"{several} compressors together"] * (several > 1)
         said = f"{said} ({'; '.join(limits)})" if limits else said

@@ -18,7 +18,7 @@ from headroom_probes.analyzer.model.report import (
     Turns,
     all_judged,
 )
-from headroom_probes.analyzer.model.verdicts import Fact, Tally
+from headroom_probes.analyzer.model.verdicts import Dimensions, Fact, Tally, Verdict, combined, exact
 from headroom_probes.records.files import Location
 from headroom_probes.records.model import Gap
 
@@ -50,18 +50,33 @@ def saved(savings: Savings) -> str:
     return percent(savings.tokens_saved, savings.tokens_before)
 
 
-def headline(savings: Savings, tally: Tally, distortions: int = 0, unmeasured: int = 0) -> str:
+def headline(savings: Savings, dimensions: Dimensions, distortions: int = 0, unmeasured: int = 0) -> str:
     """A report's first line. It names distortions and unmeasured results, which the shares leave out."""
     verb = "Saved" if savings.tokens_saved >= 0 else "Added"
     tokens = f"{verb} {percent(abs(savings.tokens_saved), savings.tokens_before)} of tokens"
     if not savings.tokens_before:
         tokens = "No tokens to save"
-    facts = f"lost {percent(tally.lost, tally.total)} of facts" if tally.total else "found no facts to judge"
-    if tally.recoverable:
-        facts += f", {percent(tally.recoverable, tally.total)} only recoverable"
-    caveats = [count(distortions, "distortion")] if distortions else []
+    tally = combined(exact(dimensions).values())
+    lost, hidden = _names_and_text(dimensions, "lost"), _names_and_text(dimensions, "recoverable")
+    if tally.total:
+        facts = f"lost {percent(tally.lost, tally.total)} of {'exact facts' if lost else 'facts'}"
+        facts += f", {percent(tally.recoverable, tally.total)} only recoverable" * bool(tally.recoverable)
+        facts += f"; also lost {lost}" * bool(lost)
+    elif combined(dimensions.values()).total:
+        facts = f"lost {lost or 'no names or text'}"
+    else:
+        facts = "found no facts to judge"
+    caveats = [f"{hidden} only recoverable"] if hidden and not tally.recoverable else []
+    caveats += [count(distortions, "distortion")] if distortions else []
     caveats += [f"{count(unmeasured, 'result')} unmeasured"] if unmeasured else []
     return f"{tokens}, {facts}" + (f"; {', '.join(caveats)}" if caveats else "")
+
+
+def _names_and_text(dimensions: Dimensions, verdict: Verdict) -> str:
+    names, lines = (getattr(dimensions[dimension], verdict) for dimension in ("names", "text"))
+    return " and ".join(
+        [count(names, "name")] * bool(names) + [f"{count(lines, 'line')} of text"] * bool(lines)
+    )
 
 
 def turns(counts: Turns) -> str:
@@ -84,7 +99,8 @@ def verdicts(tally: Tally) -> str:
 
 
 def fact(found: Fact) -> str:
-    return f"{found.label}: {found.text}" if found.label else found.text
+    said = f"{found.label}: {found.text}" if found.label else found.text
+    return f"{said} ({found.subject})" if found.subject else said
 
 
 def reason(name: str) -> str:
@@ -132,7 +148,7 @@ def transforms(result: Result) -> str:
 
 
 def loss(result: Result) -> str:
-    said = f"{result.tally.lost:,} of {count(result.tally.total, 'fact')} lost"
+    said = f"{result.full_tally.lost:,} of {count(result.full_tally.total, 'fact')} lost"
     return said if result.transforms in ([], ["unknown"]) else f"{said} to {transforms(result)}"
 
 

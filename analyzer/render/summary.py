@@ -26,7 +26,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
     """Its length is bounded whatever the recording holds. `appendix` is Markdown that follows the answer."""
     report = analysis.report
     worst = ranking.worst_first(report)
-    with_losses = [result for result in worst if result.tally.lost]
+    with_losses = [result for result in worst if result.full_tally.lost]
     quoted = [result.id for result, _ in ranking.distortions(report)[:_ROWS]]
     quoted += [fact.result for fact in ranking.needed_lost(report)[:_ROWS] if fact.result]
     quoted += [result.id for result in with_losses[:_ROWS]]
@@ -117,7 +117,7 @@ def _losses(analysis: Analysis, with_losses: list[Result], masked: MaskedTexts, 
         chosen = excerpts.examples(facts, needed[result.id], original.plain, _EXAMPLES)
         examples = [_example(fact, original) for fact in chosen]
         call = f"{_code(hide(result.tool))} {_code(sentences.arguments(hide(result.arguments)))}".strip()
-        score = f"{result.tally.lost:,} of {result.tally.total:,}"
+        score = f"{result.full_tally.lost:,} of {result.full_tally.total:,}"
         rows.append((call, score, "<br>".join(examples), _code(result.id)))
     table = markdown.table(("Call", "Lost", "For example", "Result"), rows, align="lrll")
     return _section("Worst losses", table, len(with_losses))

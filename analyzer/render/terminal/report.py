@@ -156,7 +156,7 @@ def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
 
 
 def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
-    results = [result for result in ranking.worst_first(analysis.report) if result.tally.lost]
+    results = [result for result in ranking.worst_first(analysis.report) if result.full_tally.lost]
     needed = ranking.needed_by_result(analysis.report)
     if results:
         _heading(screen, "Worst losses", f"{count(len(results), 'result')} lost facts", len(results), rows)

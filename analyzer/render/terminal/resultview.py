@@ -9,7 +9,7 @@ from rich.text import Text
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import NeededFact, Result, Savings
-from headroom_probes.analyzer.model.verdicts import VERDICTS, Distortion, Fact
+from headroom_probes.analyzer.model.verdicts import DIMENSIONS, EXACT, VERDICTS, Distortion, Fact
 from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
 from headroom_probes.analyzer.render.terminal.report import draw_distortion
@@ -54,10 +54,13 @@ def draw_result(
 
 def draw_answer(screen: Screen, result: Result, tokenizer: str) -> None:
     savings = Savings(result.tokens_before, result.tokens_after)
-    screen.say(sentences.headline(savings, result.tally, len(result.distortions)), "", "bold")
+    screen.say(sentences.headline(savings, result.dimensions, len(result.distortions)), "", "bold")
     screen.add()
     screen.say(sentences.tokens(savings, tokenizer), "  Tokens   ")
     screen.say(sentences.verdicts(result.tally), "  Facts    ")
+    for dimension in DIMENSIONS:
+        if dimension not in EXACT and result.dimensions[dimension].total:
+            screen.say(sentences.verdicts(result.dimensions[dimension]), f"  {dimension.title():9}")
     screen.say(sentences.about(result), "  Content  ")
 
 

@@ -70,7 +70,7 @@ def _sighting(screen: Screen, sighting: Sighting, report: Report) -> None:
         screen.say(
             _MEANINGS.get(sighting.fate) or f"It could not be judged: {sighting.problem}.", "    ", "dim"
         )
-    if result and sighting.fate == "gone" and result.tally.recoverable:
+    if result and sighting.fate == "gone" and result.full_tally.recoverable:
         screen.say("The result has a marker, which may lead to them.", "    ", "dim")
     if result:
         screen.say(f"Content: {sentences.about(result)}", "    ", "dim")

@@ -73,7 +73,7 @@ def test_a_tool_definition_that_is_newly_changed_is_compared():
 
     whole = with_tool(f"Reads {A} first")
     cut = msgspec.structs.replace(whole, compressed=with_tool("Reads").compressed)
-    assert texts(compared(whole, cut).worse.facts) == [A, f"Reads {A} first"]
+    assert texts(compared(whole, cut).worse.facts) == [f"Reads {A} first", A]
     assert not compared(cut, whole).regressed
 
 

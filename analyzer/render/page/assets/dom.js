@@ -3,7 +3,7 @@
 const $ = (selector) => document.querySelector(selector);
 const report = JSON.parse($("#overview").textContent);
 const VERDICTS = ["retained", "recoverable", "lost"];
-const DIMENSIONS = ["numerics", "artifacts", "errors"];
+const DIMENSIONS = ["numerics", "artifacts", "errors", "names", "text"];
 
 let parsedDetails;
 /** A result's side-by-side view, if the page holds it. Parsed on first use, so that the page opens quickly. */
