@@ -19,9 +19,8 @@ ORDERS = Config(
 
 def test_a_users_pattern_is_a_fact_of_its_own_kind():
     judgement = check("«-ORD-AB» and «+ORD-ABC», seat «+14»", "order,seat\nORD-ABC,14", Context(), ORDERS)
-    assert [(fact.dimension, fact.kind) for fact in judgement.facts if fact.kind != "line"] == 2 * [("artifacts", "order")] + [
-        ("numerics", "seat")
-    ]
+    kinds = [(fact.dimension, fact.kind) for fact in judgement.facts if fact.dimension != "text"]
+    assert kinds == 2 * [("artifacts", "order")] + [("numerics", "seat")]
     assert find_values("cancel ORD-AB", ORDERS) == [("artifacts", "ORD-AB")]
 
 
