@@ -7,6 +7,7 @@ import msgspec
 
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.importers.sources import NOT_RECOGNISED, Source, find_sources, read_source
+from headroom_probes.records.importers.transcripts import otel
 from headroom_probes.records.importers.usual_folders import usual_places
 from headroom_probes.records.model import Gap
 
@@ -48,7 +49,7 @@ def _is_recognised(source: Source) -> bool:
     """A damaged transcript, an empty recording and an archive count: none is a tool's output."""
     match next(read_source(source), None):
         case Gap(kind="notice", reason=reason):
-            return reason != NOT_RECOGNISED
+            return reason not in (NOT_RECOGNISED, otel.NO_REQUEST)
     return True
 
 

@@ -45,6 +45,7 @@ _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|(?P<tar>.{257}ustar(?:  )?\0)", re.
 _EVENT_KEY = re.compile(rb'"(?:original|compressed)_messages"')
 _CONVERSATION_KEY = re.compile(
     rb'"(?:role|messages?|session_?[iI][dD]|tool_?[cC]alls?|payload|projectHash|trajectory)\\?"\s*:'
+    rb'|"traceI[dD]"\s*:|SQLite format 3'
 )
 _RECORDING_NAME = re.compile(rb"compression-events-[\w.-]{0,100}\.jsonl|\.(?:hrp|har)(?![a-z])")
 """A file with this in its name is never passed over as a stray one."""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.records.importers.transcripts.more_samples import cline, copilot, pi
+from tests.records.importers.transcripts.more_samples import cline, copilot, otlp, pi
 from tests.records.importers.transcripts.samples import LOG, claude_session, codex_session, jsonl
 
 VARIABLES = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR"]
@@ -82,3 +82,7 @@ def test_beside_a_transcript_text_files_are_results_only_when_asked(replay):
 def test_a_damaged_transcript_is_not_taken_for_an_output(replay):
     result = replay({"out/chat.json": '{"messages": [{"role": "user", "content": "' + LOG}, "out")
     assert result.exit_code == 2 and "plain" not in result.stderr
+
+
+def test_a_trace_of_other_work_is_an_output_like_any_other(replay):
+    assert changed(replay({"out/a.log": LOG, "out/trace.json": json.dumps(otlp([{"sql": LOG}]))}, "out")) == 2

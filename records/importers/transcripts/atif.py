@@ -114,7 +114,7 @@ def _observed(step: Object) -> list[Object]:
 def _usage(step: Object) -> Usage | None:
     metrics = mapping(step.get("metrics"))
     # The sum over several requests is the size of none of them.
-    if not metrics.get("prompt_tokens") or count(step.get("llm_call_count")) > 1:
+    if not count(metrics.get("prompt_tokens")) or count(step.get("llm_call_count")) > 1:
         return None
     written = mapping(metrics.get("extra")).get("cache_creation_input_tokens")
     counts = map(metrics.get, ("prompt_tokens", "completion_tokens", "cached_tokens"))

@@ -25,6 +25,10 @@ _COMPACTED = (
     "You were originally given instructions from a user over one or more turns. "
     "Here were the user messages:\n{}\nHere is a summary of the prior context:\n<summary>\n{}\n</summary>\n"
 )
+_SKILL = (
+    "\n\n<invoked_skills>\n## Most recent skill: {}\nPath: {}\n\n"
+    "Continue to follow these instructions:\n\n{}\n</invoked_skills>"
+)
 
 
 def recognises(value: Any) -> bool:
@@ -52,6 +56,8 @@ class _Agent(Turns):
         self.time = 0.0
         self.task = ""
         """A subagent's prompt, which only some versions log as a message."""
+        self.skill: Object = {}
+        """The skill that was invoked last."""
         self.asked: list[tuple[int, str]] = []
         """The user's messages as typed, each with its place in the history. A compaction repeats them."""
         self.summarised: int | None = None
@@ -62,12 +68,35 @@ class _Agent(Turns):
             if self.task and not any(message.role == "user" for message in self.history):
                 self.history.append(Message("user", self.task))
             pieces, self.pieces, self.task = self.pieces, [], ""
+            self._order_results()
             yield self.reply(joined(pieces), self.time)
+
+    def finish(self) -> Iterator[Exchange]:
+        yield from self.end_reply()
+        self._order_results()
+        yield from super().finish()
+
+    def _order_results(self) -> None:
+        """Results are logged as they finish, but sent in the order of their calls, before all else."""
+        replies = (at for at in reversed(range(len(self.history))) if self.history[at].role == "assistant")
+        if (last := next(replies, None)) is not None:
+            order = {call.id: at for at, call in enumerate(self.history[last].calls)}
+            rest = self.history[last + 1 :]
+            self.history[last + 1 :] = sorted(
+                rest, key=lambda message: order.get(message.call_id, len(order))
+            )
+
+    def wrap_skill(self, prefix: str, suffix: str) -> None:
+        bare = Message("user", string(self.skill.get("content")))
+        if bare not in self.history:
+            raise ValueError("it delivers a skill whose text is not in the log")
+        self.history[self.history.index(bare)] = Message("user", prefix + bare.text + suffix)
 
     def compact(self, summary: str) -> None:
         asked = (text for at, text in self.asked if self.summarised is None or at < self.summarised)
         quoted = "".join(f"<user_message>\n{text}\n</user_message>\n" for text in asked)
-        self.restart(_COMPACTED.format(quoted, summary), self.summarised)
+        skill = _SKILL.format(*map(self.skill.get, ("name", "path", "content"))) if self.skill else ""
+        self.restart(_COMPACTED.format(quoted, summary) + skill, self.summarised)
         self.asked = [(0, text) for _, text in self.asked]
 
     def restart(self, opening: str, kept_from: int | None) -> None:
@@ -109,7 +138,6 @@ class _Session:
 
     def finish(self) -> Iterator[Exchange]:
         for agent in self._agents.values():
-            yield from agent.end_reply()
             yield from agent.finish()
 
     def _agent(self, key: str) -> _Agent:
@@ -131,6 +159,9 @@ class _Session:
             if kind == "user.message" and data.get("source", "user") == "user":
                 agent.asked.append((len(agent.history), string(data.get("content"))))
             agent.history.append(said("user", data.get("transformedContent") or data.get("content")))
+            agent.skill = data if kind == "skill.invoked" else agent.skill
+        elif kind == "skill.context_delivered_ref":
+            agent.wrap_skill(string(data.get("prefix")), string(data.get("suffix")))
         elif kind == "system.message":
             # Each one replaces the one before it.
             rest = agent.history[1:] if agent.history and agent.history[0].role == "system" else agent.history

@@ -21,7 +21,10 @@ _SNIFFED_BYTES = 2**16
 _SNIFFED_LINES = 20
 """JSON Lines is still recognised if its first few lines are damaged."""
 _OBJECT_LINES = re.compile(rb'[^\n]*\n\s*\{\s*"[^\n]*\s*(?:\{|\Z)')
-_CONVERSATION = re.compile(rb'"role"\s*:\s*"(?:system|user|assistant)"|"(?:projectHash|trajectory)"\s*:')
+_CONVERSATION = re.compile(
+    rb'"role"\s*:\s*"(?:system|user|assistant)"|"ATIF-v1'
+    rb'|"(?:projectHash|trajectory|resourceSpans|scopeSpans|traceID|tool_call_metadata)"\s*:'
+)
 # An indented document closes in the first column, so this finds the seams in the output of `jq .`.
 _BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s+(?=[{\[])")
 _TELLING_KEY = re.compile(r"content|message|text|summary|output|role|uuid|ids$|ordinal|turns", re.IGNORECASE)

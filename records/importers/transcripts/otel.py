@@ -8,6 +8,8 @@ from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.model import Exchange, Gap, Record
 from headroom_probes.records.protocols.bodies import Object, mapping, objects, string
 
+NO_REQUEST = "passed over: a trace with no GenAI request"
+
 _FAILED = (2, "STATUS_CODE_ERROR", "ERROR")
 
 
@@ -39,7 +41,7 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Record]:
             spans.update(((s.trace, s.id), s) for s in (*_otlp(value, line), *_jaeger(value, line)))
     asking = sorted((s for s in spans.values() if genai.asks_a_model(s.attributes)), key=lambda s: s.time)
     if not asking:
-        yield Gap("notice", "passed over: a trace with no GenAI request", 1, entries.location)
+        yield Gap("notice", NO_REQUEST, 1, entries.location)
     first_agents: dict[str, str] = {}
     for span in _one_for_each_request(asking, spans):
         lineage = [span, *_ancestors(span, spans)]

@@ -44,7 +44,7 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
         if recognises(value):
             yield from turns.finish()
             turns, nodes, last, index = Turns(string(value["id"])), {}, None, 0
-            entries.version = f"(session format {value.get('version', 1)})"
+            entries.version = f"format {value.get('version', 1)}"
             continue
         # The first format has no ids: an entry follows the one before it, and is named by its index.
         index += 1

@@ -39,3 +39,14 @@ def test_a_failed_call_gives_its_error_and_a_truncation_is_a_gap(tmp_path):
     turns, (gap,) = read(tmp_path, session)
     result = turns[1].original.messages[-1]
     assert (result.text, result.is_error) == ("no", True) and "'session.truncation'" in gap.reason
+
+
+def test_results_are_sent_in_the_order_of_their_calls_and_then_a_skills_text(tmp_path):
+    session = copilot("A")
+    session[2]["data"]["toolRequests"].append({"toolCallId": "b", "name": "skill"})
+    session[3:3] = [
+        event("skill.invoked", content="be brief"),
+        event("tool.execution_complete", toolCallId="b", result={"content": "B"}),
+        event("skill.context_delivered_ref", prefix="<", suffix=">"),
+    ]
+    assert story(read(tmp_path, session)[0][1]) == f"go (a)(b) a=A b=B <be brief> -> {ANSWER}"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from headroom_probes.records.files import UnreadableFile
 from headroom_probes.records.importers.sources import read as read_paths
 from headroom_probes.records.model import Exchange, Gap, Usage
 from tests.records.importers.transcripts.more_samples import MORE_FORMATS, SECONDS
@@ -30,7 +31,7 @@ def test_a_turn_has_its_client_model_time_and_usage(tmp_path, name, client, mode
     ("name", "kind", "writer"),
     [
         ("opencode", '"text",', "opencode 1.2.3"),
-        ("pi", '"message",', "pi (session format 3)"),
+        ("pi", '"message",', "pi format 3"),
         ("copilot-cli", '"assistant.message",', "copilot-cli 1.2.3"),
         ("atif", '"agent",', "terminus 1.2.3"),
         ("openhands", '"run",', "openhands"),
@@ -70,3 +71,16 @@ def test_in_the_real_copilot_log_results_that_no_reply_asked_for_are_gaps(shared
     *_, last, first_gap, second_gap = read_paths(shared / "corpus/native/copilot-cli")
     assert first_gap.reason == second_gap.reason == "a tool result answers a call that no reply made"
     assert sum(message.role == "tool" for message in last.original.messages) == 11
+
+
+@pytest.mark.parametrize("name", ["opencode", "atif", "otlp", "jaeger"])
+def test_a_cut_off_document_says_so(tmp_path, name):
+    with pytest.raises(UnreadableFile, match="is cut off or damaged"):
+        read(tmp_path, text_of(MORE_FORMATS[name]())[:-40])
+
+
+@pytest.mark.parametrize("name", MORE_FORMATS)
+def test_a_file_that_is_too_large_to_parse_on_the_off_chance_is_recognised(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("headroom_probes.records.importers.sources._HEAD_BYTES", 1)
+    (tmp_path / "large").write_text(text_of(MORE_FORMATS[name]()))
+    assert len(list(read_paths(tmp_path / "large"))) == 2
