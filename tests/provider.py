@@ -133,7 +133,8 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             self._fail(received, reply.status)
             return
-        named = {"id": f"resp_{len(self.server.received)}"} if protocol.name == "openai-responses" else {}
+        has_id = protocol.name in ("openai-responses", "anthropic")
+        named = {"id": f"resp_{len(self.server.received)}"} if has_id else {}
         whole, events = _FORMS[protocol.name](reply, model, **named)
         reasoning.add_reasoning(protocol.name, model, received.body, whole, events)
         if self.path.endswith("-stream"):

@@ -50,6 +50,8 @@ def _unbound_thinking(protocol, body):
 def _binding(body, end):
     def meaning(value):
         if isinstance(value, dict):
+            if isinstance(value.get("content"), str):
+                value = value | {"content": [{"type": "text", "text": value["content"]}]}
             return {
                 key: meaning(item)
                 for key, item in value.items()
