@@ -98,6 +98,22 @@ def test_a_retrieval_is_served_over_https_and_http2(rig, tmp_path):
     assert results(records(tmp_path / "out", Exchange)[0].followups[0].request)[-1] == LONG
 
 
+def test_in_line_requests_go_through_a_company_proxy_that_wants_a_password(rig, tmp_path):
+    near, far = tmp_path / "near", tmp_path / "far"
+    near.mkdir(), far.mkdir()
+    settings = ["--set", "probes_compressor=reference", "--set", f"probes_dir={tmp_path}/out"]
+    settings += ["--set", "upstream_auth=me:secret"]
+    rig.mock.script.append(retrieve)
+    with (
+        mitmdump(far, "--set", "proxyauth=me:secret") as company,
+        mitmdump(near, "-s", SCRIPT, *settings, mode=f"upstream:{company.url}") as proxy,
+        http_client(proxy=proxy.url) as client,
+    ):
+        response = client.post(rig.mock.url + CHAT, json=to_wire(request(LONG)) | {"stream": True})
+    assert "Done." in response.text and "probes_retrieve" not in response.text
+    assert company.log.read_text().count(f"POST {rig.mock.url}") == 2
+
+
 def test_a_key_in_the_query_of_a_retrieval_is_not_printed(rig, tmp_path):
     settings = ["--set", "probes_compressor=reference", "--set", f"probes_dir={tmp_path}/out"]
     rig.mock.script.append(retrieve)
