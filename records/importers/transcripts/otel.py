@@ -161,5 +161,6 @@ def _plain(value: Any) -> Any:
 
 
 def _whole(value: Any) -> int:
-    """OTLP writes a 64-bit integer as a string."""
-    return int(value) if str(value).isdecimal() and int(value) < 2**64 else 0
+    """OTLP writes a 64-bit integer as a string, and a JavaScript tool may make a float of it."""
+    number = int(value) if string(value).isdecimal() else value
+    return int(number) if isinstance(number, int | float) and 0 <= number < 2**64 else 0

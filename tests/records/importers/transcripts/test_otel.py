@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.records.importers.transcripts.more_samples import ANSWER, genai_spans, otlp
+from tests.records.importers.transcripts.more_samples import ANSWER, SECONDS, genai_spans, otlp
 from tests.records.importers.transcripts.samples import read, stories
 
 BARE = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}
@@ -53,3 +53,9 @@ def test_messages_may_be_events_and_the_system_prompt_and_tools_are_read(tmp_pat
 def test_a_span_that_lacks_its_messages_says_why(tmp_path, fields, kind, reason):
     turns, (gap,) = read(tmp_path, otlp([fields]))
     assert not turns and gap.kind == kind and reason in gap.reason
+
+
+def test_a_time_may_have_become_a_float(tmp_path):
+    trace = otlp(genai_spans("A")[:1])
+    trace["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["startTimeUnixNano"] = SECONDS * 1e9
+    assert read(tmp_path, trace)[0][0].time == SECONDS
