@@ -14,7 +14,8 @@ class TextIndex:
         self._messages: tuple[Message, ...] = ()
         self._tools: tuple[Tool, ...] | None = None
         self._by_key: dict[str, list[Message]] = defaultdict(list)
-        self._indexed: set[Message] = set()
+        self._indexed: dict[Message, str] = {}
+        """Each with its distinct words, in lower case and without commas."""
         self._definitions = Message("system")
         self._results = 0
         self.places: dict[Message, int] = {}
@@ -34,15 +35,20 @@ class TextIndex:
             self.places[message] = self._results if message.role == "tool" else -1
             self._results += message.role == "tool"
             if message not in self._indexed:
-                self._indexed.add(message)
                 text = whole_text(message)
-                for key in index_keys(f"{text} {unescape(text)}" if "\\" in text else text):
+                words = " ".join(set((f"{text} {unescape(text)}" if "\\" in text else text).lower().split()))
+                self._indexed[message] = words.replace(",", "")
+                for key in index_keys(words):
                     self._by_key[key].append(message)
 
-    def candidates(self, keys: set[str]) -> list[Message]:
-        """The messages that may hold all of `keys`, latest first: those that hold the rarest."""
+    def candidates(self, keys: set[str], piece: str = "") -> list[Message]:
+        """The messages that may hold all of `keys`, latest first: those that hold the rarest.
+
+        They must also hold the longest word of `piece`, which is in lower case and has no commas.
+        """
         rarest = min((self._by_key.get(key, []) for key in keys), key=len, default=[])
-        return [message for message in reversed(rarest) if message in self.places]
+        word = max(piece.split(), key=len, default="")
+        return [each for each in reversed(rarest) if each in self.places and word in self._indexed[each]]
 
 
 def whole_text(message: Message) -> str:
