@@ -13,7 +13,7 @@ from headroom_probes.analyzer.formats import (
     markup,
     numbered,
 )
-from headroom_probes.analyzer.formats.document import Document, Place
+from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.analyzer.formats.outline import Outline
 from headroom_probes.records.text.source import Source
 from headroom_probes.records.text.spans import line_end
@@ -33,10 +33,15 @@ _FORMATS = (
 """Where two could start on a line, the first that reads anything wins."""
 _ANY_OPENING = re.compile(
     "|".join(
-        f"(?{'x' if each.opening.flags & re.VERBOSE else ''}:{each.opening.pattern})" for each in _FORMATS
+        f"(?{'x' if each.opening.flags & re.VERBOSE else ''}:{each.opening.pattern})(?P<format{index}>)"
+        for index, each in enumerate(_FORMATS)
     ),
     re.MULTILINE,
 )
+_FORMATS_FROM: dict[str | None, tuple[Format, ...]] = {
+    f"format{at}": _FORMATS[at:] for at in range(len(_FORMATS))
+}
+"""By the group that marks the first opening to match, the formats that are left to try."""
 
 
 def read(source: Source) -> Document:
@@ -48,9 +53,9 @@ def read(source: Source) -> Document:
     return document
 
 
-def _read_block(document: Document, start: int, place: Place) -> int:
+def _read_block(document: Document, start: int, place: Place, formats: tuple[Format, ...]) -> int:
     text = document.page.source.text
-    for each in _FORMATS:
+    for each in formats:
         if each.opening.match(text, start) and (stop := each.read(document, start, place)) > start:
             return stop
     return start
@@ -72,8 +77,10 @@ def _read_page(document: Document) -> None:
             stop = end
         else:
             indent = len(line) - len(line.lstrip())
-            if is_line_start and _ANY_OPENING.match(text, start):
-                stop = _read_block(document, start, outline.parent_of(indent))
+            if is_line_start and (opening := _ANY_OPENING.match(text, start)):
+                stop = _read_block(
+                    document, start, outline.parent_of(indent), _FORMATS_FROM[opening.lastgroup]
+                )
                 if stop > start:
                     outline.close_to(indent)
             if stop <= start:

@@ -183,7 +183,9 @@ class _Table:
 
 FORMAT = Format(
     re.compile(
-        r"""[ \t]*+(?:(?:- )?"?[\w.-]*+"?\[#?\d++[|\t]?\]\{|[\w .()/%#$@*`"?\[\]-]{0,64}+[\t|│┃,;])"""
+        r"""(?x: [ \t]*+ (?:-\ )? "?[\w.-]*+"? \[\#?\d++[|\t]?\]\{
+        # Commas and semicolons separate no columns on an indented line, as most lines of code are.
+        | (?: (?![ \t]) | [ \t]++ (?=[^\n\t|│┃]*+[\t|│┃]) ) [\w\ .()/%\#$@*`"?\[\]-]{0,64}+ [\t|│┃,;] )"""
     ),
     _read,
 )

@@ -83,7 +83,10 @@ class Outline:
 
     def parent_of(self, indent: float) -> Place:
         """What a line with this indentation stands under."""
-        return next(level.place for level in reversed(self.levels) if level.indent < indent)
+        at = -1
+        while self.levels[at].indent >= indent:
+            at -= 1
+        return self.levels[at].place
 
     def close_to(self, indent: float) -> Place:
         """Closes the levels that are indented this far or further, and returns the parent that is left."""

@@ -104,7 +104,8 @@ class MarkerSet:
 
     def store_handles(self, original: str, compressed: str) -> list[str]:
         """The added handles that a retrieval tool takes, not those that lead to a file or a shell command."""
-        return [m.handle for m in self.added(original, compressed) if m.handle and m.style.way == "tool"]
+        added = self._with_handles.added(original, compressed)
+        return [marker.handle for marker in added if marker.handle and marker.style.way == "tool"]
 
     @functools.cached_property
     def _with_handles(self) -> "MarkerSet":
