@@ -16,6 +16,8 @@ _MINOR = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_MINOR_PIECES = re.compile(r"(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ])*+")
+"""All that `_MINOR` can match is made of these. Most names and lines are not, and need no search."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
 _REACH = 40
 """Characters on each side of a fact: more than the longest timestamp."""
@@ -27,7 +29,9 @@ def is_minor(fact: Fact, original: str) -> bool:
     if _MINOR_LABEL.fullmatch(fact.label):
         return True
     start, end = fact.spans[0]
-    near = _MINOR.finditer(original, max(start - _REACH, 0), end + _REACH) if end - start <= _REACH else ()
+    if end - start > _REACH or not _MINOR_PIECES.fullmatch(original, start, end):
+        return False
+    near = _MINOR.finditer(original, max(start - _REACH, 0), end + _REACH)
     return any(match.start() <= start and end <= match.end() for match in near)
 
 
