@@ -28,9 +28,13 @@ _INPUT = re.compile(r"gen_ai\.(input\.messages|prompt|prompt\.\d+\..*)")
 _PART_TYPES = ("text", "tool_use", "tool_result", "image", "image_url", "thinking")
 
 
+def operation(attributes: Object) -> str:
+    return string(attributes.get("gen_ai.operation.name") or attributes.get("llm.request.type"))
+
+
 def asks_a_model(attributes: Object) -> bool:
-    if operation := attributes.get("gen_ai.operation.name") or attributes.get("llm.request.type"):
-        return operation in _OPERATIONS
+    if named := operation(attributes):
+        return named in _OPERATIONS
     return bool(model(attributes)) or has_messages(attributes, [])
 
 

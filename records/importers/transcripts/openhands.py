@@ -75,6 +75,8 @@ class _Log(View):
             yield from self._delegates.pop().finish()
         if kind in _NOT_SENT or arguments.get("hidden") or mapping(event.get("extras")).get("hidden"):
             return
+        if event.get("source") not in ("agent", "user", "environment"):
+            raise self._entries.unknown(event.get("source"))
         if kind == "condensation":
             forgotten = arguments.get("forgotten_event_ids")
             if not isinstance(forgotten, list):

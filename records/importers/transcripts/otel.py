@@ -10,6 +10,7 @@ from headroom_probes.records.protocols.bodies import Object, mapping, objects, s
 
 NO_REQUEST = "passed over: a trace with no GenAI request"
 
+_NO_CONVERSATION = ("execute_tool", "create_agent", "embeddings", "embedding", "retrieval", "rerank")
 _FAILED = (2, "STATUS_CODE_ERROR", "ERROR")
 
 
@@ -40,7 +41,11 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Record]:
                 raise ValueError("it holds no spans")
             spans.update(((s.trace, s.id), s) for s in (*_otlp(value, line), *_jaeger(value, line)))
     asking = sorted((s for s in spans.values() if genai.asks_a_model(s.attributes)), key=lambda s: s.time)
-    if not asking:
+    if unread := _unread(asking, spans):
+        for span in unread:
+            entries.client = span.service or "opentelemetry"
+            entries.report_unknown(span.line, genai.operation(span.attributes))
+    elif not asking:
         yield Gap("notice", NO_REQUEST, 1, entries.location)
     first_agents: dict[str, str] = {}
     for span in _one_for_each_request(asking, spans):
@@ -62,6 +67,18 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Record]:
                 session=session,
                 reply=None if span.failed else reply,
             )
+
+
+def _unread(asking: list[_Span], spans: _Spans) -> list[_Span]:
+    """Spans of another operation that hold messages, with no request inside them to give those."""
+    read = {(outer.trace, outer.id) for span in asking for outer in (span, *_ancestors(span, spans))}
+    return [
+        span
+        for key, span in spans.items()
+        if key not in read
+        and genai.operation(span.attributes) not in _NO_CONVERSATION
+        and genai.has_messages(span.attributes, span.events)
+    ]
 
 
 def _one_for_each_request(asking: list[_Span], spans: _Spans) -> list[_Span]:

@@ -36,7 +36,9 @@ def test_a_turn_has_its_client_model_time_and_usage(tmp_path, name, client, mode
         ("atif", '"agent",', "terminus 1.2.3"),
         ("openhands", '"run",', "openhands"),
         ("openhands-sdk", '"ObservationEvent",', "openhands"),
+        ("openhands", '"agent",', "openhands"),
         ("otlp", "tool_call_response", "shop"),
+        ("otlp", '"chat"', "shop"),
     ],
 )
 def test_an_unknown_entry_is_a_gap_that_names_its_type_and_its_writer(tmp_path, name, kind, writer):
