@@ -33,7 +33,7 @@ def gate(cli, tmp_path, monkeypatch):
         with provider(default=step) as mock:
             monkeypatch.setenv("OPENAI_BASE_URL", f"{mock.url}/v1")
             files = ("--fixtures", "cases.json", "--floors", "floors.toml")
-            return cli("gate", *files, "--model", "gpt-6-luna", *options)
+            return cli("gate", *files, "--model", "gpt-4o-mini", *options)
 
     return run
 
