@@ -1,4 +1,4 @@
-"""Tries one case of a benchmark alone, so that a fault which every case would meet is paid for once."""
+"""Tries one case of a benchmark alone, so that a refusal which all would meet is not paid for in all."""
 
 import contextlib
 import threading
@@ -9,6 +9,8 @@ from headroom_probes.benchmarks.asking.providers import CallFailed
 
 _REFUSALS = (400, 422)
 """The statuses with which providers reject a request's body."""
+_TRIES = 2
+"""One refusal may be about that case alone, as from a content filter."""
 
 
 class Trial:
@@ -17,6 +19,7 @@ class Trial:
     def __init__(self) -> None:
         self._alone = threading.Lock()
         self._is_over = False
+        self._paid_refusals = 0
         self._failure = ""
 
     @contextlib.contextmanager
@@ -30,11 +33,11 @@ class Trial:
                 try:
                     yield
                 except CallFailed as error:
-                    if error.status in _REFUSALS and paid_rounds:
-                        self._failure = f"not asked, as the first compressed request was refused: {error}"
-                    elif error.status in _REFUSALS:
-                        # It cost nothing and showed nothing, so the next case is tried.
+                    if error.status in _REFUSALS:
                         self._is_over = False
+                        self._paid_refusals += bool(paid_rounds)
+                    if self._paid_refusals == _TRIES:
+                        self._failure = f"not asked, as the first compressed requests were refused: {error}"
                     raise
                 return
         yield

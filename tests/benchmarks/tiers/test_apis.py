@@ -67,10 +67,10 @@ def test_gemini_gets_a_signature_on_the_made_up_call_and_its_own_back(quick, mod
     assert signatures == ["skip_thought_signature_validator", "its own"]
 
 
-def test_one_case_is_paid_for_when_compressed_requests_are_refused(bench, model):
+def test_only_two_cases_are_paid_for_when_compressed_requests_are_refused(bench, model):
     contexts = {case.context for case in CASES}
     model.default = lambda got: "x" if got.request.messages[-1].text in contexts else Reply(status=400)
     outcome = bench("quick", "--compressor", "truncate:0.5")
     assert (outcome.first["verdict"], outcome.first["unmeasured_cases"]) == ("unmeasured", 8)
-    assert (outcome.saved["spend"]["calls"], len(model.received)) == (1, 2)
-    assert "the first compressed request was refused: HTTP 400" in outcome.first["reason"]
+    assert (outcome.saved["spend"]["calls"], len(model.received)) == (2, 4)
+    assert "the first compressed requests were refused: HTTP 400" in outcome.first["reason"]

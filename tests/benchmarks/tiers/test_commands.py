@@ -252,7 +252,8 @@ def test_the_recording_shows_the_lost_fact_behind_a_wrong_answer(bench, model):
     outcome = bench("quick", "-n", 2, "--compressor", "truncate:40")
     report = analyze(outcome.saved["recording"], jobs=1).report
     assert {result.session for result in report.results} == {c["session"] for c in outcome.first["cases"]}
-    assert report.needed.lost == 1 and CASES[1].ground_truth in str(report.needed_facts)
+    assert {fact.text for fact in report.needed_facts} == {case.ground_truth for case in CASES[:2]}
+    assert report.needed.lost == 2
 
 
 def test_the_recording_holds_the_retrievals(bench, model):
