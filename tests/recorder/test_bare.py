@@ -69,7 +69,8 @@ def test_a_regular_proxy_records_only_model_traffic(rig):
     with http_client(**rig.through) as client:
         assert client.get(f"{rig.url}/v1/models").status_code == 200
         assert client.get(f"{rig.url}/v1/responses").status_code == 200
-        for path in ("/login", "/v1/embeddings", "/v1/messages/count_tokens"):
+        assert client.post(f"{rig.url}/login", json={"user": "ana"}).status_code == 404
+        for path in ("/v1/embeddings", "/v1/messages/count_tokens"):
             assert client.post(rig.url + path, json=BODY).status_code == 404
         client.post(rig.url + CHAT, json=BODY | {"model": "last"})
     assert rig.tail.take(1)[0].model == "last"

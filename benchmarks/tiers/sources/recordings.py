@@ -146,7 +146,9 @@ class RecordingCases:
                 tool for tool in sent.tools if tool.name not in task_tools or _is_retrieval_tool(tool.name)
             )
         tools = {call.id: call.name for message in original.messages for call in message.calls}
-        for before, after, doubt in pair_results(original, sent or original, lambda m: m.call_id in asked):
+        for before, after, doubt, *_ in pair_results(
+            original, sent or original, lambda m: m.call_id in asked
+        ):
             if before.damaged or before.call_id in asked:
                 continue
             if len(before.text) > LONGEST_CONTEXT:
