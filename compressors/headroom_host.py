@@ -1,6 +1,8 @@
 """The part of the `headroom` compressor that runs in the worker's process, and alone imports Headroom."""
 
+import contextlib
 import dataclasses
+import functools
 import logging
 import re
 import sys
@@ -28,6 +30,10 @@ _GAVE_UP = re.compile(
 )
 _WORTH_A_LABEL = re.compile(r"(?!router:(?:protected|excluded|noop)|inflation_guard)")
 
+_SHORT_TEXTS = 2**15
+"""Token counts to remember: those of all the ids, roles and short messages of a long conversation."""
+_LONG_CHARACTERS = 1000
+"""Longer texts are left to Headroom's own cache, which bounds their size."""
 _RESETS = (
     ("headroom.cache.compression_store", "reset_compression_store"),
     ("headroom.cache.compression_feedback", "reset_compression_feedback"),
@@ -63,6 +69,7 @@ class HeadroomHost:
         ):
             self._options["kompress_model"] = "disabled"
             self._notices = (NO_PROSE_MODEL,)
+        _remember_short_counts()
         self._failure_log = _FailureLog()
         logging.getLogger("headroom").addHandler(self._failure_log)
 
@@ -117,6 +124,20 @@ class HeadroomHost:
 
         entry = get_compression_store().retrieve(handle)
         return None if entry is None else str(entry.original_content)
+
+
+def _remember_short_counts() -> None:
+    """Headroom counts the whole history twice a turn, and remembers only the counts of long texts."""
+    with contextlib.suppress(ImportError, AttributeError):
+        from headroom.tokenizers.tiktoken_counter import TiktokenCounter
+
+        count = TiktokenCounter._count_text_uncached
+        remembered = functools.lru_cache(maxsize=_SHORT_TEXTS)(count)
+
+        def count_once(counter: Any, text: str) -> Any:
+            return (remembered if len(text) < _LONG_CHARACTERS else count)(counter, text)
+
+        TiktokenCounter._count_text_uncached = count_once  # type: ignore[method-assign,assignment]
 
 
 def _load_prose_model(model_id: str | None) -> bool:

@@ -93,3 +93,13 @@ def test_a_fault_that_headroom_swallows_is_unmeasured_at_every_turn(tmp_path, mo
 def test_an_unknown_option_is_an_error():
     with pytest.raises(CompressorError, match="no option 'ratio'"):
         load_router("headroom:ratio=0.5")
+
+
+def test_forgetting_leaves_nothing_of_the_last_conversation():
+    router, asked = load_router("headroom"), request(ROWS, LOG, task="Find the failure")
+    fresh = compress_safely(router, asked)
+    (handle,) = {marker.handle for marker in MarkerSet.builtin().added(LOG, results(fresh)[1])} - {""}
+    router.forget()
+    assert expand_safely(router, handle).text is None
+    assert compress_safely(router, asked) == fresh
+    assert expand_safely(router, handle).text == LOG
