@@ -14,15 +14,16 @@ def run(steps, *, after=0):
 
 
 def test_the_time_left_leaves_out_start_up():
-    assert run([(0, 0), (20, 100), (21, 150), (24, 300)])[2:] == ["Replaying", "Replaying, about 14 s left"]
+    assert run([(0, 0), (1, 2), (20, 100), (24, 300)])[-1] == "Replaying, about 14 s left"
 
 
 @pytest.mark.parametrize(
     ("steps", "after", "said"),
     [
-        ([(0, 1), (3, 4), (6, 7)], 0, "Note: this will take about 17 min. Add --sample.\n"),
+        ([(0, 1), (20, 21), (25, 26)], 0, "Note: this will take about 16 min. Add --sample.\n"),
         ([(0, 0)], 600, "Note: this will take about 10 min. Add --sample.\n"),
         ([(0, 1), (3, 400)], 0, ""),
+        ([(0, 2), (9, 3), (10, 30), (12, 90)], 0, ""),
     ],
 )
 def test_a_long_run_is_announced_once_and_early(capsys, steps, after, said):
