@@ -56,7 +56,9 @@ def rig(running):
 @streaming
 def test_a_retrieval_is_served_and_the_client_never_sees_it(rig, ask, protocol, stream):
     rig.mock.script.extend([retrieve, "Worker 100 took 3700 ms."])
-    assert ask(rig.url, LONG, stream) == "Worker 100 took 3700 ms."
+    said = ask(rig.url, LONG, stream).replace("\n\n", "")
+    # What the model says before it retrieves has already been streamed.
+    assert said == "Let me look." * stream + "Worker 100 took 3700 ms."
     first, second = (received.request for received in rig.mock.received)
     assert "worker 100 " not in results(first)[0] and results(second) == [results(first)[0], LONG]
     assert second.messages[-2].text == "Let me look."
