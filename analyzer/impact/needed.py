@@ -67,7 +67,7 @@ class UseFinder:
                 if value not in copied and (is_first or holders.any_message):
                     copied.add(value)
                     self._used.add((conversation, value))
-                    around = _around(value, piece)
+                    around = piece.file if dimension == "text" and piece.file else _around(value, piece)
                     yield Use(value, dimension, turn, holders.ids, piece.used_by, around, holders.any_message)
 
 
@@ -109,9 +109,9 @@ class _Sources:
         while pending:
             dimension, value = pending.popleft()
             tried.add(value)
-            if written.is_unaided(dimension, value) or value in quoted:
+            if written.is_unaided(dimension, value) or value in quoted or written.is_in_a_name(value, piece):
                 continue
-            if holders := self._of_value(dimension, value):
+            if holders := self._of_value(dimension, value, piece):
                 covered.append(value)
                 yield dimension, value, holders
             elif dimension == "artifacts":
@@ -125,27 +125,28 @@ class _Sources:
             if is_new and (holders := self._of_name(name, piece)):
                 yield "names", name, holders
 
-    def _of_value(self, dimension: Dimension, value: str) -> _Holders | None:
+    def _of_value(self, dimension: Dimension, value: str, piece: written.Piece) -> _Holders | None:
         is_number = dimension == "numerics"
         if not (messages := self._index.candidates(clues(value, is_number=is_number))):
             return None
         said = mention(value, is_number=is_number).search
 
-        piece = common_piece(value)
+        clue = common_piece(value)
 
         def facts(text: str) -> list[str]:
             # Parsing a result is slow, so it is first searched.
-            if piece not in as_read(text).lower().replace(",", ""):
+            if clue not in as_read(text).lower().replace(",", ""):
                 return []
             return [fact for _, fact in self._values(text) if holds(fact, value)]
 
-        # A result is no source if it has the value only as a part of a longer one.
-        return self._holders(
-            messages,
-            in_message=lambda text: said(as_read(text)),
-            in_result=facts,
-            is_source=lambda text: any(spells(fact, value) for fact in facts(text)),
-        )
+        def is_source(text: str) -> object:
+            if is_number and written.is_position(value, piece):
+                # An agent chooses its own offsets and limits, unless a result names the line.
+                return re.search(rf"(?:\.\w+[:(]|[Ll]ine ){re.escape(value)}\b", text)
+            # A result is no source if it has the value only as a part of a longer one.
+            return any(spells(fact, value) for fact in facts(text))
+
+        return self._holders(messages, lambda text: said(as_read(text)), facts, is_source)
 
     def _of_name(self, name: str, piece: written.Piece) -> _Holders | None:
         def shows(text: str) -> bool:

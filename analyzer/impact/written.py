@@ -28,7 +28,10 @@ _DECLARED = re.compile(
     r"|^[ \t+]*(\w+) :?= ",
     re.MULTILINE,
 )
+_FILE_KEY = re.compile(r"(?:path|file|filename)$", re.IGNORECASE)
 _COMMAND_KEY = re.compile(r"command|cmd")
+_POSITION_KEY = re.compile(r"offset|limit|range|line|timeout", re.IGNORECASE)
+_SHOWS_LINES = re.compile(r"\b(?:sed|head|tail)(?: +-\w+)* +['\"]?[-+\d,]+")
 _IDENTITY_KEY = re.compile(
     r"(?:^|_)(?:id|name|user|username|owner|assignee|branch|namespace|pod|service|package|repo|table|key)s?$"
     r"|[a-z](?:Id|Name)$"
@@ -42,6 +45,8 @@ class Piece(NamedTuple):
     text: str
     key: str = ""
     is_old_text: bool = False
+    file: str = ""
+    """The file that the call names, if any."""
 
     @property
     def quotes(self) -> list[str]:
@@ -53,7 +58,9 @@ class Piece(NamedTuple):
 
 def pieces(reply: Reply) -> Iterator[Piece]:
     for call in reply.calls:
-        yield from arguments(call.name, call.arguments)
+        found = list(arguments(call.name, call.arguments))
+        file = next((piece.text for piece in found if _FILE_KEY.search(piece.key)), "")
+        yield from (piece._replace(file=file) for piece in found)
     if reply.text:
         yield Piece("answer", reply.text)
 
@@ -107,6 +114,18 @@ def command_words(piece: Piece) -> list[str]:
 def is_identifier(word: str) -> bool:
     """`max_size`, `maxSize` and `web-7d9f` are. `size` and `read-only` could be words of any sentence."""
     return not word.startswith("--") and _IDENTIFIER.search(word) is not None
+
+
+def is_in_a_name(value: str, piece: Piece) -> bool:
+    """Whether a hash is only a part of a name, such as a pod's, which is then what was copied."""
+    is_hash = value.isalnum() and not value.isdigit()
+    return is_hash and not re.search(rf"(?<!\w-){value}(?!-\w)", piece.text)
+
+
+def is_position(number: str, piece: Piece) -> bool:
+    """Whether a number says which part of a file to show, or how long to wait."""
+    commands = _SHOWS_LINES.findall(piece.text) if _COMMAND_KEY.fullmatch(piece.key) else ()
+    return bool(_POSITION_KEY.search(piece.key)) or any(number in command for command in commands)
 
 
 def is_unaided(dimension: Dimension, value: str) -> bool:
