@@ -84,6 +84,7 @@ def _floor_checks(floor: Floor, group: Group, tokens: Savings, report: Report) -
         turns = group.turns
         unharmed = turns.total - turns.lacking - turns.retrieving * floor.retained_only
         detail = f"{turns.lacking:,} lacking, {turns.retrieving:,} retrieving of {turns.total:,}"
+        detail += f"; {turns.unmeasured:,} more unmeasured" * bool(turns.unmeasured)
         why = "the agent must have seen the originals"
         yield _share(floor, "turns", unharmed, turns.total, detail if turns.total else why)
     if floor.distortions is not None:
