@@ -85,7 +85,7 @@ def _parts(messages: Sequence[Message], start: int) -> list[_Part]:
 
 
 def _shape(part: _Part) -> tuple[int, str, str | None]:
-    return part.at, part.message.role, part.call and part.call.id
+    return part.at, part.message.role, part.call.id if part.call else None
 
 
 def _as_pair(old: _Part, new: _Part | None) -> ResultPair | None:
@@ -108,7 +108,8 @@ def _call_pair(old: ToolCall, new: ToolCall | None, *, damaged: bool) -> ResultP
     elif new and (before == after or same_json(before, after)):
         return None
     original = Message("tool", before, call_id=f"arguments:{old.id}")
-    return ResultPair(original, new and Message("tool", after, damaged=damaged), part="arguments", call=old)
+    sent = Message("tool", after, damaged=damaged) if new else None
+    return ResultPair(original, sent, part="arguments", call=old)
 
 
 def _pair_calls(old: list[_Part], new: list[_Part]) -> Iterator[tuple[_Part, _Part | None]]:
