@@ -35,5 +35,14 @@ def is_minor(fact: Fact, original: str) -> bool:
     return any(match.start() <= start and end <= match.end() for match in near)
 
 
+def lost_only_minor(fact: Fact, original: str, compressed: str) -> bool:
+    """Whether it is minor, or a line from which only what is minor went."""
+    if fact.dimension == "text" and fact.evidence:
+        start, end = fact.evidence
+        rest, removed = _MINOR.subn("", fact.text)
+        return bool(removed) and rest.split() == _MINOR.sub("", compressed[start:end]).split()
+    return is_minor(fact, original)
+
+
 def is_minor_distortion(distortion: Distortion) -> bool:
     return distortion.kind != "false_success" and bool(_MINOR.fullmatch(distortion.before or distortion.text))

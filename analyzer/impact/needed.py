@@ -127,17 +127,22 @@ class _Sources:
 
     def _of_value(self, dimension: Dimension, value: str, piece: written.Piece) -> _Holders | None:
         is_number = dimension == "numerics"
-        if not (messages := self._index.candidates(clues(value, is_number=is_number))):
-            return None
-        said = mention(value, is_number=is_number).search
-
         clue = common_piece(value)
+        if not (messages := self._index.candidates(clues(value, is_number=is_number), clue)):
+            return None
+        # A path with a folder is a fact wherever it stands, so it is enough to parse its own lines.
+        is_path = dimension == "artifacts" and len(parts(value)) > 1 and " " not in value
 
+        def near(text: str) -> str:
+            return "\n".join([line for line in text.split("\n") if clue in line.lower().replace(",", "")])
+
+        def says(text: str) -> object:
+            lines = near(as_read(text))
+            return (is_path and value in lines) or mention(value, is_number=is_number).search(lines)
+
+        @functools.cache
         def facts(text: str) -> list[str]:
-            # Parsing a result is slow, so it is first searched.
-            if clue not in as_read(text).lower().replace(",", ""):
-                return []
-            return [fact for _, fact in self._values(text) if holds(fact, value)]
+            return [fact for _, fact in self._values((is_path and near(text)) or text) if holds(fact, value)]
 
         def is_source(text: str) -> object:
             if is_number and written.is_position(value, piece):
@@ -146,7 +151,7 @@ class _Sources:
             # A result is no source if it has the value only as a part of a longer one.
             return any(spells(fact, value) for fact in facts(text))
 
-        return self._holders(messages, lambda text: said(as_read(text)), facts, is_source)
+        return self._holders(messages, says, facts, is_source)
 
     def _of_name(self, name: str, piece: written.Piece) -> _Holders | None:
         def shows(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from headroom_probes.analyzer.impact.in_view import verdict_in
-from headroom_probes.analyzer.impact.minor import is_minor
+from headroom_probes.analyzer.impact.minor import lost_only_minor
 from headroom_probes.analyzer.impact.notices import is_hidden_whole
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.model.config import Config
@@ -69,7 +69,9 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     hidden = bool(job.change.handles) and is_hidden_whole(
         texts.original, texts.compressed, config.marker_set()
     )
-    minor = sum(is_minor(fact, texts.original) for fact in facts if fact.verdict == "lost")
+    minor = sum(
+        lost_only_minor(fact, texts.original, texts.compressed) for fact in facts if fact.verdict == "lost"
+    )
     if listed != "all":
         facts = [fact for fact in facts if fact.verdict == listed]
     rows = [(*key, count) for key, count in counts.items()]
