@@ -7,7 +7,7 @@ from headroom_probes.analyzer.facts.blanks import BLANK
 
 NAME = re.compile(
     r"""(?x) (?<![\w-])
-    (?: --[A-Za-z][\w-]*+                                          # a flag
+    (?: (?<!diff\ ) --[A-Za-z][\w-]*+                              # a flag
       | [A-Za-z][a-z]*+ (?=[\dA-Z_-])
         (?: (?: [A-Z]++[a-z]{2} | (?<=[a-z]{2})[A-Z] | [A-Z]*+(?:_++[^\W_]|\d) ) \w*+ (?:-\w++)*+
           | (?=[A-Za-z-]*+[\d_]) [A-Z]*+ (?:-\w++)++ )

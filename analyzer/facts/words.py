@@ -4,13 +4,15 @@ The `exact` form of a value or a line is its text with the exact facts blanked.
 """
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
 from headroom_probes.analyzer.facts.blanks import BlankedTexts, blanked
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.facts.wording import NAME, is_code
 from headroom_probes.analyzer.formats.document import NO_ROW, Cell, Page
+from headroom_probes.analyzer.formats.outline import LONGEST_UNSPLIT_LINE, SENTENCE_END
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Dimension, Span
 from headroom_probes.records.text.source import Source
@@ -20,7 +22,7 @@ _LINE = re.compile(r"(?!\\++n\s|(?<=\\)n\s)\S(?:.*\S)?")
 _HAS_A_WORD = re.compile(r"[^\W_]|[✓✔✗✘✕✅❌]").search
 _SAYS_SOMETHING = re.compile(
     r"""(?x) (?! diff\ --git\ | index\ \x00 | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$ )
-    (?: [^\w✓✔✗✘✕✅❌]*+ (?: \w[\w.-]*+ ["']?[=:]\ ?\x00++ (?:[\ ;|]++|,(?!$)|$) )*+ [\W_]*? [^\W_]
+    (?: [^\w✓✔✗✘✕✅❌]*+ (?: \w[\w.-]*+ ["']?[=:]\ ?\x00++ (?:[\ ;|]++|,(?!$)|$) )*+ [\W\d_]*+ \w
       | .*[✓✔✗✘✕✅❌] | [-+]?\s*+[\])}{(\[]++[\])};,:\s]*+$ | [?!]{2}\ \x00 )"""
 ).match
 """More than layout, and more than the keys of exact facts. A bracket alone is code."""
@@ -52,13 +54,19 @@ def _held(parsed: ParsedText, config: Config) -> Iterator[list[Span]]:
         yield pattern.spans(parsed.text)
 
 
+def _is_in_code(text: str, start: int, word: str) -> bool:
+    """Whether a word on a line of its own is a keyword or an argument, and not one of a list of names."""
+    before = text[max(start - _LONGEST_FIELD_START, 0) : start].rstrip()
+    return before.endswith((",", "(", "[", "{")) or bool(is_code(word))
+
+
 class _Finder:
     def __init__(self, parsed: ParsedText, config: Config) -> None:
         self._parsed = parsed
-        self._left = BlankedTexts(parsed.text, (span for spans in _held(parsed, config) for span in spans))
+        self._left = BlankedTexts(parsed.text, chain.from_iterable(_held(parsed, config)))
         self.facts: list[FoundFact] = []
         self.names: dict[str, list[Value]] = {}
-        self._repeated: dict[Hashable, list[Value]] = {}
+        self._repeated: dict[str, list[Value]] = {}
         pages = parsed.document.pages
         self._read: dict[Source, list[Span]] = {
             page.source: [*page.data] * (not page.is_view) for page in pages
@@ -86,16 +94,18 @@ class _Finder:
                     continue
                 if row.is_data and cell.path not in paths:
                     paths[cell.path] = cell
-                left = self._left[cell.source][cell.start : cell.start + len(cell.text)]
-                if _HAS_A_WORD(left):
+                start, text = cell.start, cell.text
+                left = "" if text.isdigit() else self._left[cell.source][start : start + len(text)]
+                if left and _HAS_A_WORD(left):
                     is_text = left.count(" ") >= _SPACES_IN_A_SENTENCE
                     dimension: Dimension = "text" if is_text else "names"
                     value = Value(
                         "line" if is_text else "value", cell.text, left, cell.span(), cell, cell.key
                     )
                     self.facts.append((dimension, [value]))
-                    if cell.key not in keys:
-                        keys[cell.key] = cell
+                    keys.setdefault(cell.key, cell)
+                elif row.header:
+                    keys.setdefault(cell.key, cell)
         for path, cell in paths.items():
             for key in path:
                 keys.setdefault(key, cell)
@@ -142,31 +152,39 @@ class _Finder:
             self.names.setdefault(key, []).append(Value("name", key, key, span))
 
     def read_lines(self, page: Page) -> None:
-        source, names, facts = page.source, self.names, self.facts
+        source, names, repeated = page.source, self.names, self._repeated
         text, is_outermost = source.text, source.parent is None
         left = self._left[source]
         if read := self._read[source]:
             left = blanked(left, read, "\n")
-        for line in _LINE.finditer(left):
-            rest = line[0]
+        for start, end in _lines_and_sentences(left):
+            rest = left[start:end]
             if not _SAYS_SOMETHING(rest):
                 continue
-            start, end = span = line.span()
-            if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not is_code(rest):
+            if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not _is_in_code(left, start, rest):
                 if not NAME.fullmatch(name := lone[1]):
                     span = source.locate(start + lone.start(1), end)
                     names.setdefault(name, []).append(Value("name", name, name, span))
                 continue
-            said = text[start:end]
-            cell = Cell(said, source, start, NO_ROW)
-            value = Value("line", said, rest, span if is_outermost else source.locate(start, end), cell)
+            said, span = text[start:end], (start, end) if is_outermost else source.locate(start, end)
+            value = Value("line", said, rest, span, Cell(said, source, start, NO_ROW))
             # A line of code means something else in each place. Any other is one fact, wherever it stands.
-            if (same := self._repeated.get(said)) and not is_code(rest):
+            if (same := repeated.get(said)) and not is_code(rest):
                 same.append(value)
             else:
-                self._repeated[said] = places = [value]
-                facts.append(("text", places))
+                repeated[said] = places = [value]
+                self.facts.append(("text", places))
         for found in NAME.finditer(left):
             name = found[0]
             span = found.span() if is_outermost else source.locate(*found.span())
             names.setdefault(name, []).append(Value("name", name, name, span))
+
+
+def _lines_and_sentences(text: str) -> Iterator[Span]:
+    for line in _LINE.finditer(text):
+        start, end = line.span()
+        if end - start > LONGEST_UNSPLIT_LINE and (". " in line[0] or not line[0].isascii()):
+            for gap in SENTENCE_END.finditer(text, start, end):
+                yield start, gap.start()
+                start = gap.end()
+        yield start, end

@@ -33,7 +33,7 @@ _QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)",?(?:\s++\#.*)?|'((?:[^']++|'')*+
 _LITERAL = re.compile(f"(?x) {literals.OPENING}")
 _LENGTH = re.compile(r"\[#?\d++\]$")
 _ITEM = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
-_SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
+SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
 _LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
 _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\s"'\[{{]\S*+""")
 _KEY_BEFORE = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[:=] ?$""")
@@ -42,7 +42,7 @@ _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 
 _DEEPEST_LIST = 100
 """Each dash of `- - -` is read by a recursive call."""
-_LONGEST_UNSPLIT_LINE = 160
+LONGEST_UNSPLIT_LINE = 160
 """A longer line is a paragraph, and each of its sentences becomes a row."""
 _SPACES_IN_A_SENTENCE = 3
 """What follows `Word:` is a sentence, not a value, from this many spaces."""
@@ -235,8 +235,8 @@ class Outline:
             start = max(stop, literal.start() + 1)
             if start > end:
                 end = line_end(source.text, start)
-        if end - start > _LONGEST_UNSPLIT_LINE:
-            for gap in _SENTENCE_END.finditer(source.text, start, end):
+        if end - start > LONGEST_UNSPLIT_LINE:
+            for gap in SENTENCE_END.finditer(source.text, start, end):
                 document.add_text(source, start, gap.start(), here)
                 here = Place(document.add_row(place.row, TEXT, is_record=False), place.path)
                 start = gap.end()

@@ -167,7 +167,7 @@ def _texts(analysis: Analysis, result: str, hide: Mask) -> tuple[Masked, Masked]
 
 def _fact(fact: Fact, original: Masked, _: Masked) -> tuple[str, str]:
     text = original.piece(fact.text, fact.spans)
-    return fact.reason, f"{fact.label}: {text}" if fact.label else text
+    return fact.reason, sentences.labelled(text, fact.label, original.piece(fact.subject))
 
 
 def _distortion(distortion: Distortion, original: Masked, compressed: Masked) -> tuple[str, str]:

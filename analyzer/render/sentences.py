@@ -99,8 +99,12 @@ def verdicts(tally: Tally) -> str:
 
 
 def fact(found: Fact) -> str:
-    said = f"{found.label}: {found.text}" if found.label else found.text
-    return f"{said} ({found.subject})" if found.subject else said
+    return labelled(found.text, found.label, found.subject)
+
+
+def labelled(text: str, label: str, subject: str) -> str:
+    said = f"{label}: {text}" if label else text
+    return f"{said} ({subject})" if subject else said
 
 
 def reason(name: str) -> str:

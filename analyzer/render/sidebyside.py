@@ -110,8 +110,12 @@ def align(
     priorities = [_FIRST if index in first else _priority(finding) for index, finding in enumerate(findings)]
     left, right = _lines(original), _lines(compressed)
     left_marks, right_marks = _marks(findings)
-    _mark(left, left_marks, priorities)
-    _mark(right, right_marks, priorities)
+    # A line or a value stands for what the facts inside it leave over.
+    around = {
+        at for at, each in enumerate(findings) if isinstance(each, Fact) and each.kind in ("line", "value")
+    }
+    _mark(left, left_marks, priorities, around)
+    _mark(right, right_marks, priorities, around)
     runs = list(_runs(_keys(original, left), _keys(compressed, right)))
     left_ranks = _ranks(left, [(same, lines) for same, lines, _ in runs], priorities)
     right_ranks = _ranks(right, [(same, lines) for same, _, lines in runs], priorities)
@@ -162,10 +166,13 @@ def _marks(findings: Sequence[Finding]) -> tuple[list[tuple[Span, int]], list[tu
     return left, right
 
 
-def _mark(lines: list[Line], spans: list[tuple[Span, int]], priorities: list[int]) -> None:
-    """Where spans overlap, as a path does with the error around it, the worse or else the wider is marked."""
+def _mark(lines: list[Line], spans: list[tuple[Span, int]], priorities: list[int], around: set[int]) -> None:
+    """Where spans overlap, as a path does with the error around it, the worse or else the wider is marked.
+
+    The findings in `around` are marked only where no other of their priority is.
+    """
     starts = [line.start for line in lines]
-    spans.sort(key=lambda each: (priorities[each[1]], each[0][0] - each[0][1]))
+    spans.sort(key=lambda each: (priorities[each[1]], each[1] in around, each[0][0] - each[0][1]))
     for (start, end), finding in spans:
         for index in range(max(bisect.bisect_right(starts, start) - 1, 0), bisect.bisect_left(starts, end)):
             line = lines[index]

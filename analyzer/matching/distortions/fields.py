@@ -26,7 +26,7 @@ def changed_fields(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
         if pair.origin >= 0 and SIMILAR <= pair.similarity < 1 and len(rows.by_origin[pair.origin]) == 1:
             olds, news = map(_single_fields, (alignment.original.rows[pair.origin].cells, pair.cells))
             shared = [(olds[slot], new) for slot, new in news.items() if slot in olds]
-            changed = [(old, new) for old, new in shared if _is_another_word(old.text, new.text)]
+            changed = [(old, new) for old, new in shared if is_another_word(old.text, new.text)]
             if 2 * len(changed) <= len(shared):
                 yield from (Distortion("altered", new.text, (new.span(),), old.text) for old, new in changed)
 
@@ -40,7 +40,7 @@ def _single_fields(cells: list[Cell]) -> dict[tuple[str, ...], Cell]:
     return {slot: cell for slot, cell in found.items() if cell}
 
 
-def _is_another_word(old: str, new: str) -> bool:
+def is_another_word(old: str, new: str) -> bool:
     if old == new or not _WORD(old) or not _WORD(new):
         return False
     old, new = (_SYNONYMS.get(word.lower(), word.lower()) for word in (old, new))

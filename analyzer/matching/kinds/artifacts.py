@@ -9,7 +9,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.artifacts import changed_artifacts
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
-from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both, is_kept
 
 _SHORT_HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{7,39}+(?![0-9A-Za-z])")
 _CHECKSUM = re.compile(
@@ -25,8 +25,22 @@ type _Known = dict[str, Value]
 
 def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     known = {old.exact: old for old in reversed(alignment.original.artifacts)}
-    for step in (_match_tokens, _match_cells, _match_braces, _match_folders, _match_commits):
+    for step in (_check_folders, _match_tokens, _match_cells, _match_braces, _match_folders, _match_commits):
         yield from step(known, alignment, matches)
+
+
+def _check_folders(known: _Known, alignment: Alignment, matches: Matches) -> Findings:
+    """A kept line of a listing names another file once it stands under another folder.
+
+    `billing/` / `tax.py` / `search/` / `rank.py`
+    `billing/` / `search/` / `tax.py` / `rank.py`
+    """
+    news = {new.span: new for new in alignment.compressed.artifacts}
+    for old in known.values():
+        if old in matches and old.cell and old.cell.folder and (new := news.get(matches[old].evidence)):
+            was, now = (each.exact.replace("\\", "/").split("/")[-2:-1] for each in (old, new))
+            if was and now and was != now:
+                yield Match(old, "altered", new.span)
 
 
 def _match_tokens(known: _Known, alignment: Alignment, matches: Matches) -> Findings:
@@ -94,7 +108,7 @@ def _match_folders(known: _Known, alignment: Alignment, matches: Matches) -> Fin
     `src/main.py`
     """
     for old in alignment.original.artifacts:
-        if old in matches and old.cell and old.cell.folder:
+        if is_kept(old, matches) and old.cell and old.cell.folder:
             folder = exact_path(old.cell.folder)
             while folder in known and known[folder] not in matches:
                 yield Match(known[folder], "reformatted", matches[old].evidence)

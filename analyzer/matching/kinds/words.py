@@ -22,7 +22,9 @@ def _match(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Fi
     yield from match_edited_lines(left, alignment, matches)
     values = [old for old in olds if old.cell and old.cell.row >= 0]
     yield from RecordSearch(alignment, stream, values).match(matches)
-    lines = [old for old in left if old.cell and old.cell.row < 0]
+    # Equal lines are one fact, so it is enough to find the first.
+    firsts = (places[0] for _, places in facts if not any(old in matches for old in places))
+    lines = [old for old in firsts if old.cell and old.cell.row < 0]
     yield from LineSearch(alignment, stream).match(lines, matches)
 
 

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, OPERATOR, TOKEN, is_code, plain
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.fields import is_another_word
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.lines import KeptLines
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered
@@ -39,7 +40,18 @@ def match_edited_lines(olds: list[Value], alignment: Alignment, matches: Matches
         ):
             was, now = lines.before.keys[line], lines.after.keys[in_place[line]]
             if changes_meaning(was, now, old):
-                yield from altered(old, lines.span(in_place[line]), alignment, matches)
+                span = lines.span(in_place[line])
+                yield from altered(old, span, alignment, matches)
+                if old.kind == "value":
+                    yield from _changed_value(old, was, alignment.expanded.text[slice(*span)], span[0])
+
+
+def _changed_value(old: Value, was: str, now: str, start: int) -> Iterator[Distortion]:
+    before, _, after = was.rpartition(old.text)
+    new = now.strip().removeprefix(before).removesuffix(after)
+    if is_another_word(old.text, new):
+        start += now.rindex(new)
+        yield Distortion("altered", new, ((start, start + len(new)),), old.text)
 
 
 def altered(old: Value, span: Span, alignment: Alignment, matches: Matches) -> Findings:
@@ -48,7 +60,7 @@ def altered(old: Value, span: Span, alignment: Alignment, matches: Matches) -> F
     start = span[0] + len(text) - len(text.lstrip())
     span = (start, start + len(text.strip()))
     yield Match(old, "altered", span)
-    # A changed value, and a number whose label changed, are distortions already.
+    # A number whose label changed is a distortion already, and a value's is narrower than its line.
     original = alignment.original
     numbers = (each for row in original.rows_within(old.span) for each in original.numbers.get(row, ()))
     if old.kind == "line" and not any(is_altered(number, matches) for number in numbers):

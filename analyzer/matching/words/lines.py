@@ -137,13 +137,18 @@ class LineSearch:
         )
 
     def _match_brackets(self, olds: list[Value], matches: Matches) -> Findings:
-        """A line of brackets alone is retained if it was joined to the line before it."""
+        """A line of brackets alone is retained if it still follows the line before it."""
         text, previous = self._alignment.expanded.text, None
         for old in olds:
             if old not in matches and previous and is_kept(previous, matches) and not plain_words(old.exact):
                 end = matches[previous].evidence[1]
-                rest = text[end : end + LONGEST_LINE].partition("\n")[0]
-                if (at := rest.find(old.exact[0])) >= 0 and has_tokens(rest, old):
+                rest = "\n".join(text[end : end + LONGEST_LINE].split("\n", 2)[:2])
+                at = rest.find(old.exact[0])
+                if (
+                    at >= 0
+                    and has_tokens(rest, old)
+                    and not content_words(rest[:at].rstrip("0123456789:- \t"))
+                ):
                     yield Match(old, "reformatted", (end + at, end + at + 1))
             previous = old
 
@@ -165,9 +170,10 @@ class LineSearch:
             if pair.similarity >= SAME and row.line and not row.is_record and span[0] < span[1]:
                 if changes_meaning(old.text, row.line, old):
                     yield from altered(old, span, alignment, matches)
-                else:
+                    return
+                if _is_what_is_left(row.line, old):
                     yield Match(old, "altered", span)
-                return
+                    return
 
     def _pairs(self, old: Value) -> list[RowPair]:
         rows = self._alignment.original.rows_within(old.span)[:MOST_CANDIDATES]
@@ -178,6 +184,13 @@ class LineSearch:
 def is_subsequence(wanted: list[str], tokens: list[str]) -> bool:
     rest = iter(tokens)
     return all(token in rest for token in wanted)
+
+
+def _is_what_is_left(line: str, old: Value) -> bool:
+    """Whether a line adds at most one word to those of the old one, such as a piece of one at a cut."""
+    words = plain_words(line[:LONGEST_LINE])
+    new = Counter(words) - Counter(plain_words(old.text))
+    return new.total() <= 1 < len(words) - new.total() and not any(map(str.isdigit, new))
 
 
 def _code(old: Value) -> str:

@@ -73,15 +73,15 @@ class RecordSearch:
             ):
                 return Match(old, "reformatted", new.span())
         original, compressed = self._alignment.original, self._alignment.compressed
-        pairs, layout = self._pairs(cell.row), original.rows[cell.row].layout
+        pairs, row = self._pairs(cell.row), original.rows[cell.row]
+        shape = (row.layout, len(row.cells))
         if changed := self._in_its_place(cell):
             return Match(old, "altered", changed.span())
-        if key not in by_key and any(
-            _was_renamed(cell, new, compressed.rows[new.row].layout is layout) for new in same_text
-        ):
-            return False
+        is_same_shape = [(compressed.rows[pair.row].layout, len(pair.cells)) for pair in pairs] == [shape]
+        if is_same_shape and key not in by_key and any(new.path == cell.path for new in same_text):
+            return False  # Its key was renamed.
         for pair in pairs[:MOST_CELLS]:
-            above = [compressed.rows[row].cells for row in compressed.ancestors(pair.row, _HEADING_LEVELS)]
+            above = [compressed.rows[each].cells for each in compressed.ancestors(pair.row, _HEADING_LEVELS)]
             for new in (*pair.cells[:MOST_CELLS], *(each for cells in above for each in cells[:MOST_CELLS])):
                 is_another_field = name(new.key) != key and name(new.key) in self._old_keys
                 texts = (*new.path[-2:], new.key) if is_another_field else (*new.path[-2:], new.key, new.text)
@@ -167,7 +167,3 @@ def _says(text: str, old: Value, *, is_alone: bool) -> bool:
 def _is_under_another_parent(old: Cell, new: Cell, same_key: list[Cell]) -> bool:
     parent = old.path[-1:]
     return new.path[-1:] != parent and any(each.path[-1:] == parent for each in same_key[:MOST_CELLS])
-
-
-def _was_renamed(old: Cell, new: Cell, is_same_layout: bool) -> bool:
-    return is_same_layout and new.path == old.path and new.role == old.role and bool(new.key)

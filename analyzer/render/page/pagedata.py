@@ -192,6 +192,7 @@ def _note(finding: Finding, original: Masked, compressed: Masked) -> _Note:
         text, other = compressed.piece(finding.text, finding.spans), original.piece(finding.before)
     else:
         kind, reason, label = one_line(finding.kind), finding.reason, original.piece(finding.label)
+        label = f"{original.piece(finding.subject)} {label}".strip()
         shown = None if finding.reason == "verbatim" else finding.evidence
         text = original.piece(finding.text, finding.spans)
         other = compressed.text[shown[0] : shown[1]] if shown else ""
