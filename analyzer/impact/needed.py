@@ -27,6 +27,8 @@ from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.records.model import Message, Reply, Request
 
 _ID = re.compile(r"\d{4,}|[0-9a-fA-F-]{7,}")
+_SURE_GUTTER = re.compile(r"^(?: *\d+→|(?=[ \d]{6}\t) +\d+\t)", re.MULTILINE)
+"""A line number that is one even on a single line: before an arrow, or padded as by `cat -n`."""
 _CONTEXT = 60
 _SHORTEST_QUOTE = 6
 """Letters and digits. An agent can write `}` or `else:` into an edit without having read it."""
@@ -130,19 +132,23 @@ class _Sources:
         clue = common_piece(value)
         if not (messages := self._index.candidates(clues(value, is_number=is_number), clue)):
             return None
-        # A path with a folder is a fact wherever it stands, so it is enough to parse its own lines.
-        is_path = dimension == "artifacts" and len(parts(value)) > 1 and " " not in value
+        # A path, URL or hash is a fact wherever it stands, so it is enough to parse its own lines.
+        stands_alone = dimension == "artifacts" and " " not in value
 
         def near(text: str) -> str:
             return "\n".join([line for line in text.split("\n") if clue in line.lower().replace(",", "")])
 
         def says(text: str) -> object:
             lines = near(as_read(text))
-            return (is_path and value in lines) or mention(value, is_number=is_number).search(lines)
+            return (stands_alone and value in lines) or mention(value, is_number=is_number).search(lines)
 
         @functools.cache
         def facts(text: str) -> list[str]:
-            return [fact for _, fact in self._values((is_path and near(text)) or text) if holds(fact, value)]
+            # Parsing is slow, and most numbers that are found are line numbers, or parts of longer ones.
+            if is_number and not says(_SURE_GUTTER.sub("", near(text))):
+                return []
+            parsed = (stands_alone and near(text)) or text
+            return [fact for _, fact in self._values(parsed) if holds(fact, value)]
 
         def is_source(text: str) -> object:
             if is_number and written.is_position(value, piece):
