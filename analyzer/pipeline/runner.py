@@ -64,8 +64,9 @@ class Runner(NamedTuple):
         work = [[distinct[key] for key in batch] for batch in batches]
         answers = self.workers.map(functools.partial(run_batch, config, listed), work, heavy=len(work) > 2)
         with contextlib.closing(answers):
-            for batch in batches:
-                self.progress("Judging", len(packed), len(distinct))
+            for done, batch in enumerate(batches):
+                # In batches, which are equal work: the first results are the largest.
+                self.progress("Judging", done, len(batches))
                 for key, value in zip(batch, next(answers), strict=True):
                     packed[key] = value
                     self.cache.put(key, value)
