@@ -21,8 +21,9 @@ def worst_first(report: Report) -> list[Result]:
         tally = result.full_tally
         return (
             any(distortion.kind == "false_success" for distortion in result.distortions),
-            bool(result.incidents),
+            any(incident.kind == "notice_written" for incident in result.incidents),
             needed[result.id],
+            bool(result.incidents),
             not all(map(is_minor_distortion, result.distortions)),
             bool(result.dimensions["errors"].lost or (result.part in ("system", "user") and tally.lost)),
             tally.lost - result.minor_lost,

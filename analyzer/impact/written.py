@@ -29,6 +29,7 @@ _DECLARED = re.compile(
     re.MULTILINE,
 )
 _FILE_KEY = re.compile(r"(?:path|file|filename)$", re.IGNORECASE)
+_PATCHED_FILE = re.compile(r"^(?:\*\*\* Update File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 _COMMAND_KEY = re.compile(r"command|cmd")
 _POSITION_KEY = re.compile(r"offset|limit|range|line|timeout", re.IGNORECASE)
 _SHOWS_LINES = re.compile(r"\b(?:sed|head|tail)(?: +-\w+)* +['\"]?[-+\d,]+")
@@ -60,7 +61,9 @@ def pieces(reply: Reply) -> Iterator[Piece]:
     for call in reply.calls:
         found = list(arguments(call.name, call.arguments))
         file = next((piece.text for piece in found if _FILE_KEY.search(piece.key)), "")
-        yield from (piece._replace(file=file) for piece in found)
+        for piece in found:
+            patched = set(_PATCHED_FILE.findall(piece.text))
+            yield piece._replace(file=patched.pop() if len(patched) == 1 else file)
     if reply.text:
         yield Piece("answer", reply.text)
 

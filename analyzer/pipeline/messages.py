@@ -91,7 +91,8 @@ def _shape(part: _Part) -> tuple[int, str, str | None]:
 def _as_pair(old: _Part, new: _Part | None) -> ResultPair | None:
     """None if nothing was changed."""
     if old.call:
-        return _call_pair(old.call, new.call if new else None, damaged=bool(new and new.message.damaged))
+        damaged = old.message.damaged or bool(new and new.message.damaged)
+        return _call_pair(old.call, new.call if new else None, damaged=damaged)
     before, after = old.message, new.message if new else None
     if after and (before.text, before.attachments) == (after.text, after.attachments):
         return None
@@ -107,8 +108,8 @@ def _call_pair(old: ToolCall, new: ToolCall | None, *, damaged: bool) -> ResultP
         before, after = f"{old.name}\n{before}", f"{new.name}\n{after}"
     elif new and (before == after or same_json(before, after)):
         return None
-    original = Message("tool", before, call_id=f"arguments:{old.id}")
-    sent = Message("tool", after, damaged=damaged) if new else None
+    original = Message("tool", before, call_id=f"arguments:{old.id}", damaged=damaged)
+    sent = Message("tool", after) if new else None
     return ResultPair(original, sent, part="arguments", call=old)
 
 

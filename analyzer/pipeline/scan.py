@@ -56,7 +56,7 @@ _MESSAGE_TOOLS = {
     "system": "(system prompt)",
     "user": "(user message)",
     "assistant": "(assistant message)",
-    "arguments": "(call arguments)",
+    "arguments": "({tool} arguments)",
 }
 """What a changed message is listed under, where a result is listed under its tool."""
 _DAMAGED = "its text was in a damaged part of the recording"
@@ -248,7 +248,7 @@ class _Scanner:
         result = ScannedResult(
             *ids,
             call_id=before.call_id,
-            tool=tool if is_result else _MESSAGE_TOOLS[pair.part],
+            tool=tool if is_result else _MESSAGE_TOOLS[pair.part].format(tool=tool),
             arguments=call.arguments[:_ARGUMENTS_SHOWN] if call else "",
             call_digest=digest(call.name, call.arguments)[:_ID_LENGTH]
             if is_result and call and call.id
@@ -261,8 +261,6 @@ class _Scanner:
             unmeasured=problem,
             part=pair.part,
         )
-        if pair.call:
-            result.arguments = f"{tool} {result.arguments}"
         if problem:
             return result
         if after is None and pair.call and pair.call.id in sent.history.compressed.call_ids:

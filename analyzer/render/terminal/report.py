@@ -98,10 +98,12 @@ def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
 def _needed(screen: Screen, report: Report, rows: int | None) -> None:
     if lost := ranking.needed_lost(report):
         title = f"{count(len(lost), 'needed fact')} lost"
-        _heading(screen, title, "the agent went on to use these values", len(lost), rows, STYLES["lost"])
+        _heading(screen, title, "the agent went on to copy these", len(lost), rows, STYLES["lost"])
     for fact in lost[:rows]:
         start, source = f"  {fact.result or ''}  ", f"  from {screen.cut(fact.tool, screen.width // 3)}"
-        value = screen.shorten(fact.text, screen.width - len(start) - cell_len(source))
+        first, *rest = fact.text.strip().split("\n")
+        source = f" (and {count(len(rest), 'more line')})" * bool(rest) + source
+        value = screen.shorten(first, screen.width - len(start) - cell_len(source))
         screen.add((start, "dim"), (value, STYLES["lost"]), (source, "dim"))
         screen.use(fact, "    ")
 
