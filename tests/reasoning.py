@@ -22,9 +22,11 @@ def refusal(protocol, model, body):
         return _unsigned_call(body["contents"])
     if model == GPT:
         return _lone_reasoning(body["input"])
-    said = [message for message in body.get("messages", ()) if message.get("tool_calls")]
+    if model != DEEPSEEK:
+        return None
+    said = [message for message in body["messages"] if message.get("tool_calls")]
     # api-docs.deepseek.com/guides/thinking_mode, as quoted in github.com/FellouAI/eko/issues/281
-    if model == DEEPSEEK and not all(message.get("reasoning_content") == THOUGHT for message in said):
+    if not all(message.get("reasoning_content") == THOUGHT for message in said):
         return "The reasoning_content in the thinking mode must be passed back to the API."
     return None
 

@@ -139,6 +139,8 @@ def _pair_texts(old: list[_Part], new: list[_Part]) -> Iterator[tuple[_Part, _Pa
     """The texts that were not sent as they were. One that only moved, or joined another, was."""
     old, new = [part for part in old if not part.call], [part for part in new if not part.call]
     missing, added = _without(old, new), _without(new, old)
+    if _is_split_anew(missing, added):
+        missing = [part for part in missing if part.message.role != "assistant"]
     joined = "\n".join(["", *(part.message.text for part in added), ""])
     missing = [
         part for part in missing if part.message.attachments or f"\n{part.message.text}\n" not in joined
@@ -149,6 +151,17 @@ def _pair_texts(old: list[_Part], new: list[_Part]) -> Iterator[tuple[_Part, _Pa
         yield from (
             zip(before, after, strict=True) if len(before) == len(after) else _by_likeness(before, after)
         )
+
+
+def _is_split_anew(missing: list[_Part], added: list[_Part]) -> bool:
+    """Whether the model's words only stand in other pieces, as when a retrieval is put back among them."""
+    sides = [
+        [part.message for part in parts if part.message.role == "assistant"] for parts in (missing, added)
+    ]
+    if len(sides[0]) == len(sides[1]) or any(m.attachments or m.damaged for side in sides for m in side):
+        return False
+    before, after = ("".join(word for message in side for word in message.text.split()) for side in sides)
+    return before == after
 
 
 def _without(parts: list[_Part], others: list[_Part]) -> list[_Part]:

@@ -117,6 +117,14 @@ def test_the_mock_refuses_what_the_provider_does(kind, model):
             ]
 
 
+@pytest.mark.parametrize(("kind", "model"), [(Chat, DEEPSEEK), (Gemini, GEMINI)])
+def test_a_reply_that_is_put_back_in_its_pieces_is_no_changed_message(tmp_path, kind, model):
+    with provider(run, retrieve, run) as mock, launch(tmp_path, [mock.url], options=REFERENCE) as recorder:
+        kind(recorder.urls[0], model, True, "Fix it.").run(LONG, OTHER, None)
+    report = analyze(tmp_path).report
+    assert (len(report.results), list(report.messages)) == (2, [])
+
+
 def test_a_client_that_stays_connected_hears_something_all_the_while():
     """Each client gives up on a silence that is shorter than the retrieval takes."""
     patience = KEEP_ALIVE_SECONDS * 2
