@@ -10,6 +10,7 @@ error), or a function from the `Received` request to either. When the script has
 
 import contextlib
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass
@@ -133,9 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             self._fail(received, reply.status)
             return
-        has_id = protocol.name in ("openai-responses", "anthropic")
-        named = {"id": f"resp_{len(self.server.received)}"} if has_id else {}
-        whole, events = _FORMS[protocol.name](reply, model, **named)
+        forms = json.dumps(_FORMS[protocol.name](reply, model))
+        # Clients tell replies apart by their ids.
+        whole, events = json.loads(re.sub(r'"(resp|msg)_1"', rf'"\1_{len(self.server.received)}"', forms))
         reasoning.add_reasoning(protocol.name, model, received.body, whole, events)
         if self.path.endswith("-stream"):
             self._stream(received, "application/vnd.amazon.eventstream", list(map(wire.aws_message, events)))

@@ -89,14 +89,8 @@ def responses(reply, model="model", id="resp_1"):
     return whole, [event | {"sequence_number": number} for number, event in enumerate(events)]
 
 
-def anthropic(reply, model="model", id="resp_1"):
-    head = {
-        "id": id.replace("resp", "msg"),
-        "type": "message",
-        "role": "assistant",
-        "model": model,
-        "stop_sequence": None,
-    }
+def anthropic(reply, model="model"):
+    head = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "stop_sequence": None}
     stop = {"stop_reason": "tool_use" if reply.calls else "end_turn"}
     usage = {
         "input_tokens": _fresh(reply.usage),
