@@ -1,3 +1,4 @@
+import functools
 import subprocess
 import sys
 from pathlib import Path
@@ -43,3 +44,14 @@ def probes():
         return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def client_run(tmp_path_factory):
+    """Gives the `Run` of a real client by its name. Each is driven once, so leave its files as they are."""
+    from tests.clients.programs import INSTALLED
+    from tests.clients.scenarios import drive
+
+    if not INSTALLED.is_dir():
+        pytest.fail("The clients are not installed. `make test-slow` installs them.")
+    return functools.cache(lambda name: drive(name, tmp_path_factory.mktemp(name)))

@@ -92,3 +92,13 @@ def test_claude_code_requests_have_the_tools_that_were_sent(client_run):
         # The placeholder is a deferred tool that is never loaded, so the model does not see it.
         offered = {tool for tool in sent.request.tools if tool.name != "DeferredToolPlaceholder"}
         assert set(turn.original.tools) == offered, sent.reply.text
+
+
+@pytest.mark.parametrize(
+    ("name", "known", "renamed"),
+    [("codex", "fallback_token_limit_override", "limit"), ("gemini-cli", '"updates"', '"changes"')],
+)
+def test_the_usage_shows_a_change_of_format(client_run, tmp_path, name, known, renamed):
+    for file in client_run(name).transcripts.rglob("*.jsonl"):
+        (tmp_path / file.name).write_text(file.read_text().replace(known, renamed))
+    assert any("far fewer tokens" in record.reason for record in read(tmp_path) if isinstance(record, Gap))

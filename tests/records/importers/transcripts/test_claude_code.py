@@ -4,6 +4,7 @@ import json
 from headroom_probes.records.model import Usage
 from tests.records.importers.transcripts.samples import (
     claude,
+    claude_session,
     jsonl,
     prompt,
     read,
@@ -198,3 +199,89 @@ def test_later_versions_give_the_system_prompt_the_tools_and_each_reminder_as_se
     assert (story(turn), gaps) == ("new rules go cwd is /srv -> ok", [])
     assert [message.role for message in turn.original.messages] == ["system", "user", "system"]
     assert json.loads(turn.original.tools[0].definition)["parameters"] == {"type": "object"}
+
+
+def forked_subagent(last):
+    side = {"isSidechain": True, "agentId": "f"}
+    return [
+        {"type": "fork-context-ref", "parentSessionId": "s", "parentLastUuid": last},
+        reply("a", None, "m2", call="fork", **side),
+        result("b", "a", "fork", "started", **side),
+        reply("c", "b", "m3", "done", **side),
+    ]
+
+
+def test_a_forked_subagent_starts_from_its_parents_history(tmp_path):
+    (tmp_path / "s.jsonl").write_text(jsonl(claude_session("A")))
+    (folder := tmp_path / "s/subagents").mkdir(parents=True)
+    assert stories(folder, forked_subagent("3")) == ["go (a) a=A (fork) fork=started -> done"]
+    turns, (gap,) = read(folder, forked_subagent("gone"))
+    assert (list(map(story, turns)), gap.kind) == (["(fork) fork=started -> done"], "dropped")
+
+
+def test_a_subagent_in_progress_entries_is_read_unless_it_has_its_own_file(tmp_path):
+    def progress(uuid, parent, kind, message):
+        inner = {"type": kind, "uuid": f"inner{uuid}", "message": message}
+        data = {"type": "agent_progress", "agentId": "x", "prompt": "task", "message": inner}
+        return claude(uuid, parent, "progress", data=data)
+
+    entries = [
+        prompt("1", None, "go"),
+        reply("2", "1", "m1", call="a"),
+        progress("3", "2", "assistant", reply("", "", "m2", call="b")["message"]),
+        progress("4", "3", "user", result("", "", "b", "B")["message"]),
+        result("5", "4", "a", "A"),
+        reply("6", "5", "m3", "done"),
+    ]
+    assert [(turn.session, story(turn)) for turn in read(tmp_path, entries)[0]] == [
+        ("s", "go -> (a)"),
+        ("s/x", "task -> (b)"),
+        ("s", "go (a) a=A -> done"),
+        ("s/x", "task (b) b=B -> none"),
+    ]
+    (tmp_path / "s/subagents").mkdir(parents=True)
+    (tmp_path / "s/subagents/agent-x.jsonl").touch()
+    assert stories(tmp_path, entries) == ["go -> (a)", "go (a) a=A -> done"]
+
+
+def test_entries_that_share_a_line_are_all_read(tmp_path):
+    entries = claude_session("A")
+    for joins in (1, 3):
+        assert stories(tmp_path, jsonl(entries).replace("\n", "", joins)) == stories(tmp_path, entries)
+    turns, (gap,) = read(tmp_path, jsonl(entries).rstrip() + '{"type": "us')
+    assert (len(turns), gap.kind) == (2, "malformed")
+
+
+def test_tools_are_known_from_the_first_request_and_deferred_ones_once_loaded(tmp_path):
+    def attached(uuid, parent, kind, **fields):
+        return claude(uuid, parent, "attachment", attachment={"type": kind, **fields})
+
+    entries = [
+        attached("1", None, "prompt_snapshot", systemPrompt=["rules"]),
+        reply("2", "1", "m1", "one"),
+        attached("3", "2", "prompt_snapshot", systemPrompt=["rules"], tools=[{"name": "Bash"}]),
+        attached("4", "3", "deferred_tools_record", entries=[{"name": "Cron"}]),
+        reply("5", "4", "m2", "two"),
+    ]
+    turns, _ = read(tmp_path, entries)
+    assert [[tool.name for tool in turn.original.tools] for turn in turns] == [["Bash"], ["Bash", "Cron"]]
+
+
+def test_a_replaced_result_is_replaced_from_then_on(tmp_path):
+    change = {"type": "content-replacement", "replacements": [{"toolUseId": "a", "replacement": "saved"}]}
+    entries = [*claude_session("A")[:4], reply("4", "3", "m2", "ok"), change, reply("5", "4", "m3", "done")]
+    assert stories(tmp_path, entries)[1:] == ["go (a) a=A -> ok", "go (a) a=saved ok -> done"]
+
+
+def test_a_turn_has_the_version_that_wrote_it_and_its_hour_long_cache_writes(tmp_path):
+    usage = {"cache_creation_input_tokens": 9, "cache_creation": {"ephemeral_1h_input_tokens": 7}}
+    entries = [
+        reply("1", None, "m1", "a", usage=usage, version="2.1"),
+        reply("2", "1", "m2", "b", version="2.2"),
+    ]
+    turns, _ = read(tmp_path, entries)
+    assert [(turn.client, turn.client_version) for turn in turns] == [
+        ("claude-code", "2.1"),
+        ("claude-code", "2.2"),
+    ]
+    assert turns[0].reply.usage.cache_write_1h_tokens == 7
