@@ -164,7 +164,8 @@ def _joined_objects(line: bytes) -> tuple[list[Object], bool]:
         while text.startswith("{", at):
             value, at = decoder.raw_decode(text, at)
             values.append(value)
-        return values, at < len(text)
+        # Anything else after them means that they were parts of an entry whose start is lost.
+        return (values, False) if at == len(text) else ([], True)
     return values, True
 
 

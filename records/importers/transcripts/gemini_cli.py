@@ -13,6 +13,7 @@ import msgspec
 from headroom_probes.records.importers.transcripts.conversation import Conversation
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
 from headroom_probes.records.model import Exchange, Message, Request, Usage
+from headroom_probes.records.prefixes import shared_start
 from headroom_probes.records.protocols.bodies import Object, as_object, as_objects, count, mapping, string
 from headroom_probes.records.protocols.gemini import add_content
 from headroom_probes.records.protocols.reading import Reading
@@ -22,7 +23,7 @@ _PATCH_KEYS = {"id", "content", "toolCalls", "updates", "removeIds", "orderIds"}
 _COPIED = "a turn that was copied from another session is read as history, and not as a turn of its own"
 
 
-@dataclasses.dataclass(slots=True)
+@dataclasses.dataclass(slots=True, eq=False)
 class _Stored:
     fields: Object
     line: int
@@ -51,6 +52,10 @@ class _Log:
         self._stored: dict[str, _Stored] = {}
         self._unread: list[str] = []
         self._started = 0.0
+        # As of the last change: the stored messages, the history that they gave, and where each starts in it.
+        self._assembled: list[_Stored] = []
+        self._history: list[Message] = []
+        self._starts: list[int] = []
         self._unsent: Exchange | None = None
         """A request that ends on results and has no reply. A later turn that holds them takes its place."""
 
@@ -61,8 +66,10 @@ class _Log:
             self._started = seconds(fields.get("startTime"))
         if "$rewindTo" in entry:
             yield from self.finish()
-            ids, target = list(self._stored), entry["$rewindTo"]
-            self._keep(ids[: ids.index(target) if target in ids else 0])
+            # Back to before the message, or to the start if it is unknown.
+            while self._stored and self._stored.popitem()[0] != entry["$rewindTo"]:
+                pass
+            self._set_history(list(self._stored.values()))
         elif "$patch" in entry:
             yield from self._read_turns()
             self._patch(as_object(entry["$patch"], '"$patch"'), line)
@@ -73,7 +80,7 @@ class _Log:
             known = [id for id in replacement if id in self._stored]
             for id, message in replacement.items():
                 self._store(id, message, line)
-            self._set_history(known)
+            self._set_history([self._stored[id] for id in known])
             self._stored = {id: self._stored[id] for id in replacement}
         elif "type" in entry:
             self._store(string(entry.get("id")) or str(line), entry, line)
@@ -98,19 +105,24 @@ class _Log:
         for update in [patch, *as_objects(patch.get("updates") or [], '"updates"')]:
             if old := self._stored.get(id := string(update.get("id"))):
                 self._stored[id] = _Stored(_updated(old.fields, update), line)
-        removed, ordered = set(_ids(patch.get("removeIds"))), dict.fromkeys(_ids(patch.get("orderIds")))
-        ids = [id for id in self._stored if id not in ordered] + [id for id in ordered if id in self._stored]
-        self._keep([id for id in ids if id not in removed])
+        removed, ordered = _ids(patch.get("removeIds")), _ids(patch.get("orderIds"))
+        for id in removed:
+            self._stored.pop(id, None)
+        for id in filter(self._stored.__contains__, ordered):
+            self._stored[id] = self._stored.pop(id)
+        self._set_history(list(self._stored.values()))
 
-    def _keep(self, ids: list[str]) -> None:
-        self._stored = {id: self._stored[id] for id in ids}
-        self._set_history(ids)
-
-    def _set_history(self, ids: list[str]) -> None:
-        history: list[Message] = []
-        for id in ids:
-            history += [new for new in self._messages(self._stored[id]) if not _replace_result(history, new)]
-        self._conversation.history = history
+    def _set_history(self, stored: list[_Stored]) -> None:
+        # Start at the reply before the first change, whose results a later message may have replaced.
+        kept = max(shared_start(self._assembled, stored) - 1, 0)
+        while kept and stored[kept].fields.get("type") != "gemini":
+            kept -= 1
+        history = self._history
+        del history[self._starts[kept] if kept else 0 :], self._starts[kept:]
+        for each in stored[kept:]:
+            self._starts.append(len(history))
+            history += [new for new in self._messages(each) if not _replace_result(history, new)]
+        self._assembled, self._conversation.history = stored, history.copy()
 
     def _read_turns(self) -> Iterator[Exchange]:
         for exchange in self._exchanges():

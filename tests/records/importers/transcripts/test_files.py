@@ -124,3 +124,10 @@ def test_a_message_in_an_unknown_kind_of_entry_is_counted(tmp_path, name, kind):
     _, (gap,) = read(tmp_path, f'{before}"type": "renamed"{after}')
     assert gap.kind == "malformed"
     assert "unknown type 'renamed'" in gap.reason
+
+
+def test_a_message_inside_a_torn_first_line_is_not_taken_for_an_entry(tmp_path):
+    turns, (gap,) = read(
+        tmp_path, '{"role": "user", "content": "x"}, "uuid": "0"}\n' + jsonl(claude_session())
+    )
+    assert (list(map(story, turns)), gap.kind) == (TURNS, "malformed")

@@ -49,3 +49,8 @@ def test_turns_that_an_imported_session_copied_are_history(tmp_path):
     turns, (gap,) = read(tmp_path, [START[0], *copied, *MORE])
     assert list(map(story, turns)) == ["go (a) a=A ok more -> done"]
     assert (gap.kind, gap.count) == ("notice", 2)
+
+
+def test_a_result_goes_back_to_that_of_its_call_when_its_message_is_removed(tmp_path):
+    entries = [*START, OK, MASK, {"$patch": {"removeIds": ["3"]}}, *MORE]
+    assert stories(tmp_path, entries)[-1] == "go (a) a=A ok more -> done"
