@@ -13,6 +13,13 @@ _URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
 _IMPORT = re.compile(r"import [\w.]++$|.{0,200}?\bfrom [\w.]++ import ")
 _IN_A_POD_NAME = re.compile(r"(?<=[a-z\d]-)[0-9a-f]{8,10}-[a-z\d]{5}(?![\w-])")
 """The hash in `api-7d9f8b6c5d-x2k4p` is no fact of its own: the whole name is."""
+_PRODUCT = (
+    r"(?i:node|next|nuxt|nest|vue|react|angular|ember|backbone|express|three|d3|chart|moment)\.js\b(?![:.]\w)"
+)
+_PRODUCT_IN_PROSE = re.compile(
+    rf"(?<=[A-Za-z]{{2}} |[a-z], ){_PRODUCT}|{_PRODUCT},? (?:[A-Za-z]|\d++[.+ ]|\d\d$)"
+)
+"""These are named like files. Beside a word or a version, they are the product."""
 _SHORTEST_URL = 8
 """If no more than this follows a URL in its token, it is punctuation and not another URL."""
 
@@ -47,6 +54,8 @@ def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool =
                 into.append(number)
             continue
         if group == "name" and text.endswith(("from ", "import "), 0, start) and _IMPORT.match(text):
+            continue
+        if group == "name" and _PRODUCT_IN_PROSE.match(text, start):
             continue
         if group == "hash" and _IN_A_POD_NAME.match(text, start):
             continue

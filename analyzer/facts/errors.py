@@ -12,6 +12,8 @@ from headroom_probes.records.text.source import Source
 
 _MESSAGE_KEYS = frozenset(("message", "msg", "text", "event", "log", "body", "detail"))
 _LEVEL_KEY = re.compile(r"(?i)level|lvl|severity")
+_AUDIT_ROW = re.compile(r"│ ++(?i:critical|high|moderate|medium|low) |[│|].{0,200} (?:CVE|GHSA)-")
+"""A finding is an error by its wording, though it stands in a table."""
 _SHORTEST_MESSAGE = 3
 """In words. `failed` or `exit_code: 1` says nothing without its row."""
 _BETWEEN_CELLS = "\n\0\n"
@@ -45,7 +47,7 @@ def _error_lines(document: Document) -> Iterator[Value]:
         starts = [start for start, _ in page.data]
         for start, end in find_errors(text):
             at = bisect_right(starts, start) - 1
-            if at < 0 or end > page.data[at][1] + 1:
+            if at < 0 or end > page.data[at][1] + 1 or _AUDIT_ROW.match(text, start, end):
                 yield _error_at(page.source, start, end)
 
 

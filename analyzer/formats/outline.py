@@ -17,7 +17,7 @@ from headroom_probes.analyzer.formats.document import (
 )
 from headroom_probes.analyzer.formats.layouts import JSON, TEXT, TOML, YAML, Layout
 from headroom_probes.analyzer.formats.wrapped import unwrapped, wrapped_end
-from headroom_probes.records.text.gutters import BAR_ONLY
+from headroom_probes.records.text.gutters import BAR_ONLY, IN_A_FIX
 from headroom_probes.records.text.spans import line_end, trimmed
 
 _FIELD = re.compile(
@@ -37,6 +37,7 @@ SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
 _LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
 _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\s"'\[{{]\S*+""")
 _KEY_BEFORE = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[:=] ?$""")
+_QUOTES_SOURCE = re.compile(r"^(?:help: | ++\|\r?$| *+\d++ ++\| )", re.MULTILINE)
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 """After a key, these say that its value is on the lines below."""
 
@@ -48,6 +49,8 @@ _SPACES_IN_A_SENTENCE = 3
 """What follows `Word:` is a sentence, not a value, from this many spaces."""
 _BARS_IN_A_TABLE = 3
 """A line with this many is a row of a table, so its first number is no line number."""
+_LONGEST_FIX = 1000
+"""Characters before a proposed line in which the start of the proposal is looked for."""
 _LONGEST_KEY = 80
 """Characters before inline JSON in which its key is looked for."""
 
@@ -206,6 +209,14 @@ class Outline:
         document.add_value(source, (start, end), row, path, key, role, is_escaped=bool(quoted and quoted[1]))
         return field.end() + len(value)
 
+    def _gutter(self, line: str, start: int) -> re.Match[str] | None:
+        """The line number of quoted source. Away from such a quote, `12 + x` is a sum."""
+        if fix := IN_A_FIX.match(line):
+            return (
+                fix if _QUOTES_SOURCE.search(self.source.text, max(start - _LONGEST_FIX, 0), start) else None
+            )
+        return BAR_ONLY.match(line) if line.count(" | ") < _BARS_IN_A_TABLE else None
+
     def _read_text(self, start: int, end: int, level: float, place: Place) -> int:
         document, source = self.document, self.source
         line = source.text[start:end]
@@ -223,7 +234,7 @@ class Outline:
             self.column = line if line.isidentifier() else ""
         else:
             self.column = ""
-        if line[0].isdigit() and (gutter := BAR_ONLY.match(line)) and line.count(" | ") < _BARS_IN_A_TABLE:
+        if line[0].isdigit() and (gutter := self._gutter(line, start)):
             document.add_text(source, start, start + gutter.end(1), here, "gutter")
             start += gutter.end()
         while ("{" in line or "[" in line) and (literal := _LITERAL.search(source.text, start, end)):

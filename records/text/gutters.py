@@ -32,3 +32,6 @@ TAB_OR_ARROW = re.compile(r" {0,12}+\d{1,9}+ {0,8}+[\t→]")
 
 BAR_ONLY = re.compile(r"(\d{1,7}+) ++[|│](?: ++(?!\d)|$)")
 """For one line of source that a compiler quotes. The group is the number."""
+
+IN_A_FIX = re.compile(r"(\d{1,7}+) ++[-+~](?: ++|$)")
+"""For a line that a compiler or linter proposes to add or remove. The group is the number."""

@@ -19,8 +19,9 @@ type Edit = tuple[int, int, str]
 
 COLOUR = re.compile(
     r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9])|\ufeff"
+    r"|\^\[\[[\d;]{0,60}[mK]"
 )
-"""Terminal colour codes, hyperlinks and byte order marks."""
+"""Terminal colour codes, also as saved logs spell them (`^[[31m`), hyperlinks and byte order marks."""
 
 
 class Source:
@@ -58,7 +59,7 @@ class Source:
         return self.rewritten(start, end, ((*each.span(), decode_any(each)) for each in escapes)).colourless()
 
     def colourless(self) -> "Source":
-        if "\x1b" not in self.text and "\ufeff" not in self.text:
+        if "\x1b" not in self.text and "\ufeff" not in self.text and "^[[" not in self.text:
             return self
         return self.without(COLOUR, 0, len(self.text))
 

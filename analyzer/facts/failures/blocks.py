@@ -36,6 +36,8 @@ _COMPARISON = (
     r"(?i:(?:expected|actual|received|got|want(?:ed)?|but (?:was|got)|left|right|which is|value of|message"
     r"|symbol|location|required|found|reason|detail|error(?: message)?)(?: [a-z]+){0,4} *:)|Expected |but: "
 )
+_NOTE = r"\S+[:(]\d+[\d:,)]* ?: +note: (?!See https?:)|= note: (?!this error originates|`#\[)|Snapshot name: "
+"""A compiler's note belongs to the error above it. After a warning, it is no error."""
 _SHELL_TRACE = r"(?::|\[+|'\['|echo|exit|cd|git|set|export|rm|cat|source|trap|true|[A-Z_]+=\S*)(?: |$)"
 """Under `set -x`, the next command starts with a plus, as a line of a diff does."""
 _TEXT = rf"(?!{_FRAME}).*\w"
@@ -51,6 +53,12 @@ _BLOCKS = [
     _block(r"thread .* panicked at \S+:$", _TEXT),
     _block(r"--- FAIL: ", r"(?!---|Error Trace:|Test:|Diff:|@@|\+\+\+|/\S+:\d+$).*\w", r".*", indented=True),
     _block(r"● ", _TEXT, r"$|[^\w]*$", indented=True),
+    _block(r"•!? (?:\[[A-Z]|Failure|Panic)", r"(?!\S+:\d+$|-{5}|Timeline|Captured).*\w", r"\S+:\d+$"),
+    _block(r"\[(?:FAILED|PANICKED|TIMEDOUT)\] ", r"(?!In \[|-{5}|<< |\[\w+\] ).*\w"),
+    _block(r".*\.{4} ?Failed$", r"- (?:hook id|exit code|files were modified)", "- duration"),
+    _block(r"(?:Failed example|Expected|Got|Differences \(.*\)):$", r"(?!@@).*\w", r".*", indented=True),
+    _block(r"│ +(?i:critical|high|moderate|medium|low) ", r"│(?! More info).*\w", r"[├│]"),
+    _block(r"Execution failed for task ", r"[>*] (?!Try|Task|Get more|Run with|Exception is)\S"),
     _block(r"Failure/Error:", _TEXT, "$"),
     _block(r"(?:\d+\) )?Failure:$|\S+:\d+: (?:Failure|FAILED:)$", rf"(?!\[ ){_TEXT}"),
     _block(r"CMake Error|Undefined symbols", _TEXT, indented=True),
@@ -59,9 +67,9 @@ _BLOCKS = [
     # Compilers and assertions put what they compared a few lines down, after quoted source.
     _block(
         r"",
-        rf"{_COMPARISON}|\| +[-|_ ]*\^+ +\w"
-        rf"|[-+] (?!(?i:expected|actual|received)|{_SHELL_TRACE})\S(?<![*`])(?=.*[:,\d'\"])",
-        r"$|--> |\d* *\||[\^~ ]+$|.*[;{}]$|[-+] (?i:expected|actual|received)",
+        rf"{_COMPARISON}|{_NOTE}|\| +[-|_ ]*\^+ +\w"
+        rf"|[-+] (?!(?i:expected|actual|received|snapshot )|{_SHELL_TRACE})\S(?<![*`])(?=.*[:,\d'\"])",
+        r"$|--> |\d* *\||[\^~ ]+$|.*[;{}]$|[-+] (?i:expected|actual|received|snapshot )",
     ),
 ]
 

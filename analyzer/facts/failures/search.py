@@ -12,11 +12,12 @@ import ahocorasick
 
 from headroom_probes.analyzer.facts.failures import mentions
 from headroom_probes.analyzer.facts.failures.blocks import following_lines, go_test_messages
+from headroom_probes.analyzer.facts.failures.dumps import dumped_errors
 from headroom_probes.analyzer.facts.failures.fields import has_error_field
 from headroom_probes.analyzer.facts.failures.lines import STAMP, Line, read_line
 from headroom_probes.records.text.gutters import QUOTED_OR_SEARCHED
 from headroom_probes.records.text.kinds import Kind, content_kind
-from headroom_probes.records.text.spans import Span, line_start
+from headroom_probes.records.text.spans import Span, line_end, line_start
 
 
 def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
@@ -34,6 +35,9 @@ def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
         spans.update(following_lines(text, head, starts))
     if heads:
         spans.update(go_test_messages(text))
+        dumped = dumped_errors(text, find_errors) if "\n" in text else ()
+        firsts = {line_start(text, start) for start, _ in spans} if " {" in text else set()
+        spans.update(span for span in dumped if line_start(text, span[0]) not in firsts)
     elif flagged and (first := re.search(r"\S(?:.*\S)?", text)):
         spans.add(first.span())
     return sorted(spans)
@@ -46,6 +50,8 @@ class _Rule(NamedTuple):
     loose: bool
     paired: bool
     fields: bool
+    needs: list[str]
+    finder: re.Pattern[str] | None
 
 
 @functools.cache
@@ -58,13 +64,20 @@ def _rules() -> tuple[list[_Rule], dict[str, int]]:
         for cue in map(str.lower, entry["cues"]):
             masks[cue] = masks.get(cue, 0) | 1 << len(rules)
         pattern = re.compile(entry["pattern"], re.VERBOSE)
-        rules.append(_Rule(pattern, *(entry.get(flag, False) for flag in ("loose", "paired", "fields"))))
+        loose, paired, fields = (entry.get(flag, False) for flag in ("loose", "paired", "fields"))
+        finder = re.compile(entry["finder"], re.VERBOSE) if "finder" in entry else None
+        rules.append(_Rule(pattern, loose, paired, fields, entry.get("needs", []), finder))
     return rules, masks
 
 
 @functools.lru_cache(maxsize=4096)
 def _rules_in(mask: int) -> list[_Rule]:
     return [rule for number, rule in enumerate(_rules()[0]) if mask >> number & 1]
+
+
+@functools.cache
+def _special_rules() -> list[tuple[int, _Rule]]:
+    return [(number, rule) for number, rule in enumerate(_rules()[0]) if rule.needs or rule.finder]
 
 
 @functools.cache
@@ -86,6 +99,14 @@ def _candidates(text: str) -> dict[int, int]:
         if at > end:
             end = folded.find("\n", at)
         found[end - 1] = found.get(end - 1, 0) | mask
+    for number, rule in _special_rules():
+        if rule.needs and not any(word in folded for word in rule.needs):
+            found = {end: left for end, mask in found.items() if (left := mask & ~(1 << number))}
+        elif rule.finder:
+            end = -1
+            for hit in rule.finder.finditer(text):
+                end = end if hit.start() < end else line_end(text, hit.start())
+                found[end] = found.get(end, 0) | 1 << number
     return found
 
 
