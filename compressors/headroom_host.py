@@ -137,7 +137,7 @@ def _remember_short_counts() -> None:
         def count_once(counter: Any, text: str) -> Any:
             return (remembered if len(text) < _LONG_CHARACTERS else count)(counter, text)
 
-        TiktokenCounter._count_text_uncached = count_once  # type: ignore[method-assign,assignment]
+        TiktokenCounter._count_text_uncached = count_once
 
 
 def _load_prose_model(model_id: str | None) -> bool:
