@@ -1,5 +1,6 @@
 """Facts that seldom matter: times, short durations, file modes and the numbers of a list."""
 
+import functools
 import re
 
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
@@ -18,6 +19,8 @@ _MINOR = re.compile(
 )
 _MINOR_PIECES = re.compile(r"(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ])*+")
 """All that `_MINOR` can match is made of these. Most names and lines are not, and need no search."""
+_HINT = re.compile(r"\d[:.)]|\d ?ms|[-dl]r[w-]")
+"""A quick test of whether a line can hold anything minor."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
 _REACH = 40
 """Characters on each side of a fact: more than the longest timestamp."""
@@ -37,11 +40,15 @@ def is_minor(fact: Fact, original: str) -> bool:
 
 def lost_only_minor(fact: Fact, original: str, compressed: str) -> bool:
     """Whether it is minor, or a line from which only what is minor went."""
-    if fact.dimension == "text" and fact.evidence:
-        start, end = fact.evidence
+    if fact.dimension == "text" and _HINT.search(fact.text):
         rest, removed = _MINOR.subn("", fact.text)
-        return bool(removed) and rest.split() == _MINOR.sub("", compressed[start:end]).split()
+        return bool(removed) and tuple(rest.split()) in _lines_without_minor(compressed)
     return is_minor(fact, original)
+
+
+@functools.lru_cache(maxsize=1)
+def _lines_without_minor(text: str) -> set[tuple[str, ...]]:
+    return {(), *(tuple(line.split()) for line in _MINOR.sub("", text).split("\n"))}
 
 
 def is_minor_distortion(distortion: Distortion) -> bool:
