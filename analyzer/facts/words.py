@@ -12,6 +12,7 @@ from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.facts.wording import NAME, is_code
 from headroom_probes.analyzer.formats.document import NO_ROW, Cell, Page
+from headroom_probes.analyzer.formats.layouts import MARKUP
 from headroom_probes.analyzer.formats.outline import LONGEST_UNSPLIT_LINE, SENTENCE_END
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Dimension, Span
@@ -21,7 +22,8 @@ _LINE = re.compile(r"(?!\\++n\s|(?<=\\)n\s)\S(?:.*\S)?")
 """A line without its indentation, or an escaped line break before it."""
 _HAS_A_WORD = re.compile(r"[^\W_]|[✓✔✗✘✕✅❌]").search
 _SAYS_SOMETHING = re.compile(
-    r"""(?x) (?! diff\ --git\ | index\ \x00 | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$ )
+    r"""(?x) (?! diff\ --git\ | index\ \x00 | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$
+             | </?[a-z_]++>$ )
     (?: [^\w✓✔✗✘✕✅❌]*+ (?: \w[\w.-]*+ ["']?[=:]\ ?\x00++ (?:[\ ;|]++|,(?!$)|$) )*+ [\W\d_]*+ \w
       | .*[✓✔✗✘✕✅❌] | [-+]?\s*+[\])}{(\[]++[\])};,:\s]*+$ | [?!]{2}\ \x00 )"""
 ).match
@@ -92,7 +94,7 @@ class _Finder:
             for cell in row.cells:
                 if cell.role == "name" or not (is_data or self._take_field_line(cell)):
                     continue
-                if row.is_data and cell.path not in paths:
+                if row.is_data and cell.path not in paths and row.layout is not MARKUP:
                     paths[cell.path] = cell
                 start, text = cell.start, cell.text
                 left = "" if text.isdigit() else self._left[cell.source][start : start + len(text)]
@@ -103,7 +105,8 @@ class _Finder:
                         "line" if is_text else "value", cell.text, left, cell.span(), cell, cell.key
                     )
                     self.facts.append((dimension, [value]))
-                    keys.setdefault(cell.key, cell)
+                    if row.layout is not MARKUP:
+                        keys.setdefault(cell.key, cell)
                 elif row.header:
                     keys.setdefault(cell.key, cell)
         for path, cell in paths.items():

@@ -2,6 +2,7 @@
 
 import functools
 from collections import Counter
+from itertools import pairwise
 from typing import Literal
 
 from headroom_probes.analyzer.facts.values import Value
@@ -37,8 +38,12 @@ class RecordSearch:
         for old, cell in unsure:
             if found := self._said_once(old, cell) or self._anywhere(old, copies[old.text]):
                 yield found
-            elif changed := self._in_its_place(cell):
-                yield Match(old, "altered", changed.span())
+        claimed = {matches[old].evidence[1] for old in self._olds if old in matches}
+        # A spare copy more likely belongs to a row of which something else is left.
+        for old, cell in sorted(unsure, key=lambda each: not self._pairs(each[1].row)):
+            if old not in matches and (found := self._spare_copy(old, cell, claimed)):
+                claimed.add(found.evidence[1])
+                yield found
 
     def _pairs(self, row: int) -> list[RowPair]:
         return self._alignment.rows.by_origin.get(row, [])
@@ -127,6 +132,26 @@ class RecordSearch:
         for run in stream.runs(_wanted(old), wanted):
             if _says(stream.lines(run), old, is_alone=False):
                 return Match(old, "reformatted", stream.span(run))
+        return None
+
+    def _spare_copy(self, old: Value, cell: Cell, claimed: set[int]) -> Match | None:
+        """It stands after its key, or after its old neighbour, in a place that no other value accounts for.
+
+        `claimed` holds the offsets at which those others end.
+        """
+        stream, wanted = self._stream, plain_words(old.text)
+        if old.kind != "value" or any(word not in stream.places for word in wanted):
+            return None
+        cells = self._alignment.original.rows[cell.row].cells[:MOST_CELLS]
+        neighbours = [
+            before.text for before, each in pairwise(cells) if each is cell and before.key != cell.key
+        ]
+        for label in filter(None, (cell.key, *neighbours)):
+            for _, last in stream.runs(plain_words(label) + wanted):
+                span = stream.span((last + 1 - len(wanted), last))
+                is_whole = self._alignment.expanded.text.startswith(old.text, span[0])
+                if is_whole and span[1] not in claimed:
+                    return Match(old, "reformatted", span)
         return None
 
     @functools.cached_property

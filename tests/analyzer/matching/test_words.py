@@ -143,6 +143,7 @@ LOSSLESS = {
         '[{"host":"elm","state":"up"},{"host":"oak","state":"down"}]',
         "host elm oak\nstate up down",
     ),
+    "tags around output": ("<output>\nall done\n</output>", "all done"),
     "null as an empty cell": ('[{"a":"elm","b":null},{"a":"oak","b":true}]', "a,b\nelm,\noak,True"),
 }
 
