@@ -10,7 +10,7 @@ NAME = re.compile(
     (?: (?<!diff\ ) --[A-Za-z][\w-]*+                              # a flag
       | [A-Za-z][a-z]*+ (?=[\dA-Z_-])
         (?: (?: [A-Z]++[a-z]{2} | (?<=[a-z]{2})[A-Z] | [A-Z]*+(?:_++[^\W_]|\d) ) \w*+ (?:-\w++)*+
-          | (?=[A-Za-z-]*+[\d_]) [A-Z]*+ (?:-\w++)++ )
+          | (?=[A-Za-z-]*+[\d_]) [A-Z]*+ (?:-\w++)++ (?:\.\d++)*+ )
       | _++[a-z]\w*+(?<![^_]_) )"""
 )
 """A word that no sentence would have: `snake_case`, `camelCase`, `utf8`, `web-0`, `--force`."""

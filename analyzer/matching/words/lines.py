@@ -17,6 +17,7 @@ from headroom_probes.analyzer.model.verdicts import Span
 
 _BEFORE_THE_CODE = re.compile(r"(?:\x00++[:|-]? *+)*+")
 """A file name and a line number, as in a search hit."""
+_NOTHING_MORE = re.compile(r"\s*+\Z").match
 _KEY_ALONE = re.compile(r"\[[\w. -]++\]|[\w.-]++:").fullmatch
 _COUNTED = frozenset(("line", "time", "match", "matche", "file", "item", "entrie", "row", "x"))
 """What a heading may add to the words that it takes from its lines, as in `(3 matches)`."""
@@ -31,6 +32,7 @@ class LineSearch:
     def match(self, olds: list[Value], matches: Matches) -> Findings:
         """Each step is tried on every line before the next, so that a weak match takes no other's place."""
         yield from self._match_moved(olds, matches)
+        yield from self._match_nested(olds, matches)
         wanted = {old: _wanted(old) for old in olds if old not in matches}
         for step in (self._match_whole, self._match_words, self._match_in_rows, self._match_in_parts):
             for old, words in wanted.items():
@@ -55,6 +57,22 @@ class LineSearch:
                 yield Match(old, "reformatted", lines.span(lines.kept[line]))
             elif old not in matches and (places := free.get(lines.before.keys[line])):
                 yield Match(old, "verbatim", lines.span(places.pop() if is_code(old.exact) else places[-1]))
+
+    def _match_nested(self, olds: list[Value], matches: Matches) -> Findings:
+        """The last line of a quoted text shares its line with whatever is around the quotes.
+
+        `{"out": "start\\n}", "code": 0}`
+        `out: "start\\n}"`
+        """
+        ends: dict[str, list[Span]] = {}
+        for page in self._alignment.compressed.document.pages[1:]:
+            text = page.source.text.rstrip()
+            last = text.rpartition("\n")[2].strip()
+            ends.setdefault(last, []).append(page.source.locate(len(text) - len(last), len(text)))
+        for old in olds:
+            is_last = old.cell and _NOTHING_MORE(old.cell.source.text, old.cell.start + len(old.text))
+            if is_last and old not in matches and ends.get(old.text):
+                yield Match(old, "verbatim", ends[old.text].pop())
 
     def _match_whole(self, old: Value, _: list[str]) -> Findings:
         """With the words of its exact facts too, which tell it from lines that differ only in those."""

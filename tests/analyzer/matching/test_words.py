@@ -144,6 +144,10 @@ LOSSLESS = {
         "host elm oak\nstate up down",
     ),
     "tags around output": ("<output>\nall done\n</output>", "all done"),
+    "code in another string": (
+        json.dumps({"out": GO.strip(), "code": 0}),
+        f"out: {json.dumps(GO.strip())}\ncode: 0",
+    ),
     "null as an empty cell": ('[{"a":"elm","b":null},{"a":"oak","b":true}]', "a,b\nelm,\noak,True"),
 }
 
