@@ -8,7 +8,7 @@ from headroom_probes.records.text.spans import Span
 BLANK = "\0"
 
 
-def blanked(text: str, spans: Iterable[Span], blank: str = BLANK) -> str:
+def blanked(text: str, spans: Iterable[Span]) -> str:
     """The text with these parts blanked. Its length stays the same."""
     pieces: list[str] = []
     at = 0
@@ -17,10 +17,20 @@ def blanked(text: str, spans: Iterable[Span], blank: str = BLANK) -> str:
             if start > at:
                 pieces.append(text[at:start])
                 at = start
-            pieces.append(blank * (end - at))
+            pieces.append(BLANK * (end - at))
             at = end
     pieces.append(text[at:])
     return "".join(pieces)
+
+
+def gaps(spans: Iterable[Span], length: int) -> list[Span]:
+    """The parts of a text that none of the spans covers. A single character between two is a separator."""
+    found, at = [], 0
+    for start, end in (*sorted(spans), (length + 1, length)):
+        if start > at + 1:
+            found.append((at, start))
+        at = max(at, end)
+    return found
 
 
 class BlankedTexts(dict[Source, str]):

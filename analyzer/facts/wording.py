@@ -6,12 +6,12 @@ import re
 from headroom_probes.analyzer.facts.blanks import BLANK
 
 NAME = re.compile(
-    r"""(?x) (?<![\w-])
-    (?: (?<!diff\ ) --[A-Za-z][\w-]*+                              # a flag
-      | [A-Za-z][a-z]*+ (?=[\dA-Z_-])
+    r"""(?x) [A-Za-z_-] (?<![\w-].)                                # a set first, which a search can skip to
+    (?: (?<=[A-Za-z]) [a-z]*+ (?=[\dA-Z_-])
         (?: (?: [A-Z]++[a-z]{2} | (?<=[a-z]{2})[A-Z] | [A-Z]*+(?:_++[^\W_]|\d) ) \w*+ (?:-\w++)*+
           | (?=[A-Za-z-]*+[\d_]) [A-Z]*+ (?:-\w++)++ (?:\.\d++)*+ )
-      | _++[a-z]\w*+(?<![^_]_) )"""
+      | (?<=-) (?<!diff\ -) -[A-Za-z][\w-]*+                       # a flag
+      | (?<=_) _*+[a-z]\w*+(?<![^_]_) )"""
 )
 """A word that no sentence would have: `snake_case`, `camelCase`, `utf8`, `web-0`, `--force`."""
 

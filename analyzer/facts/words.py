@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from headroom_probes.analyzer.facts.blanks import BlankedTexts, blanked
+from headroom_probes.analyzer.facts.blanks import BlankedTexts, gaps
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.facts.wording import NAME, is_code
@@ -18,7 +18,7 @@ from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Dimension, Span
 from headroom_probes.records.text.source import Source
 
-_LINE = re.compile(r"(?!\\++n\s|(?<=\\)n\s)\S(?:.*\S)?")
+_LINE = re.compile(r"\S(?<!\\(?=\\*+n\s))(?<!\\n(?=\s))(?:.*\S)?")
 """A line without its indentation, or an escaped line break before it."""
 _HAS_A_WORD = re.compile(r"[^\W_]|[✓✔✗✘✕✅❌]").search
 _SAYS_SOMETHING = re.compile(
@@ -98,7 +98,7 @@ class _Finder:
                     paths[cell.path] = cell
                 start, text = cell.start, cell.text
                 left = "" if text.isdigit() else self._left[cell.source][start : start + len(text)]
-                if left and _HAS_A_WORD(left):
+                if left.isalpha() or (left and _HAS_A_WORD(left)):
                     is_text = left.count(" ") >= _SPACES_IN_A_SENTENCE
                     dimension: Dimension = "text" if is_text else "names"
                     value = Value(
@@ -158,9 +158,8 @@ class _Finder:
         source, names, repeated = page.source, self.names, self._repeated
         text, is_outermost = source.text, source.parent is None
         left = self._left[source]
-        if read := self._read[source]:
-            left = blanked(left, read, "\n")
-        for start, end in _lines_and_sentences(left):
+        parts = gaps(self._read[source], len(text))
+        for start, end in _lines_and_sentences(left, parts):
             rest = left[start:end]
             if not _SAYS_SOMETHING(rest):
                 continue
@@ -177,14 +176,14 @@ class _Finder:
             else:
                 repeated[said] = places = [value]
                 self.facts.append(("text", places))
-        for found in NAME.finditer(left):
+        for found in chain.from_iterable(NAME.finditer(left, *part) for part in parts):
             name = found[0]
             span = found.span() if is_outermost else source.locate(*found.span())
             names.setdefault(name, []).append(Value("name", name, name, span))
 
 
-def _lines_and_sentences(text: str) -> Iterator[Span]:
-    for line in _LINE.finditer(text):
+def _lines_and_sentences(text: str, parts: list[Span]) -> Iterator[Span]:
+    for line in chain.from_iterable(_LINE.finditer(text, *part) for part in parts):
         start, end = line.span()
         if end - start > LONGEST_UNSPLIT_LINE and (". " in line[0] or not line[0].isascii()):
             for gap in SENTENCE_END.finditer(text, start, end):

@@ -36,7 +36,7 @@ def test_harm_comes_before_the_tables_and_advice_after(cli, recording):
     headings = ["1 distortion", "1 needed fact lost", "Dimension", "Ratio", "Transform", "Content", "Tool"]
     places = [out.index(f"\n{heading}") for heading in (*headings, "Worst losses", "What to change", "Next")]
     assert places == sorted(places)
-    assert out.splitlines()[1].endswith("; 1 distortion")
+    assert "; 1 distortion" in " ".join(out.partition("\n\n")[0].split())
 
 
 def test_a_loss_comes_with_its_line_its_call_its_use_and_what_to_change(cli, recording):

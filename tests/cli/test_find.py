@@ -30,8 +30,8 @@ def find(cli, tmp_path):
         ("docs/guide/usage.md", "recoverable", "recoverable, claimed"),
         ("8080", "retained", "retained, verbatim"),
         ("77031", "untouched", "sent as it was"),
-        ("drains at dawn", "gone", "no figure counts them"),
-        ("state=running", "kept", "line 1: state=running"),
+        ("drains at dawn", "lost", "lost, dropped"),
+        ("state=running", "retained", "line 1: state=running"),
         ("All tests passed", "added", "the original does not"),
     ],
 )
@@ -55,11 +55,16 @@ def test_a_loose_match_is_used_only_for_want_of_an_exact_one_and_says_so(cli, re
 
 
 def test_a_kept_number_does_not_vouch_for_the_words_around_it(find):
-    assert "gone in 1" in find("never use port 8080", exchange(("never use port 8080", "port 8080")))
+    assert "lost in 1" in find("never use port 8080", exchange(("never use port 8080", "port 8080")))
 
 
 def test_words_that_are_gone_may_be_behind_a_marker(find):
-    assert "may lead to them" in find("see also", exchange((f"{LISTING}\nsee also", MARKED)))
+    assert "recoverable in 1" in find("see also", exchange((f"{LISTING}\nsee also", MARKED)))
+
+
+def test_what_is_no_fact_is_only_kept_or_gone(find):
+    assert "may lead to them" in find("=====", exchange((f"{LISTING}\n=====", MARKED)))
+    assert "kept in 1" in find("=====", exchange(("=====\nport=80", "=====")))
 
 
 def test_a_value_is_found_where_json_escaped_it(find):

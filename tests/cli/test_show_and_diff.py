@@ -38,8 +38,8 @@ def underlined(output, sign):
 
 def test_show_marks_each_loss_in_place_with_its_reason_and_use(cli, recording, ids):
     out = cli("show", recording, ids["status"][:6]).stdout
-    assert underlined(out, "^") == ["45127", "/var/log/app/worker.log"]
-    assert "2 lost, dropped" in out
+    assert underlined(out, "^") == ["45127", "/var/log/app/worker.log", "notedrains at dawn"]
+    assert "4 lost, dropped" in out
     assert "kill 45127" in out
     assert any(line.count("port=8080") == 2 for line in out.splitlines())
 
@@ -82,7 +82,8 @@ def test_a_long_text_is_folded_around_its_losses_until_all_is_asked_for(cli, fil
 def test_diff_gives_json_with_spans(cli, files):
     done = cli("diff", *files(SERVICE, "port=8080"), "--json-output")
     facts = json.loads(done.stdout)["facts"]
-    assert [SERVICE[slice(*fact["spans"][0])] for fact in facts] == ["45127", "/var/log/app/worker.log"]
+    lost = ["state", "running", "45127", "/var/log/app/worker.log", "note", "drains at dawn"]
+    assert [SERVICE[slice(*fact["spans"][0])] for fact in facts] == lost
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -101,7 +102,7 @@ def test_diff_judges_text_that_is_not_utf8(cli, files, option):
 
 
 def test_an_empty_compressed_file_lost_everything(cli, files):
-    assert "lost 100% of facts" in cli("diff", *files(SERVICE, "")).stdout
+    assert "lost 100% of exact facts; also lost 4 names" in cli("diff", *files(SERVICE, "")).stdout
 
 
 def test_diff_points_out_two_texts_that_are_the_same(cli, files):

@@ -44,6 +44,17 @@ def test_each_kind_is_held_to_its_own_floor(hold, floors, code):
     assert result.exit_code == code and result.stdout.splitlines()[-1].startswith(("PASS", "FAIL")[code])
 
 
+@pytest.mark.parametrize(
+    ("floor", "code"),
+    [("names = 0.5", 0), ("names = 0.6", 1), ("text = 0.5", 0), ("text = 0.6", 1), ("numerics = 1", 0)],
+)
+def test_names_and_text_have_floors_of_their_own(hold, floor, code):
+    pair = ("found 2 branches\nblue-dev\nteal-prod\nnone is merged", "found 2 branches\nblue-dev")
+    result = hold(f"[floors.all]\n{floor}", exchange(pair))
+    assert result.exit_code == code
+    assert "lost 0% of exact facts; also lost 1 name and 1 line of text" in " ".join(result.stdout.split())
+
+
 def test_a_distortion_fails_its_floor(hold):
     altered = exchange(('{"latency_ms": 412}', '{"latency_ms": 400}'))
     assert [hold(f"[floors.json]\ndistortions = {most}", altered).exit_code for most in (0, 1)] == [1, 0]
