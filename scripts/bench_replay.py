@@ -71,7 +71,8 @@ def one_conversation(results: list[Message], turns: int) -> Iterator[Any]:
 
 def install_release(scratch: Path) -> Path:
     source, python = scratch / "release", scratch / "venv" / "bin" / "python"
-    uv = shutil.which("uv") or ROOT / ".tools" / "bin" / "uv"
+    if not (uv := shutil.which("uv") or shutil.which(ROOT / ".tools" / "bin" / "uv")):
+        sys.exit("Installing the release needs uv. Run `make .tools/bin/uv`, or give --released.")
     steps: list[list[str | Path]] = [
         ["git", "clone", "--quiet", "--no-checkout", ROOT, source],
         ["git", "-C", source, "checkout", "--quiet", RELEASE],
