@@ -71,6 +71,7 @@ class ClaudeCode(Program):
                 "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
                 "DISABLE_TELEMETRY": "1",
                 "DISABLE_AUTOUPDATER": "1",
+                "CLAUDE_CODE_MAX_RETRIES": "0",
                 "ENABLE_TOOL_SEARCH": "true",
                 "CLAUDE_CODE_FORK_SUBAGENT": "1",
             },

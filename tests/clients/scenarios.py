@@ -133,14 +133,14 @@ def drive(name, folder):
     return Run(client.transcripts, model.turns, model.summarised)
 
 
-def _anthropic(reply, model):
+def _anthropic(reply, model, **_):
     """Claude Code takes replies with one id for one reply."""
     whole, events = wire.anthropic(reply, model)
     events[0]["message"]["id"] = whole["id"] = f"msg_{reply.usage.output_tokens}"
     return whole, events
 
 
-def _responses(reply, model):
+def _responses(reply, model, **_):
     """Codex's tools stand in namespaces, and `exec` takes free text."""
     whole, events = wire.responses(reply, model, f"resp_{reply.usage.output_tokens}")
     for item in whole["output"]:
