@@ -9,12 +9,14 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import NEGATIONS, content_words, is_code, plain_words
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.fields import is_another_word
 from headroom_probes.analyzer.matching.limits import MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.matching.words.lines import has_tokens, is_subsequence
 from headroom_probes.analyzer.matching.words.stream import WordStream
+from headroom_probes.analyzer.model.verdicts import Distortion
 
 _HEADING_LEVELS = 3
 """Rows are seldom grouped under more headings than this."""
@@ -32,6 +34,11 @@ class RecordSearch:
                 continue
             if found := self._in_its_row(old, cell):
                 yield found
+                # If the key had no other value in any row, the new one is false whichever row it is in.
+                if found.reason == "altered" and len(self._texts_by_key[cell.key]) == 1:
+                    new = self._alignment.expanded.text[slice(*found.evidence)]
+                    if is_another_word(old.text, new):
+                        yield Distortion("altered", new, (found.evidence,), old.text)
             elif found is None:
                 unsure.append((old, cell))
         copies = Counter(old.text for old, _ in unsure)

@@ -161,6 +161,7 @@ def test_another_layout_loses_nothing(original, compressed):
 CHANGED = {
     "a state": ("APP_MODE=live\nREGION=north", "APP_MODE=sandbox\nREGION=north", "live"),
     "a lone setting": ("APP_MODE=live", "APP_MODE=sandbox", "live"),
+    "a state that moved": ("APP_MODE=live\n\nall is well", "all is well\n\nAPP_MODE=sandbox", "live"),
     "a boolean": ('[{"user":"ada","admin":false}]', "user,admin\nada,true", "false"),
     "an operator": ("if used < quota:\n    go()", "if used > quota:\n    go()", "if used < quota:"),
     "a negation": ("Do not delete the old volume.", "delete old volume", "Do not delete the old volume."),
