@@ -40,4 +40,5 @@ def diff(
         dimensions=dimensions,
         facts=judgement.facts,
         distortions=judgement.distortions,
+        unknown_markers=judgement.unknown_markers,
     )

@@ -31,7 +31,7 @@ def notices_written(call: ToolCall, markers: MarkerSet) -> Iterator[str]:
 
 def is_hidden_whole(original: str, compressed: str, markers: MarkerSet) -> bool:
     """Whether a marker is all that is left of a result. A client's wrapper, with its exit code, may stay."""
-    added = markers.added(original, compressed)
+    added = markers.added_of_any_style(original, compressed)
     if not any(marker.handle for marker in added):
         return False
     for marker in reversed(added):

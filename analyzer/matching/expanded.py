@@ -30,7 +30,7 @@ class ExpandedText:
     """`text` is the compressed text as it was sent, and `source` what it amounts to."""
 
     def __init__(self, original: str, compressed: str, styles: MarkerSet, earlier: dict[int, str]) -> None:
-        added = styles.added(original, compressed)
+        added = styles.added_of_any_style(original, compressed)
         # A piece of the original's own notice is content, not a new notice.
         notices = (compressed[each.start : each.end] for each in added if not each.handle)
         old = set(first_places(notices, original))

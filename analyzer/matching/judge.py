@@ -15,7 +15,7 @@ from headroom_probes.analyzer.matching.form import form_of
 from headroom_probes.analyzer.matching.kinds import KINDS, match_kinds, reported_facts
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN, TooMuchWork
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
-from headroom_probes.analyzer.matching.recovery import Recovery
+from headroom_probes.analyzer.matching.recovery import Recovery, unknown_styles
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Context, Dimension, Fact, Judgement, Reason, Span, Verdict
 from headroom_probes.records.text.source import Source
@@ -62,7 +62,9 @@ def _judge(original: str, compressed: str, context: Context, config: Config) -> 
 
     recovery = Recovery(original, parsed.document, expanded.markers, context, facts_in)
     verdicts = [_verdict(index, fact, matches, alignment, recovery) for index, fact in enumerate(facts)]
-    return Judgement(sorted(verdicts, key=attrgetter("spans")), distortions, form_of(alignment))
+    verdicts.sort(key=attrgetter("spans"))
+    unknown = unknown_styles(expanded.markers, verdicts)
+    return Judgement(verdicts, distortions, form_of(alignment), unknown_markers=unknown)
 
 
 def find_values(text: str, config: Config = _NO_CONFIG) -> list[tuple[Dimension, str]]:

@@ -5,13 +5,21 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from headroom_probes.analyzer.formats.document import Document
-from headroom_probes.analyzer.model.verdicts import Context, Reason, Span
-from headroom_probes.records.markers.definitions import Marker, can_follow, digest, is_digest, stands_for
+from headroom_probes.analyzer.model.verdicts import Context, Fact, Reason, Span
+from headroom_probes.records.markers.definitions import (
+    Marker,
+    can_follow,
+    configuration,
+    digest,
+    is_digest,
+    stands_for,
+)
 from headroom_probes.records.text.presence import first_places
 
-_BEST_FIRST: tuple[Reason, ...] = ("verified", "claimed", "dangling", "no_tool")
+_BEST_FIRST: tuple[Reason, ...] = ("verified", "claimed", "unknown_marker", "dangling", "no_tool")
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s++')
 _SHORTEST_OFFLOADED = 16
 """A shorter cell is smaller than the marker that would replace it."""
@@ -83,6 +91,11 @@ class Recovery:
 
     def _cover(self, marker: Marker, original: str, is_scoped: bool, context: Context) -> _Cover:
         span = (marker.start, marker.end)
+        # Its handle and its tool are guesses, so only a text that came back settles an unknown marker.
+        if marker.is_unknown and not (
+            context.retrieved.get(marker.handle) and can_follow(marker, context.tools)
+        ):
+            return "unknown_marker", span, False
         if not can_follow(marker, context.tools):
             return "no_tool", span, False
         if marker.handle not in context.retrieved:
@@ -94,6 +107,14 @@ class Recovery:
             return "verified", span, False
         self._unchecked.append(text)
         return "verified", span, True
+
+
+def unknown_styles(markers: list[Marker], facts: list[Fact]) -> list[str]:
+    """The configuration for each unknown marker of a result, if any fact is lost for want of it."""
+    styles = dict.fromkeys(marker.style for marker in markers if marker.is_unknown)
+    if not styles or not any(fact.reason == "unknown_marker" for fact in facts):
+        return []
+    return [configuration(style) for style in islice(styles, _MANY_MARKERS)]
 
 
 def _scopes(markers: list[Marker], document: Document) -> dict[str, list[Span]]:

@@ -78,6 +78,8 @@ class Result(msgspec.Struct, kw_only=True):
     minor_lost: int = 0
     """How many of its lost facts are times, file modes and the like."""
     incidents: list[Incident] = []
+    unknown_markers: list[str] = []
+    """For each of its markers that no style describes, the configuration lines that would."""
 
     @property
     def tally(self) -> Tally:

@@ -19,6 +19,7 @@ type Reason = Literal[
     "altered",
     "dangling",
     "no_tool",
+    "unknown_marker",
 ]
 
 EXACT: tuple[Dimension, ...] = ("numerics", "artifacts", "errors")
@@ -119,3 +120,5 @@ class Judgement(msgspec.Struct, frozen=True):
     """The transform that the compressed text looks like, such as `table` or `lines_dropped`."""
     unmeasured: str = ""
     """Why the pair could not be judged. Empty when it was."""
+    unknown_markers: list[str] = []
+    """For each marker that no style describes, the configuration lines that would."""

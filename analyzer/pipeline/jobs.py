@@ -57,6 +57,7 @@ class Outcome(msgspec.Struct, array_like=True):
     unmeasured: str
     hidden_whole: bool
     minor_lost: int
+    unknown_markers: list[str]
 
 
 def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
@@ -76,7 +77,15 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
         facts = [fact for fact in facts if fact.verdict == listed]
     rows = [(*key, count) for key, count in counts.items()]
     return Outcome(
-        rows, facts, judgement.distortions, needed, judgement.form, judgement.unmeasured, hidden, minor
+        rows,
+        facts,
+        judgement.distortions,
+        needed,
+        judgement.form,
+        judgement.unmeasured,
+        hidden,
+        minor,
+        judgement.unknown_markers,
     )
 
 

@@ -218,6 +218,7 @@ class _Tallies:
             hidden_whole=outcome.hidden_whole,
             minor_lost=outcome.minor_lost,
             incidents=scanned.incidents,
+            unknown_markers=outcome.unknown_markers,
         )
         self.results.append(result)
         return result

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.checks.compare import Comparison, InResult, Losses
 from headroom_probes.analyzer.model.figures import count
-from headroom_probes.analyzer.model.report import Result
+from headroom_probes.analyzer.model.report import Result, all_judged
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 from headroom_probes.analyzer.render import excerpts, markdown, sentences, tradeoff
 from headroom_probes.analyzer.render.masking import Mask, Masked
@@ -43,6 +43,9 @@ def as_text(comparison: Comparison, names: Sequence[str], *, everything: bool = 
         text_table(tradeoff.header("Recording"), _rows(comparison, names)),
         textwrap.fill(_coverage(comparison), _WIDTH),
     ]
+    warning, settings = _unknown_markers(comparison)
+    if warning:
+        blocks.insert(1, "\n  ".join([textwrap.fill(warning, _WIDTH), *settings]))
     for section in _sections(comparison, Mask(enabled=False), everything=everything):
         lines = [section.title]
         for entry in section.entries:
@@ -74,10 +77,12 @@ def as_markdown(comparison: Comparison, names: Sequence[str], *, mask: bool = Tr
             lines += [f"  - and {entry.more:,} more"] if entry.more else []
         lines += [f"- and {section.more:,} more"] if section.more else []
         sections.append(markdown.details(section.title, "\n".join(lines)))
+    warning, settings = _unknown_markers(comparison)
     rows = [[code(name), *cells] for name, *cells in _rows(comparison, names)]
     return markdown.document(
         "## Compression, before and after",
         f"**{_headline(comparison)}**",
+        markdown.settings(warning, map(hide, settings)),
         markdown.table(tradeoff.header("Recording"), rows),
         _coverage(comparison),
         *sections,
@@ -87,6 +92,11 @@ def as_markdown(comparison: Comparison, names: Sequence[str], *, mask: bool = Tr
 def _rows(comparison: Comparison, names: Sequence[str]) -> list[list[str]]:
     recordings = zip(names, (comparison.before, comparison.after), strict=True)
     return [[name, *tradeoff.cells(analysis.report)] for name, analysis in recordings]
+
+
+def _unknown_markers(comparison: Comparison) -> tuple[str, list[str]]:
+    sides = (comparison.before, comparison.after)
+    return sentences.unknown_markers(result for side in sides for result in all_judged(side.report))
 
 
 def _headline(comparison: Comparison) -> str:

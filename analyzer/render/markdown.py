@@ -33,6 +33,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, align: str
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def settings(sentence: str, lines: Iterable[str]) -> str:
+    """Our sentence over lines of TOML. Each starts with a key of ours, so none can close the fence."""
+    return sentence and "\n".join([sentence, "", "```toml", *lines, "```"])
+
+
 def details(summary: str, body: str) -> str:
     """A section that starts folded. `summary` is our own plain text."""
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

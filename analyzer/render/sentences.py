@@ -32,6 +32,7 @@ REASONS = {
     "altered": "A changed form stands in its place.",
     "dangling": "A marker covers it, but retrieval failed or gave a text without it.",
     "no_tool": "A marker covers it, but the agent was offered no tool to follow the marker.",
+    "unknown_marker": "What looks like a marker covers it, in a form that is not configured.",
 }
 REPAIRS = {
     "no_tool": "Offer the agent the compressor's retrieval tool",
@@ -39,6 +40,8 @@ REPAIRS = {
 }
 DISTORTIONS = {"altered": "altered", "invented": "invented", "false_success": "false success"}
 
+_MOST_STYLES = 3
+"""A compressor has few forms of marker. More would push the report off the screen."""
 _INCIDENTS = {
     "notice_written": ("call", "The agent wrote an omission notice into a file in {}"),
     "call_removed": ("result", "The compressor left {} with no call"),
@@ -198,6 +201,20 @@ def recoveries(report: Report) -> str:
     whole = report.summary.tally.recoverable
     share = "All" if claimed == whole else f"{percent(claimed, whole)} of the"
     return f"{share} recoverable facts rest on untested markers."
+
+
+def unknown_markers(judged: Iterable[Result]) -> tuple[str, list[str]]:
+    """A warning that losses may be overstated, and the configuration lines that settle it. Empty if none."""
+    marked = [result.unknown_markers for result in judged if result.unknown_markers]
+    styles = Counter(style for each in marked for style in each)
+    if not styles:
+        return "", []
+    said = (
+        f"Unknown markers in {count(len(marked), 'result')}: what they cover counts as lost, "
+        "but may be recoverable. If they lead back to the text, add this to headroom-probes.toml"
+    )
+    said += f" (the commonest {_MOST_STYLES} of {len(styles):,} forms)" * (len(styles) > _MOST_STYLES)
+    return f"{said}:", "\n".join(style for style, _ in styles.most_common(_MOST_STYLES)).split("\n")
 
 
 def repairs(report: Report) -> list[str]:

@@ -7,7 +7,7 @@ from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
-from headroom_probes.analyzer.model.report import Report, Result, missing_parts
+from headroom_probes.analyzer.model.report import Report, Result, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Fact
 from headroom_probes.analyzer.render import excerpts, markdown, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
@@ -43,6 +43,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
     return markdown.document(
         f"### {scope.headline(report)}",
         _answer(report, scope, quote),
+        _unknown_markers(report, hide),
         appendix.strip(),
         _distortions(report, masked, quote),
         _needed(report, masked, quote),
@@ -74,6 +75,11 @@ def _answer(report: Report, scope: Scope, quote: Quote) -> str:
         "Net savings": " ".join(sentences.costs(report)),
     }
     return "\n".join(f"- **{name}:** {line}" for name, line in lines.items() if line)
+
+
+def _unknown_markers(report: Report, hide: Mask) -> str:
+    warning, lines = sentences.unknown_markers(all_judged(report))
+    return markdown.settings(warning, map(hide, lines))
 
 
 def _distortions(report: Report, masked: MaskedTexts, quote: Quote) -> str:

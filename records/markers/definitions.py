@@ -4,6 +4,7 @@ import functools
 import hashlib
 import re
 import tomllib
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -12,6 +13,7 @@ import msgspec
 import regex
 
 from headroom_probes.records.markers import retrievals
+from headroom_probes.records.markers.shapes import Shape, marker_shapes
 from headroom_probes.records.model import ToolCall
 from headroom_probes.records.text.escapes import unescape
 from headroom_probes.records.text.source import UnescapedLine
@@ -52,6 +54,8 @@ class Marker(msgspec.Struct, frozen=True):
     handle: str
     """Empty for a notice with no way back."""
     style: MarkerStyle
+    is_unknown: bool = False
+    """It was recognised by its shape, and its style is a guess."""
 
 
 class MarkerSet:
@@ -98,14 +102,33 @@ class MarkerSet:
         before = {_identity(marker, original) for marker in styles.find(original)}
         return [marker for marker in found if _identity(marker, compressed) not in before]
 
+    def added_of_any_style(self, original: str, compressed: str) -> list[Marker]:
+        """What `added` gives, and the markers that no style describes."""
+        known = self.added(original, compressed)
+        # A built-in notice such as `[9 lines omitted, see k7f3a9c2]` may hold a handle. A user's is final.
+        notices = {style for style in MarkerSet.builtin().styles if style.way == "none"}
+        final = [marker for marker in known if marker.style not in notices]
+        handles = {marker.handle for marker in final}
+        unknown = [
+            Marker(shape.start, shape.end, shape.handle, _guessed_style(shape), is_unknown=True)
+            for shape in marker_shapes(original, _blanked(compressed, final))
+            if shape.handle not in handles and not _overlaps(shape, final)
+        ]
+        kept = [marker for marker in known if not _overlaps(marker, unknown)]
+        return sorted(kept + unknown, key=lambda marker: marker.start)
+
     def added_handles(self, original: str, compressed: str) -> set[str]:
         """The handles of the markers that the compressor added. Quicker, as it looks for no notice."""
-        return {marker.handle for marker in self._with_handles.added(original, compressed)} - {""}
+        return {marker.handle for marker in self._with_handles.added_of_any_style(original, compressed)} - {
+            ""
+        }
 
     def store_handles(self, original: str, compressed: str) -> list[str]:
         """The added handles that a retrieval tool takes, not those that lead to a file or a shell command."""
-        added = self._with_handles.added(original, compressed)
-        return [marker.handle for marker in added if marker.handle and marker.style.way == "tool"]
+        added = self._with_handles.added_of_any_style(original, compressed)
+        # How an unknown marker is followed is a guess, so the store is asked for each, after the known ones.
+        known = [m.handle for m in added if m.handle and m.style.way == "tool" and not m.is_unknown]
+        return known + [marker.handle for marker in added if marker.is_unknown]
 
     @functools.cached_property
     def _with_handles(self) -> "MarkerSet":
@@ -132,10 +155,21 @@ def can_follow(marker: Marker, tool_names: Iterable[str] | None) -> bool:
         return True
     return any(
         any(retrievals.is_named(name, tool) for tool in style.tools)
+        or (marker.is_unknown and retrievals.may_retrieve(name))
         or (style.way in ("shell", "file") and retrievals.is_shell(name))
         or (style.way == "file" and retrievals.reads_files(name))
         for name in tool_names
     )
+
+
+def configuration(style: MarkerStyle) -> str:
+    """A guessed style, as the lines that describe it in `headroom-probes.toml`."""
+    way = f'way = "{style.way}"'
+    if style.command:
+        way = f"command = '{style.command}'"
+    elif style.tools:
+        way = f'tools = ["{style.tools[0]}"]  # the tool that takes the handle'
+    return f"[[markers]]\nname = \"{style.name}\"\npattern = '{style.pattern}'\n{way}"
 
 
 def digest(algorithm: Digest, text: str) -> str:
@@ -158,6 +192,28 @@ def stands_for(marker: Marker, candidate_text: str) -> bool:
 @functools.cache
 def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.MULTILINE)
+
+
+def _guessed_style(shape: Shape) -> MarkerStyle:
+    if shape.is_file:
+        return MarkerStyle("custom", shape.pattern, "file")
+    if shape.command:
+        return MarkerStyle("custom", shape.pattern, "shell", command=shape.command)
+    return MarkerStyle("custom", shape.pattern, "tool", (shape.tool or "retrieve",))
+
+
+def _blanked(text: str, markers: list[Marker]) -> str:
+    """The text with spaces in place of these markers."""
+    pieces, at = [], 0
+    for marker in markers:
+        pieces += [text[at : marker.start], " " * (marker.end - marker.start)]
+        at = marker.end
+    return "".join(pieces) + text[at:]
+
+
+def _overlaps(one: Marker | Shape, markers: list[Marker]) -> bool:
+    at = bisect_right(markers, one.start, key=lambda marker: marker.end)
+    return at < len(markers) and markers[at].start < one.end
 
 
 def _find_in_line(raw: str, offset: int, styles: list[MarkerStyle]) -> list[Marker]:

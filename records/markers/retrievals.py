@@ -37,6 +37,11 @@ def reads_files(tool: str) -> bool:
     return _FILE_TOOL.search(_snake_case(tool)) is not None
 
 
+def may_retrieve(tool: str) -> bool:
+    """Whether a tool's name sounds like a compressor's way back."""
+    return re.search("retriev|expand|recall|restore|rehydrate|unfold|original", tool.lower()) is not None
+
+
 def retrieved_text(result: Message) -> str | None:
     """The content that a retrieval gave, out of its wrapper. None when the retrieval failed."""
     text = result.text.strip()

@@ -13,7 +13,7 @@ from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
-from headroom_probes.analyzer.model.report import NeededFact, missing_parts
+from headroom_probes.analyzer.model.report import NeededFact, all_judged, missing_parts
 from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.analyzer.pipeline.runner import Progress
@@ -76,6 +76,7 @@ def page(
         replayed_parts=replayed_parts(report.gaps),
         tally=report.summary.tally,
         sentences=sentences,
+        unknown_markers=sentences.unknown_markers(all_judged(report)),
         reasons=unmeasured_reasons(report),
         gaps=missing_parts(report),
         protections=worth_protecting(report),

@@ -12,6 +12,7 @@ from headroom_probes.analyzer.model.report import NeededFact, Result, Savings
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, EXACT, VERDICTS, Distortion, Fact
 from headroom_probes.analyzer.render import sentences, sidebyside
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
+from headroom_probes.analyzer.render.terminal.markers import draw_unknown_markers
 from headroom_probes.analyzer.render.terminal.report import draw_distortion
 from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.records.text.printable import printable
@@ -43,6 +44,7 @@ def draw_result(
     uses = sidebyside.uses(findings, needed)
     budget = None if everything else _SIDE_CHARACTERS
     blocks = sidebyside.align(*texts, findings, budget=budget, fold_same=not everything, first=uses)
+    draw_unknown_markers(screen, [result])
     _distortions(screen, result.distortions, texts[1], everything)
     _facts(screen, findings, uses, texts[0], everything)
     screen.add()

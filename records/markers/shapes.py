@@ -1,0 +1,228 @@
+"""Recognises a marker that no style describes, by its shape: the compressor's own words around a new id."""
+
+import functools
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import msgspec
+
+from headroom_probes.records.text.source import UnescapedLine
+from headroom_probes.records.text.spans import Span, trimmed
+
+_LONGEST_NOTICE = 400
+_MOST_PAIRS = 2000
+"""Each pair of words is searched for in the original. A compressor's notices repeat far fewer."""
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_FRAMED = re.compile(
+    r"""<!--.{4,400}?--> | /\*.{4,400}?\*/
+    | <([\w:-]{1,40}) [^<>\n]{0,200}+ > [^<>\n]{1,300}+ </\1>
+    | \[{1,2} (?: [^\[\]\n] | \[[^\[\]\n]{0,80}+\] ){4,400}+ \]{1,2}
+    | <{1,3} (?: [-=]> | [^<>\n] ){4,400}+ >{1,3}
+    | \{{1,2} [^{}\n]{4,400}+ \}{1,2}
+    | (?<!\w) \( (?: [^()\n] | \([^()\n]{0,80}+\) ){4,400}+ \)
+    | [«‹⟦⟨⟪〈《【〔「] [^\n«‹⟦⟨⟪〈《【〔「»›⟧⟩⟫〉》】〕」]{4,400}+ [»›⟧⟩⟫〉》】〕」]
+    | (?P<rule> [§¶†✂] | ([-=~*#@%─━═])\3{1,40}+ ) [^\n]{4,400}? (?P=rule)""",
+    re.VERBOSE,
+)
+_FIELD = re.compile(r'"[\w$@.-]{1,40}" ?: ?"[^"\n]{4,400}+"')
+_KEY = re.compile(r'[{,] ?"([^"\n]{1,40})" ?:')
+_IS_AN_ARRAY = re.compile(r'\[ ?(?:["{]|[\d.-]++,(?!\d{3} ))').match
+_STRING = re.compile(r'(?<=")[^"\n]{8,400}+(?=")')
+_AFTER_CONTENT = re.compile(r"(?:\.\.\.|…| # | // | -- | — )[^\n]{8,400}+$", re.MULTILINE)
+_LINE = re.compile(r"^[^\n]{8,400}+$", re.MULTILINE)
+_TOKEN = re.compile(r"(?:[a-z][\w+-]{0,20}://|[A-Z]:\\|~?/|\.{1,2}/?)?\w(?:[\w./\\~-]*\w)?", re.ASCII)
+_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}+(?!\d)")
+_OPAQUE = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])(?!\d+[a-z]{1,5}$|[a-z]{1,8}\d{1,3}$)[a-z\d]{6,}|[a-f]{8,}")
+_NAMES_A_HANDLE = re.compile(
+    r"""(?i)(?:(?<![a-z])(?:id|handle|ref|key|hash|token|cursor)["']?(?: ?[=:] ?| )|#|\w\()["'`]?$"""
+)
+_WAY_BACK = re.compile(
+    r"retriev|expand|recall|restor|recover|rehydrat|unfold|fetch|original|full|complete$|entire|raw$|rest$"
+    r"|remain|saved|stored|stash|cache|archiv|offload|spill|omit|truncat|elid|hidden|fold|collaps|compress"
+    r"|compact|condens|prun|trimm|snip|shorten|handle|ref$"
+).match
+"""The start of a word about leaving text out or getting it back. A notice in brackets needs none."""
+_SCRATCH_FOLDER = re.compile(r"(?i)(?:^|[/\\.])(?:tmp|temp|cache)[/\\]|^~?/.*/\.\w|^~/\.|^(?!http)\w+://")
+_TOOL = re.compile(r"(?<![\w/.-])[a-z][a-z\d]*(?:_+[a-z\d]+)+(?![\w/=\"-]|\.\w)|\b[a-z]\w+(?=\(| tool\b)")
+_COMMAND = re.compile(r"(?:`|\$ |\b[Rr]un:? ['\"]?)([a-z][\w.-]*(?: [\w.=-]+){0,4} )$")
+_FIGURE = re.compile(r"(?<![A-Za-z])(\d(?:[\d.,]*\d)?(?: ?[A-Za-z]+\b)?)")
+
+
+class Shape(msgspec.Struct, frozen=True):
+    """A marker, with what a style for it would say."""
+
+    start: int
+    end: int
+    handle: str
+    pattern: str
+    is_file: bool
+    tool: str
+    """The retrieval tool that it seems to name, if any."""
+    command: str
+    """A pattern for the shell command that it seems to give, if any."""
+
+
+def marker_shapes(original: str, compressed: str) -> Iterator[Shape]:
+    """The markers in `compressed`, in order, whatever their wording.
+
+    `[kept 3 of 90 rows, the others are under k7f3a9c2]`, `Whole log: /tmp/acme/41.log`
+    """
+    old_lines = set(original.split("\n"))
+    lines = compressed.split("\n")
+    changed = set(lines) - old_lines
+    if not changed:
+        return
+    source = _Original(original)
+    new_words = {each for each in set(_tokens("\n".join(changed))) - source.tokens if not each.isdigit()}
+    last, offset = len(compressed.rstrip()), 0
+    for raw in lines if new_words else ():
+        if raw in changed and not new_words.isdisjoint(_tokens(raw)):
+            is_at_an_end = offset == 0 or offset + len(raw) >= last
+            line = UnescapedLine(raw, levels=1 if '\\"' in raw or ('"' in raw and "\\n" in raw) else 0)
+            for shape in _in_line(line.text, source, is_at_an_end=is_at_an_end):
+                start, end = line.source.locate(shape.start, shape.end)
+                yield msgspec.structs.replace(shape, start=offset + start, end=offset + end)
+        offset += len(raw) + 1
+
+
+def _tokens(text: str) -> list[bytes]:
+    """Runs of letters and digits, in lower case. On bytes, this is several times as fast as a pattern."""
+    data = text.encode("utf-8", "replace").replace(b"\\n", b" ").replace(b"\\t", b" ")
+    return data.lower().translate(_ONLY_WORDS).split()
+
+
+class _Original:
+    def __init__(self, text: str) -> None:
+        self._text, self._in_order = text, _tokens(text)
+        self.tokens = set(self._in_order)
+        self._found: dict[bytes, bool] = {}
+
+    def lacks(self, text: str) -> bool:
+        return not self.tokens.issuperset(_tokens(text))
+
+    def has_run(self, text: str) -> bool:
+        """Whether these words stand in a row, even as part of longer ones."""
+        run = b" ".join(_tokens(text))
+        if run not in self._found and len(self._found) < _MOST_PAIRS:
+            self._found[run] = run in self._joined
+        return self._found.get(run, False)
+
+    def hashes_to(self, handle: str) -> bool:
+        return len(handle) > 6 and any(digest.startswith(handle) for digest in self._digests)
+
+    @functools.cached_property
+    def _joined(self) -> bytes:
+        return b" ".join(self._in_order)
+
+    @functools.cached_property
+    def _digests(self) -> list[str]:
+        data = self._text.encode("utf-8", "surrogatepass")
+        return [hashlib.new(name, data, usedforsecurity=False).hexdigest() for name in ("sha256", "md5")]
+
+
+def _in_line(line: str, original: _Original, *, is_at_an_end: bool) -> list[Shape]:
+    """Tries the parts of a line that a notice may fill, and then the whole of it."""
+    found: list[Shape] = []
+    taken = bytearray(len(line))
+    for part in (_FRAMED, _STRING, _FIELD, _AFTER_CONTENT, _LINE):
+        for match in part.finditer(line):
+            start, end = trimmed(line, *match.span())
+            if end - start > _LONGEST_NOTICE or not original.lacks(text := line[start:end]):
+                continue
+            if _IS_AN_ARRAY(text) or not all(map(original.lacks, _KEY.findall(text))):
+                continue  # It is data, though one of its fields or strings may be a marker.
+            is_alone = not line[max(start - 1, 0) : start].strip() and not line[end : end + 1].strip()
+            is_framed = part is _FRAMED and is_alone and not text.startswith(("(", '{"'))
+            inside = taken.find(1, start, end) >= 0
+            if inside and (part is not _LINE or not _is_all_new(line, (start, end), taken, original)):
+                continue
+            if handle := _handle(text, original, is_framed or inside, is_at_an_end and part is _LINE):
+                found = [each for each in found if not start <= each.start < end] if inside else found
+                found.append(_described(text, handle, start))
+                taken[start:end] = b"\1" * (end - start)
+    return sorted(found, key=lambda shape: shape.start)
+
+
+def _is_all_new(line: str, span: Span, taken: bytearray, original: _Original) -> bool:
+    """Whether the words around a marker are the compressor's too: `90 rows put aside (id k7f3a9c2)`."""
+    rest = "".join(line[at] for at in range(*span) if not taken[at])
+    words = _WORD.findall(rest)
+    return '"' not in rest and len(words) > 1 and 2 * sum(map(original.lacks, words)) > len(words)
+
+
+def _handle(text: str, original: _Original, is_framed: bool, is_footer: bool) -> Span | None:
+    """Where the handle stands, if the text is a marker."""
+    candidates = [
+        (rank, token.span())
+        for token in _TOKEN.finditer(text)
+        if (rank := _rank(token, original)) is not None
+    ]
+    if not candidates:
+        return None
+    rank, (start, end) = min(candidates)
+    handle, words = text[start:end], _WORD.findall(f"{text[:start]} {text[end:]}")
+    if original.hashes_to(handle) and (words or is_framed):
+        return start, end
+    new = [word for word in words if original.lacks(word)]
+    pairs = [f"{first} {second}" for first, second in pairwise(words)]
+    if not (new or "://" in handle) or 2 * sum(map(original.has_run, pairs)) > len(pairs):
+        return None
+    is_mostly_new = 2 * len(new) >= len(words)
+    cues = [word for word in (words if is_mostly_new or len(words) > 3 else new) if _WAY_BACK(word.lower())]
+    is_scratch_file = is_footer and _SCRATCH_FOLDER.search(handle)
+    is_command = _COMMAND.search(text[:start]) and rank == 0
+    needs_no_cue = is_mostly_new and ((is_framed and rank < 2) or is_scratch_file or is_command)
+    return (start, end) if cues or needs_no_cue else None
+
+
+def _rank(token: re.Match[str], original: _Original) -> int | None:
+    """How much a token looks like a handle: 0 for a new id, 1 for a new path, 2 for a short name."""
+    text = token[0]
+    parts = [part.decode() for part in _tokens(text) if part not in original.tokens]
+    if any(_OPAQUE.fullmatch(part) and not original.has_run(part) for part in parts):
+        return 0
+    is_path = re.match(r"\w+://|[A-Z]:\\|[~.]*/.+[/.]|\.\w+/|.+/.+\.[a-z]+$", text)
+    if is_path:
+        return 1 if parts and not original.has_run(text) else None
+    is_named = _NAMES_A_HANDLE.search(token.string[max(token.start() - 12, 0) : token.start()])
+    is_numbered = re.fullmatch(r"[A-Za-z]+[_-]\d+", text) and parts
+    if is_numbered or (is_named and re.search(r"\d", text) and (parts or text.isdigit())):
+        return 2
+    return None
+
+
+def _described(text: str, handle: Span, offset: int) -> Shape:
+    before, name, after = text[: handle[0]], text[slice(*handle)], text[handle[1] :]
+    is_file = "://" not in name and ("/" in name or "\\" in name)
+    any_handle = r"[\w.:/\\~-]*\w" if is_file or "://" in name else r"[\w.-]*\w"
+    rest = any_handle.join(map(_generalised, after.split(name)))
+    command = _COMMAND.search(before)
+    tools = _TOOL.findall(f"{before} {after.replace(name, ' ')}")
+    return Shape(
+        offset,
+        offset + len(text),
+        name,
+        f"{_generalised(before)}(?P<handle>{any_handle}){rest}",
+        is_file,
+        tool=max(tools, key=lambda tool: any(map(_WAY_BACK, tool.split("_"))), default=""),
+        command=f"{_literal(command[1])}(?P<handle>{any_handle})" if command else "",
+    )
+
+
+def _generalised(text: str) -> str:
+    """A pattern for the same words with other figures. A figure's unit may change with it."""
+    parts = _FIGURE.split(text)
+    figures = (r"\d[\d.,]*" + r" ?[A-Za-z]+" * figure[-1].isalpha() for figure in parts[1::2])
+    return _literal(parts[0]) + "".join(a + _literal(b) for a, b in zip(figures, parts[2::2], strict=True))
+
+
+def _literal(text: str) -> str:
+    """Escaped for a pattern that stands in TOML's single quotes."""
+    escaped = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+    return "".join(each if each.isprintable() and each != "'" else _code(each) for each in escaped)
+
+
+def _code(character: str) -> str:
+    return f"\\x{ord(character):02x}" if character.isascii() else f"\\U{ord(character):08x}"
