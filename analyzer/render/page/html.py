@@ -60,16 +60,21 @@ def page(
     def quote_use(fact: NeededFact) -> list[str]:
         return excerpts.use(fact, masked(fact.result or "", 0), hide)
 
-    style = _asset("page.css")
+    style = "\n".join(map(_asset, ["page.css", *_sections(".css")]))
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
     details, leads = pagedata.details(analysis, texts, hide, progress)
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters.update(quote=quote, quote_from=quote_from, quote_use=quote_use)
     environment.filters.update(call=lambda result: pagedata.call(result, hide))
     environment.filters.update(number="{:,}".format, percent=percent, count=count)
-    return environment.from_string(_asset("page.html")).render(
+    return environment.get_template("page.html").render(
+        sections=_sections(".html"),
         report=report,
         scope=scope,
         filters=shlex.join(scope.filters()),
@@ -99,6 +104,12 @@ def page(
 
 def _asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _sections(suffix: str) -> list[str]:
+    """The sections' templates or styles. The number in a file's name is its place on the page."""
+    names = (file.name for file in (_ASSETS / "sections").iterdir())
+    return sorted(f"sections/{name}" for name in names if name.endswith(suffix))
 
 
 def _hash(text: str) -> str:
