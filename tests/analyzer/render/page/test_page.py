@@ -105,7 +105,7 @@ def test_the_keyboard_alone_searches_opens_a_result_and_jumps_between_losses(ope
     expect(current).to_have_text("45127")
     expect(page.locator("#inspector")).to_contain_text("lost · dropped")
     expect(page.locator("#inspector")).to_contain_text("kill 45127")
-    for key, text in (("n", "/var/log/app/worker.log"), ("n", "45127"), ("p", "/var/log/app/worker.log")):
+    for key, text in (("n", "/var/log/app/worker.log"), ("n", "note"), ("p", "/var/log/app/worker.log")):
         page.keyboard.press(key)
         expect(current).to_have_text(text)
     page.keyboard.press("Escape")
