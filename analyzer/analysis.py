@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterable, Iterator
 
+from headroom_probes.analyzer.impact.cost.bills import Bills
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import ScannedResult, Texts
 from headroom_probes.analyzer.model.report import FactChoice, Report, all_judged
@@ -90,7 +91,8 @@ def analyze(
             merged.add(scan)
         to_judge = merged.jobs(settings.select)
         outcomes = runner.judge(to_judge, facts)
-    report = build_report(merged, outcomes, settings.select, tokenizer or "estimate")
+    bills = Bills(merged.turns, settings.config.prices)
+    report = build_report(merged, outcomes, settings.select, tokenizer or "estimate", bills)
     return Analysis(report, merged, to_judge, settings.config)
 
 

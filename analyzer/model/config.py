@@ -1,6 +1,7 @@
-"""A user's patterns, ignored text and markers, from `headroom-probes.toml` or `pyproject.toml`."""
+"""A user's patterns, ignored text, markers and prices, from `headroom-probes.toml` or `pyproject.toml`."""
 
 import functools
+import math
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import msgspec
 import regex
 
+from headroom_probes.analyzer.model.cost import Price
 from headroom_probes.analyzer.model.keys import BadKeys, check_keys
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Dimension, Span
 from headroom_probes.records.errors import ProbesError
@@ -43,6 +45,8 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ignore: tuple[str, ...] = ()
     """Regular expressions. What stands within a match is neither a fact nor a distortion."""
     markers: tuple[MarkerStyle, ...] = ()
+    prices: tuple[Price, ...] = ()
+    """The first that matches a model replaces its listed price."""
 
     def marker_set(self) -> MarkerSet:
         """The user's marker styles, then the built-in ones."""
@@ -126,12 +130,14 @@ def _parse(table: Any, path: Location) -> Config:
         patterns = _convert(table.get("patterns", {}), dict[str, Any], "patterns")
         ignore = _convert(table.get("ignore", ()), tuple[str, ...], "ignore")
         markers = _convert(table.get("markers", []), list[Any], "markers")
+        prices = _convert(table.get("prices", {}), dict[str, Any], "prices")
         for pattern in ignore:
             _check_pattern(pattern, "ignore")
         return Config(
             tuple(_parse_pattern(name, entry) for name, entry in patterns.items()),
             ignore,
             tuple(_parse_marker(number, entry) for number, entry in enumerate(markers, 1)),
+            tuple(_parse_price(model, entry) for model, entry in prices.items()),
         )
     except (BadConfig, BadKeys) as error:
         raise BadConfig(f"{path}: {error}") from None
@@ -166,6 +172,17 @@ def _parse_marker(number: int, entry: Any) -> MarkerStyle:
     if style.command and "handle" not in _check_pattern(style.command, where).groupindex:
         raise BadConfig(f"the command of {where} needs a group (?P<handle>...).")
     return style
+
+
+def _parse_price(model: str, entry: Any) -> Price:
+    where = f"the price of '{model}'"
+    if isinstance(entry, dict) and any(isinstance(value, dict) for value in entry.values()):
+        raise BadConfig(f'{where} holds a table. Put a name with a dot in quotes, as in "gpt-5.2".')
+    check_keys(entry, Price.__struct_fields__[1:], where, _BAD_KEYS)
+    price = _convert({**entry, "model": model}, Price, where)
+    if not all(0 <= value < math.inf for value in entry.values()):
+        raise BadConfig(f"{where} must be in dollars for a million tokens: 0 or more.")
+    return price
 
 
 def _convert[T](value: Any, kind: type[T], where: str) -> T:

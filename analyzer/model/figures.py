@@ -17,3 +17,12 @@ def percent(part: float, whole: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    """`$310`, `$4.20` or `$0.0031`: enough digits to compare, and never `$0` for something that costs."""
+    size = abs(amount)
+    if 0 < size < 0.00005:
+        return "under $0.0001"
+    digits = 0 if size >= 99.995 or not size else 2 if size >= 0.1 else 4
+    return f"{'-' * (amount < 0)}${size:,.{digits}f}"

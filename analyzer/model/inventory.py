@@ -4,7 +4,7 @@ import msgspec
 
 from headroom_probes.analyzer.model.report import Incident, Part, Traffic
 from headroom_probes.analyzer.model.verdicts import Dimension
-from headroom_probes.records.model import Gap
+from headroom_probes.records.model import Gap, Usage
 
 
 class Texts(msgspec.Struct, array_like=True):
@@ -57,6 +57,37 @@ class ScannedResult(msgspec.Struct, array_like=True):
     incidents: list[Incident] = []
 
 
+class Piece(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """A message, or the tool list, as the prompt cache sees it."""
+
+    digest: int
+    tokens: int
+    blocks: int
+    role: str
+    call_id: str = ""
+
+
+class Outline(msgspec.Struct, array_like=True):
+    """A request: its tools, the first `kept` messages of the turn before, and then `new`."""
+
+    tools: Piece
+    kept: int
+    new: list[Piece]
+
+
+class Billing(msgspec.Struct, array_like=True):
+    """What is needed to price a turn."""
+
+    original: Outline
+    compressed: Outline
+    provider: str
+    usage: Usage | None
+    output_tokens: int
+    """Our count of the reply, for a turn with no usage."""
+    followups: list[Usage]
+    refused: bool
+
+
 class ScannedTurn(msgspec.Struct, array_like=True):
     """One exchange of which both sides were recorded."""
 
@@ -73,6 +104,8 @@ class ScannedTurn(msgspec.Struct, array_like=True):
     rewrites_history: bool = False
     shows_needs: bool = False
     """Its reply was to the original request, so it shows what the agent needed."""
+    client: str = ""
+    billing: Billing | None = None
 
 
 class Use(msgspec.Struct, array_like=True):

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from headroom_probes.analyzer.model.cost import CacheBreak, Cost, TurnCost
 from headroom_probes.analyzer.model.verdicts import (
     Dimension,
     Dimensions,
@@ -105,6 +106,7 @@ class Event(msgspec.Struct, kw_only=True):
     time: float
     tokens_before: int
     tokens_after: int
+    cost: TurnCost | None = None
 
 
 class Savings(msgspec.Struct):
@@ -117,7 +119,7 @@ class Savings(msgspec.Struct):
 
 
 class Group(Savings):
-    """The results of one tool, content kind, conversation or compressor.
+    """The results of one tool, content kind, conversation, compressor, client or model.
 
     Tokens count every result, changed or not, each time it was sent. Facts count each changed result once.
     A result that was sent in several forms is in one of the three counts: `unmeasured` if any form was,
@@ -135,6 +137,8 @@ class Group(Savings):
     hidden_whole: int = 0
     turns: Turns = msgspec.field(default_factory=Turns)
     """For a tool or a content kind: all the turns, and those that its results harmed."""
+    cost: Cost | None = None
+    """The bill for its whole requests. None for a tool or a content kind."""
 
     @property
     def tally(self) -> Tally:
@@ -234,6 +238,14 @@ class Report(msgspec.Struct, kw_only=True):
     events: list[Event]
     results: list[Result]
     messages: list[Result] = []
+    cost: Cost | None = None
+    """None with no price, and for several compressors on the same requests: see `by_compressor`."""
+    cache_breaks: list[CacheBreak] = []
+    """The dearest first."""
+    unpriced_models: dict[str, int] = {}
+    """By model, the requests that `cost` leaves out."""
+    by_client: dict[str, Group] = {}
+    by_model: dict[str, Group] = {}
     turns: Turns = msgspec.field(default_factory=Turns)
 
 

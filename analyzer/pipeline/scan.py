@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from headroom_probes.analyzer.impact.cost.outlines import Outliner
 from headroom_probes.analyzer.impact.needed import UseFinder
 from headroom_probes.analyzer.impact.notices import notices_written
 from headroom_probes.analyzer.model import attribution
@@ -101,6 +102,7 @@ class _Scanner:
         memo = functools.lru_cache(maxsize=_MEMO_SIZE)
         self._tokens = memo(token_counter(settings.tokenizer))
         self._message_tokens = memo(self._count_message)
+        self._outliner = Outliner(self._tokens, self._message_tokens)
         self._handles_asked = memo(self._find_handles_asked)
         self._kind = memo(content_kind)
         self._pointers = memo(pointers)
@@ -211,6 +213,10 @@ class _Scanner:
             tokens_before=before,
             tokens_after=after,
             ratio=round(ratio, 4),
+            client=exchange.client,
+            billing=self._outliner.billing(
+                exchange, sent.history.original.kept, sent.history.compressed.kept
+            ),
         )
 
     def _result(self, sent: _BothSides, pair: ResultPair) -> ScannedResult:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from headroom_probes.analyzer.impact.advice import protections
+from headroom_probes.analyzer.impact.cost.bills import Bills
 from headroom_probes.analyzer.impact.in_view import judge_use
 from headroom_probes.analyzer.impact.repeats import repeated_calls
 from headroom_probes.analyzer.impact.turns import count_turns
@@ -32,6 +33,7 @@ from headroom_probes.analyzer.model.verdicts import (
     no_exact_facts,
     no_facts,
 )
+from headroom_probes.analyzer.pipeline.billing import add_bills
 from headroom_probes.analyzer.pipeline.jobs import Outcome
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 
@@ -40,7 +42,7 @@ _STATES = ("untouched", "changed", "messages", "unmeasured")
 
 
 def build_report(
-    merged: MergedScan, outcomes: Mapping[str, Outcome], select: Selection, tokenizer: str
+    merged: MergedScan, outcomes: Mapping[str, Outcome], select: Selection, tokenizer: str, bills: Bills
 ) -> Report:
     """`outcomes` holds, by id, each selected result that was changed."""
     tallies = _Tallies(merged, outcomes)
@@ -51,7 +53,7 @@ def build_report(
         tallies.add_use(use, select)
     tallies.count_turns()
     gaps = merged.gaps(remarks=False)
-    return Report(
+    report = Report(
         tokenizer=tokenizer,
         traffic=_traffic(merged, chosen, tallies.results),
         summary=tallies.summary,
@@ -75,7 +77,11 @@ def build_report(
         results=[each for each in tallies.results if each.part == "result"],
         messages=[each for each in tallies.results if each.part != "result"],
         turns=tallies.summary.turns,
+        by_client=_sorted(tallies.by_client),
+        by_model=_sorted(tallies.by_model),
     )
+    add_bills(report, merged, bills)
+    return report
 
 
 class _Tallies:
@@ -98,6 +104,9 @@ class _Tallies:
         self.by_tool: dict[str, Group] = defaultdict(Group)
         self.by_session: dict[str, Group] = defaultdict(Group)
         self.by_compressor: dict[str, Group] = defaultdict(Group)
+        # A client or a model has a row even if its turns brought no new result, as it has a bill.
+        self.by_client = {turn.client or "unknown": Group() for turn in merged.turns}
+        self.by_model = {turn.model or "unknown": Group() for turn in merged.turns}
 
     def add_result(self, scanned: ScannedResult) -> None:
         turn, outcome = self._merged.turns[scanned.turn], self._outcomes.get(scanned.id)
@@ -124,7 +133,7 @@ class _Tallies:
         verdict, scanned = judged or (None, self._merged.results[use.result_ids[0]])
         if not select.admits_tool(scanned.tool):
             return
-        for group in self._groups(scanned):
+        for group in self._groups(scanned, use.turn):
             self._needs[id(group)][use.turn].add(verdict)
             if verdict:
                 group.needed.count(verdict)
@@ -150,10 +159,17 @@ class _Tallies:
         turns = self._merged.turns
         sessions = Counter((turn.session, turn.shows_needs) for turn in turns)
         compressors = Counter((turn.compressor or "unknown", turn.shows_needs) for turn in turns)
+        clients = Counter((turn.client or "unknown", turn.shows_needs) for turn in turns)
+        models = Counter((turn.model or "unknown", turn.shows_needs) for turn in turns)
         whole = Counter(turn.shows_needs for turn in turns)
         for group in (self.summary, *self.by_kind.values(), *self.by_tool.values()):
             group.turns = count_turns(whole[True], whole[False], self._needs[id(group)].values())
-        for table, counts in ((self.by_session, sessions), (self.by_compressor, compressors)):
+        for table, counts in (
+            (self.by_session, sessions),
+            (self.by_compressor, compressors),
+            (self.by_client, clients),
+            (self.by_model, models),
+        ):
             for name, group in table.items():
                 needs = self._needs[id(group)].values()
                 group.turns = count_turns(counts[name, True], counts[name, False], needs)
@@ -170,14 +186,17 @@ class _Tallies:
             setattr(group, state, getattr(group, state) + 1)
         self._counted[scanned.original_key] = (state, groups)
 
-    def _groups(self, scanned: ScannedResult) -> tuple[Group, ...]:
-        turn = self._merged.turns[scanned.turn]
+    def _groups(self, scanned: ScannedResult, at: int | None = None) -> tuple[Group, ...]:
+        """Those of a result at a turn, by default its first. The model can change within a conversation."""
+        turn = self._merged.turns[scanned.turn if at is None else at]
         return (
             self.summary,
             self.by_kind[scanned.kind],
             self.by_tool[scanned.tool],
             self.by_session[turn.session],
             self.by_compressor[turn.compressor or "unknown"],
+            self.by_client[turn.client or "unknown"],
+            self.by_model[turn.model or "unknown"],
         )
 
     def _judged(self, scanned: ScannedResult, turn: ScannedTurn, outcome: Outcome) -> Result:

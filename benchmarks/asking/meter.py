@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import msgspec
 
+from headroom_probes.analyzer.impact.cost.prices import find_rates
 from headroom_probes.benchmarks.asking.errors import Unmeasured
-from headroom_probes.records.errors import MissingExtra, ProbesError
+from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Usage
 
 type Price = tuple[float, float]
@@ -40,21 +41,8 @@ class Meter:
     def cost(self, model: str, usage: Usage) -> float | None:
         if self._price is not None:
             return (usage.input_tokens * self._price[0] + usage.output_tokens * self._price[1]) / 1e6
-        try:
-            import genai_prices
-        except ImportError as error:
-            raise MissingExtra.named("bench", "Pricing a model") from error
-        cached = min(usage.cache_read_tokens, usage.input_tokens)
-        counts = genai_prices.Usage(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=cached,
-            cache_write_tokens=min(usage.cache_write_tokens, usage.input_tokens - cached),
-        )
-        try:
-            return float(genai_prices.calc_price(counts, model_ref=model).total_price)
-        except LookupError:
-            return None
+        rates = find_rates(model, usage.input_tokens)
+        return rates.cost(usage) if rates else None
 
     def require_price(self, model: str) -> None:
         if self.spend.budget_usd is not None and self.cost(model, Usage()) is None:

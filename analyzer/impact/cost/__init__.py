@@ -1,0 +1,1 @@
+"""What compression does to the bill. docs/cost.md gives the method."""
