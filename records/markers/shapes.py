@@ -27,6 +27,8 @@ _FRAMED = re.compile(
     re.VERBOSE,
 )
 _FIELD = re.compile(r'"[\w$@.-]{1,40}" ?: ?"[^"\n]{4,400}+"')
+_IS_A_WORD = re.compile(rb"[a-z]++$|.*[\x80-\xff]|u[\da-f]{4}").match
+"""Letters alone, or anything beyond ASCII, which JSON may have escaped."""
 _KEY = re.compile(r'[{,] ?"([^"\n]{1,40})" ?:')
 _IS_AN_ARRAY = re.compile(r'\[ ?(?:["{]|[\d.-]++,(?!\d{3} ))').match
 _STRING = re.compile(r'(?<=")[^"\n]{8,400}+(?=")')
@@ -72,15 +74,17 @@ def marker_shapes(original: str, compressed: str) -> Iterator[Shape]:
     old_lines = set(original.split("\n"))
     lines = compressed.split("\n")
     changed = set(lines) - old_lines
-    if not changed:
+    if not any(map(str.strip, changed)):
         return
     source = _Original(original)
-    new_words = {each for each in set(_tokens("\n".join(changed))) - source.tokens if not each.isdigit()}
+    # Only a line with a new word, or with the original's hash, is worth a closer look.
+    new = set(_tokens("\n".join(changed))) - source.tokens
+    new_words = {each for each in new if _IS_A_WORD(each) or source.hashes_to(each.decode())}
     last, offset = len(compressed.rstrip()), 0
     for raw in lines if new_words else ():
         if raw in changed and not new_words.isdisjoint(_tokens(raw)):
             is_at_an_end = offset == 0 or offset + len(raw) >= last
-            line = UnescapedLine(raw, levels=1 if '\\"' in raw or ('"' in raw and "\\n" in raw) else 0)
+            line = UnescapedLine(raw, levels=1 if '"' in raw and re.search(r'\\["nu]', raw) else 0)
             for shape in _in_line(line.text, source, is_at_an_end=is_at_an_end):
                 start, end = line.source.locate(shape.start, shape.end)
                 yield msgspec.structs.replace(shape, start=offset + start, end=offset + end)
@@ -110,7 +114,9 @@ class _Original:
         return self._found.get(run, False)
 
     def hashes_to(self, handle: str) -> bool:
-        return len(handle) > 6 and any(digest.startswith(handle) for digest in self._digests)
+        return len(handle) > 6 and (
+            self._digests[0].startswith(handle) or self._digests[1].startswith(handle)
+        )
 
     @functools.cached_property
     def _joined(self) -> bytes:
@@ -133,8 +139,8 @@ def _in_line(line: str, original: _Original, *, is_at_an_end: bool) -> list[Shap
                 continue
             if _IS_AN_ARRAY(text) or not all(map(original.lacks, _KEY.findall(text))):
                 continue  # It is data, though one of its fields or strings may be a marker.
-            is_alone = not line[max(start - 1, 0) : start].strip() and not line[end : end + 1].strip()
-            is_framed = part is _FRAMED and is_alone and not text.startswith(("(", '{"'))
+            is_alone = not (line[max(start - 1, 0) : start] + line[end : end + 1]).strip(' "\r\n\t')
+            is_framed = is_alone and bool(_FRAMED.fullmatch(text)) and not text.startswith(("(", '{"'))
             inside = taken.find(1, start, end) >= 0
             if inside and (part is not _LINE or not _is_all_new(line, (start, end), taken, original)):
                 continue

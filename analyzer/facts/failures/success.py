@@ -29,6 +29,10 @@ _SUCCESS = re.compile(
       (?: [Ee]rfolgreich | [Rr]éussie? | [Уу]спешно | 成功 (?:しました)? | 성공 ) [.!。]? \ *$""",
     re.VERBOSE | re.MULTILINE,
 )
+_SOME_FAILED = re.compile(
+    r"(?i)(?<![\w.])[1-9]\d{0,8} ?(?:[a-z]+ )?(?:fail|err|[✗✖✘❌])"
+    r"|(?:\b(?:fail|err)[a-z]*\W{1,3}|[✗✖✘❌] ?)[1-9]"
+)
 
 
 def claims_success(text: str) -> list[Span]:
@@ -37,6 +41,6 @@ def claims_success(text: str) -> list[Span]:
     end = 0
     while claim := _SUCCESS.search(text, end):
         start, end = line_start(text, claim.start()), line_end(text, claim.end()) + 1
-        if not find_errors(text[start:end]):
+        if not (_SOME_FAILED.search(text, start, end) or find_errors(text[start:end])):
             spans.append(trimmed(text, start, end))
     return spans

@@ -4,14 +4,18 @@ from itertools import chain
 
 from headroom_probes.analyzer.facts.values import is_within
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.clipped import without_clipped
+from headroom_probes.analyzer.matching.distortions.commas import lost_commas
+from headroom_probes.analyzer.matching.distortions.counts import false_counts
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
+from headroom_probes.analyzer.matching.distortions.restated import Restatements
+from headroom_probes.analyzer.matching.distortions.success import unfounded_successes
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
-from headroom_probes.records.text.presence import first_places
 
-_CHECKS = (invented_numbers, changed_fields, invented_errors)
+_CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors, unfounded_successes)
 """Each looks at the compressed text once all kinds are judged. To add a check, list it here."""
 
 
@@ -22,16 +26,29 @@ def find_distortions(
     if alignment.only_deleted:
         return []
     expanded = alignment.expanded
+    found = list(chain(changes, *(check(alignment, matches) for check in _CHECKS)))
     found = [
-        (each, expanded.piece_at_a_cut(span))
-        for each in chain(changes, *(check(alignment, matches) for check in _CHECKS))
+        each
+        for each in _with_counts(found, list(false_counts(alignment, matches)))
         if not alignment.is_unchanged[(span := each.spans[0])[0]]
         and not (is_within(span, ignored) or expanded.is_pointer(span))
     ]
-    # `amount=42…` is a visibly clipped `amount=4200`, and claims nothing.
-    pieces = {piece for _, piece in found if piece}
-    honest = first_places(pieces, "\0".join(alignment.vocabulary.texts)) if pieces else {}
-    return _merged([each for each, piece in found if piece not in honest])
+    if not found:
+        return []
+    numbers = {new.span: new for new in alignment.compressed.all_numbers()}
+    is_true = Restatements(alignment).is_true
+    found = [each for each in found if not ((new := numbers.get(each.spans[0])) and is_true(new))]
+    return _merged(without_clipped(found, alignment, numbers))
+
+
+def _with_counts(found: list[Distortion], counts: list[Distortion]) -> list[Distortion]:
+    """Says each false count once: in place of its bare number, or as part of a wider distortion."""
+    if not counts:
+        return found
+    phrases = sorted(each.spans[0] for each in counts)
+    wider = [each for each in found if not is_within(each.spans[0], phrases)]
+    spans = sorted(each.spans[0] for each in wider)
+    return wider + [each for each in counts if not is_within(each.spans[0], spans)]
 
 
 def _merged(distortions: list[Distortion]) -> list[Distortion]:

@@ -1,10 +1,12 @@
 """Finds failures that the compressed text shows as success."""
 
 import re
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.failures import claims_success
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Findings, Matches, is_altered, is_kept
@@ -16,6 +18,18 @@ _DECISIVE = re.compile(
 )
 _NO_CHANGES = re.compile(
     r"(?i)\bno (?:diff(?:erences?)?|changes?)\b|\bidentical\b|\bunchanged\W*$|\btree clean\b"
+    r"|\bnothing to commit\b|^\W*clean\W*$"
+)
+_STATUS_LINE = re.compile(
+    r"(?:[ MADRU]?[MADRU] ?|\?\?|\s*(?:modified|new file|deleted): *) \S*[./]\S+$"
+).match
+_OUTCOME = re.compile(
+    r"""(?i)\b(?:build|tests?|checks?|compilation|lint|deploy(?:ment)?)\\?"?:? {0,3}\\?"?"""
+    r"(?<![a-z])(?:ok|pass(?:ed)?|succeeded|success(?:ful)?)\b"
+)
+_SIGN_OF_SUCCESS = re.compile(
+    r"(?i)\bok\b|pass|succe|finish|complete|\bdone\b|\bbuilt\b|compiled|up.to.date|[✓✔✅√]|100%"
+    r"|\b(?:no|0) (?:\w+ )?(?:err|fail|issue|problem)|(?:exit|return|fail|error)[\w ]{0,12}\W{1,4}0\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
@@ -30,8 +44,8 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
     `All tests passed`
     """
     original, compressed, rows = alignment.original, alignment.compressed, alignment.rows
-    changed = next((row.line for row in original.rows if row.side in ("+", "-")), "")
-    hides_changes = changed and not any(row.side for row in compressed.rows)
+    changed = next((row.line for row in original.rows if _is_a_change(row)), "")
+    hides_changes = changed and not any(row.side or _is_a_change(row) for row in compressed.rows)
     failing = {original.row_of(error): error for error in original.errors}
     hidden = _hidden_failure(original, compressed, matches)
     for pair in rows.pairs:
@@ -60,6 +74,24 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
                 before = hidden
             if before:
                 yield Distortion("false_success", cell.text, (cell.span(),), before[:WIDEST_SPAN])
+
+
+def unfounded_successes(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
+    """A claim that a build or tests passed, where the original has no word of that.
+
+    `locales are out of step`
+    `Build: ok`
+    """
+    source, original = alignment.expanded.source, alignment.original.text
+    if not original.strip() or _SIGN_OF_SUCCESS.search(original):
+        return  # A tool that prints nothing has passed.
+    for claim in _OUTCOME.finditer(source.text):
+        if claim[0] not in original:
+            yield Distortion("false_success", claim[0], (source.locate(*claim.span()),))
+
+
+def _is_a_change(row: Row) -> bool:
+    return row.side in ("+", "-") or _STATUS_LINE(row.line) is not None
 
 
 def _is_flipped(error: str, claim: str) -> bool:

@@ -13,6 +13,7 @@ from headroom_probes.analyzer.model.verdicts import Distortion
 from headroom_probes.analyzer.render import excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.scope import Scope
+from headroom_probes.analyzer.render.terminal.markers import draw_unknown_markers
 from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.records.text.printable import one_line
 
@@ -25,6 +26,7 @@ _BAR_WIDTHS = range(12, 31)
 def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything: bool = False) -> None:
     report, rows = analysis.report, None if everything else _ROWS
     _answer(screen, report, scope)
+    draw_unknown_markers(screen, all_judged(report))
     _distortions(screen, report, rows)
     _needed(screen, report, rows)
     _unmeasured(screen, report, rows)

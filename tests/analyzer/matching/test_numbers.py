@@ -66,7 +66,7 @@ LOST = {
 
 CHANGED = {
     "rounded": ("p99 was «-412.7» today", "p99 was 413 today", ["413"]),
-    "abbreviated": ('{"stars":«-15234»,"forks":«+9»}', "stars=15.2k forks=9", ["15.2k"]),
+    "abbreviated": ('{"stars":«-15234»,"forks":«+9»}', "stars=15.9k forks=9", ["15.9k"]),
     "another unit": ("mem: «-512MiB»", "mem: 512MB", ["512MB"]),
     "no unit": ("timeout: «-30ms»\nretries: «+2»", "timeout: 30\nretries: 2", ["30"]),
     "another operator": ("replicas >= «-3»", "replicas <= 3", ["<= 3"]),

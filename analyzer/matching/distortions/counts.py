@@ -1,0 +1,213 @@
+"""Checks the counts that a compressor states against the original's own, or against what can be counted."""
+
+import contextlib
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from headroom_probes.analyzer.facts.blanks import BLANK, blanked
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.matches import Matches
+from headroom_probes.analyzer.model.figures import count
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
+from headroom_probes.records.files import parse_json
+
+_THINGS = r"""(?P<errors> errors? | errs? ) | (?P<warnings> warn(?:ing)?s? )
+    | (?P<failed> fail(?:ed|ures?|ing|s)? ) | (?P<passed> pass(?:ed|ing|es)? ) | (?P<skipped> skipped )
+    | (?P<insertions> insertions? | additions? ) | (?P<deletions> deletions? )
+    | (?P<files> files? ) | (?P<items> items? | rows? | records? | results? | entries | matches )"""
+_AFTER = re.compile(
+    r"(?ix) \ (?: (?:total|tests?|specs?|checks?|previous|lint|type|compiler?)\ )?"
+    rf"(?:{_THINGS}) (?![\w=/-]|\.\w)"
+)
+_IN_TEXT = re.compile(
+    r"(?m)^(?P<count>\d{1,9})" + _AFTER.pattern.removeprefix("(?ix)"), re.IGNORECASE | re.VERBOSE
+)
+_BEFORE = re.compile(
+    rf"""(?ix) (?<![a-z]) (?:{_THINGS}) (?:_?count)? ["']? (?: \ ?[:=]\ *["']? | \ ?\( ) \Z"""
+)
+_ONLY_SOME = re.compile(
+    r"(?i)\b(?:more|other|first|last|top|show\w*|kept|omitted|hidden|remaining|unique|distinct|similar|of)\b"
+)
+_MENTIONS = {
+    "errors": r"err|fail|fatal|exception|panic|crit|severe|traceback|denied|cannot|not found"
+    r"|[✗✖✘❌]|[a-z]:\d+:",
+    "warnings": r"warn|deprecat|[a-z]:\d+:|^W\d",
+    "passed": r"pass|\bok\b|succe|[✓✔✅√]|\.(?=[.FEsx]*+(?:\s|$))",
+    "skipped": r"skip|ignor|pending|todo|(?<=[.sFE])s",
+}
+"""Whatever might be counted as one. A count above that of these is false on any reading."""
+_MENTIONS["failed"] = _MENTIONS["errors"] + r"|not ok|(?<=[.F])F"
+_LABELS = {"errors": "error|fatal|err|critical", "warnings": "warning|warn"}
+_LABEL = (
+    r"(?m)^.*?(?:\b(?:{upper})\b"
+    r"|(?i:(?<![\w.:])(?:{words})(?: ?[\w\[\]-]{{1,12}})?(?::\s|\])|level\W{{1,4}}(?:{words})))"
+)
+"""A line that is labelled as one: `ERROR`, `error[E1]:`, `level=error`."""
+_MAY_HAVE_FAILED = (
+    r"\.[a-z]{1,5}[:(]\d+[:,]\d+"
+    r"|\b(?:Exception|Traceback|panic|FAIL|[Ff]ailed|ERR(?:OR)?\b|[Ee]rror: )|[✗✖✘❌]"
+)
+"""A diagnostic's place, or a strong word. The rules for errors miss some, and that must accuse nobody."""
+_GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
+_REACH = 40
+"""The words that say what a number counts stand within this many characters of it."""
+_LONGEST_COUNT = 9
+
+
+def stated_count(number: Value) -> tuple[str, Span] | None:
+    """What a whole number counts, and the phrase that says so: `3 failed`, `errors: 3`, `79F`."""
+    cell, start, end = number.cell, number.at, number.at + len(number.text)
+    if not cell or len(number.exact) > _LONGEST_COUNT or not number.exact.removesuffix("F").isdecimal():
+        return None
+    if number.exact.endswith("F"):
+        return "files", number.span
+    before = _BEFORE.search(cell.text, max(start - _REACH, 0), start)
+    after = _AFTER.match(cell.text, end)
+    if after and not (before and cell.text[after.end() : after.end() + 2].strip()[:1] in (":", "(")):
+        found, end = after, after.end()
+    elif before and not _GOES_ON(cell.text, end):
+        found, start = before, before.start()
+    elif not start and (keyed := _BEFORE.search(f"{cell.key[-_REACH:]}:")) and end == len(cell.text):
+        found = keyed
+    else:
+        return None
+    if (
+        found is not after
+        and found[0].lower().startswith(("error:", "error(", "error="))
+        and len(number.exact) > 2
+    ):
+        return None  # `error: 404` is a code.
+    return found.lastgroup or "", cell.source.locate(cell.start + start, cell.start + end)
+
+
+def false_counts(alignment: Alignment, matches: Matches) -> Iterator[Distortion]:
+    """A new count that the original contradicts.
+
+    `24 files changed, 808 insertions(+)`
+    `24 files, 1 insertion`
+    """
+    compressed = alignment.compressed
+    claims = defaultdict(list)
+    for new in compressed.all_numbers():
+        if new not in matches and (stated := stated_count(new)):
+            claims[stated[0]].append((new, stated[1]))
+    counts = _Counts(alignment.original)
+    for things, found in claims.items():
+        for new, span in found:
+            assert new.cell
+            row = compressed.rows[new.cell.row]
+            around = new.cell.text[max(new.at - _REACH, 0) : new.at + _REACH]
+            # One of several, or one beside a path, may count a part: `src/app.py (2 errors)`.
+            is_of_a_part = len(found) > 1 or bool(_ONLY_SOME.search(re.sub(r"\(\d+ \w+\)", "", around)))
+            is_of_a_part |= bool(re.search(r"\w/|\w\.[a-z]{1,4}\b", row.line[:LONGEST_LINE] or around))
+            number = int(new.exact.removesuffix("F"))
+            others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:_REACH]]
+            parts = [int(each) for each in others if each.isdecimal() and len(each) <= _LONGEST_COUNT]
+            truth = counts.contradiction(things, number, parts, is_of_a_part=is_of_a_part)
+            if truth is not None:
+                text = alignment.expanded.text[slice(*span)]
+                yield Distortion("altered" if truth else "invented", text, (span,), truth)
+
+
+class _Counts:
+    """What the original says of each sort of thing, and how many it can be seen to have."""
+
+    def __init__(self, original: ParsedText) -> None:
+        self._original = original
+        self._matches = functools.cache(lambda pattern: len(re.findall(pattern, self._other_lines)))
+
+    def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
+        """What the original has instead, or "" if it has none of them. None if the count may be right."""
+        if things in ("files", "items"):
+            return None if is_of_a_part else self._other_length(things, number, beside)
+        own = self._stated.get(things, {})
+        stated = [each for each, phrases in own.items() for _ in phrases]
+        fair = {*stated, sum(stated), sum(own)} if own else set()
+        if things in ("errors", "failed"):
+            # One tool's errors are another's failures.
+            other = self._stated.get("failed" if things == "errors" else "errors", {})
+            fair |= {one + each for one in (*own, 0) for each in other if each}
+        least, most = self._countable(things)
+        if number in fair or (number == least and (least or not own)):
+            return None
+        # With more in plain sight than it counts, the original's counts are of parts of it.
+        if any(own) and least <= sum(stated):
+            is_within = is_of_a_part and number <= max(*fair, least)
+            return None if is_within else own[max(own)][-1]
+        if number > most + sum(stated) or (number < min(least, 1) and not is_of_a_part):
+            return (
+                count(least, things.removesuffix("s"))
+                if least
+                else next((each[0] for each in own.values()), "")
+            )
+        is_exact = things in ("insertions", "deletions") and least == most
+        return f"{least} {things}" if is_exact and not is_of_a_part else None
+
+    def _countable(self, things: str) -> tuple[int, int]:
+        """How many the original plainly has, and how many on the most generous reading."""
+        if things in ("insertions", "deletions"):
+            sides = [row.side for row in self._original.rows if row.side]
+            lines = sides.count("+" if things == "insertions" else "-")
+            return (lines, lines) if sides else (0, 10**_LONGEST_COUNT)
+        words = _LABELS.get(things)
+        least = self._matches(_LABEL.format(words=words, upper=words.upper())) if words else 0
+        most = self._matches(f"(?im){_MENTIONS[things]}")
+        if things in ("errors", "failed"):
+            errors = len(self._original.errors)
+            least = least if errors else 0  # `ERROR` may head a column, or be a constant in code.
+            # Where nothing failed, the word is only mentioned, as in a commit message or a file's name.
+            return least, max(most, errors) if errors or self._matches(_MAY_HAVE_FAILED) else 0
+        return least, most
+
+    def _other_length(self, things: str, number: int, beside: list[int]) -> str | None:
+        """Only a plain list has one length: a JSON array, or a path on each line."""
+        if own := self._stated.get(things):
+            is_fair = number in own or len(own) > 1 or len(own[max(own)]) > 1
+            return None if is_fair or things == "items" else own[max(own)][0]
+        lengths = self._lengths.get(things)
+        if not lengths or any(number + other in lengths for other in (0, *beside)):
+            return None
+        return f"{lengths[0]} {things}"
+
+    @functools.cached_property
+    def _lengths(self) -> dict[str, list[int]]:
+        text = self._original.text.strip()
+        if text.startswith("["):
+            with contextlib.suppress(ValueError, RecursionError):
+                return {"items": [len(parse_json(text))]}
+        lines = text.split("\n")
+        paths = [re.match(r"([^\s:]*\.\w{1,8})(?::\d+:|$)", line[:LONGEST_LINE]) for line in lines]
+        files = {path[1] for path in paths if path}
+        return {"items": [len(lines), len(files)], "files": [len(files)]} if all(paths) else {}
+
+    @functools.cached_property
+    def _stated(self) -> dict[str, dict[int, list[str]]]:
+        """By what is counted and then by count, the phrases of the original that state it."""
+        found: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for span, (things, number) in sorted(self._statements.items()):
+            phrase = self._original.text[slice(*span)]
+            found[things][number].append(f"{phrase} {things}" if phrase.isdecimal() else phrase)
+        return found
+
+    @functools.cached_property
+    def _statements(self) -> dict[Span, tuple[str, int]]:
+        """Read from its values, for keys and columns, and from its text, where one may pass for a gutter."""
+        found = {
+            match.span(): (match.lastgroup or "", int(match["count"]))
+            for match in _IN_TEXT.finditer(self._original.text)
+        }
+        for old in self._original.all_numbers():
+            if old.exact.isdecimal() and (stated := stated_count(old)):
+                found[stated[1]] = stated[0], int(old.exact)
+        return found
+
+    @functools.cached_property
+    def _other_lines(self) -> str:
+        """The original, without the lines that give its own counts: `error: 9 errors` is not a tenth."""
+        lines = blanked(self._original.text, self._statements).replace("\\n", "\n")
+        return "\n".join(line for line in lines.split("\n") if BLANK not in line or len(line) > LONGEST_LINE)
