@@ -21,6 +21,19 @@ timeout_option = click.option(
     help="Give up on a call to the compressor after this long. Its results are unmeasured.  [default: 60]",
 )
 
+protect_option = click.option(
+    "--protect",
+    multiple=True,
+    metavar="TOOL",
+    help="Leave this tool's results uncompressed. A name or a glob. Repeatable.",
+)
+protect_command_option = click.option(
+    "--protect-command",
+    multiple=True,
+    metavar="GLOB",
+    help="Leave the output of shell commands that start like this uncompressed: sed, 'git diff'. Repeatable.",
+)
+
 
 def require_distinct(names: list[str]) -> None:
     """Reports tell compressors apart by their names, from which credentials and queries are left out."""

@@ -11,7 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from headroom_probes.cli import reporting
-from headroom_probes.cli.compressor_options import NAMES, timeout_option
+from headroom_probes.cli.compressor_options import (
+    NAMES,
+    protect_command_option,
+    protect_option,
+    timeout_option,
+)
 from headroom_probes.cli.console import progress, warn
 from headroom_probes.cli.options import config_option
 from headroom_probes.recorder.agent import ignoring_ctrl_c, run_agent, until_stopped
@@ -41,6 +46,8 @@ _POLL_SECONDS = 0.2
 @click.option(
     "--shadow", is_flag=True, help="Send requests unchanged, and only record what --compressor would do."
 )
+@protect_option
+@protect_command_option
 @timeout_option
 @click.option(
     "--upstream",
@@ -102,6 +109,10 @@ def command(
         raise click.UsageError("Choose one of --proxy, --capture and --compressor.")
     if not options["compressor"] and (options["shadow"] or options["compressor"] == ""):
         raise click.UsageError("Name a compressor, as in --compressor reference.")
+    if not options["compressor"] and (options["protect"] or options["protect_command"]):
+        raise click.UsageError(
+            "--protect and --protect-command need --compressor. Headroom's proxy has --protect-tool-results."
+        )
     parse_size(options["max_disk"] or "")
     settings = None
     if agent:

@@ -19,6 +19,8 @@ from headroom_probes.benchmarks.replay.experiment import Experiment, require_mea
 from headroom_probes.cli import reporting
 from headroom_probes.cli.compressor_options import (
     NAMES,
+    protect_command_option,
+    protect_option,
     require_distinct,
     require_no_recording,
     timeout_option,
@@ -35,6 +37,7 @@ from headroom_probes.cli.options import (
     write_output,
 )
 from headroom_probes.cli.pace import Pace
+from headroom_probes.compressors.protecting import Exemptions
 from headroom_probes.compressors.protocol import runs_in_parallel
 from headroom_probes.records.importers.selection import select_sources
 from headroom_probes.records.model import Gap
@@ -53,6 +56,8 @@ _QUICKER = "For a quicker answer, stop it and add --sample 20, or --since 7d."
     metavar="NAME",
     help=f"{NAMES} Repeat it to compare several.  [default: reference]",
 )
+@protect_option
+@protect_command_option
 @click.option("--plain", is_flag=True, help="Read each text file as one tool result, whatever it looks like.")
 @output_option("Save the new recording in this folder. With several compressors, each gets a subfolder.")
 @since_option
@@ -102,6 +107,7 @@ def command(
     files = {name: options.pop(name) for name in ("json_output", "html", "markdown")}
     mask = options.pop("mask")
     choice = Choice(*(options.pop(name) for name in Choice._fields))
+    exemptions = Exemptions(options.pop("protect"), options.pop("protect_command"))
     quiet = reporting.takes_stdout(*files.values())
     settings = load_config(config)
     token_counter(options["tokenizer"])
@@ -109,7 +115,7 @@ def command(
     sources, remarks = select_sources(paths, plain=plain)
     for remark in remarks:
         warn(remark, label="Reading")
-    compressors = [Named.load(name, timeout) for name in dict.fromkeys(names)]
+    compressors = [Named.load(name, timeout, exemptions) for name in dict.fromkeys(names)]
     require_distinct([each.compressor.name for each in compressors])
 
     with contextlib.ExitStack() as stack:

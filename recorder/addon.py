@@ -6,7 +6,7 @@ import logging
 import secrets
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from mitmproxy.utils import human
 
 from headroom_probes.compressors import load_router
+from headroom_probes.compressors.protecting import Exemptions, protecting
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT
 from headroom_probes.recorder.compressing import Compressing
 from headroom_probes.recorder.conversations import Conversations
@@ -64,6 +65,8 @@ class Recorder:
         add(
             "probes_timeout", str, f"{DEFAULT_TIMEOUT:g}", "Seconds that probes_compressor has for a request."
         )
+        add("probes_protect", Sequence[str], [], "Keep this tool's results from probes_compressor. A glob.")
+        add("probes_protect_command", Sequence[str], [], "The same for a shell command, such as 'git diff'.")
         add("probes_redact", bool, False, "Replace secrets in what is recorded.")
         add("probes_max_disk", str, "", "Remove the oldest record files above this size, as in 500m or 2g.")
         add("probes_store", str, "", "Look each marker up in Headroom's database, or at its URL.")
@@ -97,7 +100,10 @@ class Recorder:
 
     def _load_compressor(self) -> Compressing | None:
         options = ctx.options
+        exemptions = Exemptions(tuple(options.probes_protect), tuple(options.probes_protect_command))
         if not options.probes_compressor:
+            if any(exemptions):
+                raise ProbesError("probes_protect needs a compressor. Add --set probes_compressor=NAME.")
             if options.probes_shadow:
                 raise ProbesError("probes_shadow needs a compressor. Add --set probes_compressor=NAME.")
             return None
@@ -105,7 +111,7 @@ class Recorder:
             timeout = float(options.probes_timeout)
         except ValueError:
             raise ProbesError("probes_timeout must be a number of seconds.") from None
-        compressor = load_router(options.probes_compressor, timeout=timeout)
+        compressor = protecting(load_router(options.probes_compressor, timeout=timeout), exemptions)
         return Compressing(compressor, timeout, self._put, self._expect)
 
     def done(self) -> None:

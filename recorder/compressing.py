@@ -93,8 +93,10 @@ class Compressing:
                 if time.monotonic() > self._deadline:
                     self._put(partial(unmeasured, "the recorder was stopped first"), size=seen.size)
                     return
+                started = time.perf_counter()
                 answer = self.compress(seen.request, seen.model) if seen.request else None
-                self._put(partial(self.records, seen, answer, mode="shadow"), size=seen.size)
+                fields = {"mode": "shadow", "compressor_seconds": time.perf_counter() - started}
+                self._put(partial(self.records, seen, answer, **fields), size=seen.size)
             finally:
                 self._expect(-1)
             self._look_up(seen.request, answer)

@@ -59,6 +59,7 @@ class InLine:
         self._compressing, self._conversations, self._destination = compressing, conversations, to
         self._original = b"", ""
         self._answer: Compressed | None = None
+        self._seconds: float | None = None
         self._was_refused = False
         self._added_tools: set[str] = set()
         self._followups: list[SeenRequest] = []
@@ -100,7 +101,9 @@ class InLine:
     def _compressed(self, given: Object, request: Request) -> Object:
         body = self._conversations.restored(self._protocol, given, request)
         plain = self._protocol.read_plain(body)
+        started = time.perf_counter()
         answer = self._compressing.compress(plain, self._from_client.model)
+        self._seconds = (self._seconds or 0.0) + time.perf_counter() - started
         answer = self._conversations.steadied(plain, answer, request)
         body = self._protocol.write_request(body, answer.request)
         # What is recorded is what went out.
@@ -227,6 +230,7 @@ class InLine:
         return self._compressing.records(
             seen,
             answer,
+            compressor_seconds=self._seconds,
             mode="shadow" if self._was_refused else "live",
             reply=self.sent.reply(),
             followups=tuple(Followup(t.request, t.reply()) for t in self._followups if t.request),

@@ -105,9 +105,10 @@ def launch(
         settings = {**_SETTINGS, "confdir": confdir, "probes_dir": os.fspath(folder)}
         if trusted := os.environ.get("SSL_CERT_FILE"):
             settings["ssl_verify_upstream_trusted_ca"] = trusted
-        for name, value in {**settings, **(options or {})}.items():
-            if value is not None:
-                command += ["--set", f"{name}={str(value).lower() if isinstance(value, bool) else value}"]
+        for name, given in {**settings, **(options or {})}.items():
+            for value in given if isinstance(given, tuple) else (given,):
+                if value is not None:
+                    command += ["--set", f"{name}={str(value).lower() if isinstance(value, bool) else value}"]
         # In a session of its own, so that a Ctrl-C meant for the agent does not reach it.
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True

@@ -143,6 +143,8 @@ class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     client: str = ""
     """The program that sent the request, such as `claude-code`, where that is known."""
     client_version: str = ""
+    compressor_seconds: float | None = None
+    """How long the compressor took over this request. None where it was not timed."""
 
     @property
     def conversation(self) -> str:

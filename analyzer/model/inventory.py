@@ -52,6 +52,8 @@ class ScannedResult(msgspec.Struct, array_like=True):
     unmeasured: str = ""
     left_call_open: bool = False
     """The compressor removed the result, but kept its call."""
+    commands: tuple[str, ...] = ()
+    """The first two words of each shell command in its call."""
     times_sent: int = 0
     part: Part = "result"
     incidents: list[Incident] = []
@@ -101,6 +103,7 @@ class ScannedTurn(msgspec.Struct, array_like=True):
     tokens_before: int
     tokens_after: int
     ratio: float
+    compressor_seconds: float | None = None
     rewrites_history: bool = False
     shows_needs: bool = False
     """Its reply was to the original request, so it shows what the agent needed."""

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from headroom_probes.analyzer.model.advice import Advice
 from headroom_probes.analyzer.model.cost import CacheBreak, Cost, TurnCost
 from headroom_probes.analyzer.model.verdicts import (
     Dimension,
@@ -231,6 +232,7 @@ class Report(msgspec.Struct, kw_only=True):
     by_session: dict[str, Group]
     by_compressor: dict[str, Group]
     protect: list[Protection]
+    advice: Advice | None = None
     unmeasured: list[Unmeasured]
     gaps: list[Gap]
     """What the recording lacks: malformed lines, damage, dropped and unpaired requests."""

@@ -5,7 +5,18 @@ import shlex
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report
 from headroom_probes.analyzer.pipeline.merge import MergedScan
+from headroom_probes.compressors.protecting import KEPT_WHOLE
 from headroom_probes.records.importers.sources import FORMATS
+
+
+def all_protected(report: Report) -> str:
+    """For a report with no changed result: the reason, if it is that protection undid every change."""
+    if not any(gap.reason == KEPT_WHOLE for gap in report.gaps):
+        return ""
+    return (
+        "Protection left nothing to compress: it covers every result that the compressor would have changed. "
+        "Protect less, such as one command in place of the whole shell."
+    )
 
 
 def why_nothing_was_measured(report: Report, merged: MergedScan) -> str:
@@ -15,6 +26,8 @@ def why_nothing_was_measured(report: Report, merged: MergedScan) -> str:
     if report.unmeasured:
         first = report.unmeasured[0].reason
         return f"Nothing was judged: {count(summary.unmeasured, 'result')} unmeasured. The first: {first}."
+    if reason := all_protected(report):
+        return reason
     if summary.untouched:
         return (
             f"Compression changed none of the {count(summary.untouched, 'tool result')} in {requests}. "

@@ -28,6 +28,7 @@ from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, ResultPair, pair_definitions
 from headroom_probes.analyzer.pipeline.history import History
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
+from headroom_probes.records.markers.commands import commands
 from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.markers.retrievals import retrieved_text
 from headroom_probes.records.model import (
@@ -217,6 +218,7 @@ class _Scanner:
             billing=self._outliner.billing(
                 exchange, sent.history.original.kept, sent.history.compressed.kept
             ),
+            compressor_seconds=exchange.compressor_seconds,
         )
 
     def _result(self, sent: _BothSides, pair: ResultPair) -> ScannedResult:
@@ -265,6 +267,7 @@ class _Scanner:
             tokens_before=self._tokens(texts.original),
             tokens_after=self._tokens(texts.compressed),
             unmeasured=problem,
+            commands=tuple(" ".join(each.split()[:2]) for each in commands(call)) if call else (),
             part=pair.part,
         )
         if problem:

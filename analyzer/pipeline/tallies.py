@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from headroom_probes.analyzer.impact.advice import protections
+from headroom_probes.analyzer.impact.advice import advise, protections
 from headroom_probes.analyzer.impact.cost.bills import Bills
 from headroom_probes.analyzer.impact.in_view import judge_use
 from headroom_probes.analyzer.impact.repeats import repeated_calls
@@ -70,6 +70,9 @@ def build_report(
         by_session=dict(tallies.by_session),
         by_compressor=dict(tallies.by_compressor),
         protect=protections(tallies.by_tool),
+        advice=advise(
+            merged.results, tallies.results, tallies.lost_uses, shows_needs=bool(tallies.summary.turns.total)
+        ),
         unmeasured=tallies.unmeasured,
         gaps=gaps,
         skipped_lines=sum(gap.count for gap in gaps if gap.kind == "malformed"),
@@ -92,6 +95,7 @@ class _Tallies:
         self.results: list[Result] = []
         self.unmeasured: list[Unmeasured] = []
         self.needed: list[NeededFact] = []
+        self.lost_uses: list[Use] = []
         self.summary = Group()
         # By the identity of a group and then by turn, the verdicts on the needed facts.
         self._needs: dict[int, dict[int, set[Verdict | None]]] = defaultdict(lambda: defaultdict(set))
@@ -139,6 +143,8 @@ class _Tallies:
                 group.needed.count(verdict)
         if not verdict:
             return
+        if verdict == "lost":
+            self.lost_uses.append(use)
         self.needed.append(
             NeededFact(
                 text=use.value,

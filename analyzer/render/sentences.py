@@ -11,7 +11,6 @@ from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import (
     Incident,
     NeededFact,
-    Protection,
     Report,
     Result,
     Savings,
@@ -265,18 +264,6 @@ def incident(found: Incident) -> str:
     if found.kind == "call_removed":
         return f"The call {found.tool_call_id} was removed, and its result was sent without it."
     return f"In the call {found.tool_call_id}, the agent wrote this text's notice as content: {found.text}"
-
-
-def prevented(exempt: Protection) -> str:
-    needed = f" ({exempt.needed_lost:,} needed)" if exempt.needed_lost else ""
-    losses = [count(exempt.lost, "lost fact") + needed] if exempt.lost or needed else []
-    return ", ".join([*losses, *([count(exempt.distortions, "distortion")] if exempt.distortions else [])])
-
-
-def price(exempt: Protection, report: Report) -> str:
-    """The tokens that protecting a tool costs, and their share of the savings."""
-    share = f" ({percent(exempt.tokens, report.traffic.tokens_saved)})"
-    return f"{max(exempt.tokens, 0):,}" + share * (0 < exempt.tokens <= report.traffic.tokens_saved)
 
 
 def gap_counts(gaps: Iterable[Gap]) -> str:

@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
-from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report, Result, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Fact
-from headroom_probes.analyzer.render import excerpts, markdown, sentences
+from headroom_probes.analyzer.render import advice, excerpts, markdown, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
@@ -49,7 +48,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
         _needed(report, masked, quote),
         _unmeasured(report, quote),
         _losses(analysis, with_losses, masked, hide),
-        _advice(report, quote),
+        _advice(report, hide),
         _breakdowns(report, quote),
         look and f"To see a result: {markdown.code(hide(look), mask=False, width=2000)}",
     )
@@ -137,13 +136,14 @@ def _example(fact: Fact, original: Masked) -> str:
     return f"{said} ({reason})" if (reason := sentences.unusual(fact)) else said
 
 
-def _advice(report: Report, quote: Quote) -> str:
-    rows = [
-        (quote(each.tool), sentences.price(each, report), sentences.prevented(each))
-        for each in worth_protecting(report)[:3]
-    ]
-    header = ("Protect from compression", "Costs tokens (of savings)", "Prevents")
-    blocks = [*sentences.repairs(report), *([markdown.table(header, rows, align="lrl")] if rows else [])]
+def _advice(report: Report, hide: Mask) -> str:
+    blocks = sentences.repairs(report)
+    if said := advice.worded(report, hide):
+        rows = [(_code(name), *rest) for name, *rest in said.rows]
+        blocks += [said.sentence, *([markdown.table(advice.HEADER, rows, align="lrl")] if rows else [])]
+        blocks += [
+            f"{purpose}: {markdown.code(flags, mask=False, width=2000)}" for purpose, flags in said.steps
+        ]
     return "\n\n".join(["#### What to change", *blocks]) if blocks else ""
 
 

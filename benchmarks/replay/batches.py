@@ -18,6 +18,7 @@ from headroom_probes.analyzer.pipeline.workers import Workers, before_exit, star
 from headroom_probes.benchmarks.replay.conversations import Conversation, Workload
 from headroom_probes.benchmarks.replay.turns import Replayer
 from headroom_probes.compressors import Compressor, CompressorError, load_router
+from headroom_probes.compressors.protecting import Exemptions, protecting
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Forgetful, runs_in_parallel
 from headroom_probes.compressors.worker import kill_all
 from headroom_probes.records.model import Gap
@@ -27,6 +28,7 @@ _MOST_BATCHES = 256
 """Enough to keep a large machine busy to the end, without a file for each short conversation."""
 _LEAST_TURNS = 20
 """A smaller batch is not worth a process."""
+_NO_EXEMPTIONS = Exemptions()
 
 _loaded = threading.local()
 """In a worker, its copy of the compressor. A Dask worker has several threads."""
@@ -39,10 +41,13 @@ class Named(NamedTuple):
     name: str
     """As the user gave it. The compressor's own name leaves out credentials."""
     timeout: float
+    exemptions: Exemptions = _NO_EXEMPTIONS
 
     @classmethod
-    def load(cls, name: str, timeout: float = DEFAULT_TIMEOUT) -> "Named":
-        return cls(load_router(name, timeout=timeout), name, timeout)
+    def load(
+        cls, name: str, timeout: float = DEFAULT_TIMEOUT, exemptions: Exemptions = _NO_EXEMPTIONS
+    ) -> "Named":
+        return cls(protecting(load_router(name, timeout=timeout), exemptions), name, timeout, exemptions)
 
 
 class _Batch(NamedTuple):
@@ -85,7 +90,7 @@ def replay_all(
             progress(counter.stat().st_size, total)
 
         local = None if workers.is_remote else _Local(folder, counter)
-        run = _Run(named.name, named.timeout, config, stamp, local, named.compressor, show)
+        run = _Run(named.name, named.timeout, named.exemptions, config, stamp, local, named.compressor, show)
         # This file stays open to the end, so a run that is stopped or killed says so.
         writer = stack.enter_context(NumberedWriter(folder, stamp, 0))
         for gap in workload.gaps:
@@ -139,6 +144,7 @@ class _Run:
 
     name: str
     timeout: float
+    exemptions: Exemptions
     config: Config
     stamp: str
     local: _Local | None
@@ -185,7 +191,7 @@ class _Run:
                 tempfile.tempdir = str(self.local.counter.parent)
                 before_exit(kill_all)
             try:
-                _loaded.compressor = load_router(self.name, timeout=self.timeout)
+                _loaded.compressor = Named.load(self.name, self.timeout, self.exemptions).compressor
             except CompressorError as error:
                 raise CompressorError(f"{error} (in a worker; --jobs 1 loads it only once)") from None
             _loaded.run = self.id

@@ -9,6 +9,7 @@ from typing import Any
 from headroom_probes.analyzer.analysis import Analysis, analyze
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.figures import count
+from headroom_probes.analyzer.pipeline.nothing_measured import all_protected
 from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.pipeline.workers import Workers
 from headroom_probes.analyzer.render import tradeoff
@@ -97,6 +98,8 @@ def require_measured(rows: list[tradeoff.CompressorRow]) -> None:
             f"No changed result could be judged: {name} left {len(report.unmeasured):,} unmeasured. "
             f"First: {report.unmeasured[0].reason}."
         )
+    if reason := all_protected(report):
+        raise NothingMeasured(reason)
     if report.summary.untouched:
         raise NothingMeasured(
             f"{' and '.join(row.name for row in rows)} changed none of the "

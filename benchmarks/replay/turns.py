@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from time import perf_counter
 
 import msgspec
 
@@ -80,7 +81,9 @@ class Replayer:
         if source.original is None:
             self.without_original += 1
             return
+        started = perf_counter()
         answer = with_retrieval_tool(self._compress(source.original, source), self._compressor)
+        seconds = perf_counter() - started
         for notice in answer.notices:
             if notice not in self._notices:
                 self._notices.add(notice)
@@ -97,6 +100,7 @@ class Replayer:
             reply=source.reply if _saw_original(source) else None,
             client=source.client,
             client_version=source.client_version,
+            compressor_seconds=seconds,
         )
         yield with_answer(exchange, answer, self._compressor.name)
         # Looked up now, as the agent would have: a store may have forgotten them by the end.

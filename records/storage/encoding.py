@@ -142,4 +142,5 @@ class Encoder:
             client=to_bytes(exchange.client),
             client_version=to_bytes(exchange.client_version),
             kept=kept,
+            compressor_seconds=exchange.compressor_seconds,
         )

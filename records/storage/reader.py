@@ -163,4 +163,5 @@ class _Decoder:
             failures=self._pairs(row.failures),
             client=from_bytes(row.client),
             client_version=from_bytes(row.client_version),
+            compressor_seconds=row.compressor_seconds,
         )

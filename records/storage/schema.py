@@ -77,6 +77,7 @@ class ExchangeRow(msgspec.Struct, array_like=True, tag="exchange"):
     client_version: bytes = b""
     kept: Kept | None = None
     """Since format 2."""
+    compressor_seconds: float | None = None
 
 
 class LookupRow(msgspec.Struct, array_like=True, tag="lookup"):

@@ -130,6 +130,18 @@ def test_the_report_follows_the_command_and_covers_only_its_run(record, tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("mode", [[], ["--shadow"]])
+def test_a_protected_tool_reaches_the_provider_whole_and_the_compressor_is_timed(
+    record, tmp_path, mock, mode
+):
+    ran = record("--compressor", "truncate:100", "--protect", "other", "--protect", "*", *mode)
+    assert ran.returncode == 2 and "Protection left nothing to compress" in ran.stderr
+    assert mock.received[0].body == BODY
+    (sent,) = [each for each in read(tmp_path / "out") if hasattr(each, "compressor")]
+    assert sent.compressor == "truncate:100 --protect other --protect '*'" and sent.compressor_seconds > 0
+
+
+@pytest.mark.slow
 def test_a_command_that_fails_passes_its_status_on(record):
     ran = record("--capture", arguments=["--fail"])
     assert ran.returncode == 7 and "headroom-probes replay" in ran.stderr
@@ -160,6 +172,7 @@ def test_what_stops_the_addon_is_one_line(record, mock, options, message):
     [
         (["--capture", "--compressor", "reference"], "Choose one of"),
         (["--shadow"], "Name a compressor"),
+        (["--protect", "Read"], "need --compressor"),
         (["--capture", "--max-disk", "lots"], "not a size"),
         (["--proxy", "localhost:1"], "not a base URL"),
         (["--proxy", "http://127.0.0.1:port"], "not a base URL"),

@@ -11,13 +11,12 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
-from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, all_judged, missing_parts
 from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.analyzer.pipeline.runner import Progress
-from headroom_probes.analyzer.render import excerpts, sentences
+from headroom_probes.analyzer.render import advice, excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.page import pagedata
@@ -84,7 +83,8 @@ def page(
         unknown_markers=sentences.unknown_markers(all_judged(report)),
         reasons=unmeasured_reasons(report),
         gaps=missing_parts(report),
-        protections=worth_protecting(report),
+        advice=advice.worded(report, hide),
+        advice_header=advice.HEADER,
         distortions=distortions,
         needed=needed,
         needed_numbers=ranking.needed_by_result(report),

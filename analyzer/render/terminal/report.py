@@ -6,11 +6,10 @@ from rich.cells import cell_len
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
-from headroom_probes.analyzer.impact.advice import worth_protecting
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion
-from headroom_probes.analyzer.render import excerpts, sentences
+from headroom_probes.analyzer.render import advice, excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.terminal.markers import draw_unknown_markers
@@ -32,7 +31,7 @@ def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything:
     _unmeasured(screen, report, rows)
     _breakdowns(screen, report, rows)
     _losses(screen, analysis, rows)
-    _advice(screen, report, rows)
+    _advice(screen, report)
 
 
 def draw_next(screen: Screen, report: Report, scope: Scope, page: str | None) -> None:
@@ -173,22 +172,18 @@ def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
             screen.excerpt(excerpts.excerpt(original, fact.spans[0]), STYLES["lost"], sentences.unusual(fact))
 
 
-def _advice(screen: Screen, report: Report, rows: int | None) -> None:
-    protections, repairs = worth_protecting(report), sentences.repairs(report)
-    if not protections and not repairs:
-        return
-    _heading(
-        screen, "What to change", "to protect a tool, exempt it from compression", len(protections), rows
-    )
+def _advice(screen: Screen, report: Report) -> None:
+    said, repairs = advice.worded(report), sentences.repairs(report)
+    if said or repairs:
+        screen.heading("What to change")
     for sentence in repairs:
         screen.say(sentence)
-    if not protections:
+    if not said:
         return
-    table = [("Protect", "costs tokens", "prevents")]
-    for each in protections[:rows]:
-        name = screen.shorten(each.tool, screen.width // 4)
-        table.append((name, sentences.price(each, report), sentences.prevented(each)))
-    name_width, price_width = (max(cell_len(row[column]) for row in table) for column in (0, 1))
-    for number, (name, price, prevented) in enumerate(table):
-        start = f"  {name}{' ' * (name_width - cell_len(name))}  {price:>{price_width}}  "
-        screen.say(prevented, start, "" if number else "dim", label_style="" if number else "dim")
+    screen.say(said.sentence)
+    for name, price, prevented in said.rows:
+        start = f"  {price:>7}  {screen.shorten(name, screen.width // 3)}: "
+        screen.say(prevented, start, label_style="")
+    for purpose, flags in said.steps:
+        screen.say(f"{purpose}:")
+        screen.command(f"  {flags}")
