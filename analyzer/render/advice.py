@@ -28,21 +28,21 @@ def worded(report: Report, hide: Callable[[str], str] = str) -> Worded | None:
     if advice is None:
         return None
     price = f"{_price(advice.tokens, advice)} of the tokens saved"
+    rows = [
+        (f"{hide(each.name)} ({each.kind})", _price(each.tokens, advice), _prevented(each.prevents))
+        for each in advice.exemptions
+    ]
     if advice.tokens > _NEARLY_ALL * advice.tokens_saved > 0:
         said = (
             f"No short list of exemptions helps: removing most of the harm would give up {price}. "
             "Try a gentler setting, or another compressor."
         )
-        return Worded(said, [], [])
+        return Worded(said, rows, [])
     prevented = _prevented(advice.prevents, advice.harm)
     said = (
         f"{count(len(advice.exemptions), 'exemption')} would prevent {prevented}, "
         f"and give up {price if advice.tokens > 0 else 'no savings'}."
     )
-    rows = [
-        (f"{hide(each.name)} ({each.kind})", _price(each.tokens, advice), _prevented(each.prevents))
-        for each in advice.exemptions
-    ]
     tools, commands = (
         tuple(hide(each.name) for each in advice.exemptions if each.kind == kind)
         for kind in ("tool", "command")

@@ -140,7 +140,7 @@ def _advice(report: Report, hide: Mask) -> str:
     blocks = sentences.repairs(report)
     if said := advice.worded(report, hide):
         rows = [(_code(name), *rest) for name, *rest in said.rows]
-        blocks += [said.sentence, *([markdown.table(advice.HEADER, rows, align="lrl")] if rows else [])]
+        blocks += [said.sentence, markdown.table(advice.HEADER, rows, align="lrl")]
         blocks += [
             f"{purpose}: {markdown.code(flags, mask=False, width=2000)}" for purpose, flags in said.steps
         ]

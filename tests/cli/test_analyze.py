@@ -44,7 +44,7 @@ def test_a_loss_comes_with_its_line_its_call_its_use_and_what_to_change(cli, rec
     assert "status  step=0" in out
     assert "line 3: 45127  in  pid=45127" in out
     assert "used by bash: kill 45127" in out
-    assert re.search(r"costs tokens  prevents\n  status +\d+ \(.*%\)  2 lost facts \(1 needed\)", out)
+    assert re.search(r"\d%  status \(tool\): 1 lacking turn, 1 needed fact, \d lost facts", out)
 
 
 def test_a_marker_that_cannot_be_followed_says_what_to_change(cli, tmp_path):
