@@ -1,5 +1,6 @@
 """Headroom's library, offline and in a process of its own."""
 
+import copy
 import importlib.util
 import os
 import shutil
@@ -8,7 +9,6 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -16,11 +16,12 @@ import msgspec
 from headroom_probes.compressors.caches import TextCache
 from headroom_probes.compressors.guard import SelfTimed, describe, failed
 from headroom_probes.compressors.headroom_host import HeadroomHost
+from headroom_probes.compressors.offline import vocabulary_folder
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
 from headroom_probes.compressors.wire import HEADROOM_RETRIEVE, with_headroom_tool
 from headroom_probes.compressors.worker import Worker
 from headroom_probes.records.errors import MissingExtra
-from headroom_probes.records.model import Message, Request
+from headroom_probes.records.model import Exchange, Message, Request
 
 _CONVERSATIONS = 64
 """How many interleaved conversations keep their last turn. It bounds memory and the search."""
@@ -38,6 +39,17 @@ _SETTINGS = {
     # Both of these pass requests through in silence. Our own timeout takes their place.
     "HEADROOM_COMPRESSION_DEADLINE_MS": "0",
     "HEADROOM_PIPELINE_BREAKER_THRESHOLD": "0",
+}
+_UNLIKE_THE_PROXY = {
+    "openai-responses": (
+        "These turns use OpenAI's Responses API, as Codex does. Headroom's proxy offers no retrieval tool "
+        "there, so what counts as recoverable here is lost unless the client has Headroom's MCP server. "
+        "Measure the proxy with --compressor headroom-proxy"
+    ),
+    "gemini": (
+        "These turns use Gemini's API, whose tool results Headroom's proxy does not compress. "
+        "Measure the proxy with --compressor headroom-proxy"
+    ),
 }
 _LOCATION_SUFFIXES = ("_PATH", "_DIR", "_URL", "_STORE", "_ENDPOINT", "_TOIN_BACKEND")
 
@@ -73,6 +85,13 @@ class Headroom(SelfTimed):
         self._histories: deque[_History] = deque(maxlen=_CONVERSATIONS)
         self._failures: TextCache[tuple[str, str], str] = TextCache()
         self._lock = threading.Lock()
+
+    def for_turn(self, source: Exchange) -> "Headroom":
+        if not (warning := _UNLIKE_THE_PROXY.get(source.provider)):
+            return self
+        warned = copy.copy(self)
+        warned._notices += (warning,)
+        return warned
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:
         earlier = self._earlier_history(request.messages)
@@ -129,8 +148,10 @@ def _environment(workspace: str) -> dict[str, str]:
         for key, value in os.environ.items()
         if not (key.startswith("HEADROOM_") and key.endswith(_LOCATION_SUFFIXES))
     }
-    # LiteLLM, which Headroom needs, ships the vocabularies that tiktoken would download.
-    if (litellm := importlib.util.find_spec("litellm")) and litellm.origin:
-        vocabularies = Path(litellm.origin).parent / "litellm_core_utils" / "tokenizers"
-        environment.setdefault("TIKTOKEN_CACHE_DIR", str(vocabularies))
-    return environment | _SETTINGS | {"HEADROOM_WORKSPACE_DIR": workspace, "HEADROOM_CONFIG_DIR": workspace}
+    return offline_settings(environment, workspace)
+
+
+def offline_settings(environment: Mapping[str, str], workspace: str) -> dict[str, str]:
+    """The environment, with Headroom told to stay offline and to keep its files in `workspace`."""
+    folders = {"HEADROOM_WORKSPACE_DIR": workspace, "HEADROOM_CONFIG_DIR": workspace}
+    return {**environment, **_SETTINGS, **folders, "TIKTOKEN_CACHE_DIR": vocabulary_folder()}

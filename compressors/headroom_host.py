@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 from headroom_probes.compressors.guard import describe, failed
+from headroom_probes.compressors.offline import refuse_network
 from headroom_probes.compressors.protocol import Compressed, CompressorError
 from headroom_probes.compressors.wire import DEFAULT_MODEL, wire_tools, with_wire_results, with_wire_tools
 from headroom_probes.records.model import Request
@@ -28,7 +29,7 @@ _GAVE_UP = re.compile(
     r"|deadline|saturated|produced empty",
     re.IGNORECASE,
 )
-_WORTH_A_LABEL = re.compile(r"(?!router:(?:protected|excluded|noop)|inflation_guard)")
+WORTH_A_LABEL = re.compile(r"(?!router:(?:protected|excluded|noop)|inflation_guard)")
 
 _SHORT_TEXTS = 2**15
 """Token counts to remember: those of all the ids, roles and short messages of a long conversation."""
@@ -41,7 +42,7 @@ _RESETS = (
 )
 
 
-class _FailureLog(logging.Handler):
+class FailureLog(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.messages: list[str] = []
@@ -53,7 +54,8 @@ class _FailureLog(logging.Handler):
 
 class HeadroomHost:
     def __init__(self, options: dict[str, Any]) -> None:
-        sys.addaudithook(_refuse_network)
+        # Headroom's offline switch does not cover its dependencies.
+        refuse_network()
         try:
             from headroom import CompressConfig
         except ImportError as error:
@@ -64,13 +66,13 @@ class HeadroomHost:
         # Earlier turns are frozen, so a result that was spared for being recent would never be compressed.
         self._options = {"protect_recent": 0, **options}
         self._notices: tuple[str, ...] = ()
-        if options.get("kompress_model") != "disabled" and not _load_prose_model(
+        if options.get("kompress_model") != "disabled" and not load_prose_model(
             options.get("kompress_model")
         ):
             self._options["kompress_model"] = "disabled"
             self._notices = (NO_PROSE_MODEL,)
         _remember_short_counts()
-        self._failure_log = _FailureLog()
+        self._failure_log = FailureLog()
         logging.getLogger("headroom").addHandler(self._failure_log)
 
     def notices(self) -> tuple[str, ...]:
@@ -86,7 +88,7 @@ class HeadroomHost:
         self._failure_log.messages.clear()
         result = headroom.compress(messages, model=model or DEFAULT_MODEL, **options)
         compressed = with_wire_results(request, result.messages)
-        labels = [label for label in result.transforms_applied if _WORTH_A_LABEL.match(label)]
+        labels = [label for label in result.transforms_applied if WORTH_A_LABEL.match(label)]
         # Labels of stale reads name the file too.
         labels = [":".join(label.split(":")[:2]) if label.startswith("read_") else label for label in labels]
         changed = [
@@ -140,7 +142,7 @@ def _remember_short_counts() -> None:
         TiktokenCounter._count_text_uncached = count_once
 
 
-def _load_prose_model(model_id: str | None) -> bool:
+def load_prose_model(model_id: str | None) -> bool:
     """Left to itself, Headroom loads it in the background and passes prose through meanwhile."""
     try:
         from headroom.transforms.kompress_compressor import KompressCompressor, KompressConfig
@@ -150,9 +152,3 @@ def _load_prose_model(model_id: str | None) -> bool:
     except Exception:  # noqa: BLE001 - whatever the cause, the report says that the model was missing
         return False
     return True
-
-
-def _refuse_network(event: str, _: tuple[Any, ...]) -> None:
-    # Headroom's offline switch does not cover its dependencies.
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
-        raise OSError("headroom-probes runs Headroom offline")

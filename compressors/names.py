@@ -2,23 +2,27 @@
 
 import contextlib
 import difflib
-import json
 import math
 from importlib.metadata import entry_points
 
 from headroom_probes.compressors.baselines import Mask, Passthrough, Truncate
+from headroom_probes.compressors.options import checked_options, read_options
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Compressor, CompressorError
 from headroom_probes.records.text.public_names import public_name, without_secrets_of
 
 ENTRY_POINTS = "headroom_probes.compressors"
 _BUILT_IN = ("reference", "headroom", "truncate", "mask", "passthrough")
+_YIELD_TO_PLUGINS = ("headroom-proxy", "rtk", "distil", "toon", "llmlingua", "clear-tool-uses")
+"""Built in too, but a plugin that has one of these names keeps it."""
 
 
 def load_router(name: str = "reference", *, timeout: float = DEFAULT_TIMEOUT) -> Compressor:
     """The compressor with this name. A call to it is cut off after `timeout` seconds.
 
     The names are `reference[:SHARE]`, `headroom[:KEY=VALUE,…]`, `truncate[:CHARACTERS or SHARE]`,
-    `mask[:RESULTS]`, `passthrough`, a URL, `cmd:COMMAND`, `py:module:attr`, and those of entry points.
+    `mask[:RESULTS]`, `passthrough`, `headroom-proxy[:ARGS]`, `rtk`, `toon`, `distil`, `llmlingua` and
+    `clear-tool-uses` (the last three with `[:KEY=VALUE,…]`), a URL, `cmd:COMMAND`, `py:module:attr`, and
+    those of entry points.
     The compressor's own `name` has any credentials hidden.
     """
     if not 0 < timeout < math.inf:
@@ -51,28 +55,64 @@ def _load(name: str, timeout: float) -> Compressor:
         case "headroom":
             from headroom_probes.compressors.headroom import Headroom
 
-            return Headroom(name, _options(argument), timeout)
+            return Headroom(name, read_options(argument), timeout)
         case "http" | "https":
             from headroom_probes.compressors.server import Server
 
             address, _, config = name.partition("#")
-            server = Server(address, _options(config), timeout)
+            server = Server(address, read_options(config), timeout)
             server.name += f"#{config}" if config else ""
             return server
         case "cmd":
             from headroom_probes.compressors.command import Command
 
             return Command(name, argument, timeout)
+    if scheme in _YIELD_TO_PLUGINS and not entry_points(group=ENTRY_POINTS, name=name):
+        return _load_adapter(name, timeout)
     from headroom_probes.compressors.python import load_python
 
     return load_python(name, argument if scheme == "py" else _registered(name), timeout)
+
+
+def _load_adapter(name: str, timeout: float) -> Compressor:
+    from headroom_probes.compressors.adapters import distil, headroom_proxy, llmlingua, rtk, toon
+    from headroom_probes.compressors.clear_tool_uses import ClearToolUses, Rule
+
+    scheme, _, argument = name.partition(":")
+    match scheme:
+        case "clear-tool-uses":
+            return ClearToolUses(name, checked_options(name, read_options(argument), Rule))
+        case "headroom-proxy":
+            return headroom_proxy.HeadroomProxy(name, argument, timeout)
+        case "distil":
+            return distil.Distil(name, checked_options(name, read_options(argument), distil.Options), timeout)
+        case "llmlingua":
+            options = checked_options(name, read_options(argument), llmlingua.Options)
+            return llmlingua.LLMLingua(name, options, timeout)
+    if argument:
+        raise CompressorError(f"Cannot load {name}: {scheme} takes no options.")
+    return rtk.Rtk(name, timeout) if scheme == "rtk" else toon.Toon(name, timeout)
+
+
+def without_each_option(name: str) -> dict[str, str]:
+    """For each option in a compressor's name, the name without it. The proxy's ARGS count as one."""
+    scheme, _, argument = name.partition(":")
+    if scheme == "headroom-proxy":
+        return {argument: scheme} if argument.strip() else {}
+    separator = "#" if scheme in ("http", "https") else ":"
+    if separator == ":" and scheme not in ("headroom", "distil", "llmlingua", "clear-tool-uses"):
+        return {}
+    base, _, text = name.partition(separator)
+    options = [option for option in text.split(",") if option]
+    others = {option: ",".join(other for other in options if other != option) for option in options}
+    return {option: base + (separator + rest if rest else "") for option, rest in others.items()}
 
 
 def _registered(name: str) -> str:
     targets = {entry.name: f"{entry.module}:{entry.attr or ''}" for entry in entry_points(group=ENTRY_POINTS)}
     if name in targets:
         return targets[name]
-    names = [*_BUILT_IN, *sorted(targets)]
+    names = list(dict.fromkeys([*_BUILT_IN, *_YIELD_TO_PLUGINS, *sorted(targets)]))
     close = difflib.get_close_matches(name.lower(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     raise CompressorError(
@@ -90,16 +130,3 @@ def _number(name: str, default: float, wanted: str, *, most: float = 2**53, whol
         if 0 <= number <= most:
             return number
     raise CompressorError(f"Cannot read {name!r}. After '{scheme}:' comes {wanted}.")
-
-
-def _options(text: str) -> dict[str, object]:
-    options: dict[str, object] = {}
-    for option in filter(None, text.split(",")):
-        key, equals, value = (part.strip() for part in option.partition("="))
-        if not key or not equals:
-            raise CompressorError(f"Cannot read the option {option!r}. Write KEY=VALUE, with commas between.")
-        try:
-            options[key] = json.loads(value.lower().replace("none", "null"))
-        except ValueError:
-            options[key] = value
-    return options

@@ -1,15 +1,15 @@
 """The base of compressors that look at one result at a time."""
 
 import abc
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from headroom_probes.compressors.caches import TextCache
+from headroom_probes.compressors.caches import TextCache, fingerprint
 from headroom_probes.compressors.guard import SelfTimed, describe
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
-from headroom_probes.records.model import Message, Request
+from headroom_probes.records.model import Message, Request, ToolCall
 
 
 class Shortened(NamedTuple):
@@ -30,6 +30,7 @@ class _Turn(NamedTuple):
 
 
 _NO_TURN = _Turn((), (), {}, {})
+_UNKNOWN_CALL = ToolCall("", "", "")
 
 
 class PerResult(SelfTimed, abc.ABC):
@@ -39,7 +40,7 @@ class PerResult(SelfTimed, abc.ABC):
 
     def __init__(self, name: str) -> None:
         self.name = self._typed_name = name
-        self._known: TextCache[str, Shortened] = TextCache()
+        self._known: TextCache[Hashable, Shortened] = TextCache()
         self._last = _NO_TURN
 
     @abc.abstractmethod
@@ -60,7 +61,7 @@ class PerResult(SelfTimed, abc.ABC):
         )
         timed_out = False
         for index, message in self.results(request, start):
-            outcome = self.outcome(message.text)
+            outcome = self.outcome_at(request.messages, index)
             timed_out |= outcome.timed_out
             if outcome.failure:
                 failures[message.call_id] = outcome.failure
@@ -82,13 +83,40 @@ class PerResult(SelfTimed, abc.ABC):
             if message.role == "tool" and message.text:
                 yield index, message
 
+    def outcome_at(self, messages: tuple[Message, ...], index: int) -> Shortened:
+        return self.outcome(messages[index].text)
+
     def outcome(self, text: str) -> Shortened:
-        outcome = self._known.get(text)
+        return self._once(text, text, lambda: self.shorten(text))
+
+    def _once(self, key: Hashable, text: str, shorten: Callable[[], Shortened]) -> Shortened:
+        outcome = self._known.get(key)
         if outcome is None:
             try:
-                outcome = self.shorten(text)
+                outcome = shorten()
             except Exception as error:  # noqa: BLE001 - recorded, and the other results go on
                 failure = describe(error, self._typed_name)
                 outcome = Shortened(text, failure=failure, timed_out=isinstance(error, CompressorTimeout))
-            self._known.put(text, outcome._replace(timed_out=False), len(text) + len(outcome.text))
+            self._known.put(key, outcome._replace(timed_out=False), len(text) + len(outcome.text))
         return outcome
+
+
+class PerCall(PerResult):
+    """For a compressor whose answer also depends on the call that gave the result."""
+
+    @abc.abstractmethod
+    def shorten_call(self, text: str, call: ToolCall) -> Shortened: ...
+
+    def shorten(self, text: str) -> Shortened:
+        return self.shorten_call(text, _UNKNOWN_CALL)
+
+    def outcome_at(self, messages: tuple[Message, ...], index: int) -> Shortened:
+        text, call = messages[index].text, call_of(messages, index)
+        key = (text, call.name, fingerprint(call.arguments))
+        return self._once(key, text, lambda: self.shorten_call(text, call))
+
+
+def call_of(messages: tuple[Message, ...], index: int) -> ToolCall:
+    """The call that the result at this index answers. Its name is empty if the request lacks it."""
+    calls = (call for at in reversed(range(index)) for call in messages[at].calls)
+    return next((call for call in calls if call.id == messages[index].call_id), _UNKNOWN_CALL)

@@ -1,11 +1,12 @@
 """What every compressor looks like to the recorder, replay, the gate and the tiers."""
 
+from collections.abc import Iterable
 from typing import Protocol, runtime_checkable
 
 import msgspec
 
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.model import Request
+from headroom_probes.records.model import Exchange, Request, ToolCall
 
 DEFAULT_TIMEOUT = 60.0
 """Seconds that one call to a compressor may take."""
@@ -68,6 +69,24 @@ class Forgetful(Protocol):
     """A compressor that learns from what it sees, and can be made to start afresh."""
 
     def forget(self) -> None: ...
+
+
+@runtime_checkable
+class TurnAware(Protocol):
+    """A compressor whose work depends on more than the request, such as the client's protocol."""
+
+    def for_turn(self, source: Exchange) -> Compressor:
+        """The compressor to give this turn's request to."""
+        ...
+
+
+@runtime_checkable
+class Surveying(Protocol):
+    """A compressor that has something to say about a replay as a whole."""
+
+    def survey(self, calls: Iterable[ToolCall]) -> list[str]:
+        """Notices, given the call of each tool result once."""
+        ...
 
 
 def runs_in_parallel(compressor: Compressor) -> bool:

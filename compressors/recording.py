@@ -55,13 +55,17 @@ def look_up_markers(
     *,
     stop_at_failure: bool,
     each_once: bool = True,
+    every_handle: bool = False,
 ) -> Iterator[Lookup]:
     """What the compressor's store holds for each marker that `after` has and `before` has not.
 
     `expand` gives None when the store cannot be asked. Replay and the tiers then stop, while the recorder
     and the gate try the next marker. Only the recorder asks again for a handle that the text repeats.
+    With `every_handle`, the store is also asked for those that the agent would give to a shell command.
     """
-    handles = markers.store_handles(before, after)
+    handles = (
+        sorted(markers.added_handles(before, after)) if every_handle else markers.store_handles(before, after)
+    )
     for handle in dict.fromkeys(handles) if each_once else handles:
         if lookup := expand(handle):
             yield lookup

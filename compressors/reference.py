@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from headroom_probes.compressors.caches import TextCache
-from headroom_probes.compressors.per_result import PerResult, Shortened
+from headroom_probes.compressors.per_result import PerResult, Shortened, call_of
 from headroom_probes.compressors.protocol import Compressed
 from headroom_probes.compressors.wire import offering, retrieval_tool
 from headroom_probes.records.model import Message, Request
@@ -59,7 +59,7 @@ class Reference(PerResult):
     def results(self, request: Request, start: int) -> Iterator[tuple[int, Message]]:
         for index, message in super().results(request, start):
             # Shortening what was retrieved would only lead back to the same marker.
-            if len(message.text) >= _SMALLEST and not _is_retrieved(request.messages, index):
+            if len(message.text) >= _SMALLEST and call_of(request.messages, index).name != RETRIEVE_TOOL.name:
                 yield index, message
 
     def outcome(self, text: str) -> Shortened:
@@ -81,11 +81,6 @@ class Reference(PerResult):
         if len(shortened) >= len(text):
             return Shortened(text)
         return Shortened(shortened, f"reference:{kind}", handle=handle)
-
-
-def _is_retrieved(messages: tuple[Message, ...], index: int) -> bool:
-    calls = (call for at in reversed(range(index)) for call in messages[at].calls)
-    return next((call.name for call in calls if call.id == messages[index].call_id), "") == RETRIEVE_TOOL.name
 
 
 def _text_outline(text: str, kind: str, room: int) -> str:

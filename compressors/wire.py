@@ -63,8 +63,11 @@ def with_wire_tools(request: Request, answered: list[Any]) -> Request:
 
 
 def with_wire_results(request: Request, wire_messages: list[Any]) -> Request:
+    return with_results_of(request, read_messages(wire_messages))
+
+
+def with_results_of(request: Request, answer: Request) -> Request:
     """The request with the tool results of an answer. One that the answer lacks was compressed to nothing."""
-    answer = read_messages(wire_messages)
     found: defaultdict[str, deque[tuple[str, int]]] = defaultdict(deque)
     for index, message in enumerate(answer.messages):
         if message.role == "tool":

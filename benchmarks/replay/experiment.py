@@ -15,7 +15,9 @@ from headroom_probes.analyzer.pipeline.workers import Workers
 from headroom_probes.analyzer.render import tradeoff
 from headroom_probes.benchmarks.replay.batches import Named, replay_all
 from headroom_probes.benchmarks.replay.conversations import Workload
+from headroom_probes.benchmarks.replay.run_notices import run_notices
 from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
+from headroom_probes.benchmarks.replay.turns import write_recording
 from headroom_probes.compressors import Compressor
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.importers.sources import FORMATS, read
@@ -54,6 +56,8 @@ class Experiment:
         self._expect(size * _ANALYSIS_SECONDS_PER_BYTE / self._workers.count)
         progress = functools.partial(self._progress, f"Replaying turns through {named.compressor.name[:30]}")
         replay_all(self._workload, named, folder, self._config, self._workers, progress)
+        if notices := run_notices(named, folder, self._config.marker_set()):
+            write_recording((Gap("notice", notice) for notice in notices), folder)
         self.folders.append(folder)
         self._expect(0)
         analysis = self.analyze(folder)

@@ -10,6 +10,7 @@ import msgspec
 
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import failed
+from headroom_probes.compressors.protocol import TurnAware
 from headroom_probes.compressors.recording import (
     changed_texts,
     has_anything_to_compress,
@@ -70,6 +71,7 @@ class Replayer:
     def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
         self.without_original = 0
         self._compressor = compressor
+        self._for_turn = compressor.for_turn if isinstance(compressor, TurnAware) else None
         self._markers = markers
         self._notices: set[str] = set()
         self._timeouts: Counter[str] = Counter()
@@ -112,7 +114,8 @@ class Replayer:
             return Compressed(request)
         if self._timeouts[conversation] >= MOST_TIMEOUTS:
             return failed(request, f"not tried, after {MOST_TIMEOUTS} timeouts in a row in this conversation")
-        answer = compress_safely(self._compressor, request, model=source.model)
+        compressor = self._for_turn(source) if self._for_turn else self._compressor
+        answer = compress_safely(compressor, request, model=source.model)
         if answer.timed_out:
             self._timeouts[conversation] += 1
         elif request.messages and request.messages[-1].role == "tool":
@@ -121,6 +124,7 @@ class Replayer:
 
     def _lookups(self, original: Request, compressed: Request, time: float) -> Iterator[Lookup]:
         expand = partial(expand_safely, self._compressor)
+        every_handle = getattr(self._compressor, "expands_every_handle", False)
         sides, last, self._last = (original, compressed), self._last, (original, compressed)
         if len(original.messages) == len(compressed.messages):
             kept = min(shared_start(old.messages, new.messages) for old, new in zip(last, sides, strict=True))
@@ -128,5 +132,7 @@ class Replayer:
         for before, after in changed_texts(original, compressed):
             if (key := hash((before, after))) not in self._searched:
                 self._searched.add(key)
-                for lookup in look_up_markers(before, after, self._markers, expand, stop_at_failure=True):
+                for lookup in look_up_markers(
+                    before, after, self._markers, expand, stop_at_failure=True, every_handle=every_handle
+                ):
                     yield msgspec.structs.replace(lookup, time=time)

@@ -18,7 +18,7 @@ from headroom_probes.compressors import CompressorError, compress_safely, expand
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Tool
 from tests.builders import analyze_records, request
-from tests.compressors.samples import LOG, ROWS, results
+from tests.compressors.samples import LOG, ROWS, replayed, results
 from tests.headroom_proxy import headroom_proxy
 
 pytestmark = pytest.mark.slow
@@ -103,3 +103,11 @@ def test_forgetting_leaves_nothing_of_the_last_conversation():
     assert expand_safely(router, handle).text is None
     assert compress_safely(router, asked) == fresh
     assert expand_safely(router, handle).text == LOG
+
+
+def test_the_library_warns_where_the_proxy_would_offer_no_way_back(router):
+    def warns(provider):
+        records = replayed(router, request(LOG, task=provider), provider=provider)
+        return any("headroom-proxy" in getattr(record, "reason", "") for record in records)
+
+    assert (warns("openai-responses"), warns("anthropic")) == (router.name == "headroom", False)
