@@ -84,6 +84,6 @@ def _exact_number(match: re.Match[str]) -> str:
     whole, _, fraction = digits.partition(".")
     fraction = fraction.rstrip("0")
     unit = unit or spaced or ""
-    minus = "-" if sign and sign != "+" else ""
+    minus = "-" if sign and sign != "+" and (fraction or whole.strip("0")) else ""
     point = "." if fraction else ""
     return f"{minus}{currency or ''}{whole.lstrip('0') or '0'}{point}{fraction}{UNITS.get(unit, unit)}"

@@ -12,6 +12,7 @@ from headroom_probes.analyzer.formats import (
     literals,
     markup,
     numbered,
+    toon,
 )
 from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.analyzer.formats.outline import Outline
@@ -21,6 +22,7 @@ from headroom_probes.records.text.spans import line_end
 _FORMATS = (
     diffs.FORMAT,
     numbered.FORMAT,
+    toon.FORMAT,
     flattened.FORMAT,
     literals.FORMAT,
     delimited.FORMAT,

@@ -1,4 +1,4 @@
-"""Tables whose cells are separated by one character: CSV, TSV, Markdown, box drawing, TOON, typed headers."""
+"""Tables whose cells are separated by one character: CSV, TSV, Markdown, box drawing, typed headers."""
 
 import functools
 import re

@@ -15,7 +15,8 @@ from headroom_probes.records.text.source import Source
 OPENING = r"""(?:
     \{ \s*+ (?: ["'] | [\w$.-]{1,80}+ [ ]? [:=] (?![:=]) )
   | \[ \s*+ (?: [\[{(] \s*+ [\[{"'\d-] | \{ | ["'] | [-+]?\d[\d.eE+-]{0,40}+ \s*+ ,
-              | \w{1,60}+ \( \w{1,60}+ = )
+              | \w{1,60}+ \( \w{1,60}+ =
+              | (?:\[\s*+)?+ (?: (?:true|false|null) \s*+ , | \] \s*+ , \s*+ [\[{"] ) )
 )"""
 _TOKEN = re.compile(
     r"""(?x) [\s,]*+
