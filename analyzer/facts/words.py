@@ -22,7 +22,8 @@ _LINE = re.compile(r"\S(?<!\\(?=\\*+n\s))(?<!\\n(?=\s))(?:.*\S)?")
 """A line without its indentation, or an escaped line break before it."""
 _HAS_A_WORD = re.compile(r"[^\W_]|[✓✔✗✘✕✅❌]").search
 _SAYS_SOMETHING = re.compile(
-    r"""(?x) (?! diff\ --git\ | index\ \x00 | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$
+    r"""(?x) (?! diff\ --git\ | index\ \x00 | commit\ \x00++$
+       | (?:---|\+\+\+)\ (?:[ab]/)?\x00 | \[\[[\w.-]++\]\]$ | ```\w*+$
              | </?[a-z_]++>$ )
     (?: [^\w✓✔✗✘✕✅❌]*+ (?: \w[\w.-]*+ ["']?[=:]\ ?\x00++ (?:[\ ;|]++|,(?!$)|$) )*+ [\W\d_]*+ \w
       | .*[✓✔✗✘✕✅❌] | [-+]?\s*+[\])}{(\[]++[\])};,:\s]*+$ | [?!]{2}\ \x00 )"""

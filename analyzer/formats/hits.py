@@ -9,7 +9,7 @@ from headroom_probes.records.text.spans import line_end, trimmed
 _FILE = r"(?:[A-Za-z]:)?[\w./\\~@+\[\]()-]{0,400}?[\w\])](?:\.[A-Za-z]\w{0,11}|/[A-Za-z]\w*+)"
 _HIT = re.compile(
     rf"[ \t]*+(?:(?P<file>{_FILE})(?=[:-]))?"
-    rf"(?(file)(?P<mark>[:-])(?P<number>\d{{1,7}}+)(?P=mark)|(?P<alone>\d{{1,7}}+)[:-])"
+    rf"(?(file)(?P<mark>[:-])(?P<number>\d{{1,7}}+)(?P=mark)|L?(?P<alone>\d{{1,7}}+)[:-])"
 )
 _CLOCK_OR_DATE = re.compile(r"\d\d?:\d\d\b|\d+-\d|\d+-[A-Z][a-z]{2}-")
 _COLUMN = re.compile(r"(\d{1,5}):")
@@ -59,6 +59,6 @@ ONE_A_LINE = Format(
     re.compile(r"[ \t]*+(?:\d{1,7}+[:-]|(?:[A-Za-z]:)?[^\s:]{1,400}?[:-]\d{1,7}+[:-])"), _read_hit
 )
 UNDER_A_HEADING = Format(
-    re.compile(rf"[ \t]*+(?:📄 )?(?=[^\s]++{COUNT}:?\r?\n[ \t]*+\d{{1,7}}+[:-]){_FILE}:?{COUNT}:?\r?\n"),
+    re.compile(rf"[ \t]*+(?:📄 )?(?=[^\s]++{COUNT}:?\r?\n[ \t]*+L?\d{{1,7}}+[:-]){_FILE}:?{COUNT}:?\r?\n"),
     _read_file_heading,
 )

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from headroom_probes.analyzer.formats.document import Cell, Document, Format, Path, Place, Role, extended
 from headroom_probes.analyzer.formats.layouts import TABLE, YAML
-from headroom_probes.records.text.spans import Span, line_end, trimmed
+from headroom_probes.records.text.spans import Span, trimmed
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _KEY = rf"{_STRING}|[^\W\d][\w.-]*+"

@@ -17,7 +17,7 @@ _UNDER_A_NAME_KEY, _UNDER_A_STATE_KEY = 2 * NAME_WEIGHT, NAME_WEIGHT / 3
 """A word under `name` says more than most about which row it is, and one under `status` less."""
 _HEADING_LEVELS, _LONGEST_HEADING, _HEADING_WORDS = 2, 400, 24
 """Every row repeats its headings' words, so only the start of the nearest ones is taken."""
-_IS_ID = re.compile(r"i|n|no|[pu]?id|idx|index|number|key|line|seq|.*[_ ]id|.*[a-z]I[dD]|P?ID|#").fullmatch
+is_id = re.compile(r"i|n|no|[pu]?id|idx|index|number|key|line|seq|.*[_ ]id|.*[a-z]I[dD]|P?ID|#").fullmatch
 _IS_NAME = re.compile(r"(?i).*(?:name|id|host|title|job|key|user)").fullmatch
 _IS_STATE = re.compile(r"(?i).*(?:status|state|result|outcome|conclusion|phase|level|severity)").fullmatch
 _SEPARATORS = re.compile(r"\D++0?")
@@ -68,7 +68,7 @@ def features_of(parsed: ParsedText, index: int, cells: list[Cell], numbers: list
         if weight == _STAMP:
             features[digits_of(exact)] = _STAMP
         if label := number.key or number.after or number.before:
-            features[labelled(label, exact)] = NAME_WEIGHT if _IS_ID(number.key) else weight
+            features[labelled(label, exact)] = NAME_WEIGHT if is_id(number.key) else weight
             features[label.lower()] = features[name(label)] = _KEY
     if parsed.rows[index].side:
         features[f"diff{parsed.rows[index].side}"] = NAME_WEIGHT

@@ -1,26 +1,48 @@
 """Follows a compressor's notice that a line was repeated."""
 
+import re
+
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 
+_TIMES = re.compile(
+    r"(?i)(?<![^\W_])(?:[x×] ?(\d{1,9})"
+    r"|(\d{1,9}) ?(?:[x×]|(?:more )?(?:time|identical|duplicate|repeat)\w*+))(?!\w)"
+)
+"""Any way to say how often: `<<x2>>`, `(2x)`, `repeated 1 more time`."""
 
-def match_repeats(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+
+def match_repeats(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Under such a notice, a kept line stands for its neighbours that are the same.
 
     `retry in 5s` / `retry in 5s` / `retry in 5s`
     `retry in 5s [×3]`: all three are retained.
     """
-    if not alignment.expanded.repeats:
+    lines, after = alignment.lines.before, alignment.lines.after
+    counts = {
+        line: said
+        for line in alignment.lines.new
+        if (said := _TIMES.findall(after.keys[line][-LONGEST_CONTEXT:]))
+    }
+    if not alignment.expanded.repeats and not counts:
         return
-    lines, original = alignment.lines.before, alignment.original
     runs = [0] * len(lines.keys)
     for line in range(1, len(runs)):
         runs[line] = runs[line - 1] if lines.keys[line] == lines.keys[line - 1] else line
     places: dict[tuple[int, int, str], list[Value]] = {}
-    for value in (*original.all_numbers(), *original.errors):
+    for value in (value for _, values in facts for value in values):
         line = lines.at(value.span[0])
         places.setdefault((runs[line], value.span[0] - lines.starts[line], value.exact), []).append(value)
     for values in places.values():
-        if kept := next((matches[value].evidence for value in values if is_kept(value, matches)), None):
-            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
+        kept = next((matches[value].evidence for value in values if is_kept(value, matches)), None)
+        if not kept or len(values) < 2:
+            continue
+        if not alignment.expanded.repeats:
+            # A wording that is not known must stand at the line, and count its copies or the missing ones.
+            line = after.at(kept[0])
+            said = {int(a or b) for each in (line, line + 1) for a, b in counts.get(each, ())}
+            if said.isdisjoint((len(values), len(values) - 1)):
+                continue
+        yield from (Match(value, "reformatted", kept) for value in values if value not in matches)

@@ -19,7 +19,7 @@ def match_kinds(alignment: Alignment, found: dict[Kind, list[FoundFact]]) -> tup
     """Runs every pass. Returns all matches, and the distortions met on the way, the last pass's first."""
     matches = dict(alignment.matches)
     passes = [(each, found[kind]) for kind in found for each in kind.passes if not alignment.only_deleted]
-    passes.append((match_repeats, []))
+    passes.append((match_repeats, list(chain(*found.values()))))
     passes += [(each, found[kind]) for kind in found for each in kind.last_passes]
     distortions: list[Distortion] = []
     for each, facts in passes:

@@ -10,6 +10,7 @@ from headroom_probes.analyzer.matching.distortions.artifacts import changed_arti
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both, is_kept
+from headroom_probes.analyzer.matching.nearby.paths import match_near_folder
 
 _SHORT_HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{7,39}+(?![0-9A-Za-z])")
 _CHECKSUM = re.compile(
@@ -25,7 +26,8 @@ type _Known = dict[str, Value]
 
 def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     known = {old.exact: old for old in reversed(alignment.original.artifacts)}
-    for step in (_check_folders, _match_tokens, _match_cells, _match_braces, _match_folders, _match_commits):
+    steps = (_check_folders, _match_tokens, _match_cells, _match_braces, match_near_folder, _match_folders)
+    for step in (*steps, _match_commits):
         yield from step(known, alignment, matches)
 
 

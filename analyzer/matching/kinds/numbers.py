@@ -13,6 +13,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
+from headroom_probes.analyzer.matching.nearby.numbers import match_near_names
 from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
@@ -33,6 +34,7 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
     yield from match_reflowed(alignment, matches)
     yield from across_rows.match_joined_rows(search, pairs)
     yield from across_rows.match_constants(alignment, matches)
+    yield from match_near_names(search)
     for old, new in alignment.edited_numbers:
         yield from _distortion(old, new)
     yield from _match_altered(search)

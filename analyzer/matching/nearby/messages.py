@@ -1,0 +1,110 @@
+"""Matches an error or a line of text whose parts were regrouped."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.wording import NEGATIONS, plain
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+
+_BETWEEN_PARTS = re.compile(
+    r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | \ \ +| \t | \ \|[ ]
+    | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$)"""
+)
+_TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’])|[=!<>]=|[<>&*+/%$^~@|=]""")
+"""A word, a flag, quoted punctuation or an operator. Other punctuation is layout."""
+_PLACE = re.compile(r"\b(?:[LC](?=\d++\b)|(?i:line|ln|col|column) (?=\d))")
+"""`L10` and `line 10` are the `10` of `app.py:10`."""
+_OUTCOMES = frozenset(
+    ("warning", "note", "info", "passed", "pass", "ok", "fixed", "resolved", "ignored", "skipped")
+)
+"""Beside a message that did not have them, these change what it says."""
+_HEADING_LEVELS = 3
+_FEWEST_WORDS = 3
+"""Fewer words may stand together by chance."""
+
+
+def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
+    """Each part stands whole on one line or in the headings above it, in any order.
+
+    `app.py:10: error: Name "x" is not defined  [name-defined]`
+    `app.py (2 errors)` / `L10: [name-defined] Name "x" is not defined`
+    """
+    lines = functools.cache(lambda: _Lines(alignment))
+    for old in olds if alignment.lines.new else ():
+        if old in matches or old.key or len(old.text) > LONGEST_LINE:
+            continue
+        parts = [part for text in _BETWEEN_PARTS.split(old.text) if (part := _tokens(text))]
+        if len(parts) > 1 and sum(map(len, parts)) >= _FEWEST_WORDS and (line := lines().find(parts)) >= 0:
+            yield Match(old, "reformatted", alignment.lines.span(line))
+
+
+def _tokens(text: str) -> list[str]:
+    """Names keep their case. A level or a count's noun, such as `ERROR` or `errors`, does not."""
+    tokens = _TOKEN.findall(_PLACE.sub("", text))
+    return [word if (word := plain(each)) in ("error", "failed", "warning") else each for each in tokens]
+
+
+def _spaced(tokens: list[str]) -> str:
+    return f" {' '.join(tokens)} "
+
+
+class _Lines:
+    """The lines that the compressor wrote, each with the headings that it stands under."""
+
+    def __init__(self, alignment: Alignment) -> None:
+        self._own: dict[int, list[str]] = {}
+        self._above: dict[int, list[list[str]]] = {}
+        self._with: dict[str, set[int]] = {}
+        self._taken: set[int] = set()
+        raw, new = alignment.lines.after.raw, set(alignment.lines.new)
+        headings: list[tuple[int, list[str]]] = []
+        for line, text in enumerate(raw):
+            if not text.strip():
+                continue
+            indent = len(text) - len(text.lstrip())
+            if line not in new:
+                headings = [each for each in headings if each[0] < 2 * indent]
+                continue
+            # A line that ends in a colon, or starts a paragraph, also heads the lines that are level with it.
+            is_title = text.rstrip().endswith(":") or line == 0 or not raw[line - 1].strip()
+            is_title &= ": " not in text.strip()
+            level = 2 * indent - is_title
+            headings = [each for each in headings if each[0] < level][-_HEADING_LEVELS:]
+            self._own[line] = own = _tokens(text[:LONGEST_LINE])
+            self._above[line] = above = [tokens for _, tokens in headings]
+            for token in {*own, *(token for tokens in above for token in tokens)}:
+                self._with.setdefault(token, set()).add(line)
+            headings.append((level, own if len(text) < LONGEST_CONTEXT else []))
+
+    def find(self, parts: list[list[str]]) -> int:
+        """The first line that says all the parts and was not found before, or -1."""
+        wanted = {token for part in parts for token in part}
+        if not wanted <= self._with.keys():
+            return -1
+        fitting = set.intersection(*sorted((self._with[token] for token in wanted), key=len))
+        for line in sorted(fitting - self._taken)[:MOST_CANDIDATES]:
+            if self._says(line, parts, wanted):
+                self._taken.add(line)
+                return line
+        return -1
+
+    def _says(self, line: int, parts: list[list[str]], wanted: set[str]) -> bool:
+        rest, above = _spaced(self._own[line]), [*map(_spaced, self._above[line])]
+        whole, headed = rest, []
+        for part in sorted(parts, key=len, reverse=True):
+            if _spaced(part) in rest:
+                rest = rest.replace(_spaced(part), " \0 ", 1)
+            elif part[0].isdigit() or not any(_spaced(part) in heading for heading in above):
+                return False  # A number in a heading is a count.
+            else:
+                headed.append(part)
+        extra = [word for word in rest.split() if word not in ("\0", "|", "*", ">", "@")]
+        # More than a label or a count on the line may belong to another message, or change this one.
+        is_plain = sum(not word[0].isdigit() for word in extra) <= 1 and rest != whole
+        nearest = self._above[line][-1] if headed else []
+        added = {plain(word) for word in (*extra, *(nearest if "error" not in nearest else ()))}
+        return is_plain and (NEGATIONS | _OUTCOMES).isdisjoint(added - {*map(plain, wanted)})
