@@ -42,7 +42,7 @@ def match_repeats(facts: list[FoundFact], alignment: Alignment, matches: Matches
         if not alignment.expanded.repeats:
             # A wording that is not known must stand at the line, and count its copies or the missing ones.
             line = after.at(kept[0])
-            said = {int(a or b) for each in (line, line + 1) for a, b in counts.get(each, ())}
-            if said.isdisjoint((len(values), len(values) - 1)):
+            stated = {int(a or b) for each in (line, line + 1) for a, b in counts.get(each, ())}
+            if stated.isdisjoint((len(values), len(values) - 1)):
                 continue
         yield from (Match(value, "reformatted", kept) for value in values if value not in matches)

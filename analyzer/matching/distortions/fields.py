@@ -24,18 +24,23 @@ def changed_fields(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
     rows = alignment.rows
     for pair in rows.pairs:
         if pair.origin >= 0 and SIMILAR <= pair.similarity < 1 and len(rows.by_origin[pair.origin]) == 1:
-            olds, news = map(_single_fields, (alignment.original.rows[pair.origin].cells, pair.cells))
+            cells = (alignment.original.rows[pair.origin].cells, pair.cells)
+            olds, news = map(_single_fields, cells)
+            if olds.keys().isdisjoint(news):
+                # One side has a key around the whole row, as TOML's `[[rows]]` is.
+                olds, news = (_single_fields(each, unwrapped=True) for each in cells)
             shared = [(olds[slot], new) for slot, new in news.items() if slot in olds]
             changed = [(old, new) for old, new in shared if is_another_word(old.text, new.text)]
             if 2 * len(changed) <= len(shared):
                 yield from (Distortion("altered", new.text, (new.span(),), old.text) for old, new in changed)
 
 
-def _single_fields(cells: list[Cell]) -> dict[tuple[str, ...], Cell]:
+def _single_fields(cells: list[Cell], *, unwrapped: bool = False) -> dict[tuple[str, ...], Cell]:
+    depth = min((len(cell.path) for cell in cells if cell.key), default=0) if unwrapped else 0
     found: dict[tuple[str, ...], Cell | None] = {}
     for cell in cells:
         if cell.key and cell.role in ("field", "string"):
-            slot = (*cell.path[-1:], cell.key)
+            slot = (*cell.path[depth:][-1:], cell.key)
             found[slot] = None if slot in found else cell
     return {slot: cell for slot, cell in found.items() if cell}
 

@@ -23,6 +23,7 @@ _OUTCOMES = frozenset(
 )
 """Beside a message that did not have them, these change what it says."""
 _HEADING_LEVELS = 3
+"""Lines are seldom grouped under more headings than this."""
 _FEWEST_WORDS = 3
 """Fewer words may stand together by chance."""
 

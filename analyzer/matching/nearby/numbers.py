@@ -34,6 +34,7 @@ _CLAUSE_END = re.compile(r"[;|]|[,.] ")
 _DIGITS = re.compile(r"\d+")
 _STARTS_A_PATH = re.compile(r" ?[\w-]++[./]\w")
 _SHORTEST_ABBREVIATION = 3
+"""`mem` stands for `memory`, but `m` for anything."""
 
 
 def match_near_names(search: RowSearch) -> Findings:
@@ -44,7 +45,10 @@ def match_near_names(search: RowSearch) -> Findings:
     """
     matches = search.matches
     news = [new for new in search.compressed.all_numbers() if new not in search.misplaced]
-    wanted = {_amount(new) for new in news if new not in matches or new.key or new.before}
+    # One that has its match may still stand for a whole column, if no other has its label.
+    labels = Counter(new.key or new.before for new in news)
+    news = [new for new in news if new not in matches or labels[new.key or new.before] == 1]
+    wanted = set(map(_amount, news))
     olds: dict[str, list[Value]] = {}
     for old in search.original.all_numbers():
         if old not in matches and (amount := _amount(old)) in wanted:
@@ -98,6 +102,7 @@ class _Search:
         self._search, self._matches, self._olds = search, search.matches, olds
         self._records = Records(search.original)
         self._above = functools.lru_cache(16)(lambda row: names_above(search.compressed, row))
+        self._names = functools.lru_cache(16)(self._names_in_record)
         self._done: set[tuple[str, str]] = set()
 
     def match(self, new: Value) -> Findings:
@@ -114,14 +119,17 @@ class _Search:
         if new not in self._matches or is_kept(new, self._matches):
             yield from self._match_constant(new, near)
 
+    def _names_in_record(self, record: Record) -> set[str]:
+        row, path = record
+        cells = self._search.compressed.rows[row].cells[:MOST_CELLS]
+        return names_of(cell for cell in cells if cell.path == path[: len(cell.path)])
+
     def _surroundings(self, new: Value) -> Iterator[set[str]]:
         """The words of its row, and then those of its clause alone, in case rows were joined."""
         assert new.cell
-        row, path = self._search.compressed.rows[new.cell.row], path_of(new)
-        cells = [cell for cell in row.cells[:MOST_CELLS] if cell.path == path[: len(cell.path)]]
-        labels = names_in(" ".join((*path, new.key)))
+        labels = names_in(" ".join((*path_of(new), new.key)))
         if len(new.cell.text) <= LONGEST_CONTEXT:
-            yield names_of(cells) | labels
+            yield self._names(record_of(new)) | labels
         before = new.cell.text[max(new.at - LONGEST_CONTEXT, 0) : new.at]
         after = new.cell.text[new.at : new.at + LONGEST_CONTEXT]
         clause = _CLAUSE_END.split(before)[-1] + _CLAUSE_END.split(after)[0]
@@ -197,7 +205,7 @@ class _Search:
         records, search = self._records, self._search
         for key in sorted(self._labels(new)):
             rivals = records.with_key.get(key, set())
-            if not key or len(rivals) < 2 or (key, new.exact) in self._done:
+            if not key or len(rivals) < 2 or self._statements[key] > 1 or (key, new.exact) in self._done:
                 continue
             if any(
                 not rivals <= records.named[word] and not rivals.isdisjoint(records.named[word])
@@ -207,7 +215,7 @@ class _Search:
                 continue  # It speaks of some rows only.
             self._done.add((key, new.exact))
             olds = [old for each in sorted(rivals) for old in records.numbers[each] if name(old.key) == key]
-            if self._statements[key] == 1 and all(_is_equal(old, new) for old in olds):
+            if all(_is_equal(old, new) for old in olds):
                 for old in olds:
                     if old not in self._matches and self._is_left(record_of(old)):
                         yield from search.keep(old, new)

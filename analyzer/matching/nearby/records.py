@@ -13,6 +13,10 @@ type Record = tuple[int, Path]
 """A row, or the part of it under one key."""
 
 _HEADING_LEVELS = 2
+_MOST_WITH_A_NAME = 200
+"""A word that more records have is no name."""
+_LONGEST_NUMBER_WITH_A_UNIT = 6
+"""A longer word that starts with a digit and ends in a letter is a name, such as `2fa-setup.md`."""
 
 
 def names_in(text: str) -> set[str]:
@@ -20,7 +24,8 @@ def names_in(text: str) -> set[str]:
     return {
         word
         for word in words(text)
-        if (not word[0].isdigit() or (word[-1].isalpha() and len(word) > 6)) and neighbour(word)
+        if (not word[0].isdigit() or (word[-1].isalpha() and len(word) > _LONGEST_NUMBER_WITH_A_UNIT))
+        and neighbour(word)
     }
 
 
@@ -78,4 +83,5 @@ class Records:
         if len(rivals) == 1:
             # With nothing to tell it from, it is enough that no other record is named.
             return bool(shared) or (bool(key) and self.named.keys().isdisjoint(near))
-        return bool(shared) and len(shared[0].intersection(*shared[1:], rivals)) == 1
+        is_rare = bool(shared) and len(shared[0]) <= _MOST_WITH_A_NAME
+        return is_rare and len(shared[0].intersection(*shared[1:], rivals)) == 1

@@ -78,6 +78,13 @@ def test_what_moved_to_other_words_is_lost(original, compressed, lost):
     assert {*lost} <= {fact.text for fact in diff(original, compressed).facts if fact.verdict == "lost"}
 
 
+def test_words_that_changed_rows_in_toml_are_distortions():
+    original = '[{"name": "elm", "state": "up"}, {"name": "oak", "state": "down"}]'
+    compressed = '[[x]]\nname = "elm"\nstate = "down"\n[[x]]\nname = "oak"\nstate = "up"'
+    found = [(each.before, each.text) for each in diff(original, compressed).distortions]
+    assert found == [("up", "down"), ("down", "up")]
+
+
 LAYOUTS = {
     "arrows": lambda row: f"{row['name']} » cpu→{row['cpu']} · version→{row['version']}",
     "brackets": lambda row: f"{row['name']} ({row['version']}) [{row['cpu']} cpu]",
