@@ -102,7 +102,8 @@ class RowPairs:
 
     def _paired(self, index: int, cells: list[Cell], numbers: list[Value]) -> RowPair:
         features = features_of(self._compressed, index, cells, numbers)
-        if cells[0].path and self._is_a_wrapper(wrapper := cells[0].path[0]):
+        path = cells[-1 if cells[0].role == "name" else 0].path
+        if path and self._is_a_wrapper(wrapper := path[0]):
             features.pop(wrapper.lower(), None)
         pair = RowPair(index, cells, numbers, features)
         row = self._compressed.rows[index]

@@ -12,7 +12,7 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
 _BETWEEN_PARTS = re.compile(
     r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | \ \ +| \t | \ \|[ ]
-    | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$)"""
+    | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$) | (?<=^[A-Z]\d{3})[ ]"""
 )
 _TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’])|[=!<>]=|[<>&*+/%$^~@|=]""")
 """A word, a flag, quoted punctuation or an operator. Other punctuation is layout."""
@@ -38,7 +38,9 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
     for old in olds if alignment.lines.new else ():
         if old in matches or old.key or len(old.text) > LONGEST_LINE:
             continue
-        parts = [part for text in _BETWEEN_PARTS.split(old.text) if (part := _tokens(text))]
+        parts = [
+            part for text in _BETWEEN_PARTS.split(old.text) if (part := _tokens(text)) not in ([], ["*"])
+        ]
         if len(parts) > 1 and sum(map(len, parts)) >= _FEWEST_WORDS and (line := lines().find(parts)) >= 0:
             yield Match(old, "reformatted", alignment.lines.span(line))
 

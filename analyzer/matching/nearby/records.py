@@ -40,6 +40,8 @@ def names_of(cells: Iterable[Cell]) -> set[str]:
 
 def names_above(parsed: ParsedText, row: int) -> set[str]:
     rows = (parsed.rows[index] for index in parsed.ancestors(row, _HEADING_LEVELS))
+    # In a column of right-aligned numbers, a wider one is indented less, but heads nothing.
+    rows = (each for each in rows if each.is_record or not each.line[:1].isdigit())
     cells = (cell for each in rows for cell in each.cells[:MOST_CELLS] if len(cell.text) < LONGEST_CONTEXT)
     return names_of(cells)
 

@@ -23,7 +23,7 @@ CASES = {
         "oven.py  233B\nrye.py  918B",
     ),
     "a count beside a file without its folder": Case(
-        "  «+91» src/oven.py\n «+135» src/rye.py", "91 oven.py\n135 rye.py"
+        " «+135» src/rye.py\n  «+91» src/oven.py", "135 rye.py\n91 oven.py"
     ),
     "a unit from the key": Case("latency_ms: «+35»", "latency: 35ms"),
     "two units from their keys": Case('{"wait_ms": «+840», "load_pct": «+62»}', "wait: 840ms\nload: 62%"),
@@ -36,6 +36,10 @@ CASES = {
         MYPY.format("+"),
         'oven.py (2 errors)\n  L10: [name-defined] Name "salt" is not defined\n'
         "  L12: [return] Missing return statement",
+    ),
+    "a linter's code with a count": Case(
+        "«!+F401 [*] `os` imported but unused»\n«!+F821 Undefined name `salt`»",
+        "F401 (1x): `os` imported but unused\nF821 (1x): Undefined name `salt`",
     ),
     "folders as titles": Case(
         "«+src/a.py»\n«+src/b.py»\n«+src/sub/c.py»\n«+lib/d.py»",
