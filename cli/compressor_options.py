@@ -9,8 +9,8 @@ from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.storage.frames import SUFFIX
 
 NAMES = (
-    "reference, headroom, truncate, mask, passthrough, a URL that speaks /v1/compress, cmd:COMMAND, "
-    "py:module:attr, or a plugin's name."
+    "reference, headroom, truncate, mask, last:N, passthrough, a URL that speaks /v1/compress, "
+    "cmd:COMMAND, py:module:attr, or a plugin's name."
 )
 
 timeout_option = click.option(

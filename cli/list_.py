@@ -16,6 +16,7 @@ _METHODS = {
 def command() -> None:
     """List the benchmarks and datasets. `benchmark --dataset` takes any of the names."""
     from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS
+    from headroom_probes.benchmarks.tiers.memory import locomo
     from headroom_probes.benchmarks.tiers.sources.named import DATASETS
 
     _table(
@@ -23,7 +24,11 @@ def command() -> None:
         *((each.name, each.tier, each.n, _METHODS[each.method], each.title) for each in BENCHMARKS),
     )
     click.echo()
-    _table(("Dataset", "Cases", "About"), *((name, each.n, each.about) for name, each in DATASETS.items()))
+    _table(
+        ("Dataset", "Cases", "About"),
+        *((name, each.n, each.about) for name, each in DATASETS.items()),
+        (locomo.NAME, locomo.DEFAULT_CASES, locomo.ABOUT),
+    )
     click.echo("\n`benchmark --dataset` takes these names, a JSONL file or a recording.")
 
 

@@ -81,3 +81,22 @@ class Mask(Passthrough):
         end = min(latest("tool", self._keep), latest("assistant", 1))
         old = self._clear.compress(Request(messages[:end]))
         return replace(old, request=replace(request, messages=old.request.messages + messages[end:]))
+
+
+class Last(Passthrough):
+    """Keeps the system prompt and the last `keep` messages, and the call of any result among those."""
+
+    def __init__(self, keep: int, *, name: str = "last") -> None:
+        self.name = name
+        self._keep = keep
+
+    def compress(self, request: Request, *, model: str = "") -> Compressed:
+        messages = request.messages
+        others = [at for at, message in enumerate(messages) if message.role != "system"]
+        if len(others) <= self._keep:
+            return Compressed(request)
+        start = others[-max(self._keep, 1)]
+        while start and messages[start].role == "tool":
+            start -= 1
+        kept = (*(message for message in messages[:start] if message.role == "system"), *messages[start:])
+        return Compressed(Request(kept, request.tools), ("last",))

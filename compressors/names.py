@@ -5,13 +5,13 @@ import difflib
 import math
 from importlib.metadata import entry_points
 
-from headroom_probes.compressors.baselines import Mask, Passthrough, Truncate
+from headroom_probes.compressors.baselines import Last, Mask, Passthrough, Truncate
 from headroom_probes.compressors.options import checked_options, read_options
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Compressor, CompressorError
 from headroom_probes.records.text.public_names import public_name, without_secrets_of
 
 ENTRY_POINTS = "headroom_probes.compressors"
-_BUILT_IN = ("reference", "headroom", "truncate", "mask", "passthrough")
+_BUILT_IN = ("reference", "headroom", "truncate", "mask", "last:N", "passthrough")
 _YIELD_TO_PLUGINS = ("headroom-proxy", "rtk", "distil", "toon", "llmlingua", "clear-tool-uses")
 """Built in too, but a plugin that has one of these names keeps it."""
 
@@ -20,8 +20,8 @@ def load_router(name: str = "reference", *, timeout: float = DEFAULT_TIMEOUT) ->
     """The compressor with this name. A call to it is cut off after `timeout` seconds.
 
     The names are `reference[:SHARE]`, `headroom[:KEY=VALUE,…]`, `truncate[:CHARACTERS or SHARE]`,
-    `mask[:RESULTS]`, `passthrough`, `headroom-proxy[:ARGS]`, `rtk`, `toon`, `distil`, `llmlingua` and
-    `clear-tool-uses` (the last three with `[:KEY=VALUE,…]`), a URL, `cmd:COMMAND`, `py:module:attr`, and
+    `mask[:RESULTS]`, `last:N`, `passthrough`, `headroom-proxy[:ARGS]`, `rtk`, `toon`, `distil`, `llmlingua`
+    and `clear-tool-uses` (the last three with `[:KEY=VALUE,…]`), a URL, `cmd:COMMAND`, `py:module:attr`, and
     those of entry points.
     The compressor's own `name` has any credentials hidden.
     """
@@ -47,6 +47,10 @@ def _load(name: str, timeout: float) -> Compressor:
         case "mask":
             return Mask(
                 int(_number(name, 3, "how many results to keep, as in mask:10", whole=True)), name=name
+            )
+        case "last" if argument:
+            return Last(
+                int(_number(name, 0, "how many messages to keep, as in last:50", whole=True)), name=name
             )
         case "reference":
             from headroom_probes.compressors.reference import Reference

@@ -39,11 +39,11 @@ class _Score(NamedTuple):
 def measure(run: BenchmarkRun, suite: EvalSuite, title: str) -> list[EvalResult]:
     if not run.settings.run_code and any(case.scoring == "code" for case in suite):
         raise ProbesError(f"{title} was not run: {code.NEEDS_CONSENT}.")
-    return run.each(title, lambda case: _measure(run, suite.name, case), suite.cases)
+    return run.each(title, lambda case: measure_case(run, suite.name, case, _request(case)), suite.cases)
 
 
-def _measure(run: BenchmarkRun, benchmark: str, case: EvalCase) -> EvalResult:
-    pair = run.both_arms(benchmark, case.id, _request(case))
+def measure_case(run: BenchmarkRun, benchmark: str, case: EvalCase, request: Request) -> EvalResult:
+    pair = run.both_arms(benchmark, case.id, request)
     result = pair.result
     result.query, result.ground_truth = case.query, case.ground_truth
     result.answerable = case.scoring != "unanswerable"

@@ -92,6 +92,8 @@ class BenchmarkResult(msgspec.Struct, kw_only=True):
     tokens_after: int = 0
     retrievals: int = 0
     retrieval_tokens: int = 0
+    categories: list["BenchmarkResult"] = []
+    """The same figures for each kind of question, without the cases. Only the whole decides the verdict."""
     cases: list[EvalResult] = []
 
     @property

@@ -119,13 +119,26 @@ class BenchmarkRun:
         except Unmeasured as error:
             result.unmeasured = str(error)
             return ArmReplies(result)
-        result.exercised = _changed(request, sent)
-        result.tokens_before, result.tokens_after = request_tokens(request), request_tokens(sent)
+        _note_change(result, request, sent)
         if result.retrievals:
             result.retrieval_tokens = sum(request_tokens(each.request) for each in after[1:])
         replies = before[-1].reply, after[-1].reply
         result.response_original, result.response_compressed = (reply.text for reply in replies)
         return ArmReplies(result, *replies)
+
+    def compress_only(
+        self, benchmark: str, case_id: str, request: Request
+    ) -> tuple[EvalResult, Request | None]:
+        """What a model would be sent, recorded. None when the result is unmeasured."""
+        result = EvalResult(case_id=case_id, session=f"{benchmark}/{case_id}")
+        try:
+            compressed = self._compress(request, result.session)
+        except Unmeasured as error:
+            result.unmeasured = str(error)
+            return result, None
+        self._record(request, compressed, result.session, [])
+        _note_change(result, request, compressed.request)
+        return result, compressed.request
 
     def retrieve(self, handle: str) -> str | None:
         """What the compressor's store holds for a handle. None when it says that it has no such entry."""
@@ -244,9 +257,11 @@ class BenchmarkRun:
             self._writer.commit()
 
 
-def _changed(original: Request, sent: Request) -> bool:
-    """Whether anything was compressed. Merely adding a tool or an instruction compresses nothing."""
-    return not {*original.messages, *(original.tools or ())} <= {*sent.messages, *(sent.tools or ())}
+def _note_change(result: EvalResult, original: Request, sent: Request) -> None:
+    # Merely adding a tool or an instruction compresses nothing.
+    before, after = ({*each.messages, *(each.tools or ())} for each in (original, sent))
+    result.exercised = not before <= after
+    result.tokens_before, result.tokens_after = request_tokens(original), request_tokens(sent)
 
 
 def _texts(request: Request) -> list[str]:

@@ -12,6 +12,8 @@ from headroom_probes.analyzer.model.figures import count
 from headroom_probes.benchmarks.tiers import before_after
 from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite, shuffled
 from headroom_probes.benchmarks.tiers.catalog import BENCHMARKS, Benchmark, in_tiers
+from headroom_probes.benchmarks.tiers.memory import locomo
+from headroom_probes.benchmarks.tiers.memory.runner import run_memory
 from headroom_probes.benchmarks.tiers.results import BenchmarkResult, Method, SuiteResult
 from headroom_probes.benchmarks.tiers.run import BenchmarkRun, Progress
 from headroom_probes.benchmarks.tiers.scoring.code import NEEDS_CONSENT
@@ -66,11 +68,20 @@ def run_benchmarks(
     )
 
 
-def run_source(source: str, settings: Settings, progress: Progress | None = None) -> SuiteResult:
+def run_source(
+    source: str, settings: Settings, progress: Progress | None = None, *, offline: bool = False
+) -> SuiteResult:
     """`source` names a dataset or a benchmark, or is the path of a file of cases or of a recording."""
     if not source:
         # As a path it is this folder, and every transcript below it would be sent to the provider.
         raise ProbesError("--dataset is empty. `headroom-probes list` names the datasets.")
+    if source == locomo.NAME:
+        return _run_suite(
+            settings, progress, lambda run: [run_memory(run, with_model=not offline)], needs_model=not offline
+        )
+    without_model = [locomo.NAME, *(each.name for each in BENCHMARKS if each.method == "compression_only")]
+    if offline and source not in without_model:
+        raise ProbesError(f"{source} needs a model. --offline works with {', '.join(without_model)}.")
     if source in DATASETS:
         return _run_suite(settings, progress, lambda run: [_dataset(run, source)])
     if benchmark := next((each for each in BENCHMARKS if each.name == source), None):
@@ -79,7 +90,8 @@ def run_source(source: str, settings: Settings, progress: Progress | None = None
             settings, progress, lambda run: [_benchmark(run, benchmark)], needs_model=needs_model
         )
     if not is_url(source) and not Path(source).exists():
-        close = difflib.get_close_matches(source.lower(), [*DATASETS, *(b.name for b in BENCHMARKS)], n=1)
+        names = [*DATASETS, locomo.NAME, *(each.name for each in BENCHMARKS)]
+        close = difflib.get_close_matches(source.lower(), names, n=1)
         hint = f"Did you mean {close[0]}?" if close else "`headroom-probes list` names the datasets."
         raise ProbesError(f"{source} is neither a dataset nor a file. {hint}")
     if settings.data:

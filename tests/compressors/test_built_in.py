@@ -129,3 +129,16 @@ def test_a_store_forgets_what_was_used_longest_ago():
     store.get("a")
     store.put("c", 3, 1000)
     assert [store.get(key) for key in "abc"] == [1, None, 3]
+
+
+def test_last_keeps_the_prompt_and_never_parts_a_result_from_its_call():
+    calls = (ToolCall("a", "ls"), ToolCall("b", "ls"))
+    prompt, question, call = (
+        Message("system", "Be brief"),
+        Message("user", "Go"),
+        Message("assistant", calls=calls),
+    )
+    results = (Message("tool", "one", call_id="a"), Message("tool", "two", call_id="b"))
+    request = Request((prompt, question, call, *results))
+    assert load_router("last:1").compress(request).request.messages == (prompt, call, *results)
+    assert load_router("last:4").compress(request).request == request

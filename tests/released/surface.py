@@ -116,20 +116,20 @@ def _benchmark_results():
     return typing.get_type_hints(_package("benchmarks").save_reports)["result"]
 
 
-def _keys(path, kind):
+def _keys(path, kind, outer=()):
     """Paths are written as in jq: `.results[].facts`."""
     match kind:
-        case msgspec.inspect.StructType():
+        case msgspec.inspect.StructType() if kind.cls not in outer:
             for field in kind.fields:
                 yield f"{path}.{field.encode_name}"
-                yield from _keys(f"{path}.{field.encode_name}", field.type)
+                yield from _keys(f"{path}.{field.encode_name}", field.type, (*outer, kind.cls))
         case msgspec.inspect.UnionType():
             for option in kind.types:
-                yield from _keys(path, option)
+                yield from _keys(path, option, outer)
         case msgspec.inspect.DictType():
-            yield from _keys(f"{path}[]", kind.value_type)
+            yield from _keys(f"{path}[]", kind.value_type, outer)
         case msgspec.inspect.CollectionType():
-            yield from _keys(f"{path}[]", kind.item_type)
+            yield from _keys(f"{path}[]", kind.item_type, outer)
         case msgspec.inspect.LiteralType():
             yield from (f"{path} can be {value}" for value in kind.values)
 

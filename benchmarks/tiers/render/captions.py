@@ -28,8 +28,8 @@ _WITH_MODEL = (
     "Saved is the share of tokens sent, by estimate, net of retrievals."
 )
 _WITHOUT_MODEL = (
-    "After is the share of cases that lost no planted fact, and Saved is the share of tokens sent, by "
-    "estimate, if nothing is retrieved."
+    "After is the share of cases that lost no planted fact or evidence, and Saved is the share of tokens "
+    "sent, by estimate, if nothing is retrieved."
 )
 METRIC_COLUMNS = ("Benchmark", "accuracy_preserved", "Exact", "F1", "ROUGE-L", "BLEU", "Similarity", "Judge")
 METRIC_LEGEND = (
@@ -92,6 +92,12 @@ def row(result: BenchmarkResult) -> tuple[str, ...]:
         percent(result.tokens_before - result.tokens_after - result.retrieval_tokens, result.tokens_before),
         VERDICTS[result.verdict],
     )
+
+
+def rows(result: BenchmarkResult) -> list[tuple[str, ...]]:
+    """The benchmark's row, then one for each category, which has no verdict."""
+    parts = (row(each) for each in result.categories)
+    return [row(result), *((f"of which {title}", *cells, "") for title, *cells, _ in parts)]
 
 
 def explanation(result: BenchmarkResult) -> str:

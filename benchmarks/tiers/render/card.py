@@ -13,7 +13,7 @@ _NO_MARKUP = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9 ,;%()-]|[.:](?![A-Za-z0-9]))*
 
 def report_card(result: SuiteResult) -> str:
     benchmarks = result.benchmarks
-    rows = [(_text(title), *cells) for title, *cells in map(captions.row, benchmarks)]
+    rows = [(_text(title), *cells) for each in benchmarks for title, *cells in captions.rows(each)]
     metrics = [
         (_text(title), *cells) for title, *cells in filter(None, map(captions.metrics_row, benchmarks))
     ]

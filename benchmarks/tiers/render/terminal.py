@@ -52,15 +52,16 @@ def terminal(result: SuiteResult, width: int) -> Iterator[RenderableType]:
 
 
 def _table(benchmarks: list[BenchmarkResult], width: int) -> Table:
-    rows = [(captions.quote(title, 30), *cells) for title, *cells in map(captions.row, benchmarks)]
+    rows = [(captions.quote(title, 30), *cells) for b in benchmarks for title, *cells in captions.rows(b)]
+    styles = [_STYLES[benchmark.verdict] for benchmark in benchmarks for _ in captions.rows(benchmark)]
     needed = sum(max(map(len, column)) + 2 for column in zip(captions.COLUMNS, *rows, strict=True))
     gap = 2 if needed <= width else 1
     table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="dim")
     for place, column in enumerate(captions.COLUMNS):
         edge = place in (0, len(captions.COLUMNS) - 1)
         table.add_column(column, justify="left" if edge else "right", no_wrap=place > 0, overflow="fold")
-    for benchmark, (*cells, verdict) in zip(benchmarks, rows, strict=True):
-        table.add_row(*map(Text, cells), Text(verdict, _STYLES[benchmark.verdict]))
+    for style, (*cells, verdict) in zip(styles, rows, strict=True):
+        table.add_row(*map(Text, cells), Text(verdict, style))
     return table
 
 
