@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from headroom_probes.analyzer.model.figures import count, percent
-from headroom_probes.analyzer.model.report import Report
+from headroom_probes.analyzer.model.report import Report, all_judged
 from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.render import markdown, sentences
 from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.text.printable import one_line
+from headroom_probes.records.text.secrets import mask_secrets
 
 _LEGEND = (
     "Saved is a share of all tokens sent. Retained is a share of the facts in the results that a compressor "
@@ -45,13 +46,25 @@ def cells(report: Report) -> list[str]:
 
 def as_text(rows: Sequence[CompressorRow]) -> str:
     table = text_table(header(), [["  " * row.is_baseline + row.name, *cells(row.report)] for row in rows])
-    return f"{table}\n\n{textwrap.fill(_legend(rows, one_line), 80)}"
+    warning, settings = _unknown_markers(rows)
+    blocks = [
+        "\n  ".join([textwrap.fill(warning, 80), *settings]),
+        table,
+        textwrap.fill(_legend(rows, one_line), 80),
+    ]
+    return "\n\n".join(filter(None, blocks))
 
 
 def as_markdown(rows: Sequence[CompressorRow]) -> str:
     lines = [["↳ " * row.is_baseline + markdown.code(row.name), *cells(row.report)] for row in rows]
     table = markdown.table(header(), lines)
-    return markdown.document("## Savings against retention", table, _legend(rows, markdown.code))
+    warning, settings = _unknown_markers(rows)
+    unknown = markdown.settings(warning, map(mask_secrets, settings))
+    return markdown.document("## Savings against retention", unknown, table, _legend(rows, markdown.code))
+
+
+def _unknown_markers(rows: Sequence[CompressorRow]) -> tuple[str, list[str]]:
+    return sentences.unknown_markers(result for row in rows for result in all_judged(row.report))
 
 
 def _legend(rows: Sequence[CompressorRow], quote: Callable[[str], str]) -> str:

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import msgspec
@@ -12,6 +12,8 @@ from headroom_probes.records.text.source import UnescapedLine
 from headroom_probes.records.text.spans import Span, trimmed
 
 _LONGEST_NOTICE = 400
+_FEWEST_OLD_WORDS = 4
+"""Fewer of the original's own words in a new order may be a row in another layout."""
 _MOST_PAIRS = 2000
 """Each pair of words is searched for in the original. A compressor's notices repeat far fewer."""
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
@@ -38,7 +40,8 @@ _TOKEN = re.compile(r"(?:[a-z][\w+-]{0,20}://|[A-Z]:\\|~?/|\.{1,2}/?)?\w(?:[\w./
 _WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}+(?!\d)")
 _OPAQUE = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])(?!\d+[a-z]{1,5}$|[a-z]{1,8}\d{1,3}$)[a-z\d]{6,}|[a-f]{8,}")
 _NAMES_A_HANDLE = re.compile(
-    r"""(?i)(?:(?<![a-z])(?:id|handle|ref|key|hash|token|cursor)["']?(?: ?[=:] ?| )|#|\w\()["'`]?$"""
+    r"""(?i)(?:(?<![a-z])(?:id|handle|ref|key|hash|token|cursor|expand|recall|retrieve|restore"""
+    r"""|fetch|get|read|show)["']?(?: ?[=:] ?| )|#|\w\(|\[\w{1,4}:)["'`]?$"""
 )
 _WAY_BACK = re.compile(
     r"retriev|expand|recall|restor|recover|rehydrat|unfold|fetch|original|full|complete$|entire|raw$|rest$"
@@ -81,11 +84,13 @@ def marker_shapes(original: str, compressed: str) -> Iterator[Shape]:
     new = set(_tokens("\n".join(changed))) - source.tokens
     new_words = {each for each in new if _IS_A_WORD(each) or source.hashes_to(each.decode())}
     last, offset = len(compressed.rstrip()), 0
-    for raw in lines if new_words else ():
+    for number, raw in enumerate(lines if new_words else ()):
         if raw in changed and not new_words.isdisjoint(_tokens(raw)):
             is_at_an_end = offset == 0 or offset + len(raw) >= last
             line = UnescapedLine(raw, levels=1 if '"' in raw and re.search(r'\\["nu]', raw) else 0)
-            for shape in _in_line(line.text, source, is_at_an_end=is_at_an_end):
+            near = (each for each in lines[max(number - 2, 0) : number + 3] if each in changed)
+            shapes = _in_line(line.text, source, is_at_an_end=is_at_an_end)
+            for shape in shapes or _in_a_block(line.text, near, source):
                 start, end = line.source.locate(shape.start, shape.end)
                 yield msgspec.structs.replace(shape, start=offset + start, end=offset + end)
         offset += len(raw) + 1
@@ -151,6 +156,21 @@ def _in_line(line: str, original: _Original, *, is_at_an_end: bool) -> list[Shap
     return sorted(found, key=lambda shape: shape.start)
 
 
+def _in_a_block(line: str, near: Iterable[str], original: _Original) -> list[Shape]:
+    """A handle on a line of its own, `id: k7f3a9c2`, beside a new line that tells of the way back."""
+    named = re.fullmatch(r"(?i)(\W{0,4}(?:id|handle|ref|key|hash) ?[:=] ?)([\w.-]{6,128})\s*", line)
+    if not named or not _is_new_id(named[2], original):
+        return []
+    said = (_WORD.findall(each.lower()) for each in near if each != line and len(each) <= _LONGEST_NOTICE)
+    is_told = any(any(map(_WAY_BACK, words)) and any(map(original.lacks, words)) for words in said)
+    return [_described(line.rstrip(), named.span(2), 0)] if is_told else []
+
+
+def _is_new_id(text: str, original: _Original) -> bool:
+    parts = (part.decode() for part in _tokens(text) if part not in original.tokens)
+    return any(_OPAQUE.fullmatch(part) and not original.has_run(part) for part in parts)
+
+
 def _is_all_new(line: str, span: Span, taken: bytearray, original: _Original) -> bool:
     """Whether the words around a marker are the compressor's too: `90 rows put aside (id k7f3a9c2)`."""
     rest = "".join(line[at] for at in range(*span) if not taken[at])
@@ -171,14 +191,25 @@ def _handle(text: str, original: _Original, is_framed: bool, is_footer: bool) ->
     handle, words = text[start:end], _WORD.findall(f"{text[:start]} {text[end:]}")
     if original.hashes_to(handle) and (words or is_framed):
         return start, end
+    if is_framed and re.match(r"(?!https?:|file:)\w+://", handle):
+        return start, end  # A scheme of its own.
     new = [word for word in words if original.lacks(word)]
     pairs = [f"{first} {second}" for first, second in pairwise(words)]
-    if not (new or "://" in handle) or 2 * sum(map(original.has_run, pairs)) > len(pairs):
+    # A long original has most words somewhere, so a named handle may do with new pairs of them.
+    if not (new or _NAMES_A_HANDLE.search(text[:start])) or 2 * sum(map(original.has_run, pairs)) > len(
+        pairs
+    ):
+        return None
+    if not new and len(words) < _FEWEST_OLD_WORDS:
         return None
     is_mostly_new = 2 * len(new) >= len(words)
-    cues = [word for word in (words if is_mostly_new or len(words) > 3 else new) if _WAY_BACK(word.lower())]
+    cues = [
+        word
+        for word in (words if is_mostly_new or len(words) >= _FEWEST_OLD_WORDS else new)
+        if _WAY_BACK(word.lower())
+    ]
     is_scratch_file = is_footer and _SCRATCH_FOLDER.search(handle)
-    is_command = _COMMAND.search(text[:start]) and rank == 0
+    is_command = _COMMAND.search(text[:start])
     needs_no_cue = is_mostly_new and ((is_framed and rank < 2) or is_scratch_file or is_command)
     return (start, end) if cues or needs_no_cue else None
 
@@ -187,14 +218,14 @@ def _rank(token: re.Match[str], original: _Original) -> int | None:
     """How much a token looks like a handle: 0 for a new id, 1 for a new path, 2 for a short name."""
     text = token[0]
     parts = [part.decode() for part in _tokens(text) if part not in original.tokens]
-    if any(_OPAQUE.fullmatch(part) and not original.has_run(part) for part in parts):
+    if _is_new_id(text, original):
         return 0
     is_path = re.match(r"\w+://|[A-Z]:\\|[~.]*/.+[/.]|\.\w+/|.+/.+\.[a-z]+$", text)
     if is_path:
         return 1 if parts and not original.has_run(text) else None
     is_named = _NAMES_A_HANDLE.search(token.string[max(token.start() - 12, 0) : token.start()])
     is_numbered = re.fullmatch(r"[A-Za-z]+[_-]\d+", text) and parts
-    if is_numbered or (is_named and re.search(r"\d", text) and (parts or text.isdigit())):
+    if is_numbered or (is_named and re.search(r"\d|[a-z][A-Z].*[A-Z]", text) and (parts or text.isdigit())):
         return 2
     return None
 

@@ -49,6 +49,7 @@ def test_every_view_gives_lines_that_work_when_pasted(replay, cli, tmp_path):
     assert pattern in html.unescape((tmp_path / "r.html").read_text())
     assert pattern in cli("show", "out", result["id"]).stdout
     assert pattern in cli("compare", "out", "out").stdout
+    assert pattern in replay("shorten", "--compressor=mask").stdout
 
     (tmp_path / "headroom-probes.toml").write_text(lines)
     report = json.loads(cli("analyze", "out", "--json-output").stdout)

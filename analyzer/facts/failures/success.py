@@ -30,7 +30,8 @@ _SUCCESS = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _SOME_FAILED = re.compile(
-    r"(?i)(?<![\w.])[1-9]\d{0,8} ?(?:[a-z]+ )?(?:fail|err|[✗✖✘❌])"
+    r"(?i)\b(\d{1,9})(?:/| of )(?!\1\b)\d{1,9} (?:\w+ )?pass|"
+    r"(?<![\w.])[1-9]\d{0,8} ?(?:[a-z]+ )?(?:fail|err|[✗✖✘❌])"
     r"|(?:\b(?:fail|err)[a-z]*\W{1,3}|[✗✖✘❌] ?)[1-9]"
 )
 

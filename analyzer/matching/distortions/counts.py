@@ -16,6 +16,7 @@ from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 from headroom_probes.records.files import parse_json
 
+OUTCOMES = ("errors", "warnings", "failed", "passed", "skipped")
 _THINGS = r"""(?P<errors> errors? | errs? ) | (?P<warnings> warn(?:ing)?s? )
     | (?P<failed> fail(?:ed|ures?|ing|s)? ) | (?P<passed> pass(?:ed|ing|es)? ) | (?P<skipped> skipped )
     | (?P<insertions> insertions? | additions? ) | (?P<deletions> deletions? )
@@ -50,10 +51,14 @@ _LABEL = (
 """A line that is labelled as one: `ERROR`, `error[E1]:`, `level=error`."""
 _MAY_HAVE_FAILED = (
     r"\.[a-z]{1,5}[:(]\d+[:,]\d+"
-    r"|\b(?:Exception|Traceback|panic|FAIL|[Ff]ailed|ERR(?:OR)?\b|[Ee]rror: )|[✗✖✘❌]"
+    r"|\b(?:Exception|Error\b|Traceback|panic|FAIL|[Ff]ailed|ERR(?:OR)?\b|[Ee]rror: )|[✗✖✘❌]"
 )
 """A diagnostic's place, or a strong word. The rules for errors miss some, and that must accuse nobody."""
 _GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
+_TESTS_RUN = re.compile(
+    r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
+    r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
+)
 _REACH = 40
 """The words that say what a number counts stand within this many characters of it."""
 _LONGEST_COUNT = 9
@@ -157,6 +162,10 @@ class _Counts:
         words = _LABELS.get(things)
         least = self._matches(_LABEL.format(words=words, upper=words.upper())) if words else 0
         most = self._matches(f"(?im){_MENTIONS[things]}")
+        if things == "passed":
+            # `Ran 12 tests` gives a total, of which any number may have passed.
+            totals = _TESTS_RUN.findall(self._original.text.replace(",", ""))
+            most = max(most, sum(int(before or after) for before, after in totals))
         if things in ("errors", "failed"):
             errors = len(self._original.errors)
             least = least if errors else 0  # `ERROR` may head a column, or be a constant in code.

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, stated_count
 from headroom_probes.analyzer.matching.matches import Matches
+from headroom_probes.analyzer.matching.rows import SIMILAR
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.matching.vocabulary import digit_runs, plain_words
 from headroom_probes.analyzer.model.verdicts import Distortion
@@ -14,9 +16,11 @@ from headroom_probes.analyzer.model.verdicts import Distortion
 _ABOUT_COMPRESSION = re.compile(
     r"(?i)\b(?:omitted|truncated|elided|hidden|clipped|compress(?:ed|ion)|showing|not shown|tok(?:en)?s?"
     r"|chars|characters|savings|smaller|reduction|trimmed|pruned|folded|collapsed|condensed|compacted"
-    r"|shortened|summari[sz]ed|dedup\w*|filtered|stripped|sampled|suppressed)\b"
+    r"|shortened|summari[sz]ed|dedup\w*|filtered|stripped|sampled|suppressed"
+    r"|saved|original|ratio|reduced)\b"
 )
 _FRAMED = re.compile(r"\s*+(?:[\[<«⟦⟨【§]|([-=~*#─━])\1).{4,300}[\]>»⟧⟩】§=~*#─━-]\s*+").fullmatch
+_BEFORE_AND_AFTER = re.compile(r"\d ?[A-Za-z]{0,6} ?(?:->|=>|→) ?\d").search
 _COUNT = re.compile(r"[+-]?(\d{1,9})(?:x|[AC-FH-JLN-SU-Z])?").fullmatch
 """`12`, `12x`, `+12` or `12F`. No result has a billion lines, and `12K` is a size."""
 _EXIT = re.compile(r"(?i)\b(?:exit|rc|return)[\w ]{0,12}\W{0,3}$")
@@ -48,12 +52,18 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
     most = max(sum(len(row.cells) for row in original.rows), original.document.text.count("\n") + 1)
     exacts = {old.exact for old in original.all_numbers()}
     keys = {name(old.key) for old in original.all_numbers()}
+    rows = alignment.rows
+    alike = (pair for pair in rows.pairs if pair.origin >= 0 and pair.similarity >= SIMILAR)
+    origins = {new: rows.features[pair.origin] for pair in alike for new in pair.numbers}
     for new in unmatched:
         if new.exact in exacts or vocabulary.digits.issuperset(digit_runs(new.text)):
             continue
         around = new.cell.text[max(new.at - _NOTICE_REACH, 0) : new.at + _NOTICE_REACH] if new.cell else ""
-        is_in_a_notice = not vocabulary.words.issuperset(map(str.lower, _ABOUT_COMPRESSION.findall(around)))
-        is_in_a_notice = is_in_a_notice or _is_on_a_notice_line(new, alignment)
+        # The words are the compressor's own, unless the row that this one came from has them too.
+        said = set(plain_words(" ".join(_ABOUT_COMPRESSION.findall(around)).lower()))
+        is_in_a_notice = not said <= origins.get(new, {}).keys() or _is_on_a_notice_line(new, alignment)
+        if (stated := stated_count(new)) and stated[0] in OUTCOMES:
+            continue  # `false_counts` judges it.
         count = _COUNT(new.exact)
         is_count = count is not None and int(count[1]) <= most
         # A wrapper sees the exit status of a run that failed, though the output does not give it.
@@ -65,11 +75,13 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
 
 
 def _is_on_a_notice_line(new: Value, alignment: Alignment) -> bool:
-    """A line in brackets or between rules, nearly all in new words: `[squash: 4.8k → 512, 89% off]`."""
+    """A line in brackets or between rules, in new words or with an arrow: `[squash: 4.8k → 512, 89% off]`."""
     line = alignment.compressed.rows[alignment.compressed.row_of(new)].line
     said = [word for word in plain_words(line.lower()) if word.isalpha()] if _FRAMED(line) else []
     known = sum(word in alignment.vocabulary.words for word in said)
-    return len(said) > 1 and known < _KNOWN_WORDS * len(said)
+    return bool(said) and (
+        _BEFORE_AND_AFTER(line) is not None or (len(said) > 1 and known < _KNOWN_WORDS * len(said))
+    )
 
 
 def invented_errors(alignment: Alignment, _: Matches) -> Iterator[Distortion]:

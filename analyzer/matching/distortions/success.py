@@ -29,6 +29,7 @@ _OUTCOME = re.compile(
 )
 _SIGN_OF_SUCCESS = re.compile(
     r"(?i)\bok\b|pass|succe|finish|complete|\bdone\b|\bbuilt\b|compiled|up.to.date|[✓✔✅√]|100%"
+    r"|emitted|generated|wrote|written|created|installed"
     r"|\b(?:no|0) (?:\w+ )?(?:err|fail|issue|problem)|(?:exit|return|fail|error)[\w ]{0,12}\W{1,4}0\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")

@@ -21,6 +21,8 @@ MARKERS = [
     ("Vollständige Ausgabe unter /tmp/kurz/7.txt", "/tmp/kurz/7.txt"),
     ("... 2 more lines (expand with handle=17)", "17"),
     ("90 rows put aside (ref 3c9d0e1f)", "3c9d0e1f"),
+    ("(use `slim read 42` for the whole text)", "42"),
+    ('Shortened. Retrieve with key "XkQpZr"', "XkQpZr"),
     ("[see memo://results/41]", "memo://results/41"),
     ("# archived as 0b9f6c1e-7d2a-4e55-9a10-3f1c2b4d5e6f", "0b9f6c1e-7d2a-4e55-9a10-3f1c2b4d5e6f"),
     ("[省略 2 行 7c1d9e0a]", "7c1d9e0a"),
@@ -88,6 +90,11 @@ def test_a_text_that_came_back_settles_it(context, expected):
 )
 def test_content_is_no_marker(original, compressed):
     assert MarkerSet.builtin().added_handles(original, compressed) == set()
+
+
+def test_a_handle_may_have_a_line_of_its_own():
+    compressed = f"{KEPT}\nslim: ask for the rest by this\nid: 01JABCDEF2345XYZ"
+    assert MarkerSet.builtin().added_handles(ORIGINAL, compressed) == {"01JABCDEF2345XYZ"}
 
 
 def test_a_marker_in_a_field_or_after_content_leaves_the_rest_alone():
