@@ -103,13 +103,19 @@ def without_each_option(name: str) -> dict[str, str]:
     scheme, _, argument = name.partition(":")
     if scheme == "headroom-proxy":
         return {argument: scheme} if argument.strip() else {}
-    separator = "#" if scheme in ("http", "https") else ":"
-    if separator == ":" and scheme not in ("headroom", "distil", "llmlingua", "clear-tool-uses"):
+    if scheme in ("http", "https"):
+        # `none` leaves a key out, where leaving it out of the name would send our own default.
+        options = [option for option in name.partition("#")[2].split(",") if "=" in option]
+        unset = {option: option.partition("=")[0] + "=none" for option in options}
+        return {
+            option: f"{name},{last}"
+            for option, last in unset.items()
+            if read_options(option) != read_options(last)
+        }
+    if scheme not in ("headroom", "distil", "llmlingua", "clear-tool-uses"):
         return {}
-    base, _, text = name.partition(separator)
-    options = [option for option in text.split(",") if option]
-    others = {option: ",".join(other for other in options if other != option) for option in options}
-    return {option: base + (separator + rest if rest else "") for option, rest in others.items()}
+    options = [option for option in argument.split(",") if option]
+    return {option: f"{scheme}:{','.join(o for o in options if o != option)}" for option in options}
 
 
 def _registered(name: str) -> str:

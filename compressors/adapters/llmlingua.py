@@ -29,10 +29,8 @@ class LLMLingua(PerResult):
         super().__init__(name)
         require("llmlingua", "llmlingua", name)
         self._rate = options.rate
-        self._environment = scratch_environment(self)
-        self._worker = offline_worker(
-            name, _Host, options.model, timeout=timeout, environment=self._environment
-        )
+        environment = scratch_environment(self)
+        self._worker = offline_worker(name, _Host, options.model, timeout=timeout, environment=environment)
 
     def with_budget(self, fraction: float) -> "LLMLingua":
         other = copy.copy(self)

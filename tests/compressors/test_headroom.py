@@ -17,7 +17,7 @@ from headroom_probes.benchmarks.replay.turns import replay
 from headroom_probes.compressors import CompressorError, compress_safely, expand_safely, load_router
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Tool
-from tests.builders import analyze_records, request
+from tests.builders import analyze_records, exchange, request, write_recording
 from tests.compressors.samples import LOG, ROWS, replayed, results
 from tests.headroom_proxy import headroom_proxy
 
@@ -111,3 +111,11 @@ def test_the_library_warns_where_the_proxy_would_offer_no_way_back(router):
         return any("headroom-proxy" in getattr(record, "reason", "") for record in records)
 
     assert (warns("openai-responses"), warns("anthropic")) == (router.name == "headroom", False)
+
+
+def test_an_option_that_is_ignored_gets_a_warning(router, cli, tmp_path):
+    if router.name == "headroom":
+        pytest.skip("the library refuses a key that it does not know")
+    write_recording(tmp_path, exchange((LOG.replace("worker", "job"),) * 2))
+    said = cli("replay", tmp_path, "--compressor", f"{router.name}#mode=ccr,banana=1").stderr
+    assert "banana=1 changed nothing" in said and "mode=ccr changed nothing" not in said
