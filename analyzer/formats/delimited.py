@@ -16,6 +16,8 @@ from headroom_probes.records.text.spans import Span, line_end, trimmed
 _TYPED_HEADER = re.compile(
     r"""[ \t]*+(?:- )?"?([\w.-]*+)"?(\[#?\d++([|\t]?)\])\{([^{}\n]*+)\}:?( __dict:\d++)?"""
 )
+_LISTED_COLUMNS = re.compile(r"\b(?:cols|columns|fields|keys)(?:=|: ?)([\w.$@-]++(?:, ?[\w.$@-]++)++)")
+_CONSTANT = re.compile(r"[^\w\s\"'\[{]{1,2}=([^\t\n]{1,200})\t(.*)")
 _LEGEND = re.compile(r"@([^=\n]{1,200})=\[")
 _LEGEND_ENTRY = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"|[^,\]\n]++')
 _RULE = re.compile(r"[ \t]*+[-=+|:─━═┼┬┴├┤┌┐└┘╞╡╪┡┩╇│ ]*+\r?(?:\n|\Z)")
@@ -32,6 +34,8 @@ _LONGEST_ODD_NAME = 200
 """A survey's question can head a column; a paragraph cannot."""
 _BLANK_AFTER_A_CUT = 200
 """A row with too few cells was cut off if only white space follows, for this many characters."""
+_MOST_CONSTANTS = 200
+"""Each is copied into every row. No real table has more columns."""
 _COUNT_DIGITS, _INDEX_DIGITS = 18, 9
 """The most digits read of a row count and of an index into a legend, since `int` refuses huge numbers."""
 
@@ -48,6 +52,10 @@ def _read(document: Document, start: int, place: Place) -> int:
         table = _Table(document, header, delimiter, columns, place.under(typed[1]), legends)
         count = int(typed[2].strip("[]#|\t")[:_COUNT_DIGITS])
         return table.read_rows(end + 1, count, is_toon=":" not in typed[4])
+    if (listed := _LISTED_COLUMNS.search(text, start, end)) and (
+        stop := _read_listed(document, header, listed[1], place)
+    ):
+        return stop
     for delimiter in _DELIMITERS:
         if delimiter in header.text and (columns := _columns(text, start, end, delimiter)):
             table = _Table(document, header, delimiter, columns, place, {})
@@ -56,6 +64,31 @@ def _read(document: Document, start: int, place: Place) -> int:
                 document.add_text(source, start, end, Place(names), "name")
                 return table.read_rows(end + 1)
     return start
+
+
+def _read_listed(document: Document, header: Cell, names: str, place: Place) -> int:
+    """Rows under a line that lists their columns, as `cols=id,name` does. Returns their end, or 0.
+
+    A marked line between the two, such as `#=state<tab>up`, holds a field that all rows have.
+    """
+    source, at = header.source, header.start + len(header.text) + 1
+    constants = []
+    while constant := _CONSTANT.match(source.text, at):
+        constants.append(constant)
+        at = constant.end() + 1
+    header = Cell(source.text[header.start : at - 1], source, header.start, header.row)
+    columns = [name.strip() for name in names.split(",")]
+    tables = (_Table(document, header, delimiter, columns, place, {}) for delimiter in "\t|,")
+    if not (table := next((each for each in tables if each.starts_at(at)), None)):
+        return 0
+    first_row = len(document.rows)
+    end = table.read_rows(at)
+    for row in range(first_row, len(document.rows)) if constants else ():
+        for constant in constants[:_MOST_CONSTANTS]:
+            document.add_value(
+                source, trimmed(source.text, *constant.span(2)), row, place.path, constant[1], "field"
+            )
+    return end
 
 
 def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
@@ -184,6 +217,7 @@ class _Table:
 FORMAT = Format(
     re.compile(
         r"""(?x: [ \t]*+ (?:-\ )? "?[\w.-]*+"? \[\#?\d++[|\t]?\]\{
+        | [^\w\s]{1,4}+ [\w\ =]{0,30}? (?:cols|columns|fields|keys) [=:]
         # Commas and semicolons separate no columns on an indented line, as most lines of code are.
         | (?: (?![ \t]) | [ \t]++ (?=[^\n\t|│┃]*+[\t|│┃]) ) [\w\ .()/%\#$@*`"?\[\]-]{0,64}+ [\t|│┃,;] )"""
     ),

@@ -41,6 +41,11 @@ CASES = {
         "«!+F401 [*] `os` imported but unused»\n«!+F821 Undefined name `salt`»",
         "F401 (1x): `os` imported but unused\nF821 (1x): Undefined name `salt`",
     ),
+    "columns listed in a title": Case(
+        '[{"id": «+7», "port": «+80», "ms": «+31»}, {"id": «+8», "port": «+80», "ms": «~47»}]',
+        "<rows=2 cols=id,ms>\n#=port\t80\n7\t31\n8\t48",
+        altered=("48",),
+    ),
     "folders as titles": Case(
         "«+src/a.py»\n«+src/b.py»\n«+src/sub/c.py»\n«+lib/d.py»",
         "src (3 files)\n  a.py, b.py\n  sub (1 file)\n    c.py\n== lib ==\nd.py",
