@@ -24,6 +24,7 @@ from headroom_probes.cli.options import (
 )
 @reporting.output_options
 @reporting.all_option
+@reporting.monthly_spend_option
 @click.option(
     "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a limit in this TOML file is not met."
 )
@@ -55,6 +56,7 @@ def command(
     config: str | None,
     no_cache: bool,
     everything: bool,
+    monthly_spend: float | None,
     **options: Any,
 ) -> None:
     """Report what compression saved and what it lost.
@@ -106,7 +108,7 @@ def command(
     else:
         analysis.require_measured()
 
-    scope = Scope(paths, config, select)
+    scope = Scope(paths, config, select, monthly_spend)
     appendix = as_markdown(checks) if floors else ""
     reporting.write_outputs(analysis, scope, mask=mask, appendix=appendix, **outputs)
     if not quiet:

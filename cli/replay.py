@@ -75,6 +75,7 @@ _QUICKER = "For a quicker answer, stop it and add --sample 20, or --since 7d."
 @timeout_option
 @reporting.output_options
 @reporting.all_option
+@reporting.monthly_spend_option
 @config_option
 @tokenizer_option
 @jobs_option
@@ -87,6 +88,7 @@ def command(
     timeout: float,
     config: str | None,
     everything: bool,
+    monthly_spend: float | None,
     **options: Any,
 ) -> None:
     """Run recordings or transcripts through a compressor, turn by turn, and report what it would lose.
@@ -135,7 +137,7 @@ def command(
             else:
                 rows = experiment.compare(compressors, root)
                 analysis = experiment.analyze(root) if files["json_output"] or files["html"] else None
-        scope = Scope([output] if output else [], config)
+        scope = Scope([output] if output else [], config, monthly_spend=monthly_spend)
 
         if rows is None:
             assert analysis

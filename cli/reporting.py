@@ -1,6 +1,9 @@
 """Prints a report and writes its files, for every command that ends in one."""
 
 import contextlib
+import math
+import shlex
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from headroom_probes.analyzer.render.scope import Scope
     from headroom_probes.analyzer.render.terminal.screen import Screen
 
+_PROGRAM = "headroom-probes"
 _WARNINGS = 20
 _NOTES = 5
 _INPUT_SUFFIXES = (".hrp", ".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm", ".traj", ".toml")
@@ -81,6 +85,27 @@ all_option = click.option(
 )
 
 
+def _finite(_context: click.Context, _parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter("give an amount in dollars, such as 2500.")
+    return value
+
+
+monthly_spend_option = click.option(
+    "--monthly-spend",
+    type=click.FloatRange(min=0, min_open=True),
+    callback=_finite,
+    metavar="USD",
+    help="What you pay in a month with no compressor. The report scales the share saved to it.",
+)
+
+
+def program() -> str:
+    """How to start this program again: by its name, or as it was started if that is not on the PATH."""
+    is_unlisted = Path(sys.argv[0]).stem == _PROGRAM and not shutil.which(_PROGRAM)
+    return shlex.quote(sys.argv[0]) if is_unlisted else _PROGRAM
+
+
 def output_options[F: Callable[..., Any]](function: F) -> F:
     """Adds `facts`, which is for the analysis, and the keywords of `write_outputs`."""
     for option in (mask_option, markdown_option, html_option, facts_option, json_option):
@@ -124,13 +149,15 @@ def write_outputs(
         write_output(markdown, summary(analysis, scope, mask=mask, appendix=appendix))
 
 
-def print_report(analysis: "Analysis", paths: Sequence[Location] = ()) -> None:
+def print_report(
+    analysis: "Analysis", paths: Sequence[Location] = (), monthly_spend: float | None = None
+) -> None:
     """Warns of gaps and prints the report. `paths` is where the recording is kept, for the next commands."""
     from headroom_probes.analyzer.render.scope import Scope
 
     warn_about(analysis)
     analysis.require_measured()
-    print_terminal_report(analysis, Scope(paths))
+    print_terminal_report(analysis, Scope(paths, monthly_spend=monthly_spend))
 
 
 def print_terminal_report(
@@ -140,7 +167,7 @@ def print_terminal_report(
 
     screen = new_screen()
     draw_report(screen, analysis, scope, everything=everything)
-    draw_next(screen, analysis.report, scope, page)
+    draw_next(screen, analysis.report, scope, page, program())
     print_screen(screen)
 
 

@@ -7,6 +7,7 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.checks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
+from headroom_probes.analyzer.model.figures import count, dollars
 from headroom_probes.analyzer.model.report import Group, Report, Savings, missing_parts
 from headroom_probes.analyzer.model.selection import Selection, selected_savings
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Tally
@@ -14,7 +15,10 @@ from headroom_probes.records.errors import ProbesError
 
 type Status = Literal["pass", "fail", "unmeasured"]
 
-_MEASURES = ("savings", *DIMENSIONS, "needed", "turns", "distortions", "gaps")
+_MEASURES = ("savings", "money", *DIMENSIONS, "needed", "turns", "distortions", "gaps")
+
+_PARTS_OF_A_DOLLAR = 10**8
+"""Shares are compared as whole numbers."""
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -35,15 +39,15 @@ def failing(checks: list[Check]) -> list[Check]:
 def check_floors(analysis: Analysis, policy: FloorPolicy, select: Selection) -> list[Check]:
     """Checks each content kind against its floors. Raises `NothingMeasured` if there is nothing to check."""
     report = analysis.report
-    checks = _all_checks(report, policy, selected_savings(report, select))
+    checks = _all_checks(report, policy, select)
     # A compressor that changed nothing was still measured: it failed its savings floor.
     if not (failing(checks) and report.summary.untouched):
         analysis.require_measured()
     return checks
 
 
-def _all_checks(report: Report, policy: FloorPolicy, overall: Savings) -> list[Check]:
-    """What could not be measured fails. A savings floor for `all` is compared with `overall`."""
+def _all_checks(report: Report, policy: FloorPolicy, select: Selection) -> list[Check]:
+    """What could not be measured fails."""
     if len(named := [name for name in report.by_compressor if name != "unknown"]) > 1:
         raise ProbesError(
             f"The recording mixes the compressors {', '.join(named)}, so one could hide another's "
@@ -53,10 +57,12 @@ def _all_checks(report: Report, policy: FloorPolicy, overall: Savings) -> list[C
         return [Check(ALL, "results", "1", "0", "unmeasured", "no tool result")]
     policy.require(_MEASURES, report.by_kind, noun="result", otherwise="is for `gate` alone")
     groups = {**report.by_kind, ALL: report.summary}
-    savings: dict[str, Savings] = {**groups, ALL: overall}
+    savings: dict[str, Savings] = {**groups, ALL: selected_savings(report, select)}
     checks: list[Check] = []
     for floor in policy.floors:
         checks += _floor_checks(floor, groups[floor.kind], savings[floor.kind], report)
+        if floor.money is not None:
+            checks.append(_money(floor, report, select))
     for kind, group in report.by_kind.items():
         if group.unmeasured:
             detail = "results could not be judged"
@@ -90,6 +96,21 @@ def _floor_checks(floor: Floor, group: Group, tokens: Savings, report: Report) -
     if floor.distortions is not None:
         detail = f"in {group.changed:,} changed results"
         yield _at_most(floor.kind, "distortions", group.distortions, floor.distortions, "fail", detail)
+
+
+def _money(floor: Floor, report: Report, select: Selection) -> Check:
+    cost = report.cost
+    if select.tools:
+        why = "the bill is for whole requests, so drop --tool"
+    elif not cost or cost.unpriced_requests:
+        why = f"no price for {count(sum(report.unpriced_models.values()), 'request')}"
+    elif not cost.retrievals_known and report.summary.full_tally.recoverable:
+        why = "retrievals are unknown: the agent must have seen the originals"
+    else:
+        detail = f"{dollars(cost.before)} before, {dollars(cost.after_retrievals)} after"
+        saved, before = (round(amount * _PARTS_OF_A_DOLLAR) for amount in (cost.net_saved, cost.before))
+        return _share(floor, "money", saved, before, detail + " (estimated)" * (cost.basis == "estimate"))
+    return _share(floor, "money", 0, 0, why)
 
 
 def _retention(floor: Floor, measure: str, tally: Tally, why_none: str) -> Check:

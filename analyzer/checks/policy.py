@@ -16,7 +16,7 @@ from headroom_probes.records.files import Location, read_text
 
 ALL = "all"
 """The kind of a floor that covers every kind together."""
-SHARES = ("accuracy", "savings", "net_savings", *DIMENSIONS, "needed", "turns")
+SHARES = ("accuracy", "savings", "net_savings", *DIMENSIONS, "needed", "turns", "money")
 COUNTS = ("distortions", "gaps")
 
 
@@ -52,6 +52,8 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
     """The share of turns that lack nothing which they used."""
     names: float | None = None
     text: float | None = None
+    money: float | None = None
+    """For `all`: the share of the bill that is saved, after retrievals."""
 
     def __post_init__(self) -> None:
         for key in self.limits():
@@ -72,6 +74,8 @@ class Floor(msgspec.Struct, frozen=True, omit_defaults=True):
             raise BadFloors(f"retained_only for {self.kind} must be true or false.")
         if self.gaps is not None and self.kind != ALL:
             raise BadFloors(f"a gap has no kind. Move gaps from {self.kind} to {ALL}.")
+        if self.money is not None and self.kind != ALL:
+            raise BadFloors(f"the bill is for whole requests. Move money from {self.kind} to {ALL}.")
 
     def limits(self) -> list[str]:
         """The keys that are set."""

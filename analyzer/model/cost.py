@@ -54,6 +54,8 @@ class Cost(TurnCost, kw_only=True):
     """Those left out, because their model has no known price."""
     before_parts: BillParts = msgspec.field(default_factory=BillParts)
     after_parts: BillParts = msgspec.field(default_factory=BillParts)
+    retrievals_known: bool = True
+    """False if no turn shows what the agent needed, so that `after_retrievals` may be too low."""
     break_even: float | None = None
     """The share of markers followed at which the saving is gone. Above 1, it outlasts them all.
     None with no marker or no saving."""

@@ -103,7 +103,7 @@ class _Scanner:
         memo = functools.lru_cache(maxsize=_MEMO_SIZE)
         self._tokens = memo(token_counter(settings.tokenizer))
         self._message_tokens = memo(self._count_message)
-        self._outliner = Outliner(self._tokens, self._message_tokens)
+        self._outliner = Outliner(self._tokens, self._message_tokens, self._markers)
         self._handles_asked = memo(self._find_handles_asked)
         self._kind = memo(content_kind)
         self._pointers = memo(pointers)

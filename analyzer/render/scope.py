@@ -1,6 +1,6 @@
 """What a report was made from, so that a view can say so and give commands that fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -8,7 +8,7 @@ import msgspec
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report, Savings
 from headroom_probes.analyzer.model.selection import Selection, replayed_parts, selected_savings
-from headroom_probes.analyzer.render import sentences
+from headroom_probes.analyzer.render import money, sentences
 from headroom_probes.records.files import Location
 
 
@@ -17,6 +17,13 @@ class Scope(msgspec.Struct, frozen=True):
     """Empty when the recording was not kept."""
     config: str | None = None
     select: Selection = Selection()
+    monthly_spend: float | None = None
+    """What the user pays in a month with no compressor, to scale the share saved."""
+
+    @property
+    def shows_bill(self) -> bool:
+        """The bill is for whole requests, so it says nothing of some tools' results."""
+        return not self.select.tools
 
     def command(self, name: str, *arguments: str) -> str:
         """A command on the same recording, under the same rules."""
@@ -39,13 +46,33 @@ class Scope(msgspec.Struct, frozen=True):
         return " ".join(self.answer(report))
 
     def answer(self, report: Report) -> list[str]:
-        """The sentences that open a report: the consequences, where known, then tokens and facts."""
+        """The sentences that open a report: money and consequences, where known, then tokens and facts."""
         summary, savings = report.summary, self.savings(report)
         said = sentences.headline(savings, summary.dimensions, summary.distortions, summary.unmeasured)
         several = len(report.by_compressor)
         limits = replayed_parts(report.gaps) + [f"{several} compressors together"] * (several > 1)
         said = f"{said} ({'; '.join(limits)})" if limits else said
-        return [sentence for sentence in (sentences.turns(report.turns), said) if sentence]
+        return [
+            sentence for sentence in (self.saving(report), sentences.turns(report.turns), said) if sentence
+        ]
+
+    def saving(self, report: Report) -> str:
+        return money.headline(report) if self.shows_bill else ""
+
+    def bill_tables(self, report: Report) -> list[money.Table]:
+        return money.tables(report) if self.shows_bill else []
+
+    def cache_breaks(self, report: Report) -> list[money.BreakRow]:
+        return money.break_rows(report) if self.shows_bill else []
+
+    def bill(self, report: Report, quote: Callable[[str], str] = str) -> list[str]:
+        """The sentences on money that follow the answer. Models' names pass through `quote`."""
+        said = (
+            *money.bill(report, self.monthly_spend),
+            money.cache_breaks(report),
+            money.unpriced(report, quote),
+        )
+        return [sentence for sentence in said if sentence and self.shows_bill]
 
     def tokens(self, report: Report) -> str:
         where = "the chosen tools' results" if self.select.tools else None

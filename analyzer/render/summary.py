@@ -44,6 +44,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
         _answer(report, scope, quote),
         _unknown_markers(report, hide),
         appendix.strip(),
+        _bill(report, scope, quote),
         _distortions(report, masked, quote),
         _needed(report, masked, quote),
         _unmeasured(report, quote),
@@ -67,6 +68,7 @@ def _section(title: str, table: str, whole: int, shown: int = _ROWS) -> str:
 def _answer(report: Report, scope: Scope, quote: Quote) -> str:
     lines = {
         "Filters": quote(shlex.join(scope.filters())),
+        "Bill": " ".join(scope.bill(report, quote)),
         "Tokens": scope.tokens(report),
         "Results": sentences.results(report),
         "Facts": f"{sentences.facts(report)}. {sentences.recoveries(report)}".rstrip(". "),
@@ -79,6 +81,19 @@ def _answer(report: Report, scope: Scope, quote: Quote) -> str:
 def _unknown_markers(report: Report, hide: Mask) -> str:
     warning, lines = sentences.unknown_markers(all_judged(report))
     return markdown.settings(warning, map(hide, lines))
+
+
+def _bill(report: Report, scope: Scope, quote: Quote) -> str:
+    tables = []
+    for header, rows in scope.bill_tables(report):
+        tables.append(markdown.table(header, [(quote(name), *cells) for name, *cells in rows[:_ROWS]]))
+        tables += [f"And {len(rows) - _ROWS:,} more."] * (len(rows) > _ROWS)
+    if breaks := scope.cache_breaks(report)[:_ROWS]:
+        dearest = [(quote(each.session), each.turn, each.price, each.changed) for each in breaks]
+        tables.append(
+            markdown.table(("Dearest cache breaks", "Turn", "Cost", "Cause"), dearest, align="lrrl")
+        )
+    return markdown.details("The bill in detail", "\n\n".join(tables)) if tables else ""
 
 
 def _distortions(report: Report, masked: MaskedTexts, quote: Quote) -> str:

@@ -1,1 +1,1 @@
-"""An example on loopback: a scripted agent, the recorder, a compressing proxy and a scripted provider."""
+"""An example on loopback: a scripted agent, the recorder, a scripted provider and a compressor."""

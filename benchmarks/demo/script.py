@@ -1,27 +1,28 @@
 """The demo's agent and its model. They follow a script, but speak OpenAI's chat protocol over HTTP."""
 
 import json
-import re
 from collections.abc import Callable
 
 import httpx
 
 from headroom_probes.benchmarks.demo import tools
-from headroom_probes.compressors.reference import RETRIEVE_TOOL
 from headroom_probes.records.protocols.bodies import Object
 
 TASK = "Checkout has been slow since this morning's deploy, and its tests fail. Find out why."
 
-_ANSWER = "The last checkout deploy is the slow one. Check how its pool size is configured."
+MODEL = "gpt-5"
+"""No model is called. The name gives the requests a price."""
+
+_ANSWER = "The last checkout deploy misnames its pool size setting, so the default applies."
 # In order: the tool, its argument, and what it gives back.
 _STEPS: tuple[tuple[str, str, Callable[[], str]], ...] = (
     ("list_deployments", "production", tools.deployments),
     ("run_tests", "tests/", tools.failing_tests),
-    ("read_log", "checkout", tools.service_log),
+    ("read_log", tools.commit("checkout", 11), tools.service_log),
     ("search_code", "pool_size", tools.search_hits),
+    ("read_file", "deploy/production/checkout.yaml", tools.settings),
 )
 _SCHEMA = {"type": "object", "properties": {"target": {"type": "string"}}, "required": ["target"]}
-_HANDLE = re.compile(r"handle=(\w+)")
 
 
 def run_agent(client: httpx.Client, base_url: str) -> None:
@@ -30,7 +31,7 @@ def run_agent(client: httpx.Client, base_url: str) -> None:
     offered = [{"type": "function", "function": {"name": name, "parameters": _SCHEMA}} for name in outputs]
     messages: list[Object] = [{"role": "user", "content": TASK}]
     while True:
-        body = {"model": "scripted", "messages": messages, "tools": offered}
+        body = {"model": MODEL, "messages": messages, "tools": offered}
         response = client.post(f"{base_url}/v1/chat/completions", json=body).raise_for_status()
         messages.append(message := response.json()["choices"][0]["message"])
         if not message.get("tool_calls"):
@@ -41,13 +42,8 @@ def run_agent(client: httpx.Client, base_url: str) -> None:
 
 
 def model_reply(body: Object) -> Object:
-    """The next step. The model asks for the whole of the first result, and makes do with the others."""
-    results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
-    called = [call["function"]["name"] for m in body["messages"] for call in m.get("tool_calls", ())]
-    step = len(called) - called.count(RETRIEVE_TOOL.name)
-    if len(results) == 1 and (handle := _HANDLE.search(results[0])):
-        message = _call("call_retrieve", RETRIEVE_TOOL.name, {"handle": handle[1]})
-    elif step < len(_STEPS):
+    step = sum(message["role"] == "tool" for message in body["messages"])
+    if step < len(_STEPS):
         name, target, _ = _STEPS[step]
         message = _call(f"call_{step + 1}", name, {"target": target})
     else:

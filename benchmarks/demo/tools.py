@@ -10,6 +10,10 @@ _SUITES = ("cart", "catalog", "coupons", "inventory", "invoices", "orders", "ref
 _ROUTES = ("GET /v2/cart", "POST /v2/cart/items", "GET /v2/shipping/rates", "POST /v2/checkout")
 
 
+def commit(service: str, index: int) -> str:
+    return hashlib.sha256(f"{service}{index}".encode()).hexdigest()[:12]
+
+
 def deployments() -> str:
     """An API listing."""
     rng = random.Random(1)
@@ -17,7 +21,7 @@ def deployments() -> str:
         {
             "id": 4839 - index,
             "service": (service := _SERVICES[(index + 1) % len(_SERVICES)]),
-            "commit": hashlib.sha256(f"{service}{index}".encode()).hexdigest()[:12],
+            "commit": commit(service, index),
             "state": "live" if index < len(_SERVICES) else "replaced",
             "p95_ms": 2870 if index == 5 else rng.randint(80, 420),
             "url": f"https://deploy.example.com/{service}/runs/{4839 - index}",
@@ -78,14 +82,14 @@ def service_log() -> str:
     rng = random.Random(2)
     order = uuid.UUID(int=rng.getrandbits(128), version=4)
     trouble = {
-        11: "WARN  connection pool is full size=5 waiting=38",
-        14: f"ERROR payment captured twice for order {order}",
-        15: "ERROR could not write /var/spool/shop/refunds.queue: No space left on device",
+        111: "WARN  connection pool is full size=5 waiting=38",
+        114: f"ERROR payment captured twice for order {order}",
+        115: "ERROR could not write /var/spool/shop/refunds.queue: No space left on device",
     }
     lines = []
-    for index in range(28):
+    for index in range(240):
         usual = f"INFO  {rng.choice(_ROUTES)} status=200 duration_ms={rng.randint(18, 240)}"
-        lines.append(f"2026-03-04T09:41:{2 * index + 1:02}Z {trouble.get(index, usual)}")
+        lines.append(f"2026-03-04T09:{41 + index // 60}:{index % 60:02}Z {trouble.get(index, usual)}")
     return "\n".join(lines) + "\n"
 
 
@@ -110,3 +114,8 @@ shop/settings.py:44:    pool_size: int = 5
 tests/conftest.py:29:    return Settings(database_url=database.url, pool_size=Settings.pool_size)
 tests/test_settings.py:15:def test_pool_size_comes_from_the_environment(monkeypatch):
 """
+
+
+def settings() -> str:
+    """The file that holds the mistake."""
+    return "service: checkout\ndatabase:\n  db_pool_size: 50\n"

@@ -68,9 +68,10 @@ class Bills:
             if bill := self._add(index, usage, ratio):
                 conversation = (turns[index].session, turns[index].compressor)
                 # A request of under half the size has a new history, as after a compaction.
-                if last and last[0] == conversation and 2 * usage.before.input_tokens > last[2]:
+                size = max(usage.before.input_tokens, usage.after.input_tokens)
+                if last and last[0] == conversation and 2 * size > last[2]:
                     continued.append((last[1], bill))
-                last = (conversation, bill, usage.before.input_tokens)
+                last = (conversation, bill, size)
         for bill, following in reversed(continued):
             bill.later_turns = following.old_token + following.later_turns
         self.cache_breaks.sort(key=lambda each: (-(each.cost or 0.0), -each.tokens, each.event))
@@ -123,6 +124,7 @@ class Bills:
             unpriced_requests=len(self._unpriced.intersection(turns)),
             before_parts=before,
             after_parts=after,
+            retrievals_known=any(self._turns[turn].live or self._turns[turn].shows_needs for turn in turns),
             break_even=round(saved / all_markers, 4) if saved > 0 and all_markers else None,
             cache_breaks=len(breaks),
             cache_break_cost=round(sum(breaks), _DIGITS),

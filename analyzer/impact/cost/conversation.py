@@ -7,14 +7,23 @@ difference that compression makes. With no usage, both sides come from the cache
 import bisect
 from typing import NamedTuple
 
+import msgspec
+
+from headroom_probes.analyzer.impact.cost.outlines import RETRIEVAL
 from headroom_probes.analyzer.impact.cost.prompt import Prompt
 from headroom_probes.analyzer.impact.cost.rules import HOUR, CacheRules, cache_rules
-from headroom_probes.analyzer.model.inventory import Billing, ScannedTurn
+from headroom_probes.analyzer.model.inventory import Billing, Piece, ScannedTurn
 from headroom_probes.records.model import Usage
 
 _SLACK = 0.02
 """A recorded read within this share of the request from a modelled one is the same read."""
-_NAMES = {"tools": "the tool list", "system": "a system message", "tool": "a tool result"}
+_NAMES = {
+    "tools": "the tool list",
+    "system": "a system message",
+    "user": "a user message",
+    "assistant": "an assistant message",
+    "tool": "a tool result",
+}
 
 
 class Rewrite(NamedTuple):
@@ -44,11 +53,13 @@ class Conversation:
 
     def __init__(self) -> None:
         self._original, self._compressed = Prompt(), Prompt()
+        self._seen = self._original
         self._models: dict[str, int] = {}
         self._ratio = 1.0
         self._unseen: dict[int, float] = {}
         """By prefix of the original, the provider's tokens in it that the recording does not show."""
         self._head: float | None = None
+        """Those of the first turn. It is negative where the provider counts a prompt as less than we do."""
         self._sent_as: dict[int, tuple[int, int]] = {}
         """By prefix that was a whole original request, the end and the prefix of its compressed form."""
         self._hour_share = 0.0
@@ -60,6 +71,7 @@ class Conversation:
         self._advance(turn, billing)
         self._ratio, rules = ratio, cache_rules(turn.model, billing.provider)
         seen, other = (compressed, original) if turn.live else (original, compressed)
+        self._seen = seen
         self._place_unseen(usage.input_tokens - ratio * seen.tokens[-1] if usage else None)
         if usage and usage.cache_write_tokens:
             self._hour_share = min(1.0, usage.cache_write_1h_tokens / usage.cache_write_tokens)
@@ -82,7 +94,7 @@ class Conversation:
             derived = self._derived(
                 usage, seen, other, rules, (expected, other_read) if is_rewritten else None
             )
-        before, after = (derived, usage) if turn.live else (usage, derived)
+        before, after = (self._unretrieved(derived, billing), usage) if turn.live else (usage, derived)
 
         rewrite = self._rewrite(before, after) if is_rewritten else None
         history = self._size(compressed, self._across(original, compressed, earlier))
@@ -104,14 +116,28 @@ class Conversation:
         self._original.advance(billing.original, model)
         self._compressed.advance(billing.compressed, model)
 
+    def _unretrieved(self, usage: Usage, billing: Billing) -> Usage:
+        """With no compressor the model would have answered at once, with no request for a retrieval."""
+        new = self._original.pieces[self._original.kept :]
+        if new and all(piece.role == RETRIEVAL for piece in new):
+            usage = Usage(output_tokens=usage.output_tokens)
+        if billing.followups:
+            return msgspec.structs.replace(usage, output_tokens=billing.followups[-1].output_tokens)
+        return usage
+
+    @property
+    def _floor(self) -> float:
+        """Fewer unseen tokens than this mean that the recording holds text which was not sent."""
+        return min(self._head or 0.0, 0.0)
+
     def _place_unseen(self, total: float | None) -> None:
         """What the first turn lacks is at its start. What later turns add (reasoning) is at their ends."""
         prompt = self._original
         if self._head is None and total is not None:
-            self._head = max(total, 0.0)
+            self._head = total
         unseen = self._unseen[prompt.prefixes[prompt.kept - 1]] if prompt.kept else self._head or 0.0
         if total is not None:
-            unseen = min(unseen, max(total, 0.0))
+            unseen = min(unseen, max(total, self._floor))
         for prefix in prompt.prefixes[prompt.kept :]:
             unseen = self._unseen.setdefault(prefix, unseen)
         if total is not None:
@@ -133,6 +159,9 @@ class Conversation:
         if place < 0:
             return 0
         unseen = self._unseen[self._original.prefixes[self._across(prompt, self._original, place)]]
+        if unseen < self._floor and (ours := self._seen.tokens[self._across(prompt, self._seen, place)]):
+            # The provider counted less than the recording holds, so every part of it shrinks alike.
+            unseen = self._floor + (unseen - self._floor) * prompt.tokens[place] / ours
         return max(0, round(unseen + self._ratio * prompt.tokens[place]))
 
     def _carried_over(self, tokens: int, source: Prompt, target: Prompt) -> int:
@@ -165,7 +194,8 @@ class Conversation:
         # A miss that the rules do not explain is the client's own, so the read ends at the same place.
         read = self._carried_over(usage.cache_read_tokens, seen, other)
         if reads:
-            is_explained = usage.cache_read_tokens >= reads[0] - _SLACK * usage.input_tokens
+            # Where a rewritten request's read ends is only estimated, so only a clear miss is the client's.
+            is_explained = 2 * usage.cache_read_tokens >= reads[0]
             read = max(read, reads[1]) if other is self._original and is_explained else min(read, reads[1])
         # Reads and writes together end at the client's last breakpoint.
         cached = self._carried_over(usage.cache_read_tokens + usage.cache_write_tokens, seen, other)
@@ -189,10 +219,17 @@ class Conversation:
         missed = min(missed, after.input_tokens - after.cache_read_tokens)
         if missed <= 0:
             return None
-        new, old = prompt.pieces[min(prompt.last_sent() + 1, prompt.end)], prompt.replaced
-        if old and (old.role, old.call_id) != (new.role, new.call_id) and new.role != "system":
-            piece, verb = old, "removed or moved"
-        else:
-            piece, verb = new, "added" if old and old.role != new.role else "changed"
-        name = _NAMES.get(piece.role, f"{'an' if piece.role == 'assistant' else 'a'} {piece.role} message")
-        return Rewrite(f"{name} {verb}", piece.call_id, missed)
+        return Rewrite(*_change(*prompt.first_difference()), missed)
+
+
+def _change(old: Piece | None, new: Piece | None) -> tuple[str, str]:
+    """What it means that one piece stands in another's place, and the call's id if it is a tool result."""
+    if old and new and (old.role, old.call_id) == (new.role, new.call_id):
+        piece, verb = new, "changed"
+    elif new and (not old or new.role == "system"):
+        piece, verb = new, "added"
+    elif old:
+        piece, verb = old, "removed or moved"
+    else:
+        return "the history cut short", ""
+    return f"{_NAMES[piece.role]} {verb}", piece.call_id

@@ -5,15 +5,21 @@ import hashlib
 from collections.abc import Callable
 
 from headroom_probes.analyzer.model.inventory import Billing, Outline, Piece
+from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Message, Reply, Request, Tool
 
+RETRIEVAL = "retrieval"
+"""The role of a piece that is there only because the client followed a marker."""
 _MEMO_SIZE = 8192
 """More messages than a long conversation holds."""
 _TOOL_LISTS = 64
 
 
 class Outliner:
-    def __init__(self, text_tokens: Callable[[str], int], message_tokens: Callable[[Message], int]) -> None:
+    def __init__(
+        self, text_tokens: Callable[[str], int], message_tokens: Callable[[Message], int], markers: MarkerSet
+    ) -> None:
+        self._markers = markers
         self._text_tokens, self._message_tokens = text_tokens, message_tokens
         self._message = functools.lru_cache(maxsize=_MEMO_SIZE)(self._message_piece)
         self._tools = functools.lru_cache(maxsize=_TOOL_LISTS)(self._tools_piece)
@@ -27,8 +33,11 @@ class Outliner:
         reply = exchange.reply or Reply()
         usage = reply.usage if reply.usage and reply.usage.input_tokens > 0 else None
         followups = exchange.followups if exchange.mode == "live" else ()
+        outline = self._outline(before, original, kept_original)
+        if exchange.mode == "live":
+            self._empty_retrievals(outline, original)
         return Billing(
-            self._outline(before, original, kept_original),
+            outline,
             self._outline(after, compressed, kept_compressed),
             exchange.provider,
             usage,
@@ -39,6 +48,15 @@ class Outliner:
 
     def _outline(self, tools: tuple[Tool, ...] | None, request: Request, kept: int) -> Outline:
         return Outline(self._tools(tools or ()), kept, list(map(self._message, request.messages[kept:])))
+
+    def _empty_retrievals(self, outline: Outline, request: Request) -> None:
+        """With no compressor the client would have retrieved nothing, so those messages are empty."""
+        asked: set[str] = set()
+        for index, message in enumerate(request.messages[outline.kept :]):
+            calls = {call.id for call in message.calls if self._markers.retrieval(call)}
+            asked |= calls
+            if message.call_id in asked or 0 < len(calls) == len(message.calls):
+                outline.new[index] = Piece(outline.new[index].digest + 1, 0, 1, RETRIEVAL)
 
     def _message_piece(self, message: Message) -> Piece:
         calls = (text for call in message.calls for text in (call.id, call.name, call.arguments))

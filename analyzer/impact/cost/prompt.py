@@ -1,6 +1,6 @@
 """One side of a conversation: its latest request, and what the provider's cache holds of the earlier ones."""
 
-from headroom_probes.analyzer.impact.cost.rules import LOOKBACK_BLOCKS, CacheRules
+from headroom_probes.analyzer.impact.cost.rules import CacheRules
 from headroom_probes.analyzer.model.inventory import Outline, Piece
 from headroom_probes.records.prefixes import shared_start
 
@@ -19,10 +19,10 @@ class Prompt:
         """By place, our count of the tokens up to there."""
         self.kept = 0
         """How many places are those of the turn before."""
-        self.replaced: Piece | None = None
-        """What stood at the first place that differs."""
         self._model = -1
         self._sent: set[int] = set()
+        self._followed_by: dict[int, Piece] = {}
+        """By prefix, the piece that last came after it."""
         self._entries: dict[int, tuple[float, float]] = {}
         """By prefix, when it was last used and how long it lasts."""
         self._latest: tuple[float, float] | None = None
@@ -39,7 +39,6 @@ class Prompt:
         if model != self._model or self.pieces[0] != outline.tools:
             kept, new = 0, [outline.tools, *self.pieces[1:kept], *new]
         self.kept, self._model = kept, model
-        self.replaced = self.pieces[kept] if kept < len(self.pieces) else None
         del self.pieces[kept:], self.prefixes[kept:], self.tokens[kept:]
         prefix, tokens = (self.prefixes[-1], self.tokens[-1]) if kept else (model, 0)
         for piece in new:
@@ -58,9 +57,14 @@ class Prompt:
             place -= 1
         return place
 
+    def first_difference(self) -> tuple[Piece | None, Piece | None]:
+        """The first piece that no earlier request had in its place, after the one that stood there before."""
+        place = self.last_sent() + 1
+        return self._followed_by.get(self._before(place)), self.pieces[place] if place <= self.end else None
+
     def cached(self, rules: CacheRules, time: float, at_least: float = 0.0) -> int:
         """The end of the longest prefix in the cache, or -1. No entry expires within `at_least` seconds."""
-        for place in self._searched() if rules.breakpoints else [self.last_sent()]:
+        for place in self._searched(rules.lookback) if rules.breakpoints else [self.last_sent()]:
             # A prefix that is cached unasked is renewed by every request that begins with it.
             is_renewed = not rules.breakpoints and place < self.kept
             entry = self._latest if is_renewed else self._entries.get(self.prefixes[place])
@@ -74,20 +78,24 @@ class Prompt:
         """Writes this request to the cache, and renews the entry at `read`."""
         new = range(min(self.kept, self.last_sent() + 1), self.end + 1)
         self._sent.update(self.prefixes[new.start :])
+        self._followed_by.update((self._before(place), self.pieces[place]) for place in new)
         places = [0, self._system_end(), self.end] if rules.breakpoints else new
         self._latest = (time, lifetime)
         for place in (*places, *([read] if read >= 0 else ())):
             self._entries[self.prefixes[place]] = self._latest
 
-    def _searched(self) -> list[int]:
+    def _searched(self, lookback: int) -> list[int]:
         """Where an entry is looked for: back from the last message, then at the system's breakpoint."""
         places, blocks = [], 0
         for place in range(self.end, 0, -1):
-            if blocks >= LOOKBACK_BLOCKS:
+            if blocks >= lookback:
                 break
             places.append(place)
             blocks += self.pieces[place].blocks
         return [*places, self._system_end(), 0]
+
+    def _before(self, place: int) -> int:
+        return self.prefixes[place - 1] if place else self._model
 
     def _system_end(self) -> int:
         place = 0

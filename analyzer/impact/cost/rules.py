@@ -5,8 +5,6 @@ import re
 from typing import NamedTuple
 
 HOUR = 3600.0
-LOOKBACK_BLOCKS = 20
-"""How far before a breakpoint Anthropic looks for an entry."""
 
 
 class CacheRules(NamedTuple):
@@ -18,22 +16,26 @@ class CacheRules(NamedTuple):
     """Seconds from an entry's last use."""
     step: int = 1
     """Reads come in multiples of this many tokens."""
+    lookback: int = 20
+    """How many blocks before a breakpoint an entry is looked for."""
 
 
+_OPENAI = CacheRules(breakpoints=False, minimum=1024, lifetime=600.0, step=128)
 _BY_MODEL = (
     (r"claude.*(opus-4[-.][56]|haiku-4[-.]5)", CacheRules(breakpoints=True, minimum=4096)),
-    (r"claude.*(haiku|opus-4[-.]7)", CacheRules(breakpoints=True, minimum=2048)),
+    (r"claude-3.*haiku|claude-opus-4[-.]7", CacheRules(breakpoints=True, minimum=2048)),
+    (r"claude-[a-z]+-[5-9]", CacheRules(breakpoints=True, minimum=512)),
     (r"claude", CacheRules(breakpoints=True, minimum=1024)),
-    (r"gemini.*pro", CacheRules(breakpoints=False, minimum=4096)),
-    (r"gemini", CacheRules(breakpoints=False, minimum=1024)),
+    (r"gemini-2", CacheRules(breakpoints=False, minimum=2048)),
+    (r"gemini", CacheRules(breakpoints=False, minimum=4096)),
+    # OpenAI looks at the last 80 breakpoints, and a turn adds at least two blocks.
+    (r"gpt-(5\.[6-9]|[6-9])", CacheRules(breakpoints=True, minimum=1024, lifetime=1800.0, lookback=160)),
+    (r"gpt|codex", _OPENAI),
 )
-_OPENAI = CacheRules(breakpoints=False, minimum=1024, lifetime=600.0, step=128)
 
 
 @functools.lru_cache(maxsize=1024)
 def cache_rules(model: str, provider: str) -> CacheRules:
     """A model of no known family gets the rules of the API that it was called through."""
     names = (model.lower(), {"anthropic": "claude", "bedrock": "claude"}.get(provider, provider))
-    if re.search(r"gpt|codex", names[0]):
-        return _OPENAI
     return next((rules for name in names for family, rules in _BY_MODEL if re.search(family, name)), _OPENAI)

@@ -5,36 +5,48 @@ from collections.abc import Iterable
 
 from headroom_probes.analyzer.model.inventory import ScannedTurn
 
-_LARGE_STEP = 200
-"""In a smaller step from one turn to the next, the provider's framing of messages outweighs their text."""
+_LEAST_DIFFERENCE = 200
+"""Two steps that differ by fewer tokens say more about the provider's framing of messages than their text."""
 _PLAUSIBLE = (0.5, 3.0)
-"""A step outside these ratios is something else: an image, reasoning, or a prompt that was not stored."""
+"""A ratio outside these is something else: an image, reasoning, or a prompt that was not stored."""
+
+type Step = tuple[int, int]
+"""How much a request grew since the turn before, in our count and in the provider's."""
 
 
 def token_ratios(turns: Iterable[ScannedTurn]) -> dict[str, float]:
-    """By model, the median ratio of a request's growth in the usage to its growth in our count.
-
-    The median is weighted by size, since large results are what compressors remove.
-    """
+    """By model, where the recorded usage shows it."""
     last: dict[tuple[str, str, str], tuple[int, int]] = {}
-    steps: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    steps: dict[str, set[Step]] = defaultdict(set)
     for turn in turns:
         if not (turn.billing and turn.billing.usage):
             continue
         ours, theirs = turn.tokens_after if turn.live else turn.tokens_before, turn.billing.usage.input_tokens
         key = (turn.session, turn.compressor, turn.model)
         earlier, last[key] = last.get(key), (ours, theirs)
-        if earlier and (step := ours - earlier[0]) >= _LARGE_STEP:
-            ratio = (theirs - earlier[1]) / step
-            if _PLAUSIBLE[0] <= ratio <= _PLAUSIBLE[1]:
-                steps[turn.model].append((ratio, step))
-    return {model: _weighted_median(found) for model, found in steps.items()}
+        if earlier:
+            steps[turn.model].add((ours - earlier[0], theirs - earlier[1]))
+    ratios = {model: _slope(sorted(found)) for model, found in steps.items()}
+    return {model: ratio for model, ratio in ratios.items() if ratio}
 
 
-def _weighted_median(values: list[tuple[float, int]]) -> float:
-    left = sum(weight for _, weight in values) / 2
-    for value, weight in sorted(values):
-        left -= weight
+def _slope(steps: list[Step]) -> float | None:
+    """The median ratio of the differences between a large step and a small one.
+
+    Every step also holds framing and reasoning, which no compressor removes, and a difference cancels those.
+    Where the steps are all alike, their own ratios have to do.
+    """
+    pairs = zip(steps, steps[(len(steps) + 1) // 2 :], strict=False)
+    return _median([(large[0] - small[0], large[1] - small[1]) for small, large in pairs]) or _median(steps)
+
+
+def _median(steps: list[Step]) -> float | None:
+    """Weighted by size, since large results are what compressors remove."""
+    ratios = sorted((theirs / ours, ours) for ours, theirs in steps if ours >= _LEAST_DIFFERENCE)
+    ratios = [(ratio, size) for ratio, size in ratios if _PLAUSIBLE[0] <= ratio <= _PLAUSIBLE[1]]
+    left = sum(size for _, size in ratios) / 2
+    for ratio, size in ratios:
+        left -= size
         if left <= 0:
-            return value
-    return 1.0
+            return ratio
+    return None

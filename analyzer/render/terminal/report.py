@@ -12,6 +12,7 @@ from headroom_probes.analyzer.model.verdicts import Distortion
 from headroom_probes.analyzer.render import advice, excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.scope import Scope
+from headroom_probes.analyzer.render.terminal.bill import draw_bill
 from headroom_probes.analyzer.render.terminal.markers import draw_unknown_markers
 from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.records.text.printable import one_line
@@ -26,6 +27,7 @@ def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything:
     report, rows = analysis.report, None if everything else _ROWS
     _answer(screen, report, scope)
     draw_unknown_markers(screen, all_judged(report))
+    draw_bill(screen, report, scope, rows)
     _distortions(screen, report, rows)
     _needed(screen, report, rows)
     _unmeasured(screen, report, rows)
@@ -34,17 +36,23 @@ def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything:
     _advice(screen, report)
 
 
-def draw_next(screen: Screen, report: Report, scope: Scope, page: str | None) -> None:
+def draw_next(
+    screen: Screen, report: Report, scope: Scope, page: str | None, program: str = "headroom-probes"
+) -> None:
     """The commands to type next. `page` is the page, if one was written."""
     if not all_judged(report) or not (scope.paths or page):
         return
+
+    def suggest(name: str, *arguments: str) -> None:
+        screen.command(program + scope.command(name, *arguments).removeprefix("headroom-probes"))
+
     screen.heading("Next")
     if scope.paths:
-        screen.command(scope.command("show", ranking.worst_first(report)[0].id))
+        suggest("show", ranking.worst_first(report)[0].id)
     if page:
         screen.add(f"  Open {one_line(page)} in a browser.")
     else:
-        screen.command(scope.command("analyze", *scope.filters(), "--html", "report.html"))
+        suggest("analyze", *scope.filters(), "--html", "report.html")
 
 
 def draw_distortion(screen: Screen, distortion: Distortion, start: str) -> None:
@@ -68,6 +76,8 @@ def _answer(screen: Screen, report: Report, scope: Scope) -> None:
     screen.add()
     if filters := scope.filters():
         screen.say(shlex.join(filters), "  Filters  ")
+    for number, sentence in enumerate(scope.bill(report)):
+        screen.say(sentence, " " * 11 if number else "  Bill     ")
     screen.say(scope.tokens(report), "  Tokens   ")
     screen.say(sentences.results(report), "  Results  ")
     screen.say(sentences.facts(report), "  Facts    ")
