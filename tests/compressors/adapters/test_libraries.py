@@ -19,9 +19,10 @@ PAGE = (
 
 def test_each_marker_of_distil_leads_to_its_original(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    distil, texts = load_router("distil"), (LOG, CODE, OTHER, PAGE)
+    distil, texts = load_router("distil"), (ROWS, LOG, CODE, OTHER, PAGE)
     records = replayed(distil, request(*texts, tools=()))
-    assert {record.text for record in records if isinstance(record, Lookup)} == set(texts)
+    # The rows are folded into a table, which needs no handle.
+    assert {record.text for record in records if isinstance(record, Lookup)} == set(texts) - {ROWS}
     assert [tool.name for tool in records[0].compressed.tools] == ["distil_expand"]
     assert expand_safely(distil, "0" * 8).text is None
     assert not list(tmp_path.iterdir())
