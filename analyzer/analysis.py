@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from headroom_probes.analyzer.impact.cost.bills import Bills
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.model.inventory import ScannedResult, Texts
+from headroom_probes.analyzer.model.inventory import ScannedResult, ScannedTurn, Texts
 from headroom_probes.analyzer.model.report import FactChoice, Report, all_judged
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import Fact
@@ -100,12 +100,17 @@ def _no_progress(task: str, done: int, total: int) -> None:
     """For callers that show no progress."""
 
 
-# These two are for the rest of the analyzer. As methods, they would become part of the public API.
+# These are for the rest of the analyzer. As methods, they would become part of the public API.
 
 
 def all_results(analysis: Analysis) -> list[ScannedResult]:
     """Every distinct result, including the untouched and the unmeasured, which the report only counts."""
     return list(analysis._merged.results.values())
+
+
+def all_turns(analysis: Analysis) -> list[ScannedTurn]:
+    """One for each of the report's events, with what the report leaves out, such as timings."""
+    return analysis._merged.turns
 
 
 def read_again(analysis: Analysis, progress: Progress = _no_progress) -> Iterator[Exchange]:

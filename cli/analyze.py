@@ -1,5 +1,6 @@
 """`analyze`: the report on a recording."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -42,6 +43,9 @@ from headroom_probes.cli.options import (
 @click.option(
     "--model", "models", multiple=True, metavar="NAME", help="Only this model's requests. Repeatable."
 )
+@click.option(
+    "--compressor", "compressors", multiple=True, metavar="NAME", help="Only this compressor's requests."
+)
 @config_option
 @tokenizer_option
 @jobs_option
@@ -74,6 +78,7 @@ def command(
     Exit status: 0 done; 1 a floor failed; 2 wrong usage, unreadable input or nothing measured.
     """
     from headroom_probes.analyzer.analysis import analyze
+    from headroom_probes.analyzer.checks.runs import holds_alternatives, separate_runs
     from headroom_probes.analyzer.model.config import load_config
     from headroom_probes.analyzer.model.selection import Selection
     from headroom_probes.analyzer.render.scope import Scope
@@ -99,9 +104,14 @@ def command(
         policy = load_floors(floors)
 
     with progress() as update:
-        analysis = analyze(
-            paths, config=load_config(config), select=select, cache=not no_cache, progress=update, **options
+        read = partial(
+            analyze, paths, config=load_config(config), cache=not no_cache, progress=update, **options
         )
+        analysis = read(select=select)
+        if select.tools and holds_alternatives(analysis.report):
+            raise click.UsageError("This holds several compressors. With --tool, name one with --compressor.")
+        is_choice = holds_alternatives(analysis.report) and not floors
+        runs = separate_runs(analysis.report, select, lambda one: read(select=one)) if is_choice else []
     reporting.warn_about(analysis)
     if floors:
         checks = check_floors(analysis, policy, select)
@@ -109,6 +119,14 @@ def command(
         analysis.require_measured()
 
     scope = Scope(paths, config, select, monthly_spend)
+    if runs:
+        from headroom_probes.cli.deciding import show_decision
+
+        reporting.write_outputs(analysis, scope, json_output=outputs.pop("json_output"))
+        show_decision(runs, mask=mask, quiet=quiet, monthly_spend=monthly_spend, **outputs)
+        if not quiet:
+            click.echo("\nFor the report on one of them, add --compressor NAME.")
+        return
     appendix = as_markdown(checks) if floors else ""
     reporting.write_outputs(analysis, scope, mask=mask, appendix=appendix, **outputs)
     if not quiet:

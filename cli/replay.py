@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.config import load_config
 from headroom_probes.analyzer.pipeline.workers import start_workers
-from headroom_probes.analyzer.render import sentences, tradeoff
+from headroom_probes.analyzer.render import sentences
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.benchmarks.replay.batches import Named
 from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
@@ -26,6 +26,7 @@ from headroom_probes.cli.compressor_options import (
     timeout_option,
 )
 from headroom_probes.cli.console import progress, warn
+from headroom_probes.cli.deciding import show_decision, warn_of_all_gaps
 from headroom_probes.cli.options import (
     config_option,
     jobs_option,
@@ -34,13 +35,11 @@ from headroom_probes.cli.options import (
     since_option,
     tokenizer_option,
     until_option,
-    write_output,
 )
 from headroom_probes.cli.pace import Pace
 from headroom_probes.compressors.protecting import Exemptions
 from headroom_probes.compressors.protocol import runs_in_parallel
 from headroom_probes.records.importers.selection import select_sources
-from headroom_probes.records.model import Gap
 from headroom_probes.records.text.tokens import token_counter
 
 _QUICKER = "For a quicker answer, stop it and add --sample 20, or --since 7d."
@@ -133,31 +132,29 @@ def command(
             )
             analysis: Analysis | None
             if len(compressors) == 1:
-                rows, analysis = None, experiment.run(compressors[0], root)
+                runs, analysis = None, experiment.run(compressors[0], root)
             else:
-                rows = experiment.compare(compressors, root)
-                analysis = experiment.analyze(root) if files["json_output"] or files["html"] else None
+                runs = experiment.compare(compressors, root)
+                analysis = experiment.analyze(root) if files["json_output"] else None
         scope = Scope([output] if output else [], config, monthly_spend=monthly_spend)
 
-        if rows is None:
+        if runs is None:
             assert analysis
             reporting.warn_about(analysis)
-            require_measured([tradeoff.CompressorRow(compressors[0].compressor.name, analysis.report)])
+            require_measured([Run(compressors[0].compressor.name, analysis)])
             reporting.write_outputs(analysis, scope, mask=mask, **files)
             if not quiet:
                 reporting.print_terminal_report(analysis, scope, page=files["html"], everything=everything)
         else:
-            _warn_once(rows, experiment.remarks)
-            require_measured(rows)
-            if markdown := files.pop("markdown"):
-                write_output(markdown, tradeoff.as_markdown(rows))
+            warn_of_all_gaps([run.analysis.report for run in runs if run.analysis], experiment.remarks)
+            require_measured(runs)
+            json_output = files.pop("json_output")
             if analysis:
-                reporting.write_outputs(analysis, scope, mask=mask, **files)
-            if not quiet:
-                click.echo(tradeoff.as_text(rows))
-                if output:
-                    compare = sentences.command("compare", experiment.folders[:2])
-                    click.echo(f"\nThe facts behind it:\n  {compare}")
+                reporting.write_outputs(analysis, scope, json_output=json_output)
+            show_decision(runs, mask=mask, quiet=quiet, monthly_spend=monthly_spend, **files)
+            if output and not quiet:
+                look = sentences.command("analyze", experiment.folders[:1])
+                click.echo(f"\nEach has a report of its own, as in:\n  {look}")
     if not output and not quiet:
         click.echo(
             "\nThe recording was not kept. Add --output DIR to look into it with show, find or compare."
@@ -171,12 +168,3 @@ def _note_serial(compressors: list[Named]) -> None:
                 f"{compressor.name} cannot run twice at once, so it gets one conversation at a time.",
                 label="Note",
             )
-
-
-def _warn_once(rows: list[tradeoff.CompressorRow], remarks: list[Gap]) -> None:
-    """Each compressor's recording repeats the source's gaps, so each gap is shown only once."""
-    gaps = list(dict.fromkeys(gap for row in rows for gap in row.report.gaps))
-    reporting.warn_of_gaps(msgspec.structs.replace(rows[0].report, gaps=gaps + remarks))
-    for name, report, _ in rows:
-        if report.unmeasured:
-            warn(f"{name}: {len(report.unmeasured):,} unmeasured. First: {report.unmeasured[0].reason}.")

@@ -1,62 +1,104 @@
-"""Replays each source of a corpus through four compressors, and writes the table in docs/replay.md.
+"""Replays real transcripts through every compressor that is installed, and prints the decision.
 
-    python scripts/corpus_table.py CORPUS [--keep DIR] [--write]
+    python scripts/corpus_table.py TRANSCRIPTS [--keep DIR] [--write]
 
-A source is a folder in CORPUS/sessions, or CORPUS/native as a whole.
+With --write, the table goes into docs/replay.md, and its short form into README.md.
 """
 
 import argparse
 import re
 import sys
 import tempfile
+import textwrap
+import time
 from pathlib import Path
 
 from headroom_probes.analyzer.analysis import analyze
-from headroom_probes.analyzer.render import markdown, tradeoff
-from headroom_probes.benchmarks.replay.turns import replay, write_recording
-from headroom_probes.compressors import load_router
-from headroom_probes.records.importers.sources import read
+from headroom_probes.analyzer.checks.decision import Decision, decide
+from headroom_probes.analyzer.checks.runs import Run
+from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.pipeline.workers import start_workers
+from headroom_probes.analyzer.render import decision as words
+from headroom_probes.analyzer.render import markdown
+from headroom_probes.benchmarks.replay.batches import Named, replay_all
+from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.importers.selection import select_sources
 
-COMPRESSORS = ("headroom", "reference", "truncate", "mask")
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "replay.md"
-TABLE = re.compile(r"^\| Source \|.*\n(?:\|.*\n)+", re.MULTILINE)
+COMPRESSORS = (
+    *("reference", "truncate", "mask:10", "clear-tool-uses"),
+    *("headroom", "headroom-proxy", "distil", "rtk", "toon"),
+)
+IN_README = ("reference", "truncate", "mask:10", "headroom-proxy")
+"""As many as the first screen holds: ours, two common ways to do it by hand, and the best-known proxy."""
+ROOT = Path(__file__).resolve().parents[1]
+PLACE = re.compile(r"(?s)(?<=<!-- corpus_table\.py -->\n).*?(?=<!-- end -->)")
+WIDTH = 120
 
 
-def rows(source: Path, root: Path) -> list[list[str]]:
-    found = []
-    for name in COMPRESSORS:
-        folder = root / source.name / name
-        if not folder.exists():
-            print(f"Replaying {source.name} through {name}", file=sys.stderr)
-            unfinished = Path(tempfile.mkdtemp(dir=root))
-            write_recording(replay(read(source), load_router(name)), unfinished)
-            folder.parent.mkdir(exist_ok=True)
-            unfinished.rename(folder)
-        report = analyze(folder, facts="none", cache=False).report
-        label = "" if found else f"{source.name} ({report.traffic.requests:,} turns)"
-        found.append([label, f"`{name}`", *tradeoff.cells(report), f"{report.summary.unmeasured:,}"])
-    return found
+def replay_each(transcripts: Path, root: Path) -> list[Run]:
+    runs = []
+    with start_workers(None, None) as workers:
+        workload = read_workload(select_sources([transcripts])[0], Choice(), workers, lambda *_: None)
+        for name in COMPRESSORS:
+            folder, started = root / name.replace(":", "-"), time.monotonic()
+            try:
+                if not folder.exists():
+                    unfinished = Path(tempfile.mkdtemp(dir=root))
+                    replay_all(workload, Named.load(name), unfinished, Config(), workers, lambda *_: None)
+                    unfinished.rename(folder)
+                runs.append(Run(name, analyze(folder, facts="none")))
+            except ProbesError as error:
+                runs.append(Run(name, None, str(error)))
+            print(f"{name}: {runs[-1].failure or f'{time.monotonic() - started:.0f} s'}", file=sys.stderr)
+    return runs
+
+
+def full_table(decision: Decision) -> str:
+    unmeasured = [
+        f"`{row.run.name}` left {row.unmeasured:,} results unmeasured."
+        for row in decision.rows
+        if row.unmeasured
+    ]
+    notes = " ".join([words.sample(decision), *words.limits(decision), *unmeasured])
+    return markdown.document(words.markdown_table(decision), textwrap.fill(notes, WIDTH))
+
+
+def short_table(decision: Decision) -> str:
+    rows = [
+        [f"`{row.run.name}`", words.LABELS[row.standing], *(cell.value for cell in words.cells(row)[:3])]
+        for row in decision.rows
+        if row.run.name in IN_README
+    ]
+    first = f"On {decision.requests:,} real turns"
+    header = [first, "Verdict", *(column.title for column in words.columns(decision)[:3])]
+    return markdown.document(markdown.table(header, rows, align="llrrr"))
+
+
+def write(page: Path, text: str) -> None:
+    new, places = PLACE.subn(lambda _: f"\n{text}\n", page.read_text(encoding="utf-8"))
+    if places != 1:
+        sys.exit(f"{page} must have one place between <!-- corpus_table.py --> and <!-- end -->.")
+    page.write_text(new, encoding="utf-8")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Replay a corpus through four compressors, per source.")
-    parser.add_argument("corpus", type=Path)
+    parser = argparse.ArgumentParser(description="Replay transcripts through every compressor.")
+    parser.add_argument("transcripts", type=Path)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the replays here, and reuse them")
-    parser.add_argument("--write", action="store_true", help="replace the table in docs/replay.md")
+    parser.add_argument("--write", action="store_true", help="update docs/replay.md and README.md")
     arguments = parser.parse_args()
-    sources = [*sorted((arguments.corpus / "sessions").iterdir()), arguments.corpus / "native"]
     with tempfile.TemporaryDirectory() as scratch:
         root = arguments.keep or Path(scratch)
         root.mkdir(parents=True, exist_ok=True)
-        lines = [row for source in sources for row in rows(source, root)]
-    header = ["Source", *tradeoff.header(), "Unmeasured"]
-    table = markdown.table(header, lines, align="ll".ljust(len(header), "r")) + "\n"
-    print(table, end="")
+        runs = replay_each(arguments.transcripts, root)
+    decision = decide(runs)
+    print(full_table(decision), end="")
     if arguments.write:
-        page, replaced = TABLE.subn(lambda _: table, PAGE.read_text(encoding="utf-8"))
-        if replaced != 1:
-            sys.exit(f"{PAGE} has no table to replace.")
-        PAGE.write_text(page, encoding="utf-8")
+        if missing := [run.name for run in runs if run.failure]:
+            sys.exit(f"Nothing was written: {', '.join(missing)} did not run. Install the `all` extra.")
+        write(ROOT / "docs" / "replay.md", full_table(decision))
+        write(ROOT / "README.md", short_table(decision))
 
 
 if __name__ == "__main__":

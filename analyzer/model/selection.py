@@ -23,6 +23,7 @@ class Selection(msgspec.Struct, frozen=True):
     tools: tuple[str, ...] = ()
     """Only these tools' results. The figures for whole requests still cover whole requests."""
     models: tuple[str, ...] = ()
+    compressors: tuple[str, ...] = ()
 
     def admits(self, exchange: Exchange, session: str) -> bool:
         return (
@@ -30,6 +31,7 @@ class Selection(msgspec.Struct, frozen=True):
             and (self.until is None or exchange.time < self.until)
             and (not self.sessions or session.startswith(tuple(self.sessions)))
             and (not self.models or exchange.model in self.models)
+            and (not self.compressors or (exchange.compressor or "unknown") in self.compressors)
         )
 
     def admits_tool(self, tool: str) -> bool:

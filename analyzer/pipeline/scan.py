@@ -286,7 +286,9 @@ class _Scanner:
         exchange, tools = sent.exchange, sent.compressed.tools
         handles = self._markers.added_handles(texts.original, texts.compressed)
         offered = None
-        if handles and tools is not None and exchange.mode != "replay" and not any(t.damaged for t in tools):
+        # A replay assumes that the retrieval tool is offered, unless a real proxy decided that.
+        is_real = exchange.mode != "replay" or exchange.compressor.partition(":")[0] == "headroom-proxy"
+        if handles and tools is not None and is_real and not any(t.damaged for t in tools):
             offered = tuple(sorted(tool.name for tool in tools))
         if known := exchange.result_transforms.get(before.call_id):
             labels, certain = attribution.plain_labels([known]), True

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.checks.compare import Comparison, InResult, Losses
-from headroom_probes.analyzer.model.figures import count
-from headroom_probes.analyzer.model.report import Result, all_judged
+from headroom_probes.analyzer.model.figures import count, percent
+from headroom_probes.analyzer.model.report import Report, Result, all_judged
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
-from headroom_probes.analyzer.render import excerpts, markdown, sentences, tradeoff
+from headroom_probes.analyzer.render import excerpts, markdown, sentences
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.text.printable import one_line
@@ -18,6 +18,7 @@ from headroom_probes.records.text.printable import one_line
 _WIDTH = 80
 _RESULTS, _ITEMS = 5, 3
 """How many results a section shows, and how many facts of each."""
+_HEADER = ("Recording", "Saved", "Retained", "Recoverable", "Lost", "Needed", "Turns", "Distortions")
 _WORSE_TITLES = ("Needed facts newly lost", "Newly lost", "New distortions")
 _BETTER_TITLES = ("Needed facts won back", "Won back, and how they had been lost", "Distortions gone")
 
@@ -40,7 +41,7 @@ class _Section(NamedTuple):
 def as_text(comparison: Comparison, names: Sequence[str], *, everything: bool = False) -> str:
     blocks = [
         textwrap.fill(_headline(comparison), _WIDTH),
-        text_table(tradeoff.header("Recording"), _rows(comparison, names)),
+        text_table(_HEADER, _rows(comparison, names)),
         textwrap.fill(_coverage(comparison), _WIDTH),
     ]
     warning, settings = _unknown_markers(comparison)
@@ -83,7 +84,7 @@ def as_markdown(comparison: Comparison, names: Sequence[str], *, mask: bool = Tr
         "## Compression, before and after",
         f"**{_headline(comparison)}**",
         markdown.settings(warning, map(hide, settings)),
-        markdown.table(tradeoff.header("Recording"), rows),
+        markdown.table(_HEADER, rows),
         _coverage(comparison),
         *sections,
     )
@@ -91,12 +92,25 @@ def as_markdown(comparison: Comparison, names: Sequence[str], *, mask: bool = Tr
 
 def _rows(comparison: Comparison, names: Sequence[str]) -> list[list[str]]:
     recordings = zip(names, (comparison.before, comparison.after), strict=True)
-    return [[name, *tradeoff.cells(analysis.report)] for name, analysis in recordings]
+    return [[name, *_cells(analysis.report)] for name, analysis in recordings]
 
 
 def _unknown_markers(comparison: Comparison) -> tuple[str, list[str]]:
     sides = (comparison.before, comparison.after)
     return sentences.unknown_markers(result for side in sides for result in all_judged(side.report))
+
+
+def _cells(report: Report) -> list[str]:
+    summary, facts, needed = report.summary, report.summary.tally, report.needed
+    return [
+        sentences.saved(report.traffic),
+        percent(facts.retained, facts.total),
+        f"{facts.recoverable:,}",
+        f"{facts.lost:,}",
+        f"{needed.lost:,}/{needed.total:,}" if needed.total else "-",
+        f"{report.turns.lacking:,}+{report.turns.retrieving:,}" if report.turns.total else "-",
+        f"{summary.distortions:,}",
+    ]
 
 
 def _headline(comparison: Comparison) -> str:

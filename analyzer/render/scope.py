@@ -36,6 +36,7 @@ class Scope(msgspec.Struct, frozen=True):
         times = {"--since": select.since, "--until": select.until}
         pairs = [(flag, _moment(time)) for flag, time in times.items() if time is not None]
         names = {"--conversation": select.sessions, "--tool": select.tools, "--model": select.models}
+        names["--compressor"] = select.compressors
         pairs += [(flag, name) for flag, given in names.items() for name in given]
         return [word for pair in pairs for word in pair]
 

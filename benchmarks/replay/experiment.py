@@ -7,18 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from headroom_probes.analyzer.analysis import Analysis, analyze
+from headroom_probes.analyzer.checks.decision import LEAST_SAVING
+from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.pipeline.nothing_measured import all_protected
 from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.pipeline.workers import Workers
-from headroom_probes.analyzer.render import tradeoff
 from headroom_probes.benchmarks.replay.batches import Named, replay_all
 from headroom_probes.benchmarks.replay.conversations import Workload
 from headroom_probes.benchmarks.replay.run_notices import run_notices
 from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
 from headroom_probes.benchmarks.replay.turns import write_recording
-from headroom_probes.compressors import Compressor
+from headroom_probes.compressors import Compressor, CompressorError
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.importers.sources import FORMATS, read
 from headroom_probes.records.model import Gap
@@ -64,24 +65,27 @@ class Experiment:
         self.remarks = analysis.remarks
         return analysis
 
-    def compare(self, compressors: list[Named], root: Path) -> list[tradeoff.CompressorRow]:
-        """A row for each compressor, followed by one for `truncate` at the same savings."""
-        reports = {
-            each.compressor.name: self.run(each, self._folder(root, each.compressor)).report
-            for each in compressors
-        }
+    def compare(self, compressors: list[Named], root: Path) -> list[Run]:
+        """A run for each compressor, and for `truncate` at the same savings. One that fails keeps its run."""
+        runs = [self._attempt(each, root) for each in compressors]
+        done = {run.name: run.analysis for run in runs if run.analysis}
+        if not done:
+            raise CompressorError(runs[0].failure)
         fit = TruncateFit(read(self.folders[0]), token_counter(self._options.get("tokenizer")))
-        rows = []
-        for name, report in list(reports.items()):
-            rows.append(tradeoff.CompressorRow(name, report))
-            if report.traffic.tokens_saved > 0 and name.partition(":")[0] != "truncate":
-                baseline = Named.load(f"truncate:{fit.cap(report.traffic.tokens_saved)}")
-                if baseline.name not in reports:
-                    reports[baseline.name] = self.run(
-                        baseline, self._folder(root, baseline.compressor)
-                    ).report
-                rows.append(tradeoff.CompressorRow(baseline.name, reports[baseline.name], is_baseline=True))
-        return rows
+        for name, analysis in list(done.items()):
+            saved, sent = analysis.report.traffic.tokens_saved, analysis.report.traffic.tokens_before
+            if saved > LEAST_SAVING * sent and not re.match(r"truncate(?:[: ]|$)", name):
+                baseline = Named.load(f"truncate:{fit.cap(saved)}")
+                if baseline.name not in done:
+                    done[baseline.name] = self.run(baseline, self._folder(root, baseline.compressor))
+                runs.append(Run(baseline.name, done[baseline.name], baseline_of=name))
+        return runs
+
+    def _attempt(self, named: Named, root: Path) -> Run:
+        try:
+            return Run(named.compressor.name, self.run(named, self._folder(root, named.compressor)))
+        except CompressorError as error:
+            return Run(named.compressor.name, None, str(error))
 
     def analyze(self, folder: Path) -> Analysis:
         return analyze(folder, config=self._config, progress=self._progress, **self._options)
@@ -92,11 +96,12 @@ class Experiment:
         return root / (f"{name}-{len(self.folders) + 1}" if root / name in self.folders else name)
 
 
-def require_measured(rows: list[tradeoff.CompressorRow]) -> None:
+def require_measured(runs: list[Run]) -> None:
     """Raises `NothingMeasured`, with the reason, unless some changed result was judged."""
-    if any(row.report.results or row.report.messages for row in rows):
+    reports = {run.name: run.analysis.report for run in runs if run.analysis}
+    if any(report.results or report.messages for report in reports.values()):
         return
-    name, report, _ = next((row for row in rows if row.report.unmeasured), rows[0])
+    name, report = max(reports.items(), key=lambda each: bool(each[1].unmeasured))
     if report.unmeasured:
         raise NothingMeasured(
             f"No changed result could be judged: {name} left {len(report.unmeasured):,} unmeasured. "
@@ -106,7 +111,7 @@ def require_measured(rows: list[tradeoff.CompressorRow]) -> None:
         raise NothingMeasured(reason)
     if report.summary.untouched:
         raise NothingMeasured(
-            f"{' and '.join(row.name for row in rows)} changed none of the "
+            f"{' and '.join(reports)} changed none of the "
             f"{count(report.summary.untouched, 'tool result')}, "
             "so nothing was saved and nothing lost."
         )

@@ -58,7 +58,7 @@ def test_two_runs_never_share_a_folder(replay):
 
 def test_several_compressors_stand_beside_truncate_at_the_same_savings(replay, tmp_path):
     result = replay("reference", "cmd:head -n 200", options=["--markdown", "pr.md"])
-    rows = re.findall(r"(?m)^(.+?) +([\d.]+)% ", result.stdout)
+    rows = re.findall(r"(?m)^( *\S.{,22}?)  +([\d.]+)%  ", result.stdout)
     assert [name.partition(":")[0] for name, _ in rows] == ["reference", "  truncate", "cmd", "  truncate"]
     saved = [float(share) for _, share in rows]
     assert saved[1::2] == pytest.approx(saved[::2], abs=0.5) and abs(saved[0] - saved[2]) > 10
@@ -72,7 +72,22 @@ def test_nothing_measured_is_no_success(replay, name, said):
 
 
 def test_a_compressor_that_fails_is_shown_as_such_beside_the_others(replay):
-    assert "2 results of cmd:exit 3" in " ".join(replay("truncate", "cmd:exit 3").stdout.split())
+    said = " ".join(replay("truncate", "cmd:exit 3").stdout.split())
+    assert (
+        "Failed: cmd:exit 3." in said and "cmd:exit 3 - - - - - -" in said and "2 results unmeasured" in said
+    )
+
+
+def test_replay_compare_and_analyze_give_the_same_decision_and_never_a_sum(replay, cli, tmp_path):
+    replay("truncate:500", "truncate:900", "passthrough", options=["-o", "out", "--html", "replay.html"])
+    folders = sorted((tmp_path / "out").iterdir())
+    compared = cli("compare", *folders, "--html", "compare.html")
+    analyzed = cli("analyze", "out", "--html", "analyze.html")
+    assert analyzed.stdout.startswith(compared.stdout) and "same 1 conversation: 3 turns " in compared.stdout
+    assert len({(tmp_path / f"{name}.html").read_text() for name in ("replay", "compare", "analyze")}) == 1
+    one = json.loads(cli("analyze", "out", "--compressor", "truncate:500", "--json-output").stdout)
+    assert list(one["by_compressor"]) == ["truncate:500"]
+    assert cli("compare", *folders, "--fail-on-regression").exit_code == 2
 
 
 def test_compare_fails_on_a_regression_only_when_asked(replay, cli, tmp_path):
