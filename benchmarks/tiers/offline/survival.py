@@ -78,7 +78,7 @@ def _check(case: PlantedCase, shown: str, retrieved: dict[str, str | None], resu
         len(retrieved),
     )
     result.problems = [
-        f"{one_line(needle, 100)} {_LOSSES[outcome]}"
+        f'"{one_line(needle, 100)}" {_LOSSES[outcome]}'
         for needle, outcome in zip(case.needles, outcomes, strict=True)
         if outcome in _LOSSES
     ]

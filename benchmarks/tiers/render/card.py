@@ -21,13 +21,13 @@ def report_card(result: SuiteResult) -> str:
     step = captions.next_step(result)
     return document(
         f"# {captions.headline(result)}",
+        f"To see which facts went: {code(step, mask=False, width=_SENTENCE)}" if step else "",
         "\n".join(f"- {label}: {_text(text)}" for label, text in captions.run_details(result)),
         table(captions.COLUMNS, rows, align="lrrrrrl"),
         captions.legend(result),
         "\n".join(f"- {_text(b.title)}: {_text(captions.explanation(b))}" for b in benchmarks),
         *map(_losses, benchmarks),
         details("Metrics", alike) if metrics else "",
-        f"To see which facts went: {code(step, mask=False, width=_SENTENCE)}" if step else "",
     )
 
 

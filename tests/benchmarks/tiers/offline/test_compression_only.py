@@ -147,12 +147,12 @@ def test_a_broken_store_fails_even_with_every_needle_in_view(store, problem):
 def test_a_lost_needle_is_named(show, needle):
     result = evaluate(Scripted(show))
     assert not result.passed
-    assert [error.startswith(f"hosts: {needle} was") for error in result.errors] == [True]
+    assert [error.startswith(f'hosts: "{needle}" was') for error in result.errors] == [True]
 
 
 def test_a_wrong_value_in_view_fails_though_the_right_one_can_be_retrieved():
     result = evaluate(Scripted(lambda text: text.replace("9041", "9000"), store=lambda text: text))
-    assert "9041 is shown with another value" in result.errors[0]
+    assert '"9041" is shown with another value' in result.errors[0]
 
 
 @pytest.mark.parametrize(
