@@ -20,7 +20,7 @@ TURNS = 20
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
 STEPS = {
     "First search": "q.value = 'status=503'; q.dispatchEvent(new Event('input'));",
-    "Open a result": "document.querySelector('#list a').click(); await new Promise(go => onhashchange = go);",
+    "Open a result": "document.querySelector('#list a').click();",
 }
 
 

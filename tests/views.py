@@ -79,3 +79,16 @@ def leaky():
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     return write_recording(tmp_path_factory.mktemp("views") / "recording", *everyday())
+
+
+SEARCHES = [
+    ("    Exit Code:    137", "Exit Code: 137"),
+    ("NAME\tSTATUS\nweb-1\tEvicted", "web-1 Evicted"),
+    (json.dumps({"log": 'no key "région" in C:\\temp\\new <x>'}), 'key "région" in C:\\temp\\new'),
+    (json.dumps({"body": json.dumps({"state": "draining"})}), '"state": "draining"'),
+    ('{"retries":45127,"url":"https:\\/\\/a.example\\/b?x=1\\u0026y=2"}', "https://a.example/b?x=1&y=2"),
+    ('{"retries":45127}', "retries: 45127"),
+    ("\x1b[1;31merror\x1b[0m: linking failed 🙂", "error: linking failed 🙂"),
+    ("first line\nsecond line", "line\\nsecond"),
+]
+"""A result, and what a reader types to find it. The page and `find` must both find each."""

@@ -21,7 +21,12 @@ type Status = Verdict | Literal["distortion"]
 _PART = 2000
 # A longer line is split between JSON rows and at escaped line ends, so that the two sides line up.
 _LONG_LINE = 400
-_SPLIT_POINT = re.compile(r"\\n|[}\]], ?(?=[{\[])")
+_BETWEEN_ROWS = re.compile(r"\\n|[}\]], ?(?=[{\[])")
+# JSON whose rows are wider than this on average is split before each key too.
+_WIDE_ROW = 160
+_BETWEEN_KEYS = re.compile(_BETWEEN_ROWS.pattern + r"""|, ?(?=["'][^"'\\\n]{1,80}["']: ?)""")
+_JSON = re.compile(r"""\s*(?:\[\s*)*\{\s*["']""")
+_INDENTED_JSON = re.compile(r"""\s*(?:\[\s*)*\{\s*\n\s*["']""")
 _MOST_COMPARISONS = 10**9
 _CONTEXT = 2
 _SHORTEST_FOLD = 200
@@ -108,7 +113,8 @@ def align(
     of the findings in `first`. With `fold_same`, so are unchanged lines far from any change.
     """
     priorities = [_FIRST if index in first else _priority(finding) for index, finding in enumerate(findings)]
-    left, right = _lines(original), _lines(compressed)
+    splitting = _splitting(original)
+    left, right = _lines(original, splitting), _lines(compressed, splitting)
     left_marks, right_marks = _marks(findings)
     # A line or a value stands for what the facts inside it leave over.
     around = {
@@ -136,11 +142,23 @@ def _priority(finding: Finding) -> int:
     return _LOST_ERROR if lost_error else _PRIORITY[status(finding)]
 
 
-def _lines(text: str) -> list[Line]:
+def _splitting(original: str) -> re.Pattern[str] | None:
+    """Where to split JSON lines of any length. Both texts are split alike, though one is shorter."""
+    if not _JSON.match(original):
+        return None
+    rows = original.count("\n") + len(_BETWEEN_ROWS.findall(original)) + 1
+    return (
+        _BETWEEN_KEYS if len(original) / rows > _WIDE_ROW or _INDENTED_JSON.match(original) else _BETWEEN_ROWS
+    )
+
+
+def _lines(text: str, in_json: re.Pattern[str] | None) -> list[Line]:
     lines, start = [], 0
     for number, line in enumerate(text.removesuffix("\n").split("\n") if text else (), 1):
         end = start + len(line.removesuffix("\r"))
-        splits = _SPLIT_POINT.finditer(text, start, end - 1) if end - start > _LONG_LINE else ()
+        is_long = end - start > _LONG_LINE
+        points = in_json if in_json and _JSON.match(line) else _BETWEEN_ROWS if is_long else None
+        splits = points.finditer(text, start, end - 1) if points else ()
         for first, last in itertools.pairwise([start, *(split.end() for split in splits), end]):
             for at in range(first, max(last, first + 1), _PART):
                 lines.append(Line(number, at, min(at + _PART, last), [], at > start))

@@ -3,7 +3,7 @@
                              `80` in `-80`   `id` in `user_id`   `80` in `80ms`   escapes
     find_token               no              no                  no               as written
     has_token_unescaped      no              no                  no               undone on both sides
-    word_pattern             yes             yes                 yes              one layer of JSON's
+    word_pattern             yes             yes                 yes              any, and any spacing
 
 Looser tests are elsewhere: `analyzer.facts.spellings` accepts another spelling of a number, hash or path,
 and `benchmarks.asking.scoring` reads a model's answer, in any case.
@@ -25,6 +25,12 @@ _LONGEST_PREFIX = 100
 """An index takes tens of bytes a character, so long pieces are looked up by their start."""
 _DEEPEST_QUOTING = 3
 """Layers of escapes to undo: a string, in a JSON cell, in a table that is itself a JSON string."""
+_MOST_SLASHES = 2**_DEEPEST_QUOTING
+_SLASHES = rf"\\{{1,{_MOST_SLASHES}}}"
+_COLOUR = rf"(?:\x1b|{_SLASHES}(?:x1b|u001b))\[[\d;]*m"
+_BLANK = rf"(?:\s|{_SLASHES}[nrt])"
+_QUOTE = rf"""(?:(?:{_SLASHES})?["'])?"""
+_TYPED = re.compile(r":?\s+|\\+(?:[nt]|x[0-9a-f]{2})?|[A-Za-z0-9]+|.")
 
 
 def has_token_unescaped(text: str, value: str) -> bool:
@@ -61,16 +67,38 @@ def first_places(pieces: Iterable[str], text: str) -> dict[str, int]:
 
 
 def word_pattern(text: str, *, loose: bool = False) -> re.Pattern[str]:
-    """The text as typed, or as JSON writes it. Unless `loose`, `80` is not in `8080` or `80.5`."""
-    escaped = json.dumps(text)[1:-1]
-    forms = [text, json.dumps(text, ensure_ascii=False)[1:-1], escaped, escaped.replace("/", "\\/")]
-    either = f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
+    """The text as a reader would type it, however it is spaced, escaped or coloured.
+
+    Unless `loose`, `80` is not in `8080` or `80.5`. The page's `search.js` follows the same rules.
+    """
+    either = f"(?:{_COLOUR})*".join(map(_spellings, _TYPED.findall(text)))
     if loose:
         return re.compile(either, re.IGNORECASE)
-    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if text[0].isalnum() else ""
+    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))" if text[0].isalnum() else ""
     start += r"(?<!\d\.)" if text[0].isdigit() else ""
     end = r"(?!\.?\d)" if text[-1].isdigit() else r"(?![A-Za-z0-9])" if text[-1].isalnum() else ""
     return re.compile(start + either + end)
+
+
+def _spellings(typed: str) -> str:
+    """A pattern for the ways in which a tool may have written one match of `_TYPED`."""
+    if typed.isspace():
+        return f"{_BLANK}+"
+    if typed[0] == ":" and typed[1:].isspace():
+        # Views write any key and its value as `key: value`.
+        return f"{_QUOTE}{_BLANK}*[:=]{_BLANK}*{_QUOTE}"
+    if typed[0] == "\\":
+        letters = typed.lstrip("\\")
+        slashes = len(typed) - len(letters)
+        literal = rf"\\{{{slashes},{slashes * _MOST_SLASHES}}}{letters}"
+        # Views spell out the characters that they cannot show.
+        return f"(?:{literal}|\\{letters})" if letters else literal
+    if typed.isascii() and typed.isalnum():
+        return typed
+    units = typed.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    escaped = "".join(f"{_SLASHES}u(?i:{unit})" for unit in units)
+    slashes = f"(?:{_SLASHES})?" if typed in "\"'/" else ""
+    return f"(?:{slashes}{re.escape(typed)}|{escaped})"
 
 
 @functools.lru_cache(maxsize=64)

@@ -6,7 +6,7 @@ import pytest
 
 from headroom_probes.records.model import Exchange
 from tests.builders import exchange, request, write_recording
-from tests.views import LISTING, MARKED
+from tests.views import LISTING, MARKED, SEARCHES
 from tests.views import recording as recording
 
 
@@ -70,6 +70,13 @@ def test_what_is_no_fact_is_only_kept_or_gone(find):
 def test_a_value_is_found_where_json_escaped_it(find):
     path = "C:\\work\\café.txt"
     assert find(path, exchange((json.dumps({"file": path}), "{}"))).startswith(f'"{path}" is in 1 result')
+
+
+@pytest.mark.parametrize(("text", "typed"), SEARCHES)
+def test_it_finds_what_the_page_finds(find, text, typed):
+    out = find(typed, exchange((text, "")))
+    assert "is in 1 result" in " ".join(out.split())
+    assert "No result has exactly this" not in out
 
 
 def test_a_result_that_was_sent_whole_and_later_cleared_shows_both(find):

@@ -20,11 +20,15 @@ from headroom_probes.analyzer.render import advice, excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.page import pagedata
+from headroom_probes.analyzer.render.page.overview import overview
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.records.text.printable import one_line
 
 _ASSETS = files("headroom_probes.analyzer.render.page") / "assets"
-_SCRIPTS = ("dom.js", "charts.js", "results.js", "viewer.js", "main.js")
+_SCRIPTS = (
+    *("dom", "data", "address", "search", "filters", "results"),
+    *("texts", "stops", "viewer", "axes", "charts", "tables", "main"),
+)
 _OPEN_ROWS = 3
 _ROWS = 100
 _QUOTE = 240
@@ -59,9 +63,9 @@ def page(
     def quote_use(fact: NeededFact) -> list[str]:
         return excerpts.use(fact, masked(fact.result or "", 0), hide)
 
-    style = "\n".join(map(_asset, ["page.css", *_sections(".css")]))
-    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
-    details, leads = pagedata.details(analysis, texts, hide, progress)
+    style = "\n".join(map(_asset, ["page.css", "viewer.css", *_sections(".css")]))
+    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    details, extras = pagedata.details(analysis, texts, hide, progress)
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -97,7 +101,7 @@ def page(
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        overview=_inert(pagedata.overview(report, worst, leads, scope, hide)),
+        overview=_inert(overview(report, worst, extras, scope, hide)),
         details=_inert(details),
     )
 

@@ -1,4 +1,4 @@
-// The charts. Each is drawn at the width that it has, so that its labels keep their size.
+// The charts. Each point and column is a link to the results behind it.
 
 const SHAPES = {
   retained: "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -6,83 +6,42 @@ const SHAPES = {
   lost: "m-5-4h10l-5 9z",
   distortion: "m0-6 6 6-6 6-6-6z",
 };
-const SHARES = [0, 0.25, 0.5, 0.75, 1];
-const FIRST_SLICES = 8;
-const MOST_SLICES = 200;
 
-const share = (value) => `${Math.round(value * 100)}%`;
-const scale = (low, high, from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
-const label = (x, y, text, anchor = "middle", name) => svg("text", { x, y, "text-anchor": anchor, class: name }, text);
-const tip = (text) => svg("title", {}, text);
+/** Results that are closer than this share of both axes would hide each other, so they share a point. */
+const CLOSEST = 0.05;
 
-/** Round ticks from 0 to `most` or just past it, about `steps` of them. */
-function ticks(most, steps) {
-  const rough = Math.max(most / steps, 1);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  return Array.from({ length: Math.max(Math.ceil(most / step), 1) + 1 }, (_, index) => index * step);
-}
-
-function canvas(figure, height, description) {
-  const holder = figure.querySelector(".chart");
-  const width = Math.max(holder.clientWidth, 240);
-  const root = svg("svg", { viewBox: `0 0 ${width} ${height}`, height, role: "img", "aria-label": description });
-  holder.replaceChildren(root);
-  return { root, left: 48, right: width - 18 };
-}
-
-/** Draws a titled vertical axis with its grid, and gives its scale. */
-function verticalAxis({ root, left, right }, top, bottom, values, format, title) {
-  const y = scale(0, values.at(-1), bottom, top);
-  root.append(label(0, top - 16, title, "start", "axis"));
-  for (const value of values) {
-    root.append(
-      svg("line", { x1: left, x2: right, y1: y(value), y2: y(value), class: value ? "rule" : "base" }),
-      label(left - 10, y(value) + 4, format(value), "end"),
-    );
+/** The scatter's points, each at the worst of its results. A result's `point` is the id of that one. */
+function gatherPoints() {
+  const points = [];
+  for (const result of report.results.filter(({ facts, distortions }) => sum(facts) || distortions)) {
+    const [before, after] = result.tokens;
+    const [across, up] = [Math.max(1 - after / (before || 1), MOST_GROWTH), result.facts[0] / (sum(result.facts) || 1)];
+    let point = points.find((each) => Math.abs(each.across - across) < CLOSEST && Math.abs(each.up - up) < CLOSEST);
+    if (!point) points.push((point = { result, across, up, results: 0 }));
+    point.results += 1;
+    result.point = point.result.id;
   }
-  return y;
+  return points;
 }
-
-function savingsPlane(figure, points, description) {
-  const chart = canvas(figure, 300, description);
-  const { root, left, right } = chart;
-  const low = points.some(({ tokens }) => tokens[1] > tokens[0]) ? -0.25 : 0;
-  const y = verticalAxis(chart, 30, 254, SHARES, share, "Facts retained");
-  const x = scale(low, 1, left + 8, right - 8);
-  for (const value of low ? [low, ...SHARES] : SHARES) {
-    root.append(label(x(value), 274, value < 0 ? `≤ ${share(value)}` : share(value)));
-  }
-  root.append(label((left + right) / 2, 296, "Tokens saved", "middle", "axis"));
-  return { ...chart, y, x: ([before, after]) => x(Math.max(before ? 1 - after / before : low, low)) };
-}
+const scatterPoints = gatherPoints();
 
 function drawScatter() {
-  const points = report.results.filter((result) => sum(result.facts) || result.distortions);
-  const { root, x, y } = savingsPlane($("#scatter"), points, "Tokens saved against facts retained, for each result");
-  // Results on one spot share a point, which opens the worst of them.
-  const spots = new Map();
-  for (const result of points) {
-    const [retained, recoverable, lost] = result.facts;
+  const worst = scatterPoints.map(({ result }) => result);
+  const { root, x, y } = savingsPlane($("#scatter"), worst, "Tokens saved against facts retained, for each result");
+  const links = scatterPoints.map(({ result, up, results }) => {
+    const [, recoverable, lost] = result.facts;
     const status = result.distortions ? "distortion" : lost ? "lost" : recoverable ? "recoverable" : "retained";
-    const place = [x(result.tokens), y(retained / (sum(result.facts) || 1))];
-    const key = `${status} ${place.map((at) => Math.round(at / 4))}`;
-    if (spots.has(key)) spots.get(key).others += 1;
-    else spots.set(key, { result, status, place, others: 0 });
-  }
-  for (const { result, status, place, others } of [...spots.values()].reverse()) {
-    const text = `${report.tools[result.tool]}: ${saved(result.tokens)} saved; ${describe(result.facts)}`;
-    const point = svg(
-      "path",
-      { d: `M${place}${SHAPES[status]}`, class: `point ${status}` },
-      tip(others ? `${text}\nand ${count(others, "more result")} here` : text),
-    );
-    point.addEventListener("click", () => (location.hash = resultLink(result)));
-    root.append(point);
-  }
-  const factless = report.results.length - points.length;
-  $("#scatter figcaption p").textContent =
-    `Choose a point to open it.${factless ? ` Not shown: ${count(factless, "result")} with no facts.` : ""}`;
+    const text = `${nameOf("tool", result)}: ${saved(result.tokens)} saved; ${describe(result.facts)}`;
+    const [cx, cy] = [x(result.tokens), y(up)];
+    const shape = svg("path", { d: `M${cx} ${cy}${SHAPES[status]}`, class: `point ${status}` });
+    if (results === 1) return chartLink(link({ result: result.id }, {}), text, shape);
+    const ring = svg("circle", { cx, cy, r: 7.5, class: "ring" });
+    return chartLink(link({ point: result.id }, {}), `${count(results, "result")}. The worst is ${text}`, ring, shape);
+  });
+  root.append(...[...links].reverse());
+  addArrowKeys(root, links);
+  const factless = report.results.filter((result) => !result.point).length;
+  $("#factless").textContent = factless ? `Not shown: ${count(factless, "result")} with no facts.` : "";
 }
 
 function drawCompressors() {
@@ -93,24 +52,28 @@ function drawCompressors() {
   const points = rows.filter((row) => sum(row.facts)).sort((a, b) => b.facts[0] / sum(b.facts) - a.facts[0] / sum(a.facts));
   const { root, x, y, left, right } = savingsPlane($("#compressors"), points, "Each compressor's savings and retention");
   const taken = [];
-  for (const { name, facts, tokens } of points) {
+  const links = points.map(({ name, facts, tokens, filter }) => {
     const [across, solid] = [x(tokens), y(facts[0] / sum(facts))];
     const reach = y((facts[0] + facts[1]) / sum(facts));
     let level = solid - 6;
     while (taken.some(([a, b]) => Math.abs(a - across) < 150 && Math.abs(b - level) < 15)) level += 15;
     taken.push([across, level]);
     const side = across > (left + right) / 2 ? -1 : 1;
-    root.append(
+    return chartLink(
+      link({ compressor: filter }, {}),
+      `${name}: ${saved(tokens)} saved; ${describe(facts)}`,
       svg("path", { d: `M${across} ${solid}L${across + side * 19} ${level - 4}`, class: "base" }),
       svg("path", { d: `M${across} ${solid}V${reach}m-5 0h10`, class: "reach" }),
-      svg("circle", { cx: across, cy: solid, r: 6, class: "retained" }, tip(`${saved(tokens)} saved; ${describe(facts)}`)),
+      svg("circle", { cx: across, cy: solid, r: 6, class: "retained" }),
       label(across + side * 22, level, shortened(name), side < 0 ? "end" : "start", "name"),
     );
-  }
+  });
+  root.append(...links);
+  addArrowKeys(root, links);
 }
 
 /** A column of verdicts, with the lost facts on top. */
-function column(x, width, heights, y, text) {
+function column(x, width, heights, y) {
   let reached = 0;
   const parts = heights.map((height, index) => {
     const bottom = y(reached);
@@ -118,7 +81,7 @@ function column(x, width, heights, y, text) {
     const size = Math.max(bottom - y(reached), 1.5);
     return height > 0 && svg("rect", { x, width, y: bottom - size, height: size, class: VERDICTS[index] });
   });
-  return svg("g", { class: width > 6 ? "column" : undefined }, tip(text), parts);
+  return svg("g", { class: width > 6 ? "column" : undefined }, parts);
 }
 
 function drawRatios() {
@@ -129,100 +92,70 @@ function drawRatios() {
   const y = verticalAxis(chart, 30, 254, SHARES, share, "Share of facts");
   const band = (right - left) / rows.length;
   const width = Math.min(band * 0.6, 64);
-  rows.forEach(({ name, facts }, index) => {
+  const links = rows.map(({ name, facts, filter }, index) => {
     const middle = left + band * (index + 0.5);
     const narrow = band < 84;
     const short = name.replace(" to ", "–").replace("under ", "<").replace(" or more", "+").replace("%", "");
     root.append(
-      column(middle - width / 2, width, facts.map((n) => n / sum(facts)), y, said[index]),
       label(middle, 274, narrow ? short : name, "middle", "name"),
       label(middle, 291, narrow ? compact(sum(facts)) : count(sum(facts), "fact")),
     );
+    const shares = facts.map((n) => n / sum(facts));
+    return chartLink(link({ ratio: filter }, {}), said[index], column(middle - width / 2, width, shares, y));
   });
+  root.append(...links);
+  addArrowKeys(root, links);
   root.append(label((left + right) / 2, 316, "Tokens kept (%)", "middle", "axis"));
 }
 
-function drawTurns() {
-  const turns = report.turns[$("#turns-session").value]?.[1] ?? [];
-  const chart = canvas($("#turns"), 350, `Tokens and facts in each of ${count(turns.length, "turn")}`);
+/** The upper half of the chart of turns: each request's tokens, before and after. */
+function drawTokens(chart, turns, x) {
   const { root, left, right } = chart;
-  const tokens = ticks(largest(turns.map(([, before, after]) => Math.max(before, after))), 3);
-  const high = verticalAxis(chart, 30, 160, tokens, compact, "Tokens");
-  const low = verticalAxis(chart, 210, 304, ticks(largest(turns.map((turn) => sum(turn.slice(3)))), 2), compact, "New facts");
-  const band = (right - left) / turns.length;
-  const x = (index) => left + band * (index + 0.5);
-  const line = (side) => turns.map((turn, index) => `${x(index)},${high(turn[side])}`);
+  const steps = ticks(largest(turns.flatMap(({ tokens }) => tokens)), 3);
+  const y = verticalAxis(chart, 30, 160, steps, compact, "Tokens");
+  const line = (side) => turns.map(({ tokens }, index) => `${x(index)},${y(tokens[side])}`);
   root.append(
-    svg("polygon", { points: [...line(1), ...line(2).reverse()].join(" "), class: "gain" }),
-    svg("polyline", { points: line(1).join(" "), class: "before" }),
-    svg("polyline", { points: line(2).join(" "), class: "after" }),
+    svg("polygon", { points: [...line(0), ...line(1).reverse()].join(" "), class: "gain" }),
+    svg("polyline", { points: line(0).join(" "), class: "before" }),
+    svg("polyline", { points: line(1).join(" "), class: "after" }),
     svg("path", { d: `M${right - 186} 10h20`, class: "before" }),
     label(right - 160, 14, "original", "start"),
     svg("path", { d: `M${right - 98} 10h20`, class: "after" }),
     label(right - 72, 14, "compressed", "start"),
   );
+  if ((right - left) / turns.length <= 12) return;
+  turns.forEach(({ tokens, text }, index) => {
+    const dot = (side, name) => svg("circle", { cx: x(index), cy: y(tokens[side]), r: 3, class: name }, tip(text));
+    root.append(dot(0, "dot"), dot(1, "dot sent"));
+  });
+}
+
+function drawTurns() {
+  // A request's tokens cover every tool, so a report on some tools leaves them out.
+  const withTokens = !report.someTools;
+  const turns = (report.turns[$("#turns-session").value]?.[1] ?? []).map(([turn, time, before, after, ...facts], index) => {
+    const when = time ? `, ${new Date(time * 1000).toLocaleString()}` : "";
+    const size = withTokens ? `\n${number(before)} tokens before, ${number(after)} after` : "";
+    return { turn, tokens: [before, after], facts, text: `Turn ${index + 1}${when}${size}\n${describe(facts)}` };
+  });
+  const top = withTokens ? 210 : 30;
+  const chart = canvas($("#turns"), top + 140, `Each of ${count(turns.length, "turn")}`);
+  const { root, left, right } = chart;
+  const band = (right - left) / turns.length;
+  const x = (index) => left + band * (index + 0.5);
+  if (withTokens) drawTokens(chart, turns, x);
+  const y = verticalAxis(chart, top, top + 94, ticks(largest(turns.map(({ facts }) => sum(facts))), 2), compact, "New facts");
   const width = Math.max(Math.min(band * 0.7, 36), 1);
   const every = ticks(turns.length, Math.max((right - left) / 70, 2))[1];
-  turns.forEach(([time, before, after, ...facts], index) => {
-    const when = time ? `, ${new Date(time * 1000).toLocaleString()}` : "";
-    const text = `Turn ${index + 1}${when}\n${number(before)} tokens before, ${number(after)} after\n${describe(facts)}`;
-    if (sum(facts)) root.append(column(x(index) - width / 2, width, facts, low, text));
-    if (band > 12) {
-      for (const [value, name] of [[before, "dot"], [after, "dot sent"]]) {
-        root.append(svg("circle", { cx: x(index), cy: high(value), r: 3, class: name }, tip(text)));
-      }
-    }
-    if ((index + 1) % every === 0) root.append(label(x(index), 323, number(index + 1)));
+  const links = turns.flatMap(({ turn, facts, text }, index) => {
+    if ((index + 1) % every === 0) root.append(label(x(index), top + 113, number(index + 1)));
+    if (!sum(facts)) return [];
+    // A short column is too small to aim at, so its whole band is the link.
+    const target = svg("rect", { x: x(index) - band / 2, y: top, width: band, height: 94, class: "target" });
+    return chartLink(link({ turn }, {}), text, target, column(x(index) - width / 2, width, facts, y));
   });
-  root.append(label((left + right) / 2, 345, "Turn", "middle", "axis"));
-}
-
-const SLICE_TITLES = {
-  compressor: "Compressor",
-  dimension: "By dimension",
-  transform: "By transform",
-  kind: "By kind of content",
-  tool: "By tool",
-  session: "By conversation",
-};
-
-function sliceTable(key) {
-  const rows = report.breakdowns[key];
-  const saves = rows[0].tokens;
-  const row = ({ name, facts, tokens, filter, nested }) => {
-    const target = key === "dimension" && DIMENSIONS.includes(name) ? name : filter;
-    const title = target == null ? name : html("a", { href: link({ [key]: target }, {}) }, name);
-    return html(
-      "tr", {},
-      html("th", { scope: "row", title: name, class: nested && "nested" }, title),
-      html("td", { class: "stack" }, stackedBar(facts)),
-      html("td", {}, number(sum(facts))),
-      html("td", { class: facts[2] ? "lost" : "none" }, percent(facts[2], sum(facts))),
-      saves && html("td", {}, saved(tokens)),
-    );
-  };
-  const heads = ["Facts", "Lost", saves && "Saved"].map((name) => name && html("th", {}, name));
-  const body = html("tbody", {}, rows.slice(0, FIRST_SLICES).map(row));
-  const title = html("th", {}, html("h3", {}, SLICE_TITLES[key]));
-  const table = html("table", {}, html("thead", {}, html("tr", {}, title, html("td", { class: "stack" }), heads)), body);
-  if (rows.length <= FIRST_SLICES) return [table];
-  const more = html("button", {}, rows.length > MOST_SLICES ? `Show the worst ${MOST_SLICES} of ${number(rows.length)}` : `Show all ${rows.length}`);
-  more.addEventListener("click", () => {
-    fill(body, rows.slice(0, MOST_SLICES).map(row));
-    more.remove();
-  });
-  return [table, more];
-}
-
-function drawSlices() {
-  for (const card of document.querySelectorAll("[data-slices]")) {
-    card.hidden = !report.breakdowns[card.dataset.slices];
-    if (!card.hidden) fill(card, sliceTable(card.dataset.slices));
-  }
-  if (report.breakdowns.compressor) fill($("#compressors .bars"), sliceTable("compressor"));
-  const [before, after] = report.tokens;
-  fill($("#tokens-bar"), stackedBar([before - after, Math.min(before, after)], ["gain", "sent"], `${saved(report.tokens)} saved`));
-  fill($("#facts-bar"), stackedBar(report.facts));
+  root.append(...links, label((left + right) / 2, top + 135, "Turn", "middle", "axis"));
+  addArrowKeys(root, links);
 }
 
 function drawCharts() {

@@ -1,16 +1,9 @@
 // Small helpers. Users' text reaches the page only as text nodes.
 
 const $ = (selector) => document.querySelector(selector);
-const report = JSON.parse($("#overview").textContent);
+const $$ = (selector) => document.querySelectorAll(selector);
 const VERDICTS = ["retained", "recoverable", "lost"];
 const DIMENSIONS = ["numerics", "artifacts", "errors", "names", "text"];
-
-let parsedDetails;
-/** A result's side-by-side view, if the page holds it. Parsed on first use, so that the page opens quickly. */
-function detailOf(result) {
-  parsedDetails ??= new Map(Object.entries(JSON.parse($("#details").textContent)));
-  return parsedDetails.get(result.id);
-}
 
 function build(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -35,7 +28,7 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFracti
 const shortened = (name) => (name.length > 28 ? `${name.slice(0, 27)}…` : name);
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-/** As in analyzer/shares.py: only all is 100%, and only none is 0%. */
+/** As in analyzer/model/figures.py: only all is 100%, and only none is 0%. */
 function percent(part, whole) {
   if (!whole) return "–";
   if (part === whole) return "100%";
@@ -53,18 +46,4 @@ function stackedBar(parts, classes = VERDICTS, label = describe(parts)) {
     if (part > 0) bar.appendChild(html("i", { class: classes[index] })).style.flexGrow = part;
   });
   return bar;
-}
-
-/** The address holds the filters and the open result, so that any view can be shared. */
-const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-
-function link(changes, from = state()) {
-  const entries = Object.entries({ ...from, ...changes }).filter(([, value]) => value !== "" && value != null);
-  // An empty fragment would scroll to the top.
-  return `#${new URLSearchParams(entries.filter(([name]) => name !== "all")).toString() || "all"}`;
-}
-const resultLink = (result) => link({ result: result?.id, fact: "", needed: "" });
-
-for (const result of report.results) {
-  result.facts = VERDICTS.map((_, verdict) => sum(result.dimensions.map((facts) => facts[verdict])));
 }

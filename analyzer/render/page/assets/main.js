@@ -5,12 +5,27 @@ function goTo(id) {
   $(`#${id}`).focus({ preventScroll: true });
 }
 
+/** Shows what the address asks for. After Back or Forward, that is the place where the reader was. */
 function follow() {
   const first = listedFor === undefined;
   const now = state();
-  const filtered = FILTERS.some((name) => now[name]);
-  if (showList(now) && !now.result && (filtered || !first)) goTo("results");
+  const changed = showList(now);
   showViewer(now);
+  if (returnToPlace() || openResult) return;
+  if (now.result || (changed && (isFiltered(now) || !first))) goTo("results");
+}
+
+/** Follows a link within the page. One to a result keeps the filters, and one to the list always goes there. */
+function followLink(event) {
+  const anchor = event.target.closest("a[href^='#']");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const address = anchor.getAttribute("href");
+  if (document.getElementById(address.slice(1))) return;
+  event.preventDefault();
+  const wanted = parsed(address);
+  advance(wanted.result ? link({ ...NO_RESULT, ...wanted }) : address, anchor);
+  follow();
+  if (!wanted.result) goTo("results");
 }
 
 function setUpTheme() {
@@ -31,6 +46,7 @@ function setUpCharts() {
   fill($("#turns-session"), choices).value = losses.indexOf(largest(losses));
   $("#turns-session").addEventListener("input", drawTurns);
   drawSlices();
+  labelCells();
   drawCharts();
   let width = innerWidth;
   addEventListener("resize", () => {
@@ -43,7 +59,7 @@ setUpTheme();
 setUpCharts();
 setUpList();
 setUpViewer();
-for (const button of document.querySelectorAll("[data-go]")) {
+for (const button of $$("[data-go]")) {
   button.addEventListener("click", () => goTo(button.dataset.go));
 }
 document.addEventListener("keydown", (event) => {
@@ -51,5 +67,6 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   $("#q").focus();
 });
-addEventListener("hashchange", follow);
+document.addEventListener("click", followLink);
+addEventListener("popstate", follow);
 follow();

@@ -1,142 +1,75 @@
-// One result: original beside compressed, each fact marked in place.
-
-const STOPS = { lost: ["distortion", "lost"], recoverable: ["recoverable"], all: ["distortion", ...VERDICTS] };
-const OTHER_TEXT = { altered: "It now reads", reformatted: "It now reads", referenced: "Pointer" };
+// The dialog that shows one result: what it is, where it leads, and its keys.
 
 const viewer = $("#viewer");
-let opened = { result: null };
+let openResult;
 
-function lineNode(line) {
-  if (!Array.isArray(line)) return html("div", { class: "fold" }, line.fold);
-  const [lineNumber, offset, ...pieces] = line;
-  const text = pieces.map((piece) => {
-    if (!Array.isArray(piece)) return piece;
-    const { status, reason, kind } = opened.notes[piece[1]];
-    return html("mark", { class: status, "data-fact": piece[1], title: `${status}: ${reason || kind}` }, piece[0]);
+/** Links to the same call and original text under each other compressor. */
+function otherCompressors(result) {
+  const forms = report.results.filter((each) => each.original === result.original);
+  return report.names.compressor.map((name, index) => {
+    if (index === result.compressor) return html("b", {}, name);
+    const other = forms.find((each) => each.compressor === index);
+    if (!other) return html("span", {}, `${name}: no change recorded`);
+    return html("a", { href: resultLink(other) }, `${name}: ${number(other.facts[2])} lost`);
   });
-  return html("div", { class: "line", "data-number": lineNumber || "", "data-offset": offset }, html("span", {}, text));
 }
 
-function blockNode({ same, left, right }) {
-  const side = (name, lines) =>
-    html("div", { class: `side ${name}${lines.length ? "" : " empty"}` }, html("div", {}, lines.map(lineNode)));
-  return html("div", { class: same ? "block same" : "block changed" }, side("left", left), side("right", right));
-}
-
-function notice(result, sentence) {
-  const keep = !report.kept && " (PATH is the recording, which --output keeps)";
-  return html("p", { class: "notice" }, sentence, keep, ":", html("code", {}, `${report.show} ${result.id} --all`));
-}
-
-function drawResult(result) {
-  const detail = detailOf(result);
-  const notes = Object.entries(detail?.notes ?? {}).map(([fact, [status, kind, reason, at, text, label, other, used, needed]]) =>
-    [fact, { status, kind, reason, at, text, label, other, used, needed }]);
-  opened = { result, notes: Object.fromEntries(notes), current: undefined };
-  fill($("#viewer-title"), html("b", {}, report.tools[result.tool]), html("code", { title: result.arguments }, result.arguments));
+function drawHeader(result) {
+  fill($("#viewer-title"), html("b", {}, nameOf("tool", result)), html("code", { title: result.arguments }, result.arguments));
   $("#viewer-about").textContent = [
     `${number(result.tokens[0])} → ${count(result.tokens[1], "token")}, ${saved(result.tokens)} saved`,
     result.about,
-    `conversation ${report.sessions[result.session]}`,
+    `conversation ${nameOf("session", result)}`,
     `result ${result.id}`,
   ].join("  ·  ");
   const score = VERDICTS.map((verdict, index) => html("mark", { class: verdict }, `${number(result.facts[index])} ${verdict}`));
   fill($("#viewer-score"), score, result.distortions && html("mark", { class: "distortion" }, count(result.distortions, "distortion")));
-  $("#stops").value = result.facts[2] || result.distortions ? "lost" : result.facts[1] ? "recoverable" : "all";
-  $("#jumps").hidden = $("#inspector").hidden = !detail;
-  if (detail) {
-    const folded = detail.blocks.some(({ left, right }) => !left.every(Array.isArray) || !right.every(Array.isArray));
-    const heads = html("div", { class: "heads" }, html("b", {}, "Original"), html("b", {}, "Compressed"));
-    fill($("#texts"), folded && notice(result, "To stay small, this page leaves out part of this text. To see it all"), heads, detail.blocks.map(blockNode));
-  } else {
-    fill($("#texts"), notice(result, "To stay small, this page leaves out this result's text. To see it"));
-  }
-  $("#texts").scrollTop = 0;
-}
-
-/** The facts to jump between: distortions, then the rest as they stand in the original. */
-function stops() {
-  const wanted = STOPS[$("#stops").value];
-  return Object.keys(opened.notes).filter((fact) => wanted.includes(opened.notes[fact].status));
-}
-
-/** A fact's marks, or its line when a graver mark lies over it. */
-function placesOf(fact) {
-  const marks = [...viewer.querySelectorAll(`mark[data-fact="${fact}"]`)];
-  if (marks.length) return marks;
-  const { status, at } = opened.notes[fact];
-  const lines = [...viewer.querySelectorAll(`.${status === "distortion" ? "right" : "left"} .line`)];
-  return lines.filter((line) => line.dataset.offset <= at).slice(-1);
-}
-
-function inspect(fact, { scroll = true } = {}) {
-  for (const node of viewer.querySelectorAll(".current")) node.classList.remove("current");
-  const note = Object.hasOwn(opened.notes, fact) && opened.notes[fact];
-  opened.current = note ? fact : undefined;
-  const all = stops();
-  $("#previous-stop").disabled = $("#next-stop").disabled = !all.length;
-  if (!note) {
-    const hint = all.length ? "Press n to jump to the first, or choose any marked fact." : "There are none of these to jump to.";
-    fill($("#inspector"), html("p", { class: "note" }, hint));
-    return;
-  }
-  const places = placesOf(fact);
-  for (const place of places) place.classList.add("current");
-  if (scroll) places.find((place) => place.offsetParent)?.scrollIntoView({ block: "center" });
-  const distorted = note.status === "distortion";
-  const entry = (name, text) => text && [html("dt", {}, name), html("dd", {}, html("code", {}, text))];
-  fill(
-    $("#inspector"),
-    html(
-      "p", {},
-      html("span", { class: `chip ${note.status}` }, distorted ? note.kind : `${note.status} · ${note.reason}`),
-      html("span", { class: "why" }, distorted ? "The compressed text says this, and the original does not." : report.reasons[note.reason]),
-      all.includes(fact) && html("span", { class: "note" }, `${number(all.indexOf(fact) + 1)} of ${number(all.length)}`),
-    ),
-    html(
-      "dl", {},
-      entry(distorted ? "Compressed" : note.kind, note.label ? `${note.label}: ${note.text}` : note.text),
-      entry(distorted ? "Original" : (OTHER_TEXT[note.reason] ?? "Marker"), note.other),
-      entry("Needed", note.used),
-    ),
-  );
-}
-
-function choose(fact, options) {
-  inspect(fact, options);
-  history.replaceState(null, "", link({ fact: opened.current, needed: "" }));
-}
-
-function jump(step) {
-  const all = stops();
-  const here = Number(opened.current);
-  const ahead = step > 0 ? all.find((fact) => fact > here) : all.findLast((fact) => fact < here);
-  choose(ahead ?? all.at(step > 0 ? 0 : -1));
-}
-
-const neighbours = () => (listed.includes(opened.result) ? listed : report.results);
-
-function turnTo(step) {
-  const next = neighbours()[neighbours().indexOf(opened.result) + step];
-  if (next) location.replace(resultLink(next));
-}
-
-function showViewer({ result: id, fact, needed }) {
-  const result = id && report.results.find((each) => each.id === id);
-  if (!result) {
-    viewer.close();
-    return;
-  }
-  if (result !== opened.result) drawResult(result);
-  if (!viewer.open) viewer.showModal();
+  fill($("#others"), severalCompressors && ["Compressor:", ...otherCompressors(result)]).hidden = !severalCompressors;
+  const missing = detailOf(result) ? result.partial && "part of this text. To see it all" : "this result's text. To see it";
+  fill($("#left-out-here"), missing && [`To stay small, this page leaves out ${missing}`, ...commandBox("show", result.id, "--all")]);
+  $("#left-out-here").hidden = !missing;
+  $("#inspector").hidden = !detailOf(result);
   const at = neighbours().indexOf(result);
   $("#position").textContent = `${number(at + 1)} of ${number(neighbours().length)}`;
   $("#previous-result").disabled = at === 0;
   $("#next-result").disabled = at === neighbours().length - 1;
   $("#copy").textContent = "Copy link";
-  $("#texts").focus();
-  const used = needed && Object.keys(opened.notes).find((each) => opened.notes[each].needed === Number(needed));
-  inspect(fact ?? used ?? result.lead?.fact.toString());
+}
+
+const neighbours = () => (listed.includes(openResult) ? listed : report.results);
+
+function turnTo(step) {
+  const next = neighbours()[neighbours().indexOf(openResult) + step];
+  if (!next) return;
+  amend(resultLink(next));
+  showViewer(state());
+}
+
+/** Goes to the finding that the address names, or else to what the result's row quotes. */
+function goToStart(result, filters) {
+  const notes = notesOf(result);
+  const named = notes.get(filters.fact) ?? [...notes.values()].find(({ needed }) => String(needed) === filters.needed);
+  const note = named ?? (!tour()[0]?.nodes && (leadingNote(result, filters) ?? notes.get(String(result.lead?.fact))));
+  if (note) goToNote(note);
+  else goToStop(tour()[0]?.nodes && tour()[0]);
+}
+
+function showViewer(filters) {
+  openResult = resultsById.get(filters.result);
+  const unknown = filters.result && !openResult;
+  $("#message").hidden = !unknown;
+  if (unknown) fill($("#message"), "This page has no result ", html("code", {}, filters.result), ". The link may be for another report.");
+  if (!openResult) {
+    viewer.close();
+    return;
+  }
+  drawHeader(openResult);
+  drawTexts(openResult);
+  planTours(openResult, filters);
+  if (!viewer.open) viewer.showModal();
+  fitWidth();
+  texts.focus();
+  goToStart(openResult, filters);
 }
 
 async function copyLink() {
@@ -158,16 +91,29 @@ function setUpViewer() {
     copy: [null, copyLink],
   };
   for (const [id, [, act]] of Object.entries(actions)) $(`#${id}`).addEventListener("click", act);
+  const keys = new Map([...Object.values(actions), ["w", () => $("#wrap").click()]]);
   document.addEventListener("keydown", (event) => {
-    if (!viewer.open || event.ctrlKey || event.metaKey || event.altKey) return;
-    const action = Object.values(actions).find(([key]) => key === event.key);
-    if (!action) return;
+    if (!viewer.open || event.ctrlKey || event.metaKey || event.altKey || !keys.has(event.key)) return;
     event.preventDefault();
-    action[1]();
+    keys.get(event.key)();
   });
-  viewer.addEventListener("close", () => viewer.open || history.replaceState(null, "", resultLink()));
-  $("#stops").addEventListener("input", () => choose(stops()[0]));
-  $("#texts").addEventListener("click", ({ target }) => {
-    if (target.dataset.fact) choose(target.dataset.fact, { scroll: false });
+  // When Back closed it, the address has no open result any more.
+  viewer.addEventListener("close", () => openResult && !viewer.open && leaveResult());
+  $("#stops").addEventListener("input", () => {
+    currentStop = undefined;
+    jump(1);
+  });
+  const refit = () => {
+    fitWidth();
+    goToStop(currentStop);
+  };
+  $("#wrap").addEventListener("change", refit);
+  addEventListener("resize", () => viewer.open && !$("#wrap").checked && refit());
+  texts.addEventListener("scroll", shiftLines);
+  texts.addEventListener("click", ({ target }) => {
+    const note = notesOf(openResult).get(target.closest("mark")?.dataset.fact);
+    if (!note) return;
+    goToNote(note, { scroll: false });
+    rememberStop();
   });
 }
