@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 
 from headroom_probes.analyzer.impact.cost.bills import Bills
+from headroom_probes.analyzer.model.compactions import Compaction
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import ScannedResult, ScannedTurn, Texts
 from headroom_probes.analyzer.model.report import FactChoice, Report, all_judged
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import Fact
 from headroom_probes.analyzer.pipeline.cache import Cache
+from headroom_probes.analyzer.pipeline.compactions.totals import add_compactions, distinct
 from headroom_probes.analyzer.pipeline.jobs import Job
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 from headroom_probes.analyzer.pipeline.nothing_measured import why_nothing_was_measured
@@ -35,6 +37,7 @@ class Analysis:
     def __init__(self, report: Report, ledger: MergedScan, jobs: dict[str, Job], config: Config) -> None:
         self.report = report
         self._merged, self._jobs, self._config = ledger, jobs, config
+        self._compactions = {each.found.id: each for each in ledger.compactions}
 
     @property
     def remarks(self) -> list[Gap]:
@@ -42,7 +45,9 @@ class Analysis:
         return self._merged.gaps(remarks=True)
 
     def texts(self, result_id: str) -> tuple[str, str]:
-        """The original and the compressed text of a changed result."""
+        """The original and the compressed text of a changed result, or the two sides of a compaction."""
+        if result_id in self._compactions:
+            return unpack(self._compactions[result_id].texts, tuple[str, str])
         texts = unpack(self._job(result_id).change.texts, Texts)
         return texts.original, texts.compressed
 
@@ -51,8 +56,9 @@ class Analysis:
         return self._job(result_id).judge(self._config).facts
 
     def require_measured(self) -> None:
-        """Raise `NothingMeasured`, saying what to check, unless a changed result was judged."""
-        if not all_judged(self.report):
+        """Raise `NothingMeasured`, saying what to check, unless there is something to report."""
+        has_aftermath = (not each.unmeasured or each.calls_after for each in self.report.compactions)
+        if not (all_judged(self.report) or any(has_aftermath)):
             raise NothingMeasured(why_nothing_was_measured(self.report, self._merged))
 
     def _job(self, result_id: str) -> Job:
@@ -93,6 +99,8 @@ def analyze(
         outcomes = runner.judge(to_judge, facts)
     bills = Bills(merged.turns, settings.config.prices)
     report = build_report(merged, outcomes, settings.select, tokenizer or "estimate", bills)
+    merged.compactions = distinct(merged.compactions)
+    add_compactions(report, [each.found for each in merged.compactions], facts, merged.one_sided)
     return Analysis(report, merged, to_judge, settings.config)
 
 
@@ -111,6 +119,16 @@ def all_results(analysis: Analysis) -> list[ScannedResult]:
 def all_turns(analysis: Analysis) -> list[ScannedTurn]:
     """One for each of the report's events, with what the report leaves out, such as timings."""
     return analysis._merged.turns
+
+
+def all_compactions(analysis: Analysis) -> list[Compaction]:
+    """With all their facts, including those that the report does not list."""
+    return [each.found for each in analysis._merged.compactions]
+
+
+def has_no_compressor(analysis: Analysis) -> bool:
+    """Whether all that was changed was changed by clients and providers, as in transcripts."""
+    return len(analysis._merged.turns) == analysis._merged.one_sided.cleared
 
 
 def read_again(analysis: Analysis, progress: Progress = _no_progress) -> Iterator[Exchange]:

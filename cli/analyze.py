@@ -66,9 +66,11 @@ def command(
     """Report what compression saved and what it lost.
 
     A PATH is a folder, a file or a URL: a recording, Headroom's JSONL, a mitmproxy dump or a HAR file.
+    On an agent's transcripts, it reports what each compaction forgot.
 
     \b
     Examples:
+      headroom-probes analyze ~/.claude/projects
       headroom-probes analyze recording/
       headroom-probes analyze recording/ --html report.html
       headroom-probes analyze recording/ --since 2h --tool bash

@@ -163,11 +163,17 @@ def print_report(
 def print_terminal_report(
     analysis: "Analysis", scope: "Scope", *, page: str | None = None, everything: bool = False
 ) -> None:
+    from headroom_probes.analyzer.analysis import has_no_compressor
+    from headroom_probes.analyzer.render.terminal.compactions import draw_compactions, draw_transcripts
     from headroom_probes.analyzer.render.terminal.report import draw_next, draw_report
 
     screen = new_screen()
-    draw_report(screen, analysis, scope, everything=everything)
-    draw_next(screen, analysis.report, scope, page, program())
+    if analysis.report.compactions and has_no_compressor(analysis):
+        draw_transcripts(screen, analysis, scope, page, everything=everything)
+    else:
+        draw_report(screen, analysis, scope, everything=everything)
+        draw_compactions(screen, analysis, scope, everything=everything)
+        draw_next(screen, analysis.report, scope, page, program())
     print_screen(screen)
 
 

@@ -9,6 +9,7 @@ from headroom_probes.cli.options import config_option, tokenizer_option
 from headroom_probes.records.errors import ProbesError
 
 if TYPE_CHECKING:
+    from headroom_probes.analyzer.model.compactions import Compaction
     from headroom_probes.analyzer.model.report import Result
 
 _CHOICES = 5
@@ -25,19 +26,27 @@ def command(
 ) -> None:
     """Show one result, original beside compressed, with each fact marked.
 
-    RESULT is an id from a report, the start of one, or a tool call's id.
+    RESULT is an id from a report, the start of one, or a tool call's id. It can be a compaction's id too.
 
     \b
     Examples:
       headroom-probes show recording/ 3f9c2a
       headroom-probes show recording/ call_7 --all | less
     """
+    from headroom_probes.analyzer.analysis import all_compactions
     from headroom_probes.analyzer.impact import ranking
     from headroom_probes.analyzer.render.terminal import resultview
+    from headroom_probes.analyzer.render.terminal.compactions import draw_compaction
 
     analysis = reporting.look_at(paths, config, tokenizer)
     analysis.require_measured()
     report = analysis.report
+    if report.compactions and not _matching(ranking.worst_first(report), name):
+        found = _one_compaction(all_compactions(analysis), name)
+        screen = reporting.new_screen()
+        draw_compaction(screen, found, analysis.texts(found.id), everything=everything)
+        reporting.print_screen(screen)
+        return
     for each in report.unmeasured:
         if each.tool_call_id == name and not _matching(ranking.worst_first(report), name):
             raise ProbesError(f"The result of {name} could not be measured: {each.reason}")
@@ -49,6 +58,16 @@ def command(
     texts, facts = analysis.texts(result.id), analysis.facts(result.id)
     resultview.draw_result(screen, result, texts, facts, needed, everything=everything)
     reporting.print_screen(screen)
+
+
+def _one_compaction(compactions: list["Compaction"], name: str) -> "Compaction":
+    found = [each for each in compactions if each.id.startswith(name)]
+    if len(found) != 1:
+        ids = ", ".join(each.id for each in (found or compactions)[:_CHOICES])
+        raise ProbesError(
+            f"{name!r} names no changed result, and no one compaction. The compactions include: {ids}"
+        )
+    return found[0]
 
 
 def _matching(results: list["Result"], name: str) -> list["Result"]:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from headroom_probes.analyzer.model.compactions import ScannedCompaction
 from headroom_probes.analyzer.model.report import Incident, Part, Traffic
 from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.records.model import Gap, Usage
@@ -139,6 +140,8 @@ class OneSided(msgspec.Struct, array_like=True):
     captured: int = 0
     client_only: int = 0
     provider_only: int = 0
+    cleared: int = 0
+    """Captured, but judged after all: the client had cleared a result that an earlier turn shows whole."""
 
 
 class SourceScan(msgspec.Struct, array_like=True):
@@ -152,4 +155,5 @@ class SourceScan(msgspec.Struct, array_like=True):
     traffic: Traffic = msgspec.field(default_factory=Traffic)
     one_sided: OneSided = msgspec.field(default_factory=OneSided)
     filtered_out: int = 0
+    compactions: list[ScannedCompaction] = []
     gaps: list[Gap] = []

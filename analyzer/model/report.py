@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from headroom_probes.analyzer.model.advice import Advice
+from headroom_probes.analyzer.model.compactions import Compaction
 from headroom_probes.analyzer.model.cost import CacheBreak, Cost, TurnCost
 from headroom_probes.analyzer.model.verdicts import (
     Dimension,
@@ -240,6 +241,7 @@ class Report(msgspec.Struct, kw_only=True):
     events: list[Event]
     results: list[Result]
     messages: list[Result] = []
+    compactions: list[Compaction] = []
     cost: Cost | None = None
     """None with no price, and for several compressors on the same requests: see `by_compressor`."""
     cache_breaks: list[CacheBreak] = []

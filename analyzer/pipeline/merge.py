@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import msgspec
 
+from headroom_probes.analyzer.model.compactions import ScannedCompaction
 from headroom_probes.analyzer.model.inventory import OneSided, ScannedResult, ScannedTurn, SourceScan, Use
 from headroom_probes.analyzer.model.report import Traffic
 from headroom_probes.analyzer.model.selection import Selection
@@ -21,6 +22,7 @@ class MergedScan:
         self.turns: list[ScannedTurn] = []
         self.results: dict[str, ScannedResult] = {}
         self.uses: dict[tuple[str, str, str, int], Use] = {}
+        self.compactions: list[ScannedCompaction] = []
         self.filtered_out = 0
         self.traffic = Traffic()
         self.one_sided = OneSided()
@@ -39,6 +41,7 @@ class MergedScan:
     def add(self, scan: SourceScan) -> None:
         offset = len(self.turns)
         self.turns += scan.turns
+        self.compactions += scan.compactions
         for result in scan.results:
             result.turn += offset
             if self._last_sent_as.pop(result.original_key, result.id) != result.id:

@@ -28,6 +28,12 @@ def why_nothing_was_measured(report: Report, merged: MergedScan) -> str:
         return f"Nothing was judged: {count(summary.unmeasured, 'result')} unmeasured. The first: {first}."
     if reason := all_protected(report):
         return reason
+    if report.compactions and not report.events:
+        number, reason = count(len(report.compactions), "compaction"), report.compactions[0].unmeasured
+        return (
+            f"Found {number}, and could judge none. The first: {reason}. To see what a compressor would do "
+            f"to these conversations, run:\n  headroom-probes replay {where} --compressor reference"
+        )
     if summary.untouched:
         return (
             f"Compression changed none of the {count(summary.untouched, 'tool result')} in {requests}. "
@@ -38,7 +44,7 @@ def why_nothing_was_measured(report: Report, merged: MergedScan) -> str:
     if clients := one_sided.captured + one_sided.client_only:
         advice = (
             f"Only the client's side of {count(clients, 'request')} was captured, so there is nothing to "
-            "compare. To see what a compressor would do to them, run:\n"
+            "compare, and no conversation was compacted. To see what a compressor would do to them, run:\n"
             f"  headroom-probes replay {where} --compressor reference"
         )
         if one_sided.client_only:

@@ -25,6 +25,10 @@ from headroom_probes.analyzer.model.inventory import (
 )
 from headroom_probes.analyzer.model.report import Incident
 from headroom_probes.analyzer.model.selection import Selection
+from headroom_probes.analyzer.pipeline.compactions.cleared import Clearings
+from headroom_probes.analyzer.pipeline.compactions.summarised import Summarised, SummaryFinder
+from headroom_probes.analyzer.pipeline.compactions.totals import CAPTURED
+from headroom_probes.analyzer.pipeline.compactions.watcher import Watcher
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, ResultPair, pair_definitions
 from headroom_probes.analyzer.pipeline.history import History
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
@@ -87,6 +91,7 @@ class _BothSides(msgspec.Struct):
     compressed: Request
     session: str
     history: History
+    summarised: Summarised | None
 
 
 class _Scanner:
@@ -107,6 +112,8 @@ class _Scanner:
         self._handles_asked = memo(self._find_handles_asked)
         self._kind = memo(content_kind)
         self._pointers = memo(pointers)
+        self._compactions = Watcher(settings.config, self._tokens, self._message_tokens)
+        self._summaries, self._clearings = SummaryFinder(self._markers), Clearings()
         self._pair_definitions = functools.lru_cache(maxsize=_HISTORIES)(_pair_definitions)
 
     def add(self, record: Record) -> None:
@@ -114,17 +121,31 @@ class _Scanner:
             self._gaps[record.kind, record.reason, record.where] += record.count
         elif isinstance(record, Lookup):
             self._scan.lookups[record.handle] = None if record.text is None else pack(record.text)
-        elif not self._select.admits(record, session := record.conversation):
-            self._scan.filtered_out += 1
-        elif not (record.original and record.compressed):
-            self._add_one_sided(record)
         else:
-            history = self._history(session, record.compressor)
-            self._add_turn(_BothSides(record, record.original, record.compressed, session, history))
+            self._add_exchange(record, record.conversation)
+
+    def _add_exchange(self, exchange: Exchange, session: str) -> None:
+        is_wanted, summarised = (
+            self._select.admits(exchange, session),
+            self._summaries.find(exchange, session),
+        )
+        self._compactions.add(exchange, session, summarised, is_wanted=is_wanted and not self._select.tools)
+        if cleared := self._clearings.both_sides(exchange, session):
+            exchange = cleared
+            self._scan.one_sided.cleared += is_wanted
+        if not is_wanted:
+            self._scan.filtered_out += 1
+        elif not (exchange.original and exchange.compressed):
+            self._add_one_sided(exchange)
+        else:
+            history = self._history(session, exchange.compressor)
+            sides = (exchange.original, exchange.compressed)
+            self._add_turn(_BothSides(exchange, *sides, session, history, summarised))
 
     def finish(self) -> SourceScan:
         for history in self._histories.values():
             history.close()
+        self._scan.compactions = self._compactions.finish()
         self._scan.results = list(self._results.values())
         self._scan.gaps = [Gap(kind, reason, n, where) for (kind, reason, where), n in self._gaps.items()]
         return self._scan
@@ -141,7 +162,7 @@ class _Scanner:
         counts = self._scan.one_sided
         if exchange.mode == "capture":
             counts.captured += 1
-            reason = "captured with no compressor"
+            reason = CAPTURED
         elif exchange.original:
             counts.client_only += 1
             reason = "seen only as the client sent it"
@@ -162,20 +183,26 @@ class _Scanner:
         history.compressed.advance(sent.compressed)
         turn = self._turn(sent)
         asked = history.retrieval_calls(self._handles_asked)
+        # What a summary replaced is judged as a compaction, and so is what the agent needed of it.
+        summarised = sent.summarised
         for pair in history.changed_pairs(exchange.failures, asked):
-            history.add(pair.before, self._sent_result(sent, pair, turn))
+            if not (summarised and pair.before in summarised.replaced):
+                history.add(pair.before, self._sent_result(sent, pair, turn))
         tools = (sent.original.tools, sent.compressed.tools)
         definitions = [self._sent_result(sent, pair, turn) for pair in self._pair_definitions(*tools)]
         for definition in definitions:
             definition.times_sent += 1
         kept = min(history.original.kept, history.compressed.kept)
+        original, kept = (
+            (summarised.rest, min(kept, summarised.start)) if summarised else (sent.original, kept)
+        )
         history.messages.advance(
-            sent.original, sent.compressed, kept, lambda pair: self._sent_result(sent, pair, turn)
+            original, sent.compressed, kept, lambda pair: self._sent_result(sent, pair, turn)
         )
         if turn.live:
             self._add_retrievals(sent, asked)
             self._note_notices_written(sent)
-        elif exchange.reply:
+        elif exchange.reply and not summarised:
             conversation, shown = (
                 f"{sent.session}:{exchange.compressor}",
                 (history.results, history.messages.by_message),

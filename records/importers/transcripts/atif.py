@@ -15,6 +15,7 @@ from headroom_probes.records.importers.transcripts.turns import (
     tool_call,
     tool_result,
 )
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, ToolCall, Usage
 from headroom_probes.records.protocols.bodies import (
     Object,
@@ -92,6 +93,7 @@ def _add_message(turns: Turns, step: Object, entries: Entries) -> None:
             raise entries.unknown(f"context_management: {change.get('boundary')}")
         # The step's own message only describes the change. What it observed is the new history.
         turns.history = [message for message in turns.history[:1] if message.role == "system"]
+        observed[-1:] = map(as_summary, observed[-1:])
     else:
         turns.history.append(said(step["source"], step.get("message")))
     turns.history += observed

@@ -19,6 +19,7 @@ from headroom_probes.records.importers.transcripts.claude_history import (
 from headroom_probes.records.importers.transcripts.conversation import joined
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, could_matter, seconds
 from headroom_probes.records.importers.transcripts.relatives import find_relative, missing_parent
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, Request
 from headroom_probes.records.protocols import read_message
 from headroom_probes.records.protocols.anthropic import Anthropic, read_usage
@@ -55,7 +56,7 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
     for value, line in stream:
         with entries.skipping(line):
             tree.add(as_object(value, "the entry"), line)
-    yield from exchanges(list(tree.turns.values()), tree.count + 1)
+    yield from exchanges(list(tree.turns.values()), tree.count + 1, tree.compacted)
 
 
 class _Tree:
@@ -63,6 +64,9 @@ class _Tree:
         entries.client = "claude-code"
         self.count = 0
         self.turns: dict[str, ModelTurn] = {}
+        self.compacted: list[tuple[Node, int]] = []
+        """For each compaction, the last node of the history that it replaced, and its own order."""
+        self._previous: Node | None = None
         self._entries = entries
         self._files = (*descendants, entries.location)
         self._nodes: dict[str, Node] = {}
@@ -96,6 +100,8 @@ class _Tree:
             self._fork_base = None
             message = as_object(entry.get("message"), '"message"')
             node.messages = self._claim_results(node, read_message(message | {"role": "user"}))
+            if entry.get("isCompactSummary"):
+                node.messages = tuple(map(as_summary, node.messages))
         elif kind == "attachment":
             self._add_attachment(node, entry)
         elif kind == "system":
@@ -121,6 +127,7 @@ class _Tree:
         elif is_subagent:
             session = f"{session}/{agent or string(entry.get('uuid'))[:8]}"
         self.count += 1
+        self._previous = self._latest.get(thread)
         node = Node(parent, self.count, session, seconds(entry.get("timestamp")), self._entries.version)
         self._latest[thread] = node
         return node
@@ -187,6 +194,8 @@ class _Tree:
     def _add_system(self, node: Node, entry: Object, line: int) -> None:
         subtype = string(entry.get("subtype"))
         if subtype == "compact_boundary":
+            if last := self._nodes.get(string(entry.get("logicalParentUuid"))) or self._previous:
+                self.compacted.append((last, node.order))
             node.parent = None
             segment = mapping(mapping(entry.get("compactMetadata")).get("preservedSegment"))
             self._preserved[string(segment.get("anchorUuid"))] = segment

@@ -82,8 +82,11 @@ def chain(node: Node | None, known: Mapping[Node, History] | None = None) -> lis
     return nodes[::-1]
 
 
-def exchanges(turns: list[ModelTurn], end: int) -> Iterator[Exchange]:
-    """An exchange for each turn. `end` is an order after that of every node."""
+def exchanges(turns: list[ModelTurn], end: int, compacted: list[tuple[Node, int]]) -> Iterator[Exchange]:
+    """An exchange for each turn. `end` is an order after that of every node.
+
+    `compacted` has the last node before each compaction, with the compaction's order.
+    """
     # The history at the tip of each branch, so that a turn costs only the nodes that are new in it.
     tips: dict[Node, History] = {}
     answered: set[ModelTurn | None] = set()
@@ -97,7 +100,15 @@ def exchanges(turns: list[ModelTurn], end: int) -> Iterator[Exchange]:
             tips[tip] = history
         return history.request()
 
+    pending = compacted[::-1]
     for turn in turns:
+        while pending and pending[-1][1] < turn.start.order:
+            # The request for the summary held the results and the prompt that no turn had answered yet.
+            tip, order = pending.pop()
+            request = request_at(tip, order)
+            last = next((node.turn for node in reversed(chain(tip)) if node.turn), None)
+            if last and request.messages and request.messages[-1].role != "assistant":
+                yield _exchange(f"{last.id}:next", last.model, tip, request, None)
         if not turn.is_copy:
             reply = Reply(turn.said.text, turn.said.calls, turn.usage)
             yield _exchange(

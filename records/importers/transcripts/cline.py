@@ -16,6 +16,7 @@ from headroom_probes.records.importers.transcripts.beside import names_beside, r
 from headroom_probes.records.importers.transcripts.conversation import joined
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.importers.transcripts.turns import Turns, from_milliseconds, usage_apart
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, Usage
 from headroom_probes.records.protocols.bodies import (
     Object,
@@ -106,7 +107,10 @@ class _Task:
         add_message(
             reading, message if _is_inserted(message) else text_results.as_blocks(message, before, after)
         )
-        return reading.messages[start:]
+        read = reading.messages[start:]
+        if message.get("isSummary"):
+            return [as_summary(each) if each.role != "tool" and each.text else each for each in read]
+        return read
 
     def _history(self, end: int, time: float) -> list[Message]:
         """The messages that were sent with the request for the reply at index `end`."""

@@ -12,6 +12,7 @@ from headroom_probes.records.importers.transcripts.codex_truncation import as_se
 from headroom_probes.records.importers.transcripts.conversation import Conversation
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, could_matter, seconds
 from headroom_probes.records.importers.transcripts.relatives import find_relative, missing_parent
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, Usage
 from headroom_probes.records.protocols.bodies import (
     Object,
@@ -221,7 +222,7 @@ class _Thread:
         self.turns.start_request()
         if payload.get("replacement_history") is None:
             kept = [message for message in conversation.history if message.role in ("system", "user")]
-            conversation.history = [*kept, Message("user", string(payload.get("message")))]
+            conversation.history = [*kept, as_summary(Message("user", string(payload.get("message"))))]
             return
         items = as_objects(payload["replacement_history"], '"replacement_history"')
         if any(item.get("type") == "additional_tools" for item in items):

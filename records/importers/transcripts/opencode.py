@@ -17,6 +17,7 @@ from headroom_probes.records.importers.transcripts.turns import (
     tool_result,
     usage_apart,
 )
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, Usage
 from headroom_probes.records.protocols.bodies import (
     Object,
@@ -145,6 +146,7 @@ class _Session:
             raise ValueError("the request for this summary is missing")
         ids, tail = list(self._sent), self._tails[request]
         kept = ids[ids.index(tail) : ids.index(request)] if tail in self._sent else []
+        self._sent[summary] = list(map(as_summary, self._sent[summary]))
         self.turns.history = [message for id in (request, summary, *kept) for message in self._sent[id]]
 
     def _clear_results(self, now: float) -> None:

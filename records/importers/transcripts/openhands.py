@@ -6,6 +6,7 @@ from typing import Any
 
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
 from headroom_probes.records.importers.transcripts.turns import Turns, chat_tools, said, tool_result
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message
 from headroom_probes.records.protocols.bodies import Object, as_object, count, mapping, objects, string
 from headroom_probes.records.protocols.messages import read_message
@@ -54,7 +55,7 @@ class View(Turns):
             (id, message) for id, message in self.events if id != "summary" and id not in forgotten
         ]
         if summary:
-            self.events.insert(offset, ("summary", Message("user", summary)))
+            self.events.insert(offset, ("summary", as_summary(Message("user", summary))))
         self.history = [message for _, message in self.events if message]
 
 

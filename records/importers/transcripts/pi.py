@@ -11,6 +11,7 @@ from headroom_probes.records.importers.transcripts.turns import (
     tool_result,
     usage_apart,
 )
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message
 from headroom_probes.records.protocols.bodies import Object, as_object, mapping, objects, string
 
@@ -98,7 +99,8 @@ def _message(entry: Object, entries: Entries) -> Message | None:
         return None
     if kind in ("compaction", "branch_summary"):
         form = _COMPACTED if kind == "compaction" else _LEFT_BRANCH
-        return Message("user", form.format(string(entry.get("summary"))))
+        summary = Message("user", form.format(string(entry.get("summary"))))
+        return as_summary(summary) if kind == "compaction" else summary
     if kind == "custom_message":
         return said("user", entry.get("content"))
     if kind != "message":

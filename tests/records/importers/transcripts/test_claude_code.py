@@ -89,7 +89,7 @@ def test_a_compaction_replaces_the_history_with_its_summary(tmp_path):
         prompt("5", "4", "summary", isCompactSummary=True),
         reply("6", "5", "m2", "done"),
     ]
-    assert stories(tmp_path, entries) == ["go -> (a)", "summary -> done", "go (a) a=A -> none"]
+    assert stories(tmp_path, entries) == ["go -> (a)", "go (a) a=A -> none", "summary -> done"]
 
 
 def test_the_messages_that_a_compaction_kept_follow_its_summary(tmp_path):
@@ -102,7 +102,7 @@ def test_the_messages_that_a_compaction_kept_follow_its_summary(tmp_path):
         prompt("7", "6", "summary"),
         reply("8", "7", "m3", "done"),
     ]
-    assert stories(tmp_path, entries)[2] == "summary (b) b=B -> done"
+    assert stories(tmp_path, entries)[-1] == "summary (b) b=B -> done"
 
 
 def test_results_that_claude_code_cleared_are_gone_from_then_on(tmp_path):

@@ -1,0 +1,1 @@
+"""Finds compactions, and the results that a client cleared, in a stream of exchanges."""
