@@ -5,12 +5,14 @@ Exact searches are in `records.text.presence`, which compares the two.
 
 import functools
 import re
+from itertools import filterfalse
 
 _NUMBER = re.compile(r"\D*(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?[^\d/]*")
 _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[/\\?=&#]+")
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"\w+")
 _DIGITS = re.compile(r"\d+")
+_IN_A_WORD = re.compile(r"(?<=\w)")
 _NAME_GOES_ON = re.compile(r"-?\w")
 _SHORTEST_HASH = 7
 """Git shortens a commit to this many digits."""
@@ -51,9 +53,9 @@ def parts(value: str) -> list[str]:
 
 def index_keys(text: str) -> set[str]:
     """What to file a text under, so that `clues` leads to it: its words' starts and its numbers' ends."""
-    words = set(_WORD.findall(text.lower()))
-    ends = {number[-_LAST_GROUP:] for number in _DIGITS.findall(" ".join(words))}
-    return {word[:_SHORTEST_HASH] for word in words} | ends
+    words = set(_words(text))
+    numbers = _DIGITS.findall(" ".join(filterfalse(str.isalpha, words)))
+    return {word[:_SHORTEST_HASH] for word in words}.union([number[-_LAST_GROUP:] for number in numbers])
 
 
 def clues(value: str, *, is_number: bool) -> set[str]:
@@ -71,9 +73,14 @@ def common_piece(value: str) -> str:
 
 def word_keys(text: str) -> set[str]:
     """Index keys that a text has if it holds these words."""
-    return {word[:_SHORTEST_HASH] for word in _WORD.findall(text.lower())}
+    return {word[:_SHORTEST_HASH] for word in _words(text)}
 
 
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower().replace("_", " "))
+
+
+@functools.lru_cache(maxsize=256)
 def mention(value: str, *, is_number: bool) -> re.Pattern[str]:
     """Finds the value in free text, or as much of it as would let an agent write it."""
     if amount := _amount(value):
@@ -114,7 +121,7 @@ def has_name(text: str, name: str) -> bool:
     start = text.find(name)
     while start >= 0:
         end = start + len(name)
-        if not _NAME_GOES_ON.match(text, end) and not re.fullmatch(r"\w", text[start - 1 : start]):
+        if not _NAME_GOES_ON.match(text, end) and not _IN_A_WORD.match(text, start):
             return True
         start = text.find(name, start + 1)
     return False

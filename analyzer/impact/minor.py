@@ -7,18 +7,19 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Fact
 
 _MINOR = re.compile(
     r"""
+    (?= [-\dA-Zdlm(\[@] | ^ ) (?:   # most places end here
       \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?
     | (?:[A-Z][a-z]{2}\ +\d\d?\ +)? (?<![\d:])\d\d:\d\d(?::\d\d[.,]?\d*)?(?![\d:])
     | ^(?:\ *\d+[\t→])? [\s#]*\d{1,3}[.)](?=\s)
     | (?<![\w-])[-dl](?:[r-][w-][xsStT-]){3}[@+.]?(?:\ +\d+)?
     | \b100(?:644|755)\b | \bmode\W{1,3}0?[0-7]{3}\b
     | (?<![\d.])\d\.\d+\ ?m?s\b | \(\d+\ ?ms\) | \[\ *\d+%\]
-    | @@[-+\d,\ ]+@@
+    | @@[-+\d,\ ]+@@ )
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_MINOR_PIECES = re.compile(r"(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ])*+")
-"""All that `_MINOR` can match is made of these. Most names and lines are not, and need no search."""
+_MINOR_PIECES = re.compile(r"(?=\W*+\w)(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ])*+")
+"""A minor fact is made of these, and not of signs alone. Most names and lines need no search."""
 _HINT = re.compile(r"\d[:.)]|\d ?ms|[-dl]r[w-]")
 """A quick test of whether a line can hold anything minor."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")

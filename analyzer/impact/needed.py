@@ -34,6 +34,8 @@ _SHORTEST_QUOTE = 6
 """Letters and digits. An agent can write `}` or `else:` into an edit without having read it."""
 _CONVERSATIONS = 64
 """Indexes to keep. That of a conversation that comes back after so many others is built again."""
+_RECENT_TEXTS = 64
+"""The values of one reply are mostly looked for in the same few texts."""
 
 type Results = Sequence[tuple[Message, str]]
 type ChangedMessages = Mapping[Message, Sequence[tuple[str, str]]]
@@ -135,11 +137,11 @@ class _Sources:
         # A path, URL or hash is a fact wherever it stands, so it is enough to parse its own lines.
         stands_alone = dimension == "artifacts" and " " not in value
 
-        def near(text: str) -> str:
-            return "\n".join([line for line in text.split("\n") if clue in line.lower().replace(",", "")])
+        near = functools.partial(_lines_with, clue)
 
         def says(text: str) -> object:
-            lines = near(as_read(text))
+            if not (lines := near(as_read(text))):
+                return False
             return (stands_alone and value in lines) or mention(value, is_number=is_number).search(lines)
 
         @functools.cache
@@ -230,6 +232,17 @@ class _Sources:
         """Whether a changed prompt has it. What only the agent's own messages have, it made up itself."""
         prompts = (m for m in messages if m.role in ("system", "user") and m in self._changed)
         return any(in_message(message.text) for message in prompts)
+
+
+def _lines_with(clue: str, text: str) -> str:
+    """The lines that hold a clue, which is in lower case and has no commas."""
+    lines, folded = _folded_lines(text)
+    return "\n".join([line for line, plain in zip(lines, folded, strict=True) if clue in plain])
+
+
+@functools.lru_cache(maxsize=_RECENT_TEXTS)
+def _folded_lines(text: str) -> tuple[list[str], list[str]]:
+    return text.split("\n"), text.lower().replace(",", "").split("\n")
 
 
 def _shows_exactly(run: str, text: str) -> bool:

@@ -41,4 +41,4 @@ def is_hidden_whole(original: str, compressed: str, markers: MarkerSet) -> bool:
     is_wrapped = bool(pieces) and len(pieces[-1].text) > sum(map(len, others))
     body, wrapper = (pieces[-1].text, " ".join([pieces[-1].key, *others])) if is_wrapped else (original, "")
     left = set(_WORD.findall(unescape(compressed))) - set(_WORD.findall(wrapper))
-    return left.isdisjoint(_WORD.findall(body))
+    return left.isdisjoint(word[0] for word in _WORD.finditer(body))

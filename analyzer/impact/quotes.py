@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from headroom_probes.records.text.escapes import unescape
 
@@ -20,20 +20,22 @@ _SED = re.compile(r"""\bsed\b[^\n|;&]*? -i\b[^\n|;&]*?['"][\d,$]*s([/|#])((?:\\.
 _SED_OPERATOR = re.compile(r"(?<!\\)[*\[^$]|\\[(){}+?|sSwWdbn]")
 _PYTHON_OLD_TEXT = re.compile(r"""(?:\bold\w* = |\.replace\(\s*)r?('''|\"\"\")(.+?)\1""", re.DOTALL)
 # A line's number as a file view or a search prints it, after the file's name if there is one.
-_GUTTER = re.compile(r"^(?:[\w./-]+\.\w+[:-](?=\d))? *\d+(?:[\t→:-]| ?[|│] ?|$)", re.MULTILINE)
+# It starts with a line feed, since a search can skip to that and cannot skip to `^`.
+_GUTTER = re.compile(r"\n(?:[\w./-]+\.\w+[:-](?=\d))? *\d+(?:[\t→:-]| ?[|│] ?|$)", re.MULTILINE)
 
 
-def is_old_text(key: str, siblings: list[str]) -> bool:
+def is_old_text(key: str, siblings: Iterable[str]) -> bool:
     """Whether an argument is the text that an edit replaces. Alone, `search` is only a query."""
     return bool(_OLD_TEXT_KEY.fullmatch(key)) and any(map(_NEW_TEXT_KEY.match, siblings))
 
 
 def quotes_in(text: str) -> Iterator[str]:
     """What the patches, search-and-replace blocks, `sed -i` commands and scripts in a text quote."""
-    for hunk in _HUNK.findall(text):
+    for hunk in _HUNK.findall(text) if "@@" in text or "***" in text else ():
         yield "\n".join(line[1:] for line in hunk.split("\n") if not line.startswith(("+", "\\")))
-    yield from _SEARCH_BLOCK.findall(text)
-    for _, pattern in _SED.findall(text):
+    if " SEARCH" in text:
+        yield from _SEARCH_BLOCK.findall(text)
+    for _, pattern in _SED.findall(text) if "sed" in text else ():
         if not _SED_OPERATOR.search(pattern):
             yield re.sub(r"\\(.)", r"\1", pattern)
     if ".replace(" in text:
@@ -44,4 +46,4 @@ def quotes_in(text: str) -> Iterator[str]:
 def as_read(text: str) -> str:
     """Every way to read a text, joined: as it is, without JSON's escapes, and without line numbers."""
     views = dict.fromkeys(view.replace("\r\n", "\n") for view in (text, unescape(text)))
-    return "\0".join(dict.fromkeys([*views, *(_GUTTER.sub("", view) for view in views)]))
+    return "\0".join(dict.fromkeys([*views, *(_GUTTER.sub("\n", f"\n{view}")[1:] for view in views)]))

@@ -29,7 +29,7 @@ _DECLARED = re.compile(
     re.MULTILINE,
 )
 _FILE_KEY = re.compile(r"(?:path|file|filename)$", re.IGNORECASE)
-_PATCHED_FILE = re.compile(r"^(?:\*\*\* Update File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"\n(?:\*\*\* Update File: |\+\+\+ (?:b/)?)(.+)")
 _COMMAND_KEY = re.compile(r"command|cmd")
 _POSITION_KEY = re.compile(r"offset|limit|range|line|timeout", re.IGNORECASE)
 _SHOWS_LINES = re.compile(r"\b(?:sed|head|tail)(?: +-\w+)* +['\"]?[-+\d,]+")
@@ -62,7 +62,7 @@ def pieces(reply: Reply) -> Iterator[Piece]:
         found = list(arguments(call.name, call.arguments))
         file = next((piece.text for piece in found if _FILE_KEY.search(piece.key)), "")
         for piece in found:
-            patched = set(_PATCHED_FILE.findall(piece.text))
+            patched = set(_PATCHED_FILE.findall(f"\n{piece.text}"))
             yield piece._replace(file=patched.pop() if len(patched) == 1 else file)
     if reply.text:
         yield Piece("answer", reply.text)
@@ -77,7 +77,7 @@ def arguments(tool: str, text: str) -> Iterator[Piece]:
     while pending:
         key, value, is_old = pending.pop()
         if isinstance(value, dict):
-            pending += [(name, value[name], is_old_text(name, list(value))) for name in reversed(value)]
+            pending += [(name, value[name], is_old_text(name, value)) for name in reversed(value)]
         elif isinstance(value, list):
             pending += [(key, item, is_old) for item in reversed(value)]
         elif isinstance(value, str | int | float) and not isinstance(value, bool):
@@ -114,6 +114,7 @@ def command_words(piece: Piece) -> list[str]:
     ]
 
 
+@functools.lru_cache(maxsize=2**14)
 def is_identifier(word: str) -> bool:
     """`max_size`, `maxSize` and `web-7d9f` are. `size` and `read-only` could be words of any sentence."""
     return not word.startswith("--") and _IDENTIFIER.search(word) is not None

@@ -72,6 +72,8 @@ class Recovery:
 
     def offer(self, fact: int, spans: tuple[Span, ...]) -> tuple[Reason, Span] | None:
         """The best that any marker over a fact's places offers, and where that marker stands."""
+        if not (self._whole or self._scopes):
+            return None
         covers = list(self._whole.values())
         for start, end in spans if self._scopes else ():
             at = bisect_right(self._starts, start) - 1

@@ -96,7 +96,8 @@ class Source:
             here, there = source._here, source._there
             piece = bisect_right(here, start) - 1
             first = there[piece] if piece & 1 else there[piece] + start - here[piece]
-            piece = bisect_right(here, max(start, end - 1)) - 1
+            if end - 1 > start:
+                piece = bisect_right(here, end - 1, piece) - 1
             end = there[piece + 1] if piece & 1 else there[piece] + end - here[piece]
             start, source = first, source.parent
         return start, end

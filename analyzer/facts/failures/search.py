@@ -99,15 +99,16 @@ def _candidates(text: str) -> dict[int, int]:
         if at > end:
             end = folded.find("\n", at)
         found[end - 1] = found.get(end - 1, 0) | mask
+    unmet = 0
     for number, rule in _special_rules():
         if rule.needs and not any(word in folded for word in rule.needs):
-            found = {end: left for end, mask in found.items() if (left := mask & ~(1 << number))}
+            unmet |= 1 << number
         elif rule.finder:
             end = -1
             for hit in rule.finder.finditer(text):
                 end = end if hit.start() < end else line_end(text, hit.start())
                 found[end] = found.get(end, 0) | 1 << number
-    return found
+    return {end: left for end, mask in found.items() if (left := mask & ~unmet)}
 
 
 class _Search:
