@@ -126,7 +126,8 @@ def _price_of_break(each: CacheBreak) -> str:
 
 def _change(amount: float, cost: Cost) -> str:
     share = percent(abs(amount), cost.before)
-    return f"{dollars(abs(amount))} {'of' if amount >= 0 else 'to'} {dollars(cost.before)} ({share})"
+    relation = "of" if amount >= 0 else "to a bill of"
+    return f"{dollars(abs(amount))} {relation} {dollars(cost.before)} ({share})"
 
 
 def _basis(cost: Cost) -> str:

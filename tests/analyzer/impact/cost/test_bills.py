@@ -246,7 +246,7 @@ def test_every_view_opens_with_the_money_and_scales_it(cli, tmp_path):
     done = cli("analyze", folder, "--config", config, "--monthly-spend", 2000, *outputs)
     page, markdown, data = (file.read_text() for file in files.values())
     cost = json.loads(data)["cost"]
-    headline = f"Adds ${cost['after'] - cost['before']:.2f} to ${cost['before']:.2f}"
+    headline = f"Adds ${cost['after'] - cost['before']:.2f} to a bill of ${cost['before']:.2f}"
     assert done.stdout.startswith(headline) and markdown.startswith(f"### {headline}")
     assert f"<h1>{headline}" in page and "<b>ours" not in page
     for view in (" ".join(done.stdout.split()), page, markdown):
