@@ -1,6 +1,7 @@
 """Facts, verdicts and reports."""
 
 from headroom_probes.analyzer.analysis import Analysis, analyze
+from headroom_probes.analyzer.assertions import assert_floors, assert_no_regression, assert_preserved
 from headroom_probes.analyzer.model.config import Config, load_config
 from headroom_probes.analyzer.model.report import Report, Result
 from headroom_probes.analyzer.model.selection import Selection
@@ -17,6 +18,9 @@ __all__ = [
     "Selection",
     "Tally",
     "analyze",
+    "assert_floors",
+    "assert_no_regression",
+    "assert_preserved",
     "diff",
     "load_config",
 ]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from headroom_probes.benchmarks.gate.model_solver import ModelSolver
     from headroom_probes.benchmarks.gate.reading import ReadingSolver
     from headroom_probes.benchmarks.gate.report import CompressionReport
+    from headroom_probes.benchmarks.replay.api import replay_recording
     from headroom_probes.benchmarks.replay.turns import write_recording
     from headroom_probes.benchmarks.tiers.cases import EvalCase, EvalSuite
     from headroom_probes.benchmarks.tiers.offline.runner import CompressionOnlyRunner
@@ -29,6 +30,7 @@ _HOMES = {
     "benchmarks.gate.reading": ("ReadingSolver",),
     "benchmarks.gate.report": ("CompressionReport",),
     "analyzer.checks.policy": ("EvalIncompleteError", "Floor", "FloorPolicy", "load_floors"),
+    "benchmarks.replay.api": ("replay_recording",),
     "benchmarks.replay.turns": ("write_recording",),
     "benchmarks.tiers.cases": ("EvalCase", "EvalSuite"),
     "benchmarks.tiers.offline.runner": ("CompressionOnlyRunner",),
@@ -58,6 +60,7 @@ __all__ = [
     "load_fixtures",
     "load_floors",
     "measure_compression",
+    "replay_recording",
     "save_reports",
     "write_recording",
 ]

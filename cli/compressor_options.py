@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from headroom_probes.benchmarks.replay.api import require_no_records
 from headroom_probes.cli.options import require_writable
 from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.storage.frames import SUFFIX
 
 NAMES = (
     "reference, headroom, truncate, mask, last:N, passthrough, a URL that speaks /v1/compress, "
@@ -49,5 +49,4 @@ def require_no_recording(output: Path | None) -> None:
     if output is None:
         return
     require_writable(output)
-    if any(output.rglob(f"*{SUFFIX}")):
-        raise ProbesError(f"{output} already holds a recording. Name another folder, or delete that one.")
+    require_no_records(output)

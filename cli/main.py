@@ -23,6 +23,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "analyze": ("analyze", "Report what compression saved and what it lost."),
         "show": ("show", "Show one result, original beside compressed."),
         "find": ("find", "Find a value, and show what compression did to it."),
+        "extract": ("extract", "Turn one result into a regression test for its compressor."),
         "diff": ("diff", "Report what a compressed file lost from its original."),
         "compare": ("compare", "Show which facts one recording loses and another keeps."),
         "gate": ("gate", "Fail if accuracy or savings on test cases are below a minimum."),

@@ -50,7 +50,7 @@ def command(
     for each in report.unmeasured:
         if each.tool_call_id == name and not _matching(ranking.worst_first(report), name):
             raise ProbesError(f"The result of {name} could not be measured: {each.reason}")
-    result = _one(ranking.worst_first(report), name)
+    result = one_result(ranking.worst_first(report), name)
     screen = reporting.new_screen()
     resultview.draw_answer(screen, result, report.tokenizer)
     resultview.draw_origin(screen, result)
@@ -75,7 +75,7 @@ def _matching(results: list["Result"], name: str) -> list["Result"]:
     return exact or [result for result in results if result.id.startswith(name)]
 
 
-def _one(results: list["Result"], name: str) -> "Result":
+def one_result(results: list["Result"], name: str) -> "Result":
     found = _matching(results, name)
     if len(found) == 1:
         return found[0]

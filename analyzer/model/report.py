@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from headroom_probes.analyzer.model.advice import Advice
+from headroom_probes.analyzer.model.causes import Cause
 from headroom_probes.analyzer.model.compactions import Compaction
 from headroom_probes.analyzer.model.cost import CacheBreak, Cost, TurnCost
 from headroom_probes.analyzer.model.verdicts import (
@@ -248,6 +249,8 @@ class Report(msgspec.Struct, kw_only=True):
     """The dearest first."""
     unpriced_models: dict[str, int] = {}
     """By model, the requests that `cost` leaves out."""
+    causes: list[Cause] = []
+    """Worst first."""
     by_client: dict[str, Group] = {}
     by_model: dict[str, Group] = {}
     turns: Turns = msgspec.field(default_factory=Turns)

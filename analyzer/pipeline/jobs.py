@@ -4,10 +4,12 @@ from collections import Counter
 
 import msgspec
 
+from headroom_probes.analyzer.impact.causes.totals import causes_of
 from headroom_probes.analyzer.impact.in_view import verdict_in
 from headroom_probes.analyzer.impact.minor import lost_only_minor
 from headroom_probes.analyzer.impact.notices import is_hidden_whole
 from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.model.causes import ResultCause
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import Change, Texts
 from headroom_probes.analyzer.model.report import FactChoice
@@ -58,6 +60,7 @@ class Outcome(msgspec.Struct, array_like=True):
     hidden_whole: bool
     minor_lost: int
     unknown_markers: list[str]
+    causes: list[ResultCause]
 
 
 def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
@@ -70,9 +73,9 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     hidden = bool(job.change.handles) and is_hidden_whole(
         texts.original, texts.compressed, config.marker_set()
     )
-    minor = sum(
-        lost_only_minor(fact, texts.original, texts.compressed) for fact in facts if fact.verdict == "lost"
-    )
+    lost = (fact for fact in facts if fact.verdict == "lost")
+    minor = [fact for fact in lost if lost_only_minor(fact, texts.original, texts.compressed)]
+    missed = [(dimension, value) for dimension, value in judged if needed[value] == "lost"]
     if listed != "all":
         facts = [fact for fact in facts if fact.verdict == listed]
     rows = [(*key, count) for key, count in counts.items()]
@@ -84,8 +87,9 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
         judgement.form,
         judgement.unmeasured,
         hidden,
-        minor,
+        len(minor),
         judgement.unknown_markers,
+        causes_of(texts.original, texts.compressed, judgement, minor, missed),
     )
 
 

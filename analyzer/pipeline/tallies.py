@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from headroom_probes.analyzer.impact.advice import advise, protections
+from headroom_probes.analyzer.impact.causes.totals import add_up
 from headroom_probes.analyzer.impact.cost.bills import Bills
 from headroom_probes.analyzer.impact.in_view import judge_use
 from headroom_probes.analyzer.impact.repeats import repeated_calls
@@ -80,6 +81,7 @@ def build_report(
         results=[each for each in tallies.results if each.part == "result"],
         messages=[each for each in tallies.results if each.part != "result"],
         turns=tallies.summary.turns,
+        causes=add_up(((each, outcomes[each.id].causes) for each in tallies.results), tallies.needed),
         by_client=_sorted(tallies.by_client),
         by_model=_sorted(tallies.by_model),
     )

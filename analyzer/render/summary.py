@@ -8,7 +8,7 @@ from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report, Result, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Fact
-from headroom_probes.analyzer.render import advice, excerpts, markdown, sentences
+from headroom_probes.analyzer.render import advice, causes, excerpts, markdown, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
@@ -29,6 +29,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
     quoted = [result.id for result, _ in ranking.distortions(report)[:_ROWS]]
     quoted += [fact.result for fact in ranking.needed_lost(report)[:_ROWS] if fact.result]
     quoted += [result.id for result in with_losses[:_ROWS]]
+    quoted += [cause.result for cause in report.causes[:_ROWS]]
     texts = {result_id: analysis.texts(result_id) for result_id in quoted}
     hide = Mask(enabled=mask)
     hide.learn_conversations(analysis, {result.session for result in worst if result.id in texts})
@@ -45,6 +46,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
         _unknown_markers(report, hide),
         appendix.strip(),
         _bill(report, scope, quote),
+        _causes(report, masked, quote),
         _distortions(report, masked, quote),
         _needed(report, masked, quote),
         _unmeasured(report, quote),
@@ -94,6 +96,17 @@ def _bill(report: Report, scope: Scope, quote: Quote) -> str:
             markdown.table(("Dearest cache breaks", "Turn", "Cost", "Cause"), dearest, align="lrrl")
         )
     return markdown.details("The bill in detail", "\n\n".join(tables)) if tables else ""
+
+
+def _causes(report: Report, masked: MaskedTexts, quote: Quote) -> str:
+    rows = []
+    for cause in report.causes[:_ROWS]:
+        sides = zip(masked[cause.result], (cause.before, cause.after), strict=True)
+        example = " → ".join(_code(text.piece(piece)) for text, piece in sides if piece)
+        what = f"{cause.description} {quote(causes.culprit(cause, report))}".strip()
+        rows.append((what, causes.extent(cause), example, _code(cause.result)))
+    table = markdown.table(("What the compressor did", "Harm", "For example", "Result"), rows, align="llll")
+    return _section(count(len(report.causes), "cause"), table, len(report.causes))
 
 
 def _distortions(report: Report, masked: MaskedTexts, quote: Quote) -> str:

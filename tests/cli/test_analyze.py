@@ -33,14 +33,14 @@ def test_the_first_line_is_the_answer(cli, tmp_path):
 
 def test_harm_comes_before_the_tables_and_advice_after(cli, recording):
     out = cli("analyze", recording).stdout
-    headings = ["1 distortion", "1 needed fact lost", "Dimension", "Ratio", "Transform", "Content", "Tool"]
-    places = [out.index(f"\n{heading}") for heading in (*headings, "Worst losses", "What to change", "Next")]
+    headings = ["3 causes", "1 needed fact lost", "Dimension", "Ratio", "Transform", "Content", "Tool"]
+    places = [out.index(f"\n{heading}") for heading in (*headings, "What to change", "Next")]
     assert places == sorted(places)
     assert "; 1 distortion" in " ".join(out.partition("\n\n")[0].split())
 
 
 def test_a_loss_comes_with_its_line_its_call_its_use_and_what_to_change(cli, recording):
-    out = cli("analyze", recording).stdout
+    out = cli("analyze", recording, "--all").stdout
     assert "status  step=0" in out
     assert "line 3: 45127  in  pid=45127" in out
     assert "used by bash: kill 45127" in out
@@ -75,9 +75,9 @@ def test_the_next_commands_run_as_printed_under_the_same_rules(cli, tmp_path, mo
     (tmp_path / "own.toml").write_text("[patterns]\nticket = 'OPS-[A-Z]+'\n")
     out = cli("analyze", "it's here", "--config", "own.toml").stdout
     assert "ticket (your pattern)" in out
-    show, page = (cli(*shlex.split(line)[1:]) for line in out.partition("\nNext\n")[2].splitlines())
+    show, extract, page = (cli(*shlex.split(line)[1:]) for line in out.partition("\nNext\n")[2].splitlines())
     assert "line 1: OPS-QQ" in show.stdout
-    assert page.exit_code == 0
+    assert (extract.exit_code, page.exit_code) == (0, 0)
     assert "--config own.toml" in (tmp_path / "report.html").read_text()
 
 

@@ -16,7 +16,7 @@ from headroom_probes.analyzer.model.report import NeededFact, all_judged, missin
 from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.analyzer.pipeline.runner import Progress
-from headroom_probes.analyzer.render import advice, excerpts, sentences
+from headroom_probes.analyzer.render import advice, causes, excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.page import pagedata
@@ -47,6 +47,7 @@ def page(
     hide = Mask(enabled=mask)
     hide.learn_conversations(analysis, {result.session for result in worst})
     quoted = [result.id for result, _ in distortions[:_ROWS]] + [fact.result or "" for fact in needed[:_ROWS]]
+    quoted += [cause.result for cause in report.causes[:_ROWS]]
     texts = pagedata.choose_texts(analysis, worst, hide, quoted)
 
     def quote(text: str, width: int = _QUOTE) -> str:
@@ -84,6 +85,7 @@ def page(
         replayed_parts=replayed_parts(report.gaps),
         tally=report.summary.tally,
         sentences=sentences,
+        causes=causes,
         unknown_markers=sentences.unknown_markers(all_judged(report)),
         reasons=unmeasured_reasons(report),
         gaps=missing_parts(report),

@@ -13,6 +13,7 @@ from headroom_probes.analyzer.render import advice, excerpts, sentences
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.analyzer.render.terminal.bill import draw_bill
+from headroom_probes.analyzer.render.terminal.causes import draw_causes
 from headroom_probes.analyzer.render.terminal.markers import draw_unknown_markers
 from headroom_probes.analyzer.render.terminal.screen import STYLES, Screen
 from headroom_probes.records.text.printable import one_line
@@ -28,11 +29,14 @@ def draw_report(screen: Screen, analysis: Analysis, scope: Scope, *, everything:
     _answer(screen, report, scope)
     draw_unknown_markers(screen, all_judged(report))
     draw_bill(screen, report, scope, rows)
-    _distortions(screen, report, rows)
+    draw_causes(screen, report, everything=everything)
+    if everything:
+        _distortions(screen, report)
     _needed(screen, report, rows)
     _unmeasured(screen, report, rows)
     _breakdowns(screen, report, rows)
-    _losses(screen, analysis, rows)
+    if everything:
+        _losses(screen, analysis)
     _advice(screen, report)
 
 
@@ -49,6 +53,9 @@ def draw_next(
     screen.heading("Next")
     if scope.paths:
         suggest("show", ranking.worst_first(report)[0].id)
+        failed = (each.tool_call_id for each in report.unmeasured if "compressor failed" in each.reason)
+        if fault := next(failed, "") or next((cause.result for cause in report.causes), ""):
+            suggest("extract", fault, "--output", "regression")
     if page:
         screen.add(f"  Open {one_line(page)} in a browser.")
     else:
@@ -94,12 +101,12 @@ def _heading(screen: Screen, title: str, remark: str, whole: int, rows: int | No
     screen.heading(title, f"{remark} (first {rows})" if cut_short else remark, style)
 
 
-def _distortions(screen: Screen, report: Report, rows: int | None) -> None:
+def _distortions(screen: Screen, report: Report) -> None:
     if found := ranking.distortions(report):
         title, remark = count(len(found), "distortion"), "the compressed text says what the original does not"
-        _heading(screen, title, remark, len(found), rows, STYLES["distortion"])
+        screen.heading(title, remark, STYLES["distortion"])
     last = None
-    for result, distortion in found[:rows]:
+    for result, distortion in found:
         if result is not last:
             screen.call(result.id, result.tool, result.arguments)
         last = result
@@ -168,12 +175,12 @@ def _breakdowns(screen: Screen, report: Report, rows: int | None) -> None:
             )
 
 
-def _losses(screen: Screen, analysis: Analysis, rows: int | None) -> None:
+def _losses(screen: Screen, analysis: Analysis) -> None:
     results = [result for result in ranking.worst_first(analysis.report) if result.full_tally.lost]
     needed = ranking.needed_by_result(analysis.report)
     if results:
-        _heading(screen, "Worst losses", f"{count(len(results), 'result')} lost facts", len(results), rows)
-    for result in results[:rows]:
+        screen.heading("Worst losses", f"{count(len(results), 'result')} lost facts")
+    for result in results:
         screen.call(result.id, result.tool, result.arguments)
         screen.add("    ", screen.shorten(sentences.loss(result), screen.width - 4))
         original, _ = analysis.texts(result.id)

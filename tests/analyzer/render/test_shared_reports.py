@@ -28,7 +28,13 @@ def test_the_summary_leads_with_the_answer_then_the_harm(cli, recording):
     out = cli("analyze", recording, "--markdown", "-").stdout
     headings = re.findall("^#+ (.*)", out, re.MULTILINE)
     assert headings[0] == cli("analyze", recording).stdout.split("\n\n")[0].replace("\n", " ")
-    assert headings[1:] == ["1 distortion", "1 needed fact lost", "Worst losses", "What to change"]
+    assert headings[1:] == [
+        "3 causes",
+        "1 distortion",
+        "1 needed fact lost",
+        "Worst losses",
+        "What to change",
+    ]
     assert "line 3: `45127` in `pid=45127`" in out
 
 

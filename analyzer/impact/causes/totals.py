@@ -1,0 +1,92 @@
+"""Counts the causes of one result, and adds up those of a recording, worst first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from rapidfuzz.distance import Prefix
+
+from headroom_probes.analyzer.impact.causes.explain import Explained, explain
+from headroom_probes.analyzer.impact.in_view import is_about
+from headroom_probes.analyzer.impact.minor import is_minor_distortion
+from headroom_probes.analyzer.model.causes import Cause, ResultCause
+from headroom_probes.analyzer.model.report import NeededFact, Result
+from headroom_probes.analyzer.model.verdicts import Dimension, Distortion, Fact, Judgement
+
+# Harm is weighed, not ranked: one stray distortion must not outrank a thousand lost errors.
+_MINOR, _ORDINARY, _GRAVE, _NEEDED, _FALSE_SUCCESS = 1, 20, 200, 2_000, 20_000
+_EXAMPLE_LENGTH = 200
+_LEAD = 30
+"""Characters of a long example that are kept before the place where its two sides part."""
+
+
+def causes_of(
+    original: str,
+    compressed: str,
+    judgement: Judgement,
+    minor: Iterable[Fact] = (),
+    needed: Sequence[tuple[Dimension, str]] = (),
+) -> list[ResultCause]:
+    """Worst first. `minor` are the lost facts that seldom matter, and `needed` the needed values lost."""
+    slight = set(map(id, minor))
+
+    def harm(each: Explained) -> int:
+        finding = each.finding
+        if isinstance(finding, Fact):
+            return _MINOR if id(finding) in slight else _GRAVE if finding.dimension == "errors" else _ORDINARY
+        if finding.kind == "false_success":
+            return _FALSE_SUCCESS
+        return _MINOR if is_minor_distortion(finding) else _GRAVE
+
+    found, unclaimed = [], list(needed)
+    for description, group in explain(original, compressed, judgement).items():
+        facts = [each.finding for each in group if isinstance(each.finding, Fact)]
+        stated = [each.finding for each in group if isinstance(each.finding, Distortion)]
+        texts = {fact.text for fact in facts}
+        taken = [use for use in unclaimed if any(is_about(fact, *use) for fact in facts)]
+        unclaimed = [use for use in unclaimed if use not in taken]
+        # A lost 0 or 12 is a poor example of a loss.
+        example = max(group, key=lambda each: (harm(each), len(each.before) > len("12")))
+        before, after = _shortened(example.before, example.after)
+        cause = Cause(
+            description=description,
+            count=len(facts) + sum(each.before not in texts for each in stated),
+            before=before,
+            after=after,
+            lost=len(facts),
+            distortions=len(stated),
+        )
+        found.append(ResultCause(cause, sum(map(harm, group)), [value for _, value in taken]))
+    return sorted(found, key=lambda each: -each.harm)
+
+
+def add_up(judged: Iterable[tuple[Result, list[ResultCause]]], needed: Iterable[NeededFact]) -> list[Cause]:
+    """The causes of all the results, worst first. Those of different compressors are kept apart."""
+    uses = Counter((fact.result, fact.text) for fact in needed if fact.verdict == "lost")
+    groups: dict[tuple[str, str, str], list[tuple[int, Cause]]] = defaultdict(list)
+    for result, causes in judged:
+        transform = "" if result.transform_inferred else ", ".join(result.transforms)
+        for each in causes:
+            used = sum(uses[result.id, value] for value in set(each.needed))
+            cause = msgspec.structs.replace(
+                each.cause, result=result.id, needed=used, compressor=result.compressor, transform=transform
+            )
+            groups[cause.description, result.compressor, transform].append(
+                (each.harm + _NEEDED * used, cause)
+            )
+    totals, examples = [], set[str]()
+    for group in sorted(groups.values(), key=lambda group: -sum(harm for harm, _ in group)):
+        # Where it can, each cause has a result of its own, so that the result's id is enough to extract it.
+        _, example = max(group, key=lambda each: (each[1].result not in examples, each[0]))
+        examples.add(example.result)
+        fields = ("count", "lost", "distortions", "needed", "results")
+        sums = {name: sum(getattr(cause, name) for _, cause in group) for name in fields}
+        totals.append(msgspec.structs.replace(example, **sums))
+    return totals
+
+
+def _shortened(before: str, after: str) -> tuple[str, str]:
+    """Both from shortly before they differ, at the start of a word."""
+    same = Prefix.similarity(before, after)
+    start = before.rfind(" ", 0, max(same - _LEAD, 0)) + 1
+    return before[start : start + _EXAMPLE_LENGTH], after[start : start + _EXAMPLE_LENGTH]
