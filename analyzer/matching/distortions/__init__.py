@@ -15,7 +15,7 @@ from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
-_CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors, unfounded_successes)
+_CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors)
 """Each looks at the compressed text once all kinds are judged. To add a check, list it here."""
 
 
@@ -27,6 +27,8 @@ def find_distortions(
         return []
     expanded = alignment.expanded
     found = list(chain(changes, *(check(alignment, matches) for check in _CHECKS)))
+    said = sorted(each.spans[0] for each in found)
+    found += [each for each in unfounded_successes(alignment, matches) if not is_within(each.spans[0], said)]
     found = [
         each
         for each in _with_counts(found, list(false_counts(alignment, matches)))

@@ -23,7 +23,11 @@ def test_the_documented_example_adds_facts_ignores_text_and_knows_a_marker(tmp_p
     def verdicts(compressed):
         return {(f.kind, f.text, f.verdict) for f in diff(original, compressed, config=config).facts}
 
-    assert verdicts("See OPS-41") == {("ticket", "OPS-41", "retained"), ("alarm", "disk is warm", "lost")}
+    assert verdicts("See OPS-41") == {
+        ("ticket", "OPS-41", "retained"),
+        ("alarm", "disk is warm", "lost"),
+        ("line", "See OPS-41", "retained"),
+    }
     assert {verdict for *_, verdict in verdicts("[acme: 3 rows stored as k9]")} == {"recoverable"}
 
 

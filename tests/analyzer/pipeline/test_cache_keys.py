@@ -43,7 +43,7 @@ def using(value):
 
 
 def verdicts(report):
-    facts = [(fact.text, fact.reason) for result in report.results for fact in result.facts]
+    facts = [(fact.kind, fact.text, fact.reason) for result in report.results for fact in result.facts]
     return facts, [(fact.text, fact.verdict) for fact in report.needed_facts]
 
 
