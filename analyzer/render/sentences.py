@@ -244,7 +244,7 @@ def costs(report: Report) -> list[str]:
         said.append(f"{net} of tokens saved, net of {count(traffic.retrievals, 'retrieval')}.")
     if traffic.repeated_calls:
         said.append(f"The agent repeated {count(traffic.repeated_calls, 'call')} after a loss.")
-    if traffic.history_rewrites:
+    if traffic.history_rewrites and not report.cache_breaks:
         said.append(
             f"The compressor rewrote history at {count(traffic.history_rewrites, 'turn')}, "
             "which breaks the provider's prompt cache."
