@@ -1,16 +1,19 @@
 """Checks a recording's report against floors: the least that must be saved and kept."""
 
+import copy
 from collections.abc import Iterator
 from typing import Literal
 
 import msgspec
 
-from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.analysis import Analysis, has_no_compressor
 from headroom_probes.analyzer.checks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
+from headroom_probes.analyzer.model.compactions import KIND
 from headroom_probes.analyzer.model.figures import count, dollars
-from headroom_probes.analyzer.model.report import Group, Report, Savings, missing_parts
+from headroom_probes.analyzer.model.report import Group, Report, Savings, Traffic, missing_parts
 from headroom_probes.analyzer.model.selection import Selection, selected_savings
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, Tally
+from headroom_probes.analyzer.pipeline.compactions.totals import add_to
 from headroom_probes.records.errors import ProbesError
 
 type Status = Literal["pass", "fail", "unmeasured"]
@@ -39,11 +42,28 @@ def failing(checks: list[Check]) -> list[Check]:
 def check_floors(analysis: Analysis, policy: FloorPolicy, select: Selection) -> list[Check]:
     """Checks each content kind against its floors. Raises `NothingMeasured` if there is nothing to check."""
     report = analysis.report
-    checks = _all_checks(report, policy, select)
+    checks = _all_checks(_with_compactions(analysis, policy), policy, select)
     # A compressor that changed nothing was still measured: it failed its savings floor.
     if not (failing(checks) and report.summary.untouched):
         analysis.require_measured()
     return checks
+
+
+def _with_compactions(analysis: Analysis, policy: FloorPolicy) -> Report:
+    """The report with the clients' compactions as a kind of their own, if the floors cover them.
+
+    `all` covers them only where there is no compressor, which must not be failed for them.
+    """
+    report, is_clients = analysis.report, has_no_compressor(analysis)
+    found = [each for each in report.compactions if each.by != "compressor"]
+    if not found or not (is_clients or policy.for_kind(KIND)):
+        return report
+    kinds = {**report.by_kind, KIND: add_to(copy.deepcopy(report.by_kind.get(KIND, Group())), found)}
+    if not is_clients:
+        return msgspec.structs.replace(report, by_kind=kinds)
+    whole = add_to(copy.deepcopy(report.summary), found)
+    traffic = Traffic(whole.tokens_before, whole.tokens_after)
+    return msgspec.structs.replace(report, by_kind=kinds, summary=whole, traffic=traffic, by_compressor={})
 
 
 def _all_checks(report: Report, policy: FloorPolicy, select: Selection) -> list[Check]:
@@ -94,7 +114,7 @@ def _floor_checks(floor: Floor, group: Group, tokens: Savings, report: Report) -
         why = "the agent must have seen the originals"
         yield _share(floor, "turns", unharmed, turns.total, detail if turns.total else why)
     if floor.distortions is not None:
-        detail = f"in {group.changed:,} changed results"
+        detail = f"in {group.changed:,} changed results" if group.changed else ""
         yield _at_most(floor.kind, "distortions", group.distortions, floor.distortions, "fail", detail)
 
 

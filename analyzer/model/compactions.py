@@ -76,6 +76,8 @@ class Compaction(msgspec.Struct, kw_only=True):
     dimensions: Dimensions = msgspec.field(default_factory=no_facts)
     facts: list[OwedFact] = []
     distortions: list[Distortion] = []
+    unchecked: int = 0
+    """Values of the summary that may come from a prompt which the recording lacks."""
     calls_after: int = 0
     """The calls that followed it, up to `CALLS_AFTER`."""
     refetched: int = 0

@@ -14,34 +14,49 @@ LABELS: dict[Owed, str] = {
     "user": "User's values",
     "used": "Used again",
 }
-MEANINGS: dict[Owed, str] = {
-    "error": "an error that was still open",
-    "edited": "a file that the agent edited",
-    "user": "a value that the user gave",
-    "used": "a value that the agent went on to use",
+LEADS: dict[Owed, str] = {
+    "error": "still failing:",
+    "edited": "the agent edited it",
+    "user": "the user said:",
+    "used": "used again in:",
 }
-LIMITS = "Only exact values are checked: not intent, plans, or whether a paraphrase is fair."
+LIMITS = (
+    "Only exact values are checked: not intent, plans, or whether a paraphrase is fair. A value that the "
+    "history lacks may come from instructions or thinking that were not recorded."
+)
 _SURE = 1.96
 """Standard errors between two rates, beyond which chance explains the difference one time in twenty."""
 
 
+def by_maker(found: Sequence[Compaction]) -> list[tuple[str, list[Compaction]]]:
+    """Under their titles: a compressor's own compactions, then the others, which are not its doing."""
+    groups = {
+        "The compressor's summaries, which count among its losses": [
+            e for e in found if e.by == "compressor"
+        ],
+        "Compactions by the client or provider, counted apart": [e for e in found if e.by != "compressor"],
+    }
+    return [(title, group) for title, group in groups.items() if group]
+
+
 def headline(found: Sequence[Compaction]) -> str:
-    """`2 compactions left out 9 of the 120 facts that mattered, and misstated nothing.`"""
+    """`2 compactions left out 9 of 120 key facts.`"""
     judged = [each for each in found if not each.unmeasured]
-    if not judged:
-        return f"{count(len(found), 'compaction')} could not be judged."
-    tally, distortions = owed_tally(judged), sum(len(each.distortions) for each in judged)
-    kept = f"left out {omitted(tally):,} of {count(tally.total, 'key fact')}"
-    if not omitted(tally):
-        kept = (
-            f"kept {tally.total:,} of {count(tally.total, 'key fact')}"
-            if tally.total
-            else "had no key fact to keep"
-        )
-    wrong = f"made {count(distortions, 'statement')} that the history does not support"
-    said = f"{count(len(judged), 'compaction')} {kept}" + (f", and {wrong}." if distortions else ".")
+    said = f"{count(len(judged or found), 'compaction')} {outcome(found)}."
     rest = len(found) - len(judged)
-    return f"{said} {rest:,} more could not be judged." if rest else said
+    return f"{said} {rest:,} more could not be judged." if judged and rest else said
+
+
+def outcome(found: Sequence[Compaction]) -> str:
+    if all(each.unmeasured for each in found):
+        return "could not be judged"
+    tally, distortions = owed_tally(found), sum(len(each.distortions) for each in found)
+    said = f"left out {omitted(tally):,} of {count(tally.total, 'key fact')}"
+    if not tally.total:
+        said = "had no key fact to keep"
+    return (
+        f"{said}, and stated {count(distortions, 'thing')} that the history does not" if distortions else said
+    )
 
 
 def overview(found: Sequence[Compaction]) -> list[tuple[str, str]]:
@@ -55,6 +70,10 @@ def overview(found: Sequence[Compaction]) -> list[tuple[str, str]]:
             rows.append((LABELS[owed], f"{tally.retained:,} of {tally.total:,} kept"))
     if way_back := _way_back(owed_tally(found)):
         rows.append(("Left out", way_back))
+    if unchecked := sum(each.unchecked for each in found):
+        rows.append(
+            ("Not checked", f"{count(unchecked, 'value')} that may come from a prompt that was not recorded")
+        )
     if aftermath := _aftermath(found):
         rows.append(("Fetched again", aftermath))
     if mistakes := sum(len(each.mistakes) for each in found):
@@ -67,7 +86,7 @@ def cleared(report: Report) -> str:
 
 
 def title(each: Compaction) -> str:
-    day = f", {datetime.fromtimestamp(each.time, UTC):%Y-%m-%d}" if 0 < each.time < 2**35 else ""
+    day = f" ({datetime.fromtimestamp(each.time, UTC):%Y-%m-%d})" if 0 < each.time < 2**35 else ""
     return f"turn {each.turn:,} of {each.session[:8] if len(each.session) == 36 else each.session}{day}"
 
 
@@ -110,7 +129,9 @@ def _aftermath(found: Sequence[Compaction]) -> str:
         said += f", against {percent(usual, others)} of {count(others, 'call')} elsewhere"
         pooled = (again + usual) / (calls + others)
         error = (pooled * (1 - pooled) * (1 / calls + 1 / others)) ** 0.5
-        said += ", which may be chance" * (0 < abs(again / calls - usual / others) <= _SURE * error)
+        said += ", a difference that may be chance" * (
+            0 < abs(again / calls - usual / others) <= _SURE * error
+        )
     if not again:
         return said
     costs = [each.refetched_cost for each in found if each.refetched]

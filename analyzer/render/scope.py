@@ -8,7 +8,7 @@ import msgspec
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report, Savings
 from headroom_probes.analyzer.model.selection import Selection, replayed_parts, selected_savings
-from headroom_probes.analyzer.render import money, sentences
+from headroom_probes.analyzer.render import compactions, money, sentences
 from headroom_probes.records.files import Location
 
 
@@ -48,6 +48,8 @@ class Scope(msgspec.Struct, frozen=True):
 
     def answer(self, report: Report) -> list[str]:
         """The sentences that open a report: money and consequences, where known, then tokens and facts."""
+        if report.compactions and not report.events:
+            return [compactions.headline(report.compactions)]
         summary, savings = report.summary, self.savings(report)
         said = sentences.headline(savings, summary.dimensions, summary.distortions, summary.unmeasured)
         several = len(report.by_compressor)

@@ -8,7 +8,7 @@ from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import Report, Result, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Fact
-from headroom_probes.analyzer.render import advice, causes, excerpts, markdown, sentences
+from headroom_probes.analyzer.render import advice, causes, excerpts, markdown, sentences, shared_compactions
 from headroom_probes.analyzer.render.breakdowns import breakdowns, unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.scope import Scope
@@ -24,6 +24,9 @@ type MaskedTexts = dict[str, tuple[Masked, Masked]]
 def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: str = "") -> str:
     """Its length is bounded whatever the recording holds. `appendix` is Markdown that follows the answer."""
     report = analysis.report
+    if report.compactions and not report.events:
+        told = shared_compactions.as_markdown(analysis, Mask(enabled=mask), is_alone=True)
+        return markdown.document(told, appendix.strip())
     worst = ranking.worst_first(report)
     with_losses = [result for result in worst if result.full_tally.lost]
     quoted = [result.id for result, _ in ranking.distortions(report)[:_ROWS]]
@@ -52,6 +55,7 @@ def summary(analysis: Analysis, scope: Scope, *, mask: bool = True, appendix: st
         _unmeasured(report, quote),
         _losses(analysis, with_losses, masked, hide),
         _advice(report, hide),
+        shared_compactions.as_markdown(analysis, hide),
         _breakdowns(report, quote),
         look and f"To see a result: {markdown.code(hide(look), mask=False, width=2000)}",
     )

@@ -101,6 +101,8 @@ def require_measured(runs: list[Run]) -> None:
     reports = {run.name: run.analysis.report for run in runs if run.analysis}
     if any(report.results or report.messages for report in reports.values()):
         return
+    if any(each.by == "compressor" for report in reports.values() for each in report.compactions):
+        return
     name, report = max(reports.items(), key=lambda each: bool(each[1].unmeasured))
     if report.unmeasured:
         raise NothingMeasured(

@@ -101,6 +101,8 @@ def _is_held(value: Stated, history: Conversation) -> bool:
         return any(form in history.folded for form in forms)
     if value.kind != "path":
         return history.has_artifact(value.text)
+    if re.fullmatch(r"[a-z]+(?:/[a-z]+)+", text):
+        return True  # It may as well be a list of words: `budget/turns/crash`.
     # A path may be put together from a folder and what a listing of it showed, or cut short with dots.
     steps = re.split(r"(?:\.\.\.|…|~|\*)/?", text)[-1].split("/")
     cuts = (("/".join(steps[:at]), "/".join(steps[at:])) for at in range(1, len(steps)))
@@ -141,11 +143,11 @@ def _number_in_history(value: Stated, summary: str, history: Conversation, typed
 
     if is_distinctive and not any(history.number_places(number)):
         return None if _looks_ahead(summary, value.span) else rival()
-    if "#" in summary[max(start - 1, 0) : end] or history.has_number_beside(number, {*labels, unit}):
-        return None
     # The history has it somewhere, so it takes a number of like size under the same label to contradict it.
-    other = rival()
-    return other if other and abs(len(other) - len(number)) <= 1 else None
+    other = "" if "#" in summary[max(start - 1, 0) : end] else rival()
+    if not other or abs(len(other) - len(number)) > 1 or history.has_number_beside(number, {*labels, unit}):
+        return None
+    return other
 
 
 def _labels_and_unit(text: str, span: Span) -> tuple[list[str], str]:

@@ -1,5 +1,6 @@
 """Judges one compaction."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +24,7 @@ _POINTER = re.compile(
     r"[a-z ]{0,30}:? [`'\"]?((?:[~/]|\w:\\)[^\n`'\"]*?\.(?:jsonl?|md|txt|log))\b"
 )
 _FAILING = re.compile(
-    r"(?i)fail|error|exception|broke|crash|\bnot\b|n't|\bno\b|missing|refus|denied|timed? ?out"
+    r"(?i)fail|error|conflict|exception|broke|crash|\bnot\b|n't|\bno\b|missing|refus|denied|timed? ?out"
 )
 _STILL = re.compile(r"(?i)\b(?:failing|fails|still)\b")
 _UNMISTAKABLE_DIGITS = 5
@@ -78,6 +79,10 @@ def judge_compaction(
     ]
     admitted = {fact.text for fact in facts if fact.owed == "error" and fact.verdict == "retained"}
     found.distortions = _distortions(sides, view, failures, admitted, config)
+    if not any(message.role == "user" for message in sides.history):
+        # The prompt was not recorded, and whatever the history lacks may have stood in it.
+        found.unchecked = sum(each.kind == "invented" for each in found.distortions)
+        found.distortions = [each for each in found.distortions if each.kind != "invented"]
     altered = {each.before for each in found.distortions if each.kind == "altered"}
     found.owed = {kind: Tally() for kind in OWED}
     for fact in facts:
@@ -116,14 +121,19 @@ def _distinct(facts: Iterable[OwedFact]) -> list[OwedFact]:
     first: dict[tuple[str, str], OwedFact] = {}
     for fact in facts:
         first.setdefault((fact.text, fact.line * (fact.kind == "number" and fact.owed == "user")), fact)
-    return list(first.values())
+    # One file may have been edited under its full path, and under a relative one.
+    files = [fact.text for fact in first.values() if fact.owed == "edited"]
+    twice = {short for short in files if any(long.endswith(f"/{short}") for long in files)}
+    return [fact for fact in first.values() if fact.text not in twice]
 
 
 def _verdicts(
     facts: list[OwedFact], view: Conversation, config: Config, *, recoverable: bool
 ) -> list[OwedFact]:
     names = Counter(_file_name(fact.text) for fact in facts if fact.owed == "edited")
-    failing = [line for line in view.text.split("\n") if _FAILING.search(line)]
+    # In a list, the line above often names the file that a line is about.
+    lines = itertools.pairwise(["", *view.text.split("\n")])
+    failing = [f"{above} {line}" for above, line in lines if _FAILING.search(line)]
 
     def is_kept(fact: OwedFact) -> bool:
         if fact.kind == "error":
@@ -161,14 +171,18 @@ def _file_name(path: str) -> str:
 def _restates(error: OwedFact, lines: list[str], config: Config) -> bool:
     """Whether one of the lines, which all speak of failure, tells of this one.
 
-    It has the error's words or one of its names. An error with no name is known by the run that gave it.
+    It has the error's words, one of its names, or its file and a word of it.
+    An error with no name is known by the run that gave it.
     """
     named = _names(error.text, config)
     run = error.line.partition(" ")[2]
     checks = [] if named else [words for words in CHECKS.values() if words.search(run)]
+    files = [_file_name(value.text) for value in stated_in(error.text, config) if value.kind == "path"]
     named, words = named or _names(run, config), stems(error.text)
+    wording = stems(re.sub(r"\S*[/.]\w\S*", "", error.text))
     return any(
         any(name in line for name in named)
+        or (any(file in line for file in files) and not wording.isdisjoint(stems(line)))
         or (words and len(words & stems(line)) >= _RESTATED * len(words))
         or (_STILL.search(line) and any(check.search(line) for check in checks))
         for line in lines

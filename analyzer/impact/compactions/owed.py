@@ -153,4 +153,4 @@ def _settles(new: Step, old: Step, *, edited: bool) -> bool:
         return bool(old.checks & new.checks or ("test" in new.checks and "build" in old.checks)) and (
             edited or any(run in other for run in new.runs for other in old.runs)
         )
-    return old.runs[-1].split()[0] in {run.split()[0] for run in new.runs}
+    return not {run.split()[0] for run in old.runs}.isdisjoint(run.split()[0] for run in new.runs)

@@ -19,6 +19,7 @@ _REDIRECTED = re.compile(
                | \bsed\ -i\S*+\ (?:''\ )? (?:'[^']++'|"[^"]++")\ )
     ["']? ( [\w./~-]+ \.\w++ )"""
 )
+_SCRATCH = re.compile(r"/tmp/[^/]+")
 _COMMAND_IN_A_SCRIPT = re.compile(r'\bcmd"?: ?("(?:\\.|[^"\\])*+")')
 _QUOTED = re.compile(r"""'[^']*+'|"[^"]*+"|\d?>>?&?\ ?[^\s;|&]++|<<.*""", re.DOTALL)
 _PREAMBLE = re.compile(r"(?:\w+=\S*+ +|(?:sudo|time|timeout \S+|(?:ba|z)?sh -l?c) +)*+")
@@ -78,7 +79,8 @@ class Step:
         if self.file and _EDITING_TOOL.search(self.call.name):
             return [self.file] * all((p.key, p.text) != ("command", "view") for p in self.pieces)
         patched = [file.strip() for piece in self.pieces for file in _PATCHED.findall(piece.text)]
-        return patched or _REDIRECTED.findall(self.command.partition("\n")[0])
+        redirected = _REDIRECTED.findall(self.command.partition("\n")[0])
+        return patched or [file for file in redirected if not _SCRATCH.fullmatch(file)]
 
     @functools.cached_property
     def output(self) -> str:

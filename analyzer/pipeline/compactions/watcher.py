@@ -49,6 +49,8 @@ class _Thread:
     open: _Open | None = None
     by_compressor: _Open | None = None
     is_wanted: bool = True
+    judged_at: Exchange | None = None
+    """Its last turn before a compaction that was found."""
 
     def whole(self) -> list[Message]:
         """What the model had in view at the last turn, and what it answered."""
@@ -125,7 +127,9 @@ class Watcher:
             history = list(_in_view(source.messages, source.start))
         else:
             history = _without_the_request_for(summary, source.whole()) if source else []
-        earlier = self._close(source) if source else []
+        earlier: list[OwedFact] = []
+        if source:
+            earlier, source.judged_at = self._close(source), source.last
         thread.start = at if was_sent_whole else 0
         known = set(history)
         view = [
@@ -190,7 +194,7 @@ class Watcher:
     def _end(self, thread: _Thread) -> None:
         """A provider's summary in the last reply is a compaction, though no request carried it."""
         summary = _announced(thread)
-        if summary and summary.text and (thread.session, thread.last.compressor, summary) not in self._known:
+        if summary and thread.judged_at is not thread.last:
             history = _in_view(thread.messages, thread.start)
             view = [*(message for message in history if message.role == "system"), summary]
             sides = Sides(history, summary, view, (), self._close(thread))

@@ -9,14 +9,21 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-from headroom_probes.analyzer.analysis import Analysis
+from headroom_probes.analyzer.analysis import Analysis, has_no_compressor
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, all_judged, missing_parts
 from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.analyzer.pipeline.runner import Progress
-from headroom_probes.analyzer.render import advice, causes, excerpts, sentences
+from headroom_probes.analyzer.render import (
+    advice,
+    causes,
+    compactions,
+    excerpts,
+    sentences,
+    shared_compactions,
+)
 from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.page import pagedata
@@ -77,8 +84,14 @@ def page(
     environment.filters.update(quote=quote, quote_from=quote_from, quote_use=quote_use)
     environment.filters.update(call=lambda result: pagedata.call(result, hide))
     environment.filters.update(number="{:,}".format, percent=percent, count=count)
+    sections, compactions_lead = _sections(".html"), bool(report.compactions) and has_no_compressor(analysis)
+    if compactions_lead:
+        sections.sort(key=lambda name: "compactions" not in name)
     return environment.get_template("page.html").render(
-        sections=_sections(".html"),
+        sections=sections[:1] if compactions_lead and not report.events else sections,
+        compactions=shared_compactions.sections(analysis, hide),
+        compactions_lead=compactions_lead,
+        compaction_limits=compactions.LIMITS,
         report=report,
         scope=scope,
         filters=shlex.join(scope.filters()),

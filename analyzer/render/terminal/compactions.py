@@ -25,17 +25,10 @@ _LABEL_WIDTH = 15
 
 
 def draw_compactions(screen: Screen, analysis: Analysis, scope: Scope, *, everything: bool = False) -> None:
-    """A compressor's own compactions, then the others, which are not its doing."""
-    found = all_compactions(analysis)
-    theirs = [each for each in found if each.by == "compressor"]
-    others = [each for each in found if each.by != "compressor"]
-    if theirs:
-        screen.heading("The compressor's summaries", "these count among its losses")
-        _section(screen, theirs, scope, everything)
-    if others and screen.lines:
-        screen.heading("Compactions", "made by the client or the provider, and not counted above")
-    if others:
-        _section(screen, others, scope, everything)
+    for title, found in compactions.by_maker(all_compactions(analysis)):
+        if screen.lines:
+            screen.heading(title)
+        _section(screen, found, scope, everything)
 
 
 def draw_transcripts(
@@ -118,7 +111,7 @@ def draw_fates(
     for each, fate, where in shown:
         if screen.lines:
             screen.add()
-        screen.say(f"The compaction at {compactions.title(each)}, {fate}.", "", "bold")
+        screen.say(f"The compaction at {compactions.title(each)} {fate}.", "", "bold")
         screen.line_of(where, "", "bold")
         if each.transcript and fate == "left it out":
             screen.say(
@@ -192,14 +185,9 @@ def _facts(screen: Screen, facts: list[OwedFact], most: int | None, start: str) 
         fact, indent = group[0], " " * len(start)
         values = screen.shorten(", ".join(each.text for each in group), screen.width - len(start))
         screen.add((start, "dim"), (values, STYLES[fact.verdict]))
-        lead = {"user": "the user said: ", "error": "still failing: ", "used": "used again in: "}.get(
-            fact.owed
-        )
-        at = max(fact.line.find(fact.text), 0)
-        room = screen.width - cell_len(f"{indent}  {lead}")
+        lead = f"{indent}  {compactions.LEADS[fact.owed]} "
+        at, room = max(fact.line.find(fact.text), 0), screen.width - cell_len(lead)
         skipped = at - room // 3 if at + len(fact.text) > room and at > room // 3 else 0
-        line = screen.ellipsis * bool(skipped) + fact.line[skipped:]
-        screen.add(
-            (f"{indent}  {lead}{screen.cut(line, room)}" if lead else f"{indent}  the agent edited it", "dim")
-        )
+        line = "" if fact.owed == "edited" else screen.ellipsis * bool(skipped) + fact.line[skipped:]
+        screen.add((lead + screen.cut(line, room), "dim"))
     screen.more(sum(map(len, groups[:most])), len(facts))

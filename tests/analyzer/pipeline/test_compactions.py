@@ -44,6 +44,13 @@ def test_an_encrypted_summary_is_unmeasured_and_has_an_aftermath():
     ] * 2
 
 
+def test_an_encrypted_summary_in_the_last_reply_is_counted():
+    *before, last = turns(work())
+    last = replace(last, reply=Reply(edits=(ContextEdit("encrypted_summary"),)))
+    (found,) = analyze_records([*before, last]).report.compactions
+    assert "encrypted" in found.unmeasured
+
+
 def test_a_second_summary_still_owes_what_the_first_kept():
     second = turns(
         [Message("user", OPENING + FAITHFUL.replace(" on port 8443", "")), Message("assistant", "Yes.")]

@@ -184,3 +184,17 @@ def test_an_old_mistake_is_told_from_a_check_that_still_fails():
 
     found = judged(FAITHFUL, [*work(), *mistake()], [*run_tests(), *mistake()])
     assert [each.error for each in found.mistakes] == ["bash: python: command not found"]
+
+
+def test_a_conflict_is_restated_under_the_name_of_its_file():
+    conflicts = "".join(
+        f"CONFLICT (content): Merge conflict in pkg/{name}.go\n" for name in ("state", "hooks")
+    )
+    history = [Message("user", "Go."), *step("Bash", conflicts, is_error=True, command="git merge main")]
+    found = judged("- `pkg/state.go`\n  - Conflict: keep ours.", history)
+    assert left_out(found) == [("error", "CONFLICT (content): Merge conflict in pkg/hooks.go")]
+
+
+def test_with_no_recorded_prompt_a_new_value_is_unchecked_and_no_distortion():
+    found = judged("The user said to call issue_ready.", read_settings())
+    assert (found.distortions, found.unchecked) == ([], 1)
