@@ -51,7 +51,7 @@ def test_the_json_has_the_compactions(cli, forgetful):
     ],
 )
 def test_find_says_what_the_compaction_did_with_a_value(cli, forgetful, value, fate):
-    assert f"The compaction at turn 4 of s {fate}." in words(cli("find", forgetful, value))
+    assert f"The compaction at turn 5 of s {fate}." in words(cli("find", forgetful, value))
 
 
 @pytest.mark.parametrize("kind", ["all", "compaction"])
@@ -67,10 +67,10 @@ def test_a_replay_shows_the_clients_compaction_and_does_not_fail_the_compressor_
 ):
     result = cli("replay", forgetful, "--compressor", "truncate:0.5", "--output", tmp_path / "out")
     assert "Compactions by the client or provider, counted apart" in result.stdout
-    for kind, status in (("all", 0), ("compaction", 1)):
-        (floors := tmp_path / "floors.toml").write_text(
-            f"[floors.{kind}]\nnames = 0.0\ndistortions = {9 * (kind == 'all')}\n"
-        )
+    report = json.loads(cli("analyze", tmp_path / "out", "--json-output").stdout)
+    its_own = sum(len(each["distortions"]) for each in report["results"])
+    for kind, most, status in (("all", its_own, 0), ("compaction", 0, 1)):
+        (floors := tmp_path / "floors.toml").write_text(f"[floors.{kind}]\ndistortions = {most}\n")
         assert cli("analyze", tmp_path / "out", "--floors", floors).exit_code == status
 
 

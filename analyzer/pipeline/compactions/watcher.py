@@ -90,7 +90,7 @@ class Watcher:
         if summarised and summarised.is_new:
             self._open_for_compressor(thread, exchange, summarised, is_wanted=is_wanted)
         thread.last, thread.messages, thread.is_wanted = exchange, messages, is_wanted
-        self._turns[key[:2]] += exchange.reply is not None or exchange.compressed is not None
+        self._turns[key[:2]] += 1
         self._threads[key] = thread
         if len(self._threads) > _THREADS:
             self._end(self._threads.pop(next(iter(self._threads))))
