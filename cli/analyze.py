@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from headroom_probes.cli import reporting
+from headroom_probes.cli.checking import Checker, check_options
 from headroom_probes.cli.console import progress
 from headroom_probes.cli.options import (
     config_option,
@@ -14,7 +15,6 @@ from headroom_probes.cli.options import (
     since_option,
     tokenizer_option,
     until_option,
-    write_output,
 )
 
 
@@ -26,10 +26,7 @@ from headroom_probes.cli.options import (
 @reporting.output_options
 @reporting.all_option
 @reporting.monthly_spend_option
-@click.option(
-    "--floors", type=click.Path(), metavar="FILE", help="Exit 1 if a limit in this TOML file is not met."
-)
-@click.option("--junit", type=reporting.OutputFile(), help="Write the outcome of --floors as JUnit XML.")
+@check_options
 @since_option
 @until_option
 @click.option(
@@ -55,8 +52,6 @@ def command(
     *,
     paths: tuple[str, ...],
     recordings: tuple[str, ...],
-    floors: str | None,
-    junit: str | None,
     config: str | None,
     no_cache: bool,
     everything: bool,
@@ -77,7 +72,8 @@ def command(
       headroom-probes analyze recording/ --json-output | jq .aggregate
       headroom-probes analyze recording/ --floors floors.toml --markdown pr.md
 
-    Exit status: 0 done; 1 a floor failed; 2 wrong usage, unreadable input or nothing measured.
+    Exit status: 0 done; 1 a floor or the baseline failed; 2 wrong usage, unreadable input or
+    nothing measured.
     """
     from headroom_probes.analyzer.analysis import analyze
     from headroom_probes.analyzer.checks.runs import holds_alternatives, separate_runs
@@ -88,22 +84,11 @@ def command(
     paths += recordings
     if not paths:
         raise click.UsageError("Name a recording to analyze. To see one made, run: headroom-probes demo")
-    if floors == "":
-        # An unset variable in a CI script must not switch the check off.
-        raise click.UsageError("--floors needs the name of a file.")
-    if junit and not floors:
-        raise click.UsageError("--junit reports on floors, so it needs --floors FILE.")
+    checker = Checker(options)
     select = Selection(**{name: options.pop(name) for name in Selection.__struct_fields__})
     outputs = {name: options.pop(name) for name in ("json_output", "html", "markdown")}
     mask = options.pop("mask")
-    quiet = reporting.takes_stdout(junit, *outputs.values())
-    if floors:
-        from headroom_probes.analyzer.checks.floors import check_floors, failing
-        from headroom_probes.analyzer.checks.policy import load_floors
-        from headroom_probes.analyzer.render.floors import as_junit, as_markdown, as_text
-
-        # Before the analysis, so that a misspelt floor costs no wait.
-        policy = load_floors(floors)
+    quiet = reporting.takes_stdout(checker.junit, *outputs.values())
 
     with progress() as update:
         read = partial(
@@ -112,13 +97,10 @@ def command(
         analysis = read(select=select)
         if select.tools and holds_alternatives(analysis.report):
             raise click.UsageError("This holds several compressors. With --tool, name one with --compressor.")
-        is_choice = holds_alternatives(analysis.report) and not floors
+        is_choice = holds_alternatives(analysis.report) and not checker.is_wanted
         runs = separate_runs(analysis.report, select, lambda one: read(select=one)) if is_choice else []
     reporting.warn_about(analysis)
-    if floors:
-        checks = check_floors(analysis, policy, select)
-    else:
-        analysis.require_measured()
+    checked = checker.check(analysis, select, everything=everything)
 
     scope = Scope(paths, config, select, monthly_spend)
     if runs:
@@ -129,12 +111,7 @@ def command(
         if not quiet:
             click.echo("\nFor the report on one of them, add --compressor NAME.")
         return
-    appendix = as_markdown(checks) if floors else ""
-    reporting.write_outputs(analysis, scope, mask=mask, appendix=appendix, **outputs)
+    reporting.write_outputs(analysis, scope, mask=mask, appendix=checked.markdown, **outputs)
     if not quiet:
         reporting.print_terminal_report(analysis, scope, page=outputs["html"], everything=everything)
-    if floors:
-        if junit:
-            write_output(junit, as_junit(checks))
-        click.echo(f"\n{as_text(checks)}", err=quiet)
-        raise click.exceptions.Exit(1 if failing(checks) else 0)
+    checker.finish(checked, quiet=quiet)

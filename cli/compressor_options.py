@@ -44,9 +44,9 @@ def require_distinct(names: list[str]) -> None:
         )
 
 
-def require_no_recording(output: Path | None) -> None:
+def require_no_recording(output: Path | None, *, or_else: str = "delete that one") -> None:
     """The folder must be writable and hold no recording: two runs in it would be added up as one."""
     if output is None:
         return
     require_writable(output)
-    require_no_records(output)
+    require_no_records(output, or_else=or_else)

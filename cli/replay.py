@@ -10,13 +10,16 @@ import click
 from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.config import load_config
+from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.workers import start_workers
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.analyzer.render.scope import Scope
+from headroom_probes.benchmarks.replay import overwriting
 from headroom_probes.benchmarks.replay.batches import Named
 from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
 from headroom_probes.benchmarks.replay.experiment import Experiment, require_measured
 from headroom_probes.cli import reporting
+from headroom_probes.cli.checking import Checker, check_options
 from headroom_probes.cli.compressor_options import (
     NAMES,
     protect_command_option,
@@ -26,6 +29,7 @@ from headroom_probes.cli.compressor_options import (
     timeout_option,
 )
 from headroom_probes.cli.console import progress, warn
+from headroom_probes.cli.crashes import show_crashes
 from headroom_probes.cli.deciding import show_decision, warn_of_all_gaps
 from headroom_probes.cli.options import (
     config_option,
@@ -59,6 +63,7 @@ _QUICKER = "For a quicker answer, stop it and add --sample 20, or --since 7d."
 @protect_command_option
 @click.option("--plain", is_flag=True, help="Read each text file as one tool result, whatever it looks like.")
 @output_option("Save the new recording in this folder. With several compressors, each gets a subfolder.")
+@click.option("--overwrite", is_flag=True, help="Replace the earlier replay in the --output folder.")
 @since_option
 @until_option
 @click.option(
@@ -74,6 +79,7 @@ _QUICKER = "For a quicker answer, stop it and add --sample 20, or --since 7d."
 @timeout_option
 @reporting.output_options
 @reporting.all_option
+@check_options
 @reporting.monthly_spend_option
 @config_option
 @tokenizer_option
@@ -84,6 +90,7 @@ def command(
     names: tuple[str, ...],
     plain: bool,
     output: Path | None,
+    overwrite: bool,
     timeout: float,
     config: str | None,
     everything: bool,
@@ -102,18 +109,27 @@ def command(
       headroom-probes replay ~/.claude/projects --compressor headroom
       headroom-probes replay capture/ --compressor 'cmd:head -n 50' --output trial/
       headroom-probes replay capture/ --compressor headroom --compressor mask
+      headroom-probes replay capture/ --compressor py:my:shrink --baseline accepted.txt
 
-    Exit status: 0 done; 2 wrong usage, unreadable input or nothing measured.
+    Exit status: 0 done; 1 a floor or the baseline failed; 2 wrong usage, unreadable input or
+    nothing measured.
     """
+    if overwrite and not output:
+        raise click.UsageError("--overwrite needs --output DIR.")
+    checker = Checker(options)
+    if checker.is_wanted and len(set(names)) > 1:
+        raise click.UsageError("--floors and --baseline check one compressor. Replay each by itself.")
     files = {name: options.pop(name) for name in ("json_output", "html", "markdown")}
     mask = options.pop("mask")
     choice = Choice(*(options.pop(name) for name in Choice._fields))
     exemptions = Exemptions(options.pop("protect"), options.pop("protect_command"))
-    quiet = reporting.takes_stdout(*files.values())
+    quiet = reporting.takes_stdout(checker.junit, *files.values())
     settings = load_config(config)
     token_counter(options["tokenizer"])
-    require_no_recording(output)
+    if not overwrite:
+        require_no_recording(output, or_else="add --overwrite")
     sources, remarks = select_sources(paths, plain=plain)
+    earlier = overwriting.earlier_replay(output, sources) if output and overwrite else []
     for remark in remarks:
         warn(remark, label="Reading")
     compressors = [Named.load(name, timeout, exemptions) for name in dict.fromkeys(names)]
@@ -124,6 +140,8 @@ def command(
         with start_workers(options["jobs"], options["scheduler"]) as workers, progress() as update:
             pace = Pace(update, _QUICKER)
             workload = read_workload(sources, choice, workers, pace)
+            # Only now, so that a compressor that does not load, or a bad input, costs nothing.
+            overwriting.remove(earlier, root)
             if workers.count > 1 and len(workload.conversations) > 1:
                 _note_serial(compressors)
             # Without --output, nothing of the user's texts may stay on disk, so the cache is off.
@@ -137,12 +155,16 @@ def command(
                 runs = experiment.compare(compressors, root)
                 analysis = experiment.analyze(root) if files["json_output"] else None
         scope = Scope([output] if output else [], config, monthly_spend=monthly_spend)
+        for failed in experiment.crashes:
+            show_crashes(failed, is_kept=bool(output))
 
         if runs is None:
             assert analysis
             reporting.warn_about(analysis)
-            require_measured([Run(compressors[0].compressor.name, analysis)])
-            reporting.write_outputs(analysis, scope, mask=mask, **files)
+            if not checker.has_floors:
+                require_measured([Run(compressors[0].compressor.name, analysis)])
+            checked = checker.check(analysis, Selection(), everything=everything)
+            reporting.write_outputs(analysis, scope, mask=mask, appendix=checked.markdown, **files)
             if not quiet:
                 reporting.print_terminal_report(analysis, scope, page=files["html"], everything=everything)
         else:
@@ -159,6 +181,8 @@ def command(
         click.echo(
             "\nThe recording was not kept. Add --output DIR to look into it with show, find or compare."
         )
+    if checker.is_wanted:
+        checker.finish(checked, quiet=quiet)
 
 
 def _note_serial(compressors: list[Named]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from headroom_probes.compressors.guard import within
 from headroom_probes.compressors.per_result import PerCall, Shortened
 from headroom_probes.compressors.protocol import CompressorError
+from headroom_probes.compressors.tracebacks import bounded
 from headroom_probes.compressors.worker import kill, start
 from headroom_probes.records.markers.retrievals import is_shell, shell_command
 from headroom_probes.records.model import ToolCall
@@ -58,12 +59,19 @@ def _variable(value: str) -> str:
 class Ended(NamedTuple):
     status: int
     output: str
-    last_error: str
-    """The last line of standard error."""
+    errors: str
+    """The end of standard error."""
+
+    @property
+    def last_error(self) -> str:
+        return self.errors.rpartition("\n")[2]
 
     def check_output(self, program: str) -> str:
         if self.status:
-            raise CompressorError(f"{program} ended with status {self.status}: {self.last_error}")
+            raise CompressorError(
+                f"{program} ended with status {self.status}: {self.last_error}",
+                traceback=bounded(self.errors) or f"Status {self.status}, and no message.",
+            )
         return self.output
 
 
@@ -80,11 +88,11 @@ def run(command: str | list[str], text: str, timeout: float, **options: Any) -> 
             kill(process)
             raise
         stderr.seek(max(stderr.seek(0, 2) - _ERROR_TAIL_BYTES, 0))
-        last_line = stderr.read(_ERROR_TAIL_BYTES).decode(errors="replace").strip().rpartition("\n")[2]
+        errors = stderr.read(_ERROR_TAIL_BYTES).decode(errors="replace").strip()
     try:
-        return Ended(process.returncode, output.decode("utf-8", "surrogatepass"), last_line)
+        return Ended(process.returncode, output.decode("utf-8", "surrogatepass"), errors)
     except UnicodeDecodeError:
-        return Ended(process.returncode, output.decode("utf-8", "replace"), last_line)
+        return Ended(process.returncode, output.decode("utf-8", "replace"), errors)
 
 
 def _output(process: subprocess.Popen[bytes]) -> bytes:

@@ -14,6 +14,7 @@ from headroom_probes.compressors.protocol import (
     CompressorError,
     CompressorTimeout,
 )
+from headroom_probes.compressors.tracebacks import traceback_of
 from headroom_probes.records.model import Lookup, Request
 from headroom_probes.records.text.printable import one_line
 from headroom_probes.records.text.public_names import without_secrets_of
@@ -28,6 +29,7 @@ _FIELD_TYPES = {
     "notices": list[str],
     "result_transforms": dict[str, str],
     "failures": dict[str, str],
+    "tracebacks": dict[str, str],
 }
 
 
@@ -48,7 +50,7 @@ def compress_safely(
         if not isinstance(compressor, SelfTimed):
             answer = checked(answer)
     except Exception as error:  # noqa: BLE001 - third-party code; the failure is recorded
-        return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
+        return raised(request, error)
     # A failure that names no result of this request would otherwise be lost.
     if answer.failures and (unknown_ids := answer.failures.keys() - failed(request, "").failures.keys()):
         return failed(request, answer.failures[min(unknown_ids)], timed_out=answer.timed_out)
@@ -84,6 +86,13 @@ def failed(request: Request, reason: str, *, timed_out: bool = False) -> Compres
     return Compressed(request, failures=failures or {"": reason}, timed_out=timed_out)
 
 
+def raised(request: Request, error: Exception) -> Compressed:
+    """The traceback stands under the newest result, since an earlier turn brought the others."""
+    answer = failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
+    text = traceback_of(error)
+    return msgspec.structs.replace(answer, tracebacks={list(answer.failures)[-1]: text} if text else {})
+
+
 def describe(error: BaseException, typed_name: str = "") -> str:
     """An exception as the reason why something is unmeasured, less any secret in the compressor's name."""
     text = str(error) if isinstance(error, CompressorError) else f"{type(error).__name__}: {error}"
@@ -108,7 +117,7 @@ def within[T](seconds: float, work: Callable[[], T]) -> T:
         except Exception as error:  # noqa: BLE001 - raised again in the caller
             outcome.set_exception(error)
         except SystemExit as error:
-            outcome.set_exception(CompressorError(describe(error)))
+            outcome.set_exception(CompressorError(describe(error), traceback=traceback_of(error)))
 
     # Not an executor: its threads are joined at exit, so one hang would keep the process alive.
     threading.Thread(target=run, name="compressor", daemon=True).start()

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import msgspec
 
 from headroom_probes.compressors.caches import TextCache
-from headroom_probes.compressors.guard import SelfTimed, describe, failed
+from headroom_probes.compressors.guard import SelfTimed, raised
 from headroom_probes.compressors.headroom_host import HeadroomHost
 from headroom_probes.compressors.offline import vocabulary_folder
-from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
+from headroom_probes.compressors.protocol import Compressed, CompressorError
 from headroom_probes.compressors.wire import HEADROOM_RETRIEVE, with_headroom_tool
 from headroom_probes.compressors.worker import Worker
 from headroom_probes.records.errors import MissingExtra
@@ -137,7 +137,7 @@ class Headroom(SelfTimed):
         try:
             answer: Compressed = self._worker.call("compress", request, frozen, model)
         except CompressorError as error:
-            return failed(request, describe(error), timed_out=isinstance(error, CompressorTimeout))
+            return raised(request, error)
         return answer
 
 

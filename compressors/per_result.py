@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from headroom_probes.compressors.caches import TextCache, fingerprint
 from headroom_probes.compressors.guard import SelfTimed, describe
 from headroom_probes.compressors.protocol import Compressed, CompressorError, CompressorTimeout
+from headroom_probes.compressors.tracebacks import traceback_of
 from headroom_probes.records.model import Message, Request, ToolCall
 
 
@@ -18,6 +19,7 @@ class Shortened(NamedTuple):
     failure: str = ""
     handle: str = ""
     timed_out: bool = False
+    traceback: str = ""
 
 
 class _Turn(NamedTuple):
@@ -60,11 +62,14 @@ class PerResult(SelfTimed, abc.ABC):
             last.failures.copy(),
         )
         timed_out = False
+        tracebacks = {}
         for index, message in self.results(request, start):
             outcome = self.outcome_at(request.messages, index)
             timed_out |= outcome.timed_out
             if outcome.failure:
                 failures[message.call_id] = outcome.failure
+                if outcome.traceback:
+                    tracebacks[message.call_id] = outcome.traceback
             elif outcome.text != message.text:
                 new[index - start] = replace(message, text=outcome.text)
                 if outcome.transform:
@@ -74,7 +79,12 @@ class PerResult(SelfTimed, abc.ABC):
         self._last = _Turn(request.messages, messages, transforms, failures)
         labels = tuple(dict.fromkeys(transforms.values()))
         return Compressed(
-            replace(request, messages=messages), labels, transforms, failures, timed_out=timed_out
+            replace(request, messages=messages),
+            labels,
+            transforms,
+            failures,
+            timed_out=timed_out,
+            tracebacks=tracebacks,
         )
 
     def results(self, request: Request, start: int) -> Iterator[tuple[int, Message]]:
@@ -96,7 +106,12 @@ class PerResult(SelfTimed, abc.ABC):
                 outcome = shorten()
             except Exception as error:  # noqa: BLE001 - recorded, and the other results go on
                 failure = describe(error, self._typed_name)
-                outcome = Shortened(text, failure=failure, timed_out=isinstance(error, CompressorTimeout))
+                outcome = Shortened(
+                    text,
+                    failure=failure,
+                    timed_out=isinstance(error, CompressorTimeout),
+                    traceback=traceback_of(error, self._typed_name),
+                )
             self._known.put(key, outcome._replace(timed_out=False), len(text) + len(outcome.text))
         return outcome
 

@@ -15,6 +15,11 @@ DEFAULT_TIMEOUT = 60.0
 class CompressorError(ProbesError):
     """A compressor could not be loaded, or gave no answer."""
 
+    def __init__(self, *args: object, traceback: str = "") -> None:
+        super().__init__(*args)
+        self.traceback = traceback
+        """Of the compressor's own exception, which was raised in another process."""
+
 
 class CompressorTimeout(CompressorError):
     def __init__(self, seconds: float) -> None:
@@ -38,6 +43,8 @@ class Compressed(msgspec.Struct, frozen=True):
     """What a reader of the figures should know, such as that a model was missing."""
     timed_out: bool = False
     """Time ran out during this call."""
+    tracebacks: dict[str, str] = {}
+    """By tool-call id, where the compressor raised during this call."""
 
 
 class Compressor(Protocol):

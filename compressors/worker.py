@@ -18,6 +18,7 @@ from typing import IO, Any
 
 from headroom_probes.compressors.guard import describe, within
 from headroom_probes.compressors.protocol import CompressorError, CompressorTimeout
+from headroom_probes.compressors.tracebacks import traceback_of
 
 _START_SECONDS = 300.0
 """Loading a model takes longer than using it."""
@@ -91,7 +92,7 @@ class Worker:
             self._stop()
             raise
         if problem:
-            raise CompressorError(problem)
+            raise CompressorError(problem, traceback=answer)
         return answer
 
 
@@ -142,7 +143,7 @@ def serve() -> None:
                     answer = getattr(host, question[0])(*question[1])
                 _send(answers, ("", answer))
             except BaseException as error:  # noqa: BLE001 - sys.exit and Rust panics too; the parent records it
-                _send(answers, (describe(error), None))
+                _send(answers, (describe(error), traceback_of(error)))
 
 
 def _end_without(parent: int) -> None:

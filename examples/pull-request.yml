@@ -1,5 +1,5 @@
 # Tells each pull request what the compressor would lose, and fails it below the floors.
-# Copy it to .github/workflows/, and change the four settings. As it stands, it runs in this repository.
+# Copy it to .github/workflows/, and change the five settings. As it stands, it runs in this repository.
 name: Compression
 
 on: pull_request
@@ -15,6 +15,8 @@ env:
   TRAFFIC: ""
   COMPRESSOR: reference
   FLOORS: examples/pull-request-floors.toml
+  # A file from `replay --baseline FILE --update-baseline`, to fail on any new loss. When empty, none is checked.
+  BASELINE: ""
 
 jobs:
   report:
@@ -41,7 +43,9 @@ jobs:
 
       # The terminal report quotes tool results with no masking, so it stays out of the log.
       - name: Check the floors
-        run: headroom-probes analyze trial --floors "$FLOORS" --markdown summary.md --html report.html >/dev/null
+        run: >-
+          headroom-probes analyze trial --floors "$FLOORS" ${BASELINE:+--baseline "$BASELINE"}
+          --markdown summary.md --html report.html >/dev/null
 
       - name: Summarize the job
         if: ${{ !cancelled() && hashFiles('summary.md') != '' }}

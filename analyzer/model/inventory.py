@@ -132,6 +132,10 @@ class Retrieval(msgspec.Struct, array_like=True):
     handle: str
     text: bytes | None
     """Packed. None when the retrieval failed."""
+    is_whole: bool = True
+    """False for a search or a slice, which says nothing about what it leaves out."""
+    lacks_tool: bool = False
+    """The client answered that it has no such tool."""
 
 
 class OneSided(msgspec.Struct, array_like=True):

@@ -8,6 +8,7 @@ from headroom_probes.analyzer.model.advice import Advice
 from headroom_probes.analyzer.model.causes import Cause
 from headroom_probes.analyzer.model.compactions import Compaction
 from headroom_probes.analyzer.model.cost import CacheBreak, Cost, TurnCost
+from headroom_probes.analyzer.model.retrievals import Retrievals
 from headroom_probes.analyzer.model.verdicts import (
     Dimension,
     Dimensions,
@@ -254,6 +255,7 @@ class Report(msgspec.Struct, kw_only=True):
     by_client: dict[str, Group] = {}
     by_model: dict[str, Group] = {}
     turns: Turns = msgspec.field(default_factory=Turns)
+    retrievals: Retrievals = msgspec.field(default_factory=Retrievals)
 
 
 def all_judged(report: Report) -> list[Result]:

@@ -5,12 +5,21 @@ from collections import Counter, defaultdict
 import msgspec
 
 from headroom_probes.analyzer.model.compactions import ScannedCompaction
-from headroom_probes.analyzer.model.inventory import OneSided, ScannedResult, ScannedTurn, SourceScan, Use
+from headroom_probes.analyzer.model.inventory import (
+    OneSided,
+    Retrieval,
+    ScannedResult,
+    ScannedTurn,
+    SourceScan,
+    Use,
+)
 from headroom_probes.analyzer.model.report import Traffic
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.analyzer.pipeline.jobs import Job
+from headroom_probes.analyzer.pipeline.packing import pack, unpack
 from headroom_probes.records.importers.sources import Source
+from headroom_probes.records.markers.definitions import is_digest
 from headroom_probes.records.model import Gap, GapKind
 
 
@@ -28,7 +37,8 @@ class MergedScan:
         self.one_sided = OneSided()
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
         self._last_sent_as: dict[str, str] = {}
-        self.retrieval_calls: set[tuple[str, str]] = set()
+        self.retrieval_calls: dict[tuple[str, str], Retrieval] = {}
+        self._parts: dict[tuple[str, str], list[bytes]] = defaultdict(list)
         self._retrieved: dict[tuple[str, str], bytes | None] = {}
         # By handle, each lookup with the number of turns up to the end of its source.
         self._lookups: dict[str, list[tuple[int, bytes | None]]] = defaultdict(list)
@@ -56,10 +66,7 @@ class MergedScan:
             when = use.turn if use.counts_again else -1
             self.uses.setdefault((turn.session, turn.compressor, use.value, when), use)
         for retrieval in scan.retrievals:
-            self.retrieval_calls.add((retrieval.session, retrieval.call_id))
-            key = (retrieval.session, retrieval.handle)
-            # One successful retrieval shows that the marker works, even if others failed.
-            self._retrieved[key] = self._retrieved.get(key) or retrieval.text
+            self._add_retrieval(retrieval)
         for handle, text in scan.lookups.items():
             self._lookups[handle].append((len(self.turns), text))
         for gap in scan.gaps:
@@ -80,13 +87,29 @@ class MergedScan:
             if each.change and (id in needed or select.admits_tool(each.tool))
         }
 
+    def _add_retrieval(self, retrieval: Retrieval) -> None:
+        is_new = (
+            self.retrieval_calls.setdefault((retrieval.session, retrieval.call_id), retrieval) is retrieval
+        )
+        key = (retrieval.session, retrieval.handle)
+        if retrieval.is_whole:
+            # One successful retrieval shows that the marker works, even if others failed.
+            self._retrieved[key] = self._retrieved.get(key) or retrieval.text
+        elif is_new and retrieval.text and not is_digest(retrieval.handle):
+            self._parts[key].append(retrieval.text)
+
+    def _all_retrieved(self, session: str, handle: str) -> bytes | None:
+        """A client cuts a long file short, and the agent then reads the rest in parts."""
+        whole, parts = self._retrieved[session, handle], self._parts.get((session, handle))
+        return pack("\n".join(unpack(each, str) for each in (whole, *parts))) if whole and parts else whole
+
     def _evidence(self, result: ScannedResult) -> dict[str, bytes | None]:
         """The text behind each of a result's markers: what the agent retrieved, or else our lookup."""
         session = self.turns[result.turn].session
         found: dict[str, bytes | None] = {}
         for handle in result.change.handles if result.change else ():
             if (session, handle) in self._retrieved:
-                found[handle] = self._retrieved[session, handle]
+                found[handle] = self._all_retrieved(session, handle)
             elif lookups := self._lookups.get(handle):
                 # A lookup is written soon after the turn that it is for, in the same file or the next.
                 later = (text for end, text in lookups if end > result.turn)

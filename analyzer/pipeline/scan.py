@@ -17,7 +17,6 @@ from headroom_probes.analyzer.model import attribution
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import (
     Change,
-    Retrieval,
     ScannedResult,
     ScannedTurn,
     SourceScan,
@@ -30,11 +29,11 @@ from headroom_probes.analyzer.pipeline.compactions.summarised import Summarised,
 from headroom_probes.analyzer.pipeline.compactions.totals import CAPTURED
 from headroom_probes.analyzer.pipeline.compactions.watcher import Watcher
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, ResultPair, pair_definitions
+from headroom_probes.analyzer.pipeline.following import Following
 from headroom_probes.analyzer.pipeline.history import History
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 from headroom_probes.records.markers.commands import commands
 from headroom_probes.records.markers.pointers import pointers
-from headroom_probes.records.markers.retrievals import retrieved_text
 from headroom_probes.records.model import (
     Exchange,
     Gap,
@@ -103,6 +102,7 @@ class _Scanner:
         self._results: dict[str, ScannedResult] = {}
         self._recent: dict[tuple[object, ...], ScannedResult] = {}
         self._histories: dict[tuple[str, str], History] = {}
+        self._following = Following(self._markers)
         self._retrievals: set[tuple[str, str]] = set()
         self._gaps: Counter[tuple[GapKind, str, str]] = Counter()
         memo = functools.lru_cache(maxsize=_MEMO_SIZE)
@@ -315,6 +315,8 @@ class _Scanner:
         offered = None
         # A replay assumes that the retrieval tool is offered, unless a real proxy decided that.
         is_real = exchange.mode != "replay" or exchange.compressor.partition(":")[0] == "headroom-proxy"
+        if handles and exchange.mode == "live":
+            self._following.add_markers(sent.session, handles)
         if handles and tools is not None and is_real and not any(t.damaged for t in tools):
             offered = tuple(sorted(tool.name for tool in tools))
         if known := exchange.result_transforms.get(before.call_id):
@@ -351,25 +353,30 @@ class _Scanner:
 
     def _add_retrievals(self, sent: _BothSides, asked: dict[str, str]) -> None:
         traffic = self._scan.traffic
-        self._note_retrievals(sent.session, sent.compressed, asked)
+        reads = self._following.calls(sent.session, sent.history.compressed.new_messages)
+        self._note_retrievals(sent.session, sent.compressed, asked, reads)
         for followup in sent.exchange.followups:
-            if calls := self._retrieval_calls(followup.request):
-                self._note_retrievals(sent.session, followup.request, calls)
+            calls = self._retrieval_calls(followup.request)
+            searches = self._following.calls(sent.session, followup.request.messages)
+            self._note_retrievals(sent.session, followup.request, calls, searches)
             traffic.retrieval_tokens += sum(map(self._message_tokens, followup.request.messages))
             traffic.retrieval_tokens += self._tool_tokens(followup.request)
-        if asked:
+        if asked := asked | reads:
             # With no compressor the client would not have retrieved, so these tokens were never a saving.
             retrieved = [message for message in sent.original.messages if message.call_id in asked]
             traffic.retrieval_tokens += sum(map(self._message_tokens, retrieved))
 
-    def _note_retrievals(self, session: str, request: Request, asked: dict[str, str]) -> None:
-        for message in request.messages if asked else ():
+    def _note_retrievals(
+        self, session: str, request: Request, asked: dict[str, str], reads: dict[str, str]
+    ) -> None:
+        handles = reads | asked
+        for message in request.messages if handles else ():
             key = (session, message.call_id)
-            if message.call_id in asked and not message.damaged and key not in self._retrievals:
+            if message.call_id in handles and not message.damaged and key not in self._retrievals:
                 self._retrievals.add(key)
-                text = retrieved_text(message)
-                packed = None if text is None else pack(text)
-                self._scan.retrievals.append(Retrieval(*key, asked[message.call_id], packed))
+                handle, is_asked = handles[message.call_id], message.call_id in asked
+                found = self._following.retrieval(session, handle, message, asked_whole=is_asked)
+                self._scan.retrievals.append(found)
 
     def _note_notices_written(self, sent: _BothSides) -> None:
         """Marks each changed text whose omission notice the agent took for content, and wrote out."""

@@ -10,6 +10,7 @@ from headroom_probes.analyzer.impact.causes.totals import add_up
 from headroom_probes.analyzer.impact.cost.bills import Bills
 from headroom_probes.analyzer.impact.in_view import judge_use
 from headroom_probes.analyzer.impact.repeats import repeated_calls
+from headroom_probes.analyzer.impact.retrievals import judge_retrievals
 from headroom_probes.analyzer.impact.turns import count_turns
 from headroom_probes.analyzer.model import attribution
 from headroom_probes.analyzer.model.inventory import ScannedResult, ScannedTurn, Use
@@ -85,6 +86,9 @@ def build_report(
         by_client=_sorted(tallies.by_client),
         by_model=_sorted(tallies.by_model),
     )
+    dangling = {id for id, outcome in outcomes.items() if any(row[3] == "dangling" for row in outcome.counts)}
+    made, judged = merged.retrieval_calls.values(), {each.id: each for each in tallies.results}
+    report.retrievals = judge_retrievals(made, chosen, merged.turns, judged, dangling)
     add_bills(report, merged, bills)
     return report
 

@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Protocol
 
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import (
@@ -18,6 +19,7 @@ from headroom_probes.analyzer.model.report import (
     all_judged,
 )
 from headroom_probes.analyzer.model.verdicts import Dimensions, Fact, Tally, Verdict, combined, exact
+from headroom_probes.analyzer.render import retrievals
 from headroom_probes.records.files import Location
 from headroom_probes.records.model import Gap
 
@@ -111,7 +113,8 @@ def labelled(text: str, label: str, subject: str) -> str:
 
 def reason(name: str) -> str:
     """What a reason means, and what to do about it where that is known."""
-    return f"{REASONS[name]} {REPAIRS[name]}." if name in REPAIRS else REASONS[name]
+    # Whose fault a dangling marker is depends on the retrieval, which `repairs` looks at.
+    return f"{REASONS[name]} {REPAIRS[name]}." if name == "no_tool" else REASONS[name]
 
 
 def unusual(found: Fact) -> str:
@@ -202,7 +205,11 @@ def recoveries(report: Report) -> str:
     return f"{share} recoverable facts rest on untested markers."
 
 
-def unknown_markers(judged: Iterable[Result]) -> tuple[str, list[str]]:
+class _Marked(Protocol):
+    unknown_markers: list[str]
+
+
+def unknown_markers(judged: Iterable[_Marked]) -> tuple[str, list[str]]:
     """A warning that losses may be overstated, and the configuration lines that settle it. Empty if none."""
     marked = [result.unknown_markers for result in judged if result.unknown_markers]
     styles = Counter(style for each in marked for style in each)
@@ -219,7 +226,9 @@ def unknown_markers(judged: Iterable[Result]) -> tuple[str, list[str]]:
 def repairs(report: Report) -> list[str]:
     """What would win back the facts behind markers that do not work."""
     faults = {"no_tool": "that it cannot follow", "dangling": "that fail"}
-    return [
+    if blamed := retrievals.repairs(report.retrievals):
+        del faults["dangling"]
+    return blamed + [
         f"{REPAIRS[reason]}: {count(facts, 'fact')} lost behind markers {fault}."
         for reason, fault in faults.items()
         if (facts := report.by_reason.get(reason, 0))
@@ -242,6 +251,7 @@ def costs(report: Report) -> list[str]:
     if traffic.retrievals or traffic.retrieval_tokens:
         net = percent(traffic.net_tokens_saved, traffic.tokens_before)
         said.append(f"{net} of tokens saved, net of {count(traffic.retrievals, 'retrieval')}.")
+    said += retrievals.outcomes(report.retrievals)
     if traffic.repeated_calls:
         said.append(f"The agent repeated {count(traffic.repeated_calls, 'call')} after a loss.")
     if traffic.history_rewrites and not report.cache_breaks:

@@ -34,6 +34,7 @@ from headroom_probes.compressors.protocol import Budgeted
 from headroom_probes.compressors.recording import look_up_markers, with_answer
 from headroom_probes.compressors.wire import offering
 from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.markers.definitions import configuration
 from headroom_probes.records.model import Exchange, Gap, Record
 from headroom_probes.records.text.tokens import token_counter
 
@@ -170,7 +171,12 @@ class _CaseRunner:
             exchange = msgspec.structs.replace(exchange, compressed=sent, reply=reply, followups=followups)
         expand = functools.partial(expand_safely, self._router)
         lookups = look_up_markers(case.content, content, self._markers, expand, stop_at_failure=False)
-        self.records += [exchange, *await asyncio.to_thread(list, lookups)]
+        found = await asyncio.to_thread(list, lookups)
+        self.records += [exchange, *found]
+        settled = {lookup.handle for lookup in found if lookup.text}
+        added = self._markers.added_of_any_style(case.content, content)
+        styles = (each.style for each in added if each.is_unknown and each.handle not in settled)
+        result.unknown_markers = list(dict.fromkeys(map(configuration, styles)))
         return result
 
     async def _ask(self, case: CompressionCase, content: str, handle: str) -> tuple[Answer, bool]:

@@ -9,11 +9,12 @@ import msgspec
 from headroom_probes.analyzer.checks.floors import Check, Status
 from headroom_probes.analyzer.checks.policy import ALL, Floor, FloorPolicy, as_percent, found_against, reaches
 from headroom_probes.analyzer.model.figures import count
-from headroom_probes.analyzer.render import markdown
+from headroom_probes.analyzer.render import markdown, sentences
 from headroom_probes.analyzer.render.floors import as_junit
 from headroom_probes.analyzer.render.tables import text_table
 from headroom_probes.records.model import Record
 from headroom_probes.records.text.printable import one_line
+from headroom_probes.records.text.secrets import mask_secrets
 
 type Outcome = Literal["kept", "recovered", "lost", "unmeasured"]
 
@@ -38,6 +39,8 @@ class CaseResult(msgspec.Struct, kw_only=True):
     tokens_before: int
     tokens_after: int
     tokens_expanded: int = 0
+    unknown_markers: list[str] = []
+    """For each of its markers that no style describes, the configuration lines that would."""
 
 
 class KindResult(msgspec.Struct, frozen=True):
@@ -114,6 +117,11 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
     def table(self) -> str:
         blocks = [self._title(), text_table(_HEADER, self._rows(), align=_ALIGN)]
         blocks.append("\n".join(textwrap.fill(one_line(note), _WIDTH) for note in self._notes()))
+        warning, settings = sentences.unknown_markers(self.cases)
+        if warning:
+            blocks.append(
+                "\n".join([textwrap.fill(warning, _WIDTH), *(f"  {one_line(s)}" for s in settings)])
+            )
         for kind in self.failing():
             lines = textwrap.wrap(one_line(f"{kind}: {_faults(self.kinds[kind])}"), _WIDTH)
             for reason, ids in _by_reason(self.kinds[kind]).items():
@@ -136,12 +144,14 @@ class CompressionReport(msgspec.Struct, frozen=True, kw_only=True):
             )
             for kind in self.failing()
         ]
+        warning, settings = sentences.unknown_markers(self.cases)
         return markdown.document(
             "## Compression gate",
             f"**{self._verdict(code)}**",
             self._title(code),
             markdown.table(_HEADER, [[code(kind), *cells] for kind, *cells in self._rows()], align=_ALIGN),
             " ".join(self._notes(code)),
+            markdown.settings(warning, map(mask_secrets, settings) if mask else settings),
             "\n".join(faults),
         )
 

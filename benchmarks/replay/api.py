@@ -38,10 +38,10 @@ def replay_recording(
         )
 
 
-def require_no_records(folder: Path) -> None:
+def require_no_records(folder: Path, *, or_else: str = "delete that one") -> None:
     """Two runs in one folder would be added up as one."""
     if any(folder.rglob(f"*{SUFFIX}")):
-        raise ProbesError(f"{folder} already holds a recording. Name another folder, or delete that one.")
+        raise ProbesError(f"{folder} already holds a recording. Name another folder, or {or_else}.")
 
 
 def _ignore(*progress: object) -> None:

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.pipeline.workers import Workers, before_exit, start_workers
 from headroom_probes.benchmarks.replay.conversations import Conversation, Workload
+from headroom_probes.benchmarks.replay.crashes import Crash, distinct
 from headroom_probes.benchmarks.replay.turns import Replayer
 from headroom_probes.compressors import Compressor, CompressorError, load_router
 from headroom_probes.compressors.protecting import Exemptions, protecting
@@ -61,6 +62,7 @@ class _Batch(NamedTuple):
 
 class _Done(NamedTuple):
     notices: list[Gap]
+    crashes: list[Crash]
     files: dict[str, bytes]
     """By name, those that a worker on another machine could not put in the folder."""
 
@@ -72,7 +74,7 @@ def replay_all(
     config: Config,
     workers: Workers,
     progress: Callable[[int, int], None],
-) -> None:
+) -> list[Crash]:
     """Writes the new recording. `progress` is told the turns done, and the turns in all."""
     # Longest first, so that no worker is left with a long tail.
     batches = sorted(_batches(workload.conversations), key=lambda batch: -batch.turn_count)
@@ -97,8 +99,10 @@ def replay_all(
             writer.write(gap)
         writer.commit()
         notices: set[Gap] = set()
+        crashes: list[Crash] = []
         answers = workers.map(run.replay, batches, heavy=True, waiting=show)
         for batch, done in zip(batches, stack.enter_context(contextlib.closing(answers)), strict=True):
+            crashes += done.crashes
             for notice in done.notices:
                 if notice not in notices:
                     notices.add(notice)
@@ -107,6 +111,7 @@ def replay_all(
                 _save(done.files, folder)
                 os.truncate(counter, counter.stat().st_size + batch.turn_count)
             show()
+    return distinct(crashes)
 
 
 def _batches(conversations: list[Conversation]) -> list[_Batch]:
@@ -158,14 +163,15 @@ class _Run:
 
     def replay(self, batch: _Batch) -> _Done:
         if self.local:
-            return _Done(self._write(batch, self.local.folder, self.local.counter), {})
+            return self._write(batch, self.local.folder, self.local.counter)
         with tempfile.TemporaryDirectory(prefix="headroom-probes-") as folder:
-            notices = self._write(batch, Path(folder), Path(os.devnull))
-            return _Done(notices, {file.name: file.read_bytes() for file in Path(folder).iterdir()})
+            done = self._write(batch, Path(folder), Path(os.devnull))
+            return done._replace(files={file.name: file.read_bytes() for file in Path(folder).iterdir()})
 
-    def _write(self, batch: _Batch, folder: Path, counter: Path) -> list[Gap]:
+    def _write(self, batch: _Batch, folder: Path, counter: Path) -> _Done:
         compressor = self.compressor or self._own_copy()
         notices: list[Gap] = []
+        crashes: list[Crash] = []
         with NumberedWriter(folder, self.stamp, batch.number) as writer, counter.open("ab", 0) as turns_done:
             for conversation in batch.conversations:
                 if isinstance(compressor, Forgetful):
@@ -182,7 +188,8 @@ class _Run:
                     turns_done.write(b".")
                     if self.on_turn:
                         self.on_turn()
-        return notices
+                crashes += replayer.crashes
+        return _Done(notices, distinct(crashes), {})
 
     def _own_copy(self) -> Compressor:
         if getattr(_loaded, "run", None) != self.id:

@@ -16,6 +16,7 @@ from headroom_probes.analyzer.pipeline.runner import Progress
 from headroom_probes.analyzer.pipeline.workers import Workers
 from headroom_probes.benchmarks.replay.batches import Named, replay_all
 from headroom_probes.benchmarks.replay.conversations import Workload
+from headroom_probes.benchmarks.replay.crashes import Crashed
 from headroom_probes.benchmarks.replay.run_notices import run_notices
 from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
 from headroom_probes.benchmarks.replay.turns import write_recording
@@ -46,6 +47,7 @@ class Experiment:
     ) -> None:
         self.folders: list[Path] = []
         """The recordings that were written, in order."""
+        self.crashes: list[Crashed] = []
         self.remarks: list[Gap] = []
         """Those of the last analysis."""
         self._workload, self._config, self._workers = workload, config, workers
@@ -56,13 +58,15 @@ class Experiment:
         size = sum(len(part.packed) for each in self._workload.conversations for part in each.parts)
         self._expect(size * _ANALYSIS_SECONDS_PER_BYTE / self._workers.count)
         progress = functools.partial(self._progress, f"Replaying turns through {named.compressor.name[:30]}")
-        replay_all(self._workload, named, folder, self._config, self._workers, progress)
+        crashes = replay_all(self._workload, named, folder, self._config, self._workers, progress)
         if notices := run_notices(named, folder, self._config.marker_set()):
             write_recording((Gap("notice", notice) for notice in notices), folder)
         self.folders.append(folder)
         self._expect(0)
         analysis = self.analyze(folder)
         self.remarks = analysis.remarks
+        if crashes:
+            self.crashes.append(Crashed(named.compressor.name, crashes, analysis, folder))
         return analysis
 
     def compare(self, compressors: list[Named], root: Path) -> list[Run]:

@@ -8,6 +8,7 @@ from time import perf_counter
 
 import msgspec
 
+from headroom_probes.benchmarks.replay.crashes import Crash, crashes_in, distinct
 from headroom_probes.compressors import Compressed, Compressor, compress_safely, expand_safely
 from headroom_probes.compressors.guard import failed
 from headroom_probes.compressors.protocol import TurnAware
@@ -70,6 +71,7 @@ def _saw_original(source: Exchange) -> bool:
 class Replayer:
     def __init__(self, compressor: Compressor, markers: MarkerSet) -> None:
         self.without_original = 0
+        self.crashes: list[Crash] = []
         self._compressor = compressor
         self._for_turn = compressor.for_turn if isinstance(compressor, TurnAware) else None
         self._markers = markers
@@ -86,6 +88,8 @@ class Replayer:
         started = perf_counter()
         answer = with_retrieval_tool(self._compress(source.original, source), self._compressor)
         seconds = perf_counter() - started
+        if answer.tracebacks:
+            self.crashes = distinct([*self.crashes, *crashes_in(answer, source.conversation)])
         for notice in answer.notices:
             if notice not in self._notices:
                 self._notices.add(notice)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from typing import Any
 
 from headroom_probes.records.files import parse_json
@@ -21,12 +22,35 @@ _REFUSAL = re.compile(
     r"|.{0,120}\b(?:not found|no such|no longer available|(?:has|have|or|is) expired|no (?:entry|content))\b",
     re.IGNORECASE,
 )
+_NO_TOOL = re.compile(
+    r"\b(?:no such|unknown|unsupported|invalid|unavailable|unrecogni[sz]ed) (?:tool|function|call)\b"
+    r"(?! (?:arg|input|param|call arg))"
+    r"|\b(?:tool|function) \S{1,100} (?:(?:is|was) )?(?:not (?:found|available|registered)|does not exist)"
+    r"|\btool not (?:found|available)|\bis not a valid tool|\bcommand not found",
+    re.IGNORECASE,
+)
+_NO_FILE = re.compile(
+    r"no such file|file (?:does not exist|not found)|path .{1,400} does not exist|ENOENT", re.IGNORECASE
+)
 _LONGEST_REFUSAL = 500
 """Nothing this short was worth compressing, so it may be the store's own message and not the content."""
 _LONGEST_JSON_REFUSAL = 2000
 """An error in JSON may carry hints. A longer object with an `error` field is the content itself."""
 _HANDLE_KEYS = ("hash", "handle", "hash_key", "key", "id", "ref")
-_NARROWING_KEYS = ("query", "search", "pattern", "offset", "limit", "start_line", "end_line", "head", "tail")
+_NARROWING_KEYS = (
+    "query",
+    "search",
+    "pattern",
+    "offset",
+    "limit",
+    "start_line",
+    "end_line",
+    "head",
+    "tail",
+    "view_range",
+    "line_start",
+    "line_end",
+)
 
 
 def is_shell(tool: str) -> bool:
@@ -45,7 +69,7 @@ def may_retrieve(tool: str) -> bool:
 def retrieved_text(result: Message) -> str | None:
     """The content that a retrieval gave, out of its wrapper. None when the retrieval failed."""
     text = result.text.strip()
-    if result.is_error or not text:
+    if result.is_error or not text or lacks_tool(result):
         return None
     wrapper = _json(text) if text.startswith("{") else None
     if isinstance(wrapper, dict):
@@ -55,6 +79,41 @@ def retrieved_text(result: Message) -> str | None:
         return None if wrapper.get("error") and len(text) <= _LONGEST_JSON_REFUSAL else result.text
     is_short = len(text) <= _LONGEST_REFUSAL and text.count("\n") < 2
     return None if is_short and _REFUSAL.match(text) else result.text
+
+
+def lacks_tool(result: Message) -> bool:
+    """Whether the client answered that it has no such tool, so that the store was never asked."""
+    return len(result.text) <= _LONGEST_REFUSAL and _NO_TOOL.search(result.text) is not None
+
+
+def lacks_file(result: Message) -> bool:
+    """Whether a read found no file. One that was refused for its size can still be read in parts."""
+    is_refusal = result.is_error or len(result.text) <= _LONGEST_REFUSAL
+    return is_refusal and _NO_FILE.search(result.text) is not None
+
+
+def names_handle(call: ToolCall, handle: str) -> bool:
+    """Whether an argument holds the handle whole, and not as a part of a longer name or path."""
+    whole = re.compile(rf"(?<![\w./-]){re.escape(handle)}(?![\w/-]|\.\w)")
+    values = (
+        each
+        for value in _arguments(call).values()
+        for each in (value if isinstance(value, list) else [value])
+    )
+    return any(isinstance(value, str) and whole.search(value) for value in values)
+
+
+def reads_whole_file(call: ToolCall, path: str) -> bool:
+    """Whether a call asks for all of a file. What a search or a slice leaves out says nothing about it."""
+    if is_shell(call.name):
+        try:
+            words = shlex.split(shell_command(call))
+        except ValueError:
+            return False
+        return words in (["cat", path], ["cat", "-n", path])
+    arguments = _arguments(call)
+    is_part = any(arguments.get(key) for key in _NARROWING_KEYS)
+    return reads_files(call.name) and not is_part and arguments.get("command", "view") == "view"
 
 
 def is_named(name: str, tool: str) -> bool:

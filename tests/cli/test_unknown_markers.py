@@ -59,3 +59,12 @@ def test_every_view_gives_lines_that_work_when_pasted(replay, cli, tmp_path):
 def test_replay_tries_the_handle(replay):
     report = json.loads(replay("WithAStore", "--json-output").stdout)
     assert (report["by_reason"]["verified"], report["results"][0]["distortions"]) == (39, [])
+
+
+def test_the_gate_gives_the_lines_unless_the_store_settles_the_marker(replay, cli, tmp_path):
+    printed = cli("gate", "--compressor=py:squash:shorten", "--markdown", "g.md").stdout
+    lines = re.search(r"(?m)^  \[\[markers\]\]\n(?:  \w+ = .*\n)+", printed)[0]
+    assert lines.splitlines()[2].strip() in (tmp_path / "g.md").read_text()
+    assert "[[markers]]" not in cli("gate", "--compressor=py:squash:WithAStore").stdout
+    (tmp_path / "headroom-probes.toml").write_text(lines)
+    assert "[[markers]]" not in cli("gate", "--compressor=py:squash:shorten").stdout

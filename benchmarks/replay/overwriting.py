@@ -1,0 +1,51 @@
+"""Finds the files of an earlier replay, which a new one may replace."""
+
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from headroom_probes.records.errors import ProbesError
+from headroom_probes.records.files import open_raw
+from headroom_probes.records.importers.sources import Source, read
+from headroom_probes.records.model import Exchange
+from headroom_probes.records.storage.frames import MAGIC, SUFFIX
+from headroom_probes.records.storage.locks import is_held
+
+
+def earlier_replay(folder: Path, inputs: Iterable[Source]) -> list[Path]:
+    """The record files in `folder`. Raises unless every one can be removed, and made again by a replay."""
+    being_read = {Path(source.location).resolve() for source in inputs}
+    files = sorted(folder.rglob(f"*{SUFFIX}"))
+    for file in files:
+        if reason := _why_it_must_stay(file, folder, being_read):
+            raise ProbesError(f"Cannot overwrite {folder}: {file} {reason}. Name another folder.")
+    return files
+
+
+def remove(files: list[Path], folder: Path) -> None:
+    """Also removes each compressor's subfolder, if that leaves it empty."""
+    for file in files:
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise ProbesError(f"Cannot remove {file}: {error.strerror}.") from error
+    for subfolder in {file.parent for file in files} - {folder}:
+        with contextlib.suppress(OSError):
+            subfolder.rmdir()
+
+
+def _why_it_must_stay(file: Path, folder: Path, being_read: set[Path]) -> str:
+    if file.resolve() in being_read:
+        return "is part of the input"
+    if file.is_symlink() or not file.is_file() or folder not in file.parents[:2]:
+        return "was not put there by a replay"
+    with open_raw(file) as raw:
+        head = raw.read(len(MAGIC))
+    if not MAGIC.startswith(head):
+        return "is not a record file"
+    if is_held(file):
+        return "is still being written"
+    exchanges = (record for record in read(file) if isinstance(record, Exchange))
+    if head == MAGIC and (first := next(exchanges, None)) and first.mode != "replay":
+        return "holds recorded traffic, which no replay can make again"
+    return ""
