@@ -10,7 +10,7 @@ MOST_TRIES, MOST_SECONDS = 3000, 120
 """A fault that needs a long text, such as a cut at 2,000 characters, could be shrunk for hours."""
 _DEEPEST = 50
 """Levels of JSON that are shrunk. It stays well inside Python's limit on recursion."""
-_WORD = re.compile(r"\S+\s*|\s+")
+_WORD = re.compile(r"[^\s,]+[\s,]*|[\s,]+")
 
 
 class Minimizer:

@@ -57,6 +57,7 @@ class _Explainer:
     def __init__(self, original: str, compressed: str, judgement: Judgement) -> None:
         self._original, self._compressed, self._facts = original, compressed, judgement.facts
         self._is_json = bool(_JSON.match(original))
+        self._examples: dict[Edit, tuple[str, str, str]] = {}
 
     @functools.cached_property
     def _cut(self) -> str:
@@ -117,7 +118,11 @@ class _Explainer:
         return not is_vague and (is_altered or not edit.description.endswith("changed"))
 
     def _example(self, edit: Edit) -> tuple[str, str, str]:
-        return edit.description, self._original[slice(*edit.before)], self._compressed[slice(*edit.after)]
+        # One edit can be a whole line of megabytes, which each of its facts would otherwise copy.
+        if edit not in self._examples:
+            before, after = self._original[slice(*edit.before)], self._compressed[slice(*edit.after)]
+            self._examples[edit] = edit.description, before, after
+        return self._examples[edit]
 
 
 def _is_valid_json(text: str) -> bool:

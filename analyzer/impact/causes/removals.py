@@ -8,13 +8,13 @@ from rapidfuzz.distance import Postfix, Prefix
 from headroom_probes.analyzer.impact.causes.edits import LineEdits
 from headroom_probes.analyzer.model.verdicts import Fact
 
-WHOLE = "Whole text removed"
+WHOLE = "Whole text removed or replaced"
 REWRITTEN = "Left out when the text was rewritten"
 ERRORS = "Error lines dropped"
 SCATTERED = "Lines dropped here and there"
 REPEATS = "Repeated lines dropped"
 
-_TROUBLE = re.compile(r"(?i)error|fail|fatal|exception|panic")
+_TROUBLE = ("error", "fail", "fatal", "exception", "panic")
 _DIGITS = re.compile(r"\d+")
 _EMPTY = frozenset(("null", "false", "0", "0.0", '""', "[]", "{}"))
 _LONGEST_NOTICE = 300
@@ -85,12 +85,13 @@ def dropped_from_json(facts: Sequence[Fact]) -> str:
 
 
 def _are_errors(gone: list[str], compressed: str) -> bool:
-    """Whether the lines went for speaking of a failure: nearly all do, in words that the rest seldom has."""
-    said = [_TROUBLE.search(line) for line in gone if line.strip()]
-    words = [found[0].lower() for found in said if found]
-    if len(words) <= _MOST * len(said):
+    """Whether the lines went for speaking of a failure: nearly all have a word that the rest seldom has."""
+    lines = [line.lower() for line in gone if line.strip()]
+    if sum(any(word in line for word in _TROUBLE) for line in lines) <= _MOST * len(lines):
         return False
-    return compressed.lower().count(max(sorted(set(words)), key=words.count)) < len(words)
+    counts = {word: sum(word in line for line in lines) for word in _TROUBLE}
+    rest, most = compressed.lower(), max(counts.values())
+    return any(rest.count(word) < times for word, times in counts.items() if times > _MOST * most)
 
 
 def _are_repeats(gone: list[str], compressed: str) -> bool:

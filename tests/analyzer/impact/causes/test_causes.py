@@ -47,7 +47,7 @@ FAULTS = [
     ("Start of the text cut off", LOG, lines(LOG, lambda each: each[-2:])),
     ("Middle of the text cut out", LOG, f"{LOG[:125]}\n...\n{LOG[-150:]}"),
     ("Lines dropped here and there", LOG, lines(LOG, lambda each: each[::2])),
-    ("Whole text removed", LOG, "[cleared]"),
+    ("Whole text removed or replaced", LOG, "[cleared]"),
     ("Error lines dropped", BUILD, lines(BUILD, lambda each: each[::2])),
     (
         "Lines dropped as repeats, though their numbers differ",
@@ -69,6 +69,10 @@ FAULTS = [
 @pytest.mark.parametrize(("description", "original", "compressed"), FAULTS, ids=[row[0] for row in FAULTS])
 def test_one_fault_is_one_cause(description, original, compressed):
     assert [cause.description for cause in causes(original, compressed)] == [description]
+
+
+def test_a_port_after_an_address_is_not_a_time():
+    assert causes("up 10.244.0.11:9090", "up 10.244.0.1:9090")[0].description == "IP address cut short"
 
 
 def test_a_changed_value_counts_once_and_is_the_example():
