@@ -63,7 +63,9 @@ class _Explainer:
     def _cut(self) -> str:
         if self._is_json and _is_valid_json(self._compressed):
             return ""
-        return removals.single_cut(self._original, self._compressed)
+        cut = removals.single_cut(self._original, self._compressed)
+        is_rewritten = cut == removals.WHOLE and any(fact.verdict == "retained" for fact in self._facts)
+        return "" if is_rewritten else cut
 
     @functools.cached_property
     def _edits(self) -> LineEdits:

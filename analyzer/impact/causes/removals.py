@@ -21,6 +21,8 @@ _LONGEST_NOTICE = 300
 """Characters that a compressor may leave in place of what it cut."""
 _SHORTEST_CUT = 200
 """In characters. Less may be one value or one line, which the line by line comparison describes better."""
+_FEW_LINES = 2
+"""A gap this small is more likely a filter's work than a cut."""
 _LEAST_KEPT = 0.1
 """Of what the two texts share. A smaller start or end, such as `[INFO] `, is the same by chance."""
 _MOST = 0.8
@@ -67,7 +69,8 @@ def dropped_lines(edits: LineEdits, compressed: str) -> str:
         return REWRITTEN if unexplained else WHOLE
     if _are_repeats([texts[at] for at in gone], compressed):
         return "Lines dropped as repeats, though their numbers differ"
-    if any(gone[0] < at < gone[-1] for at in kept):
+    is_small_gap = len(gone) <= _FEW_LINES and kept[0] < gone[0] and gone[-1] < kept[-1]
+    if is_small_gap or any(gone[0] < at < gone[-1] for at in kept):
         return SCATTERED
     return _place(keeps_start=kept[0] < gone[0], keeps_end=kept[-1] > gone[-1])
 

@@ -48,6 +48,8 @@ def causes_of(
         # A lost 0 or 12 is a poor example of a loss.
         example = max(group, key=lambda each: (harm(each), len(each.before) > len("12")))
         before, after = _shortened(example.before, example.after)
+        if isinstance(example.finding, Fact) and not after and before == example.finding.text:
+            before = _on_its_line(original, example.finding)
         cause = Cause(
             description=description,
             count=len(facts) + sum(each.before not in texts for each in stated),
@@ -74,6 +76,11 @@ def add_up(judged: Iterable[tuple[Result, list[ResultCause]]], needed: Iterable[
             groups[cause.description, result.compressor, transform].append(
                 (each.harm + _NEEDED * used, cause)
             )
+    for description, compressor, transform in list(groups):
+        # A result with no reported transform joins the only transform that is known to do the same.
+        named = [key for key in groups if key[:2] == (description, compressor) and key[2]]
+        if not transform and len(named) == 1:
+            groups[named[0]] += groups.pop((description, compressor, ""))
     totals, examples = [], set[str]()
     for group in sorted(groups.values(), key=lambda group: -sum(harm for harm, _ in group)):
         # Where it can, each cause has a result of its own, so that the result's id is enough to extract it.
@@ -81,8 +88,17 @@ def add_up(judged: Iterable[tuple[Result, list[ResultCause]]], needed: Iterable[
         examples.add(example.result)
         fields = ("count", "lost", "distortions", "needed", "results")
         sums = {name: sum(getattr(cause, name) for _, cause in group) for name in fields}
-        totals.append(msgspec.structs.replace(example, **sums))
+        totals.append(msgspec.structs.replace(example, transform=group[0][1].transform, **sums))
     return totals
+
+
+def _on_its_line(original: str, fact: Fact) -> str:
+    """A dropped value says little without the words around it."""
+    start, end = fact.spans[0]
+    before = original[max(start - _LEAD, 0) : start].rpartition("\n")[2]
+    if len(before) == _LEAD:
+        before = before.partition(" ")[2] or before
+    return (before + original[start : end + _LEAD].partition("\n")[0]).strip()[:_EXAMPLE_LENGTH] or fact.text
 
 
 def _shortened(before: str, after: str) -> tuple[str, str]:

@@ -97,6 +97,17 @@ def test_a_needed_fact_outweighs_more_numerous_losses():
     assert first.count < second.count
 
 
+def test_a_filter_is_one_cause_whether_it_took_one_line_or_several_and_named_its_transform_or_not():
+    one, several = (lines(LOG, keep) for keep in (lambda each: each[:3] + each[4:], lambda each: each[::2]))
+    named = exchange((LOG, one), result_transforms={"call_0": "filter"})
+    [cause] = analyze_records([named, exchange((LOG, several), id="r2", session="b")]).report.causes
+    assert (cause.results, cause.transform) == (2, "filter")
+
+
+def test_a_dropped_value_is_shown_on_its_line():
+    assert causes("port=80\nworker pid=412 up", "port=80")[0].before == "worker pid=412 up"
+
+
 def test_compressors_are_not_added_up():
     runs = [exchange((LOG, ""), id=name, compressor=name) for name in ("one", "other")]
     assert [cause.compressor for cause in analyze_records(runs).report.causes] == ["one", "other"]
