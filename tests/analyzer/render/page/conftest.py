@@ -1,6 +1,8 @@
 """The page in headless Chromium, from `file://`. No test may cause a console error, a dialog or a request."""
 
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -31,21 +33,32 @@ def expect():
 
 
 @pytest.fixture
-def open_page(browser, tmp_path):
-    file, faults, contexts = tmp_path / "report.html", [], []
+def write_page(tmp_path):
+    def write(records=None, select=None):
+        """The address of a new page on these records."""
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        scope = Scope(["recording"], select=select or Selection())
+        recording = write_recording(folder / "recording", *(records or everyday()))
+        analysis = analyze(recording, cache=False, select=scope.select)
+        (folder / "report.html").write_text(render(analysis, scope), encoding="utf-8")
+        return (folder / "report.html").as_uri()
+
+    return write
+
+
+@pytest.fixture
+def open_page(browser, write_page):
+    faults, contexts = [], []
 
     def visit(records=None, fragment="", select=None, **options):
-        scope = Scope(["recording"], select=select or Selection())
-        folder = write_recording(tmp_path / f"recording{len(contexts)}", *(records or everyday()))
-        analysis = analyze(folder, cache=False, select=scope.select)
-        file.write_text(render(analysis, scope), encoding="utf-8")
+        address = write_page(records, select)
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith(file.as_uri()) or faults.append(sent.url))
-        page.goto(file.as_uri() + fragment)
+        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        page.goto(address + fragment)
         return page
 
     yield visit
