@@ -1,10 +1,10 @@
 """The call or answer that used a needed fact, whole. A report keeps only the words around the value."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from headroom_probes.analyzer.analysis import Analysis, read_again
-from headroom_probes.analyzer.impact import written
 from headroom_probes.analyzer.model.report import NeededFact, Report
 from headroom_probes.analyzer.render import sentences
 from headroom_probes.analyzer.render.masking import Mask
@@ -53,11 +53,26 @@ class LaterCalls:
 
     def _said(self, fact: NeededFact, reply: Reply) -> str:
         calls = [call for call in reply.calls if call.name == fact.used_by]
-        holding = (
-            call
-            for call in calls
-            if any(fact.text in piece.text for piece in written.arguments(call.name, call.arguments))
-        )
-        if calls := list(holding) or calls:
-            return "\n\n".join(sentences.arguments(self._hide(call.arguments), "\n") for call in calls)
-        return self._hide(reply.text or fact.used_in)
+        texts = [_plain(self._hide(call.arguments)) for call in calls]
+        holding = [text for text in texts if fact.text in text]
+        return "\n\n".join(holding or texts) or self._hide(reply.text or fact.used_in)
+
+
+def _plain(arguments: str) -> str:
+    """A call's JSON arguments as one `name: value` a line, with no escapes. A lone one needs no name."""
+    try:
+        found = list(_leaves("", json.loads(arguments, parse_float=str)))
+    except (ValueError, RecursionError):
+        return arguments
+    return found[0][1] if len(found) == 1 else "\n".join(f"{name}: {value}" for name, value in found)
+
+
+def _leaves(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if value and isinstance(value, dict):
+        for key, each in value.items():
+            yield from _leaves(f"{name}.{key}" if name else key, each)
+    elif value and isinstance(value, list):
+        for index, each in enumerate(value):
+            yield from _leaves(f"{name}[{index}]", each)
+    else:
+        yield name, value if isinstance(value, str) else json.dumps(value)

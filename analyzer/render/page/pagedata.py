@@ -43,8 +43,8 @@ class _Note(msgspec.Struct, array_like=True):
     """What the other side has in its place."""
     needed: int = -1
     """Its index among the result's needed facts."""
-    use: tuple[str, int] | None = None
-    """When and by what it was used, and the index of that call among the result's `calls`."""
+    use: tuple[str, int, str] | None = None
+    """When and by what it was used, the index of that call among the result's `calls`, and the value."""
 
 
 def call(result: Result, hide: Mask) -> str:
@@ -92,7 +92,8 @@ def details(
         for index in sorted(uses.keys() & notes.keys()):
             used = uses[index]
             notes[index].needed = needed[result.id].index(used)
-            notes[index].use = later.title(used), calls.setdefault(later.text(used, masked), len(calls))
+            number = calls.setdefault(later.text(used, masked), len(calls))
+            notes[index].use = later.title(used), number, printable(masked[used.text])
         extra = extras[result.id] = {}
         if any(isinstance(line, Fold) for block in blocks for line in (*block.left, *block.right)):
             extra["partial"] = True

@@ -62,10 +62,10 @@ function jump(step) {
 const rememberStop = () => amend(link({ fact: currentStop?.nodes ? "" : currentStop?.note.fact, needed: "" }));
 
 /** The later call that used a fact, with the value in bold. */
-function laterCall({ text, use: [title, index] }) {
+function laterCall({ use: [title, index, text] }) {
   const parts = detailOf(openResult).calls[index].split(text);
   const call = parts.flatMap((part, at) => [at > 0 && html("b", {}, text), part]);
-  return html("div", { class: "later" }, html("p", { class: "note" }, title), html("pre", {}, call));
+  return html("div", { class: "later" }, html("p", { class: "note" }, title), html("pre", { tabindex: 0 }, call));
 }
 
 function explain(stop) {
@@ -93,4 +93,6 @@ function explain(stop) {
     ),
     note.use && laterCall(note),
   ).scrollTop = 0;
+  const used = $(".later b");
+  if (used) used.parentNode.scrollTop = used.offsetTop - used.parentNode.clientHeight / 2;
 }

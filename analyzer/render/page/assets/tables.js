@@ -1,6 +1,6 @@
 // The tables of where facts went, and the two bars at the top.
 
-const FIRST_SLICES = 8;
+const FIRST_SLICES = 10;
 const MOST_SLICES = 200;
 const SLICE_TITLES = {
   compressor: "Compressor",

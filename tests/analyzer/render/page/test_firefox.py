@@ -1,4 +1,4 @@
-"""The page's main paths in Debian's Firefox. Playwright cannot drive that build, so this speaks WebDriver BiDi."""
+"""The page's main paths in Debian's Firefox. Playwright cannot drive it, so this speaks WebDriver BiDi."""
 
 import json
 import shutil
@@ -39,7 +39,9 @@ class Tab:
         self._ask("input.performActions", context=self._context, actions=actions)
 
     def run(self, script):
-        done = self._ask("script.evaluate", expression=script, target={"context": self._context}, awaitPromise=False)
+        done = self._ask(
+            "script.evaluate", expression=script, target={"context": self._context}, awaitPromise=False
+        )
         assert done["type"] == "success", done
         return done["result"].get("value")
 
@@ -85,7 +87,9 @@ def test_searching_stepping_and_going_back_work_in_firefox(tab, write_page):
         tab.expect(f"document.querySelector('#inspector').innerText.includes('{position}')")
         tab.press("w")
         tab.expect(in_view(".current"))
-        tab.expect("new Set([...document.querySelectorAll('.match')].map(m => m.getBoundingClientRect().y)).size == 1")
+        tab.expect(
+            "new Set([...document.querySelectorAll('.match')].map(m => m.getBoundingClientRect().y)).size == 1"
+        )
         tab.press("n")
     tab.press(ESCAPE)
     tab.expect("location.hash == '#q=61002' && document.activeElement.matches('#list a')")

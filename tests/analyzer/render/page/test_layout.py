@@ -36,6 +36,7 @@ def test_a_phone_cuts_off_no_name_column_call_or_use(open_page, expect):
     named = exchange((SERVICE, "All tests passed"), id="r9", tool=tool, compressor=compressor)
     page = open_page([*everyday(), named], viewport={"width": 390, "height": 800})
     assert page.locator("th, td, .use, .scroll, #list .name > *").evaluate_all(CUT_OFF) == []
+    assert page.locator(".slices .bar").first.bounding_box()["width"] > 60
     row = page.locator("#list a", has_text=tool)
     expect(row.locator(".by")).to_have_text(compressor)
     assert row.locator(".name code").bounding_box()["width"] > 200
