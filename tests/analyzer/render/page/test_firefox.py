@@ -87,9 +87,8 @@ def test_searching_stepping_and_going_back_work_in_firefox(tab, write_page):
         tab.expect(f"document.querySelector('#inspector').innerText.includes('{position}')")
         tab.press("w")
         tab.expect(in_view(".current"))
-        tab.expect(
-            "new Set([...document.querySelectorAll('.match')].map(m => m.getBoundingClientRect().y)).size == 1"
-        )
+        heights = "[...document.querySelectorAll('.match')].map(match => match.getBoundingClientRect().y)"
+        tab.expect(f"new Set({heights}).size == 1")
         tab.press("n")
     tab.press(ESCAPE)
     tab.expect("location.hash == '#q=61002' && document.activeElement.matches('#list a')")
