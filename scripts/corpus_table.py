@@ -6,29 +6,28 @@ With --write, the table goes into docs/replay.md, and its short form into README
 """
 
 import argparse
+import os
 import re
+import subprocess
 import sys
 import tempfile
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.analyzer.checks.decision import Decision, decide
 from headroom_probes.analyzer.checks.runs import Run
-from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.pipeline.workers import start_workers
 from headroom_probes.analyzer.render import decision as words
 from headroom_probes.analyzer.render import markdown
-from headroom_probes.benchmarks.replay.batches import Named, replay_all
-from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
-from headroom_probes.records.errors import ProbesError
-from headroom_probes.records.importers.selection import select_sources
 
 COMPRESSORS = (
+    *("headroom-proxy", "headroom", "distil", "rtk", "toon"),
     *("reference", "truncate", "mask:10", "clear-tool-uses"),
-    *("headroom", "headroom-proxy", "distil", "rtk", "toon"),
 )
+"""Slowest first. Each runs on one core, so that they do not add to each other's waits."""
 IN_README = ("reference", "truncate", "mask:10", "headroom-proxy")
 """As many as the first screen holds: ours, two common ways to do it by hand, and the best-known proxy."""
 ROOT = Path(__file__).resolve().parents[1]
@@ -36,22 +35,19 @@ PLACE = re.compile(r"(?s)(?<=<!-- corpus_table\.py -->\n).*?(?=<!-- end -->)")
 WIDTH = 120
 
 
-def replay_each(transcripts: Path, root: Path) -> list[Run]:
-    runs = []
-    with start_workers(None, None) as workers:
-        workload = read_workload(select_sources([transcripts])[0], Choice(), workers, lambda *_: None)
-        for name in COMPRESSORS:
-            folder, started = root / name.replace(":", "-"), time.monotonic()
-            try:
-                if not folder.exists():
-                    unfinished = Path(tempfile.mkdtemp(dir=root))
-                    replay_all(workload, Named.load(name), unfinished, Config(), workers, lambda *_: None)
-                    unfinished.rename(folder)
-                runs.append(Run(name, analyze(folder, facts="none")))
-            except ProbesError as error:
-                runs.append(Run(name, None, str(error)))
-            print(f"{name}: {runs[-1].failure or f'{time.monotonic() - started:.0f} s'}", file=sys.stderr)
-    return runs
+def replay(transcripts: Path, root: Path, name: str) -> Run:
+    folder, started = root / name.replace(":", "-"), time.monotonic()
+    if not folder.exists():
+        unfinished = Path(tempfile.mkdtemp(dir=root))
+        command = [sys.executable, "-m", "headroom_probes.cli", "replay", transcripts, "--compressor", name]
+        done = subprocess.run(
+            [*command, "--jobs", "1", "--output", unfinished], capture_output=True, text=True
+        )
+        if not any(unfinished.iterdir()):
+            return Run(name, None, done.stderr.strip().rpartition("\n")[2])
+        unfinished.rename(folder)
+    print(f"{name}: {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return Run(name, analyze(folder, jobs=1))
 
 
 def full_table(decision: Decision) -> str:
@@ -91,12 +87,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = arguments.keep or Path(scratch)
         root.mkdir(parents=True, exist_ok=True)
-        runs = replay_each(arguments.transcripts, root)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            runs = list(pool.map(partial(replay, arguments.transcripts, root), COMPRESSORS))
     decision = decide(runs)
     print(full_table(decision), end="")
     if arguments.write:
-        if missing := [run.name for run in runs if run.failure]:
-            sys.exit(f"Nothing was written: {', '.join(missing)} did not run. Install the `all` extra.")
+        if missing := [run.failure for run in runs if run.failure]:
+            sys.exit("\n".join([*missing, "Nothing was written, since not every compressor ran."]))
         write(ROOT / "docs" / "replay.md", full_table(decision))
         write(ROOT / "README.md", short_table(decision))
 
