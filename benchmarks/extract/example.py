@@ -40,7 +40,12 @@ class Example(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, request=Request(messages))
 
     def _index(self) -> int:
-        return max(at for at, each in enumerate(self.request.messages) if each.call_id == self.call_id)
+        return places(self.request, self.call_id)[-1]
+
+
+def places(request: Request, call_id: str) -> list[int]:
+    """The indexes of a call's results. Some clients use an id again, and then the last is meant."""
+    return [at for at, each in enumerate(request.messages) if each.role == "tool" and each.call_id == call_id]
 
 
 def failed_results(analysis: Analysis, call_id: str) -> list[ScannedResult]:
@@ -58,9 +63,7 @@ def take(analysis: Analysis, result_id: str, *, mask: bool) -> Example:
     )
     request = (exchange and exchange.original) or Request()
     failure = exchange.failures.get(scanned.call_id, "") if exchange else ""
-    recorded = [
-        each.text for each in request.messages if each.role == "tool" and each.call_id == scanned.call_id
-    ]
+    recorded = [request.messages[at].text for at in places(request, scanned.call_id)]
     if scanned.unmeasured and not (failure and recorded):
         raise ProbesError(f"The result of {scanned.call_id} could not be measured: {scanned.unmeasured}")
     original, compressed = (recorded[-1], "") if scanned.unmeasured else analysis.texts(result_id)

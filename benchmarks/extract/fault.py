@@ -11,7 +11,7 @@ from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.report import all_judged
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Judgement
 from headroom_probes.analyzer.plain_texts import judge_texts
-from headroom_probes.benchmarks.extract.example import Example
+from headroom_probes.benchmarks.extract.example import Example, places
 from headroom_probes.benchmarks.extract.minimize import Minimizer
 from headroom_probes.compressors import Compressor, CompressorError, compress_safely, expand_safely
 from headroom_probes.records.errors import ProbesError
@@ -88,8 +88,10 @@ class Reproducer:
         if failure or example.failure:
             is_same = failure and example.failure and _exception(failure) == self._description
             return Fault(self._description, example) if is_same else None
-        texts = (each.text for each in answer.request.messages if each.call_id == example.call_id)
-        example = msgspec.structs.replace(example, compressed="".join(texts))
+        found = places(answer.request, example.call_id)
+        example = msgspec.structs.replace(
+            example, compressed=answer.request.messages[found[-1]].text if found else ""
+        )
         if example.compressed == example.original:
             return None
         expand = functools.partial(_expand, self._compressor)
