@@ -17,6 +17,7 @@ from headroom_probes.cli.console import warn
 from headroom_probes.cli.options import config_option, output_option, require_writable, write_output
 from headroom_probes.cli.show import one_result
 from headroom_probes.compressors import load_router
+from headroom_probes.compressors.names import is_loadable_name
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.text.printable import one_line
 
@@ -78,7 +79,12 @@ def command(
             if not is_least:
                 warn("The search stopped early, so a smaller text may show the cause too.", label="Note")
     else:
-        fault, runs = as_recorded(example, description, settings), example.compressor
+        fault = as_recorded(example, description, settings)
+        runs = example.compressor if is_loadable_name(example.compressor) else ""
+        if example.failure and not runs:
+            raise ProbesError(
+                "Name the compressor that raised with --compressor, so that the test can run it."
+            )
         warn("No compressor was run. Add --compressor NAME to check that the test fails.", label="Note")
     test = files.name_of_test(fault, result_id)
     for file, data in files.contents(fault, test, runs, config).items():

@@ -111,6 +111,13 @@ def test_a_fault_that_needs_the_later_messages_keeps_them(cli):
         run_test("case")
 
 
+def test_a_recorded_name_that_cannot_be_loaded_leaves_the_test_to_judge_the_recorded_text(cli):
+    write_recording("trial", exchange((SERVICE, "state=running"), compressor="our gateway"))
+    assert "judges compressed.txt" in cli("extract", "trial", "call_0", "-o", "case").stdout
+    with pytest.raises(AssertionError, match="lost"):
+        run_test("case")
+
+
 def test_users_text_stays_text_and_secrets_are_masked(cli):
     error = f"ValueError: \"\"\" ''' {{{{ 7*7 }}}} \\ {ESCAPES} \ud800 broke"
     write_recording("trial", exchange((f"api_key={KEY}\r\n{error}\r\nport=80", "port=80"), task=f"use {KEY}"))
