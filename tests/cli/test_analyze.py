@@ -78,7 +78,7 @@ def test_the_next_commands_run_as_printed_under_the_same_rules(cli, tmp_path, mo
     show, extract, page = (cli(*shlex.split(line)[1:]) for line in out.partition("\nNext\n")[2].splitlines())
     assert "line 1: OPS-QQ" in show.stdout
     assert (extract.exit_code, page.exit_code) == (0, 0)
-    assert "--config own.toml" in (tmp_path / "report.html").read_text()
+    assert f"--config {tmp_path / 'own.toml'}" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

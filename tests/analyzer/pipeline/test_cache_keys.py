@@ -104,7 +104,7 @@ def test_a_file_that_was_rewritten_to_the_same_size_is_read_again(tmp_path, padd
     for day, value in enumerate(["1111", "2222"], 1):
         file.write_text(headroom_line((f"{SHORT}\nmass={value}", SHORT)) + padding * BLANK_MEGABYTE)
         os.utime(file, (day * 86400, day * 86400))
-        assert verdicts(analyze(file, jobs=1).report) == ([(value, "dropped")], [])
+        assert verdicts(analyze(file, jobs=1).report) == ([("number", value, "dropped")], [])
 
 
 @each_size
