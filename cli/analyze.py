@@ -106,10 +106,13 @@ def command(
     if runs:
         from headroom_probes.cli.deciding import show_decision
 
-        reporting.write_outputs(analysis, scope, json_output=outputs.pop("json_output"))
+        results_page, outputs["html"] = (outputs["html"], None) if everything else (None, outputs["html"])
+        json_output = outputs.pop("json_output")
+        reporting.write_outputs(analysis, scope, json_output=json_output, html=results_page, mask=mask)
         show_decision(runs, mask=mask, quiet=quiet, monthly_spend=monthly_spend, **outputs)
         if not quiet:
             click.echo("\nFor the report on one of them, add --compressor NAME.")
+            click.echo("For a page of each result under each compressor, add --all --html FILE.")
         return
     reporting.write_outputs(analysis, scope, mask=mask, appendix=checked.markdown, **outputs)
     if not quiet:

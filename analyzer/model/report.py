@@ -258,6 +258,11 @@ class Report(msgspec.Struct, kw_only=True):
     retrievals: Retrievals = msgspec.field(default_factory=Retrievals)
 
 
+def ratio_bucket(tokens_before: int, tokens_after: int) -> str:
+    quarters = 4 * tokens_after // max(tokens_before, 1)
+    return RATIO_BUCKETS[min(quarters, len(RATIO_BUCKETS) - 1)]
+
+
 def all_judged(report: Report) -> list[Result]:
     return [*report.results, *report.messages]
 

@@ -23,6 +23,7 @@ from headroom_probes.analyzer.model.report import (
     Result,
     Traffic,
     Unmeasured,
+    ratio_bucket,
 )
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import (
@@ -224,7 +225,7 @@ class _Tallies:
         )
         for name in transforms:
             _add_dimensions(self.by_transform[name + attribution.INFERRED * inferred], dimensions)
-        _add_dimensions(self.by_ratio[_bucket(scanned)], dimensions)
+        _add_dimensions(self.by_ratio[ratio_bucket(scanned.tokens_before, scanned.tokens_after)], dimensions)
         _add_dimensions(self.events[scanned.turn].dimensions, dimensions)
         result = Result(
             id=scanned.id,
@@ -283,11 +284,6 @@ def _traffic(merged: MergedScan, chosen: list[ScannedResult], judged: list[Resul
         history_rewrites=sum(turn.rewrites_history for turn in merged.turns),
         calls_without_result=sum(scanned.left_call_open for scanned in chosen),
     )
-
-
-def _bucket(scanned: ScannedResult) -> str:
-    quarters = 4 * scanned.tokens_after // max(scanned.tokens_before, 1)
-    return RATIO_BUCKETS[min(quarters, len(RATIO_BUCKETS) - 1)]
 
 
 def _add_dimensions(total: Dimensions, part: Dimensions) -> None:

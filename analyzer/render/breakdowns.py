@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from headroom_probes.analyzer.model.attribution import INFERRED
-from headroom_probes.analyzer.model.report import RATIO_BUCKETS, Group, Report, Result, Savings
+from headroom_probes.analyzer.model.report import Group, Report, Result, Savings, ratio_bucket
 from headroom_probes.analyzer.model.verdicts import Dimensions, Tally, combined
 
 _ARTIFACTS = ("path", "url", "hash", "uuid")
@@ -55,8 +55,7 @@ def breakdowns(report: Report) -> list[Breakdown]:
 
 def ratio_name(result: Result) -> str:
     """The row that a result counts in, in the table by ratio."""
-    quarters = 4 * result.tokens_after // max(result.tokens_before, 1)
-    return _RATIO_NAMES[RATIO_BUCKETS[min(quarters, len(RATIO_BUCKETS) - 1)]]
+    return _RATIO_NAMES[ratio_bucket(result.tokens_before, result.tokens_after)]
 
 
 def _dimensions(report: Report) -> list[BreakdownRow]:

@@ -126,7 +126,7 @@ def user(found: NeededFact) -> str:
     return "the answer" if found.used_by == "answer" else found.used_by
 
 
-def arguments(text: str, between: str = " ") -> str:
+def arguments(text: str) -> str:
     """A call's JSON arguments without the punctuation. Mask them first: this can drop a secret's name."""
     # A report keeps only the start of long arguments, which mostly ends inside a string.
     for ending in ("", '"}', '"]}'):
@@ -139,7 +139,7 @@ def arguments(text: str, between: str = " ") -> str:
         values = {name: _plain(value) for name, value in given.items()}
         if len(values) == 1 and isinstance(only := next(iter(given.values())), str):
             return only
-        return between.join(f"{name}={value}" for name, value in values.items())
+        return " ".join(f"{name}={value}" for name, value in values.items())
     return text
 
 

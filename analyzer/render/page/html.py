@@ -1,15 +1,13 @@
 """The report as one HTML file that needs nothing else."""
 
-import base64
 import functools
-import hashlib
 import shlex
-from importlib.resources import files
 
 import jinja2
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis, has_no_compressor
+from headroom_probes.analyzer.checks.runs import holds_alternatives
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, all_judged, missing_parts
@@ -27,11 +25,11 @@ from headroom_probes.analyzer.render import (
 from headroom_probes.analyzer.render.breakdowns import unmeasured_reasons
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.page import pagedata
+from headroom_probes.analyzer.render.page.inlining import ASSETS, asset, content_hash
 from headroom_probes.analyzer.render.page.overview import overview
 from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.records.text.printable import one_line
 
-_ASSETS = files("headroom_probes.analyzer.render.page") / "assets"
 _SCRIPTS = (
     *("dom", "data", "address", "search", "filters", "results"),
     *("texts", "stops", "viewer", "axes", "charts", "tables", "main"),
@@ -71,11 +69,11 @@ def page(
     def quote_use(fact: NeededFact) -> list[str]:
         return excerpts.use(fact, masked(fact.result or "", 0), hide)
 
-    style = "\n".join(map(_asset, ["page.css", "viewer.css", *_sections(".css")]))
-    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style = "\n".join(map(asset, ["page.css", "viewer.css", *_sections(".css")]))
+    script = '"use strict";\n' + "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
     details, extras = pagedata.details(analysis, texts, hide, progress)
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_asset),
+        loader=jinja2.FunctionLoader(asset),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -93,6 +91,7 @@ def page(
         compactions_lead=compactions_lead,
         compaction_limits=compactions.LIMITS,
         report=report,
+        alternatives=holds_alternatives(report),
         scope=scope,
         filters=shlex.join(scope.filters()),
         replayed_parts=replayed_parts(report.gaps),
@@ -114,25 +113,17 @@ def page(
         left_out=len(worst) - len(details),
         style=style,
         script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
+        style_hash=content_hash(style),
+        script_hash=content_hash(script),
         overview=_inert(overview(report, worst, extras, scope, hide)),
         details=_inert(details),
     )
 
 
-def _asset(name: str) -> str:
-    return (_ASSETS / name).read_text(encoding="utf-8")
-
-
 def _sections(suffix: str) -> list[str]:
     """The sections' templates or styles. The number in a file's name is its place on the page."""
-    names = (file.name for file in (_ASSETS / "sections").iterdir())
+    names = (file.name for file in (ASSETS / "sections").iterdir())
     return sorted(f"sections/{name}" for name in names if name.endswith(suffix))
-
-
-def _hash(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
 def _inert(data: object) -> str:

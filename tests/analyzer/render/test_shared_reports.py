@@ -79,6 +79,14 @@ def test_a_short_secret_is_masked_where_it_is_listed_as_a_fact(cli, tmp_path):
         assert re.search(rf"\b{PIN}\b", cli("analyze", tmp_path / "in", option, "-", "--no-mask").stdout)
 
 
+def test_with_all_the_page_of_several_compressors_lists_their_results(cli, tmp_path):
+    write_recording(tmp_path, *(exchange(("pid=45127", ""), compressor=name) for name in ("one", "other")))
+    assert "Which compressor?" in cli("analyze", tmp_path, "--html", "-").stdout
+    page = cli("analyze", tmp_path, "--all", "--html", "-").stdout
+    assert len(data_of(page, "overview")["results"]) == 2
+    assert "compressors together" not in page
+
+
 def test_a_full_page_keeps_the_worst_texts_and_counts_the_rest(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(pagedata, "TEXT_CHARACTERS", 70)
     turn = exchange(("size=512\n\n" + "-" * 9, "size=512"), ("pid=45127\nport=8080", "port=8080"))

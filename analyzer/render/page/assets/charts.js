@@ -160,6 +160,7 @@ function drawTurns() {
 
 function drawCharts() {
   drawCompressors();
+  if (!$("#charts")) return;
   drawScatter();
   drawRatios();
   drawTurns();

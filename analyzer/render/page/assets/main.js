@@ -39,12 +39,17 @@ function setUpTheme() {
   $("#theme").addEventListener("click", () => use(document.documentElement.dataset.theme !== "dark"));
 }
 
-function setUpCharts() {
+function setUpTurns() {
   const choices = report.turns.map(([name, turns], value) => html("option", { value }, `${name} (${count(turns.length, "turn")})`));
   // It starts on the conversation that lost most. A single turn makes a poor chart.
   const losses = report.turns.map(([, turns]) => (turns.length > 1 ? 1 + sum(turns.map((turn) => turn.at(-1))) : 0));
   fill($("#turns-session"), choices).value = losses.indexOf(largest(losses));
   $("#turns-session").addEventListener("input", drawTurns);
+}
+
+function setUpCharts() {
+  if ($("#turns")) setUpTurns();
+  if ($("#facts-bar")) drawTotals();
   drawSlices();
   labelCells();
   drawCharts();

@@ -47,6 +47,9 @@ function drawSlices() {
     if (!card.hidden) fill(card, sliceTable(card.dataset.slices));
   }
   if (report.breakdowns.compressor) fill($("#compressors .bars"), sliceTable("compressor"));
+}
+
+function drawTotals() {
   const [before, after] = report.tokens;
   fill($("#tokens-bar"), stackedBar([before - after, Math.min(before, after)], ["gain", "sent"], `${saved(report.tokens)} saved`));
   fill($("#facts-bar"), stackedBar(report.facts));

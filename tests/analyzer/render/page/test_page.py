@@ -122,7 +122,7 @@ def test_several_compressors_get_a_point_each(open_page, expect):
     gentle, harsh = (point.bounding_box() for point in page.locator("#compressors circle").all())
     assert harsh["x"] > gentle["x"]
     assert harsh["y"] > gentle["y"]
-    expect(page.locator("#turns-session option")).to_contain_text(["gentle (1 turn)", "harsh (1 turn)"])
+    expect(page.locator("section:visible h2")).to_have_text(["Each compressor", "Results, worst first"])
     page.click("#compressors a:text-is('gentle')")
     expect(page.locator("#list .chip.by")).to_have_text(["gentle"])
 
