@@ -62,9 +62,10 @@ def incomplete(outcome: BaselineOutcome) -> list[str]:
 
 
 def _verdict(outcome: BaselineOutcome) -> list[str]:
-    fixed = [f"{outcome.fixed:,} no longer occur: remove them with --update-baseline."] * bool(outcome.fixed)
+    fixed = [f"It lists {outcome.fixed:,} more that no longer occur: remove them with --update-baseline."]
     if outcome.passed:
-        return [f"PASS: nothing is new since the baseline, which accepts {outcome.accepted:,}.", *fixed]
+        said = f"PASS: the baseline accepts every loss and distortion found ({outcome.accepted:,})."
+        return [said, *fixed] if outcome.fixed else [said]
     faults = [f"{_counts(outcome.new)} that it does not accept"] * bool(outcome.new) + incomplete(outcome)
     if outcome.missing:
         faults.append(f"{count(outcome.missing, 'conversation')} of it missing, cut short or changed")

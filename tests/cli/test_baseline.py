@@ -3,8 +3,9 @@
 import msgspec
 import pytest
 
-from headroom_probes.records.model import Gap, Message, Reply
+from headroom_probes.records.model import Exchange, Gap, Message, Reply, Request
 from tests.builders import exchange, write_recording
+from tests.compacted import FAITHFUL, compacted, work
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 LINES = [f"job{n} took={n + 100}ms path=/srv/app/part{n}.log" for n in range(12)] + [f"token={SECRET}"]
@@ -83,6 +84,24 @@ def test_an_accepted_loss_fails_once_the_agent_needs_it(check):
     check(turn(without(3), mode="replay", reply=Reply("Done.")), update=True)
     result = check(turn(without(3), mode="replay", reply=Reply("See /srv/app/part3.log")))
     assert result.exit_code == 1 and "1 needed fact that it does not accept" in result.stdout
+
+
+def summarised(text):
+    history = [*work(), Message("assistant", "Shall I go on?"), Message("user", "Yes.")]
+    sides = Request(tuple(history)), Request((Message("user", text), *history[-2:]))
+    return [Exchange(id="a", original=sides[0], compressed=sides[1], mode="replay", compressor="memory")]
+
+
+@pytest.mark.parametrize("records", [summarised, compacted])
+def test_a_compaction_may_be_reworded_and_may_not_forget_more(check, path, records):
+    forgetful = FAITHFUL.replace(" on port 8443", "")
+    assert check(*records(FAITHFUL), update=True).exit_code == 0
+    result = check(*records(forgetful))
+    assert result.exit_code == 1 and "1 forgotten fact that it does not accept" in result.stdout
+    check(*records(forgetful), update=True)
+    assert " forgotten user 1 " in path.read_text() and "port" not in path.read_text()
+    assert check(*records(f"{forgetful} That is all.")).exit_code == 0
+    assert check(*records(FAITHFUL.replace("8443", "8444"))).exit_code == 1
 
 
 def test_what_is_missing_fails_and_what_is_added_is_judged(check):

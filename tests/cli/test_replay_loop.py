@@ -80,7 +80,8 @@ def test_a_traceback_is_shown_once_whichever_worker_met_it(replay, cli, tmp_path
     said = replay("py:mine:raises", "--jobs=2", "-o", "out", path="chats").stderr
     assert said.count("Traceback") == 1 and "line 3, in width" in said and "worker.py" not in said
     command = shlex.split(next(line for line in said.splitlines() if "headroom-probes extract" in line))
-    assert command[:3] == ["headroom-probes", "extract", "out"] and command[-1] == "py:mine:raises"
+    assert cli(*command[1:]).exit_code == 0
+    assert "odd" in next(tmp_path.glob("case-*/original.txt")).read_text()
 
 
 def test_a_compressor_that_always_raises_shows_where_and_no_secret(replay):
