@@ -1,6 +1,7 @@
 """From files to a report: scan each source, merge, judge each distinct result once, and add up."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +13,7 @@ from headroom_probes.analyzer.model.report import FactChoice, Report, all_judged
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.model.verdicts import Fact
 from headroom_probes.analyzer.pipeline.cache import Cache
-from headroom_probes.analyzer.pipeline.compactions.totals import add_compactions, distinct
+from headroom_probes.analyzer.pipeline.compactions.totals import add_compactions, distinct, price_refetches
 from headroom_probes.analyzer.pipeline.jobs import Job
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 from headroom_probes.analyzer.pipeline.nothing_measured import why_nothing_was_measured
@@ -96,10 +97,13 @@ def analyze(
         for scan in runner.scan(sources):
             merged.add(scan)
         to_judge = merged.jobs(settings.select)
-        outcomes = runner.judge(to_judge, facts)
-    bills = Bills(merged.turns, settings.config.prices)
-    report = build_report(merged, outcomes, settings.select, tokenizer or "estimate", bills)
+        # Prices are slow to load and bills need no verdict, so they are worked out while the workers judge.
+        bills = functools.cache(lambda: Bills(merged.turns, settings.config.prices))
+        outcomes = runner.judge(to_judge, facts, waiting=bills)
+    report = build_report(merged, outcomes, settings.select, tokenizer or "estimate", bills())
     merged.compactions = distinct(merged.compactions)
+    for each in merged.compactions:
+        price_refetches(each.found, settings.config.prices)
     add_compactions(report, [each.found for each in merged.compactions], facts, merged.one_sided)
     return Analysis(report, merged, to_judge, settings.config)
 

@@ -9,7 +9,6 @@ from headroom_probes.analyzer.checks.decision import decide
 from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.report import Report
 from headroom_probes.analyzer.render import decision as views
-from headroom_probes.analyzer.render.page.decision import page
 from headroom_probes.cli import reporting
 from headroom_probes.cli.options import write_output
 from headroom_probes.records.model import Gap
@@ -32,6 +31,8 @@ def show_decision(
 ) -> None:
     decision = decide(runs, monthly_spend)
     if html:
+        from headroom_probes.analyzer.render.page.decision import page
+
         write_output(html, page(decision, mask=mask))
     if markdown:
         write_output(markdown, views.as_markdown(decision, mask=mask))

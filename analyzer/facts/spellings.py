@@ -93,8 +93,8 @@ def mention(value: str, *, is_number: bool) -> re.Pattern[str]:
         return re.compile(value[:_SHORTEST_HASH], re.IGNORECASE)
     # The end of a path is enough to write it, but the end of a URL lacks its host.
     steps = [] if "://" in value else parts(value)
-    tails = ["/".join(steps[start:]) for start in range(len(steps) - 1)]
-    forms = [rf"(?<![\w/.-])(?:\./)?{re.escape(tail)}(?![\w-])" for tail in tails]
+    tails = "|".join(re.escape("/".join(steps[start:])) for start in range(len(steps) - 1))
+    forms = [rf"(?<![\w/.-])(?:\./)?(?:{tails})(?![\w-])"] if tails else []
     return re.compile("|".join([re.escape(value.removeprefix("./")), *forms]))
 
 

@@ -54,23 +54,26 @@ class Runner(NamedTuple):
                         scan.gaps.append(Gap("notice", _COPY, copies, source.name))
                 yield scan
 
-    def judge(self, jobs: dict[str, Job], listed: FactChoice) -> dict[str, Outcome]:
-        """Each job's outcome, under the same id. Equal jobs are judged once."""
+    def judge(
+        self, jobs: dict[str, Job], listed: FactChoice, waiting: Callable[[], object] | None = None
+    ) -> dict[str, Outcome]:
+        """Each job's outcome, under the same id. Equal jobs are judged once. `waiting` is as in `Workers`."""
         config = self.settings.config
         keys = {id: digest(job.key, config, listed) for id, job in jobs.items()}
         distinct = {key: jobs[id] for id, key in keys.items()}
-        packed = {key: value for key in distinct if (value := self.cache.get(key))}
-        batches = _batches({key: job.tokens for key, job in distinct.items() if key not in packed})
+        known = {key: unpack(value, Outcome) for key in distinct if (value := self.cache.get(key))}
+        batches = _batches({key: job.tokens for key, job in distinct.items() if key not in known})
         work = [[distinct[key] for key in batch] for batch in batches]
-        answers = self.workers.map(functools.partial(run_batch, config, listed), work, heavy=len(work) > 2)
+        run = functools.partial(run_batch, config, listed)
+        answers = self.workers.map(run, work, heavy=len(work) > 2, waiting=waiting)
         with contextlib.closing(answers):
             for done, batch in enumerate(batches):
                 # In batches, which are equal work: the first results are the largest.
                 self.progress("Judging", done, len(batches))
                 for key, value in zip(batch, next(answers), strict=True):
-                    packed[key] = value
+                    known[key] = unpack(value, Outcome)
                     self.cache.put(key, value)
-        return {id: unpack(packed[key], Outcome) for id, key in keys.items()}
+        return {id: known[key] for id, key in keys.items()}
 
     def _scan_each(self, sources: list[Source]) -> Generator[_Scanned]:
         keys = _source_keys(sources) if self.cache.enabled else [""] * len(sources)

@@ -33,7 +33,7 @@ class Workers(Protocol):
         items: Sequence[T],
         *,
         heavy: bool,
-        waiting: Callable[[], None] | None = None,
+        waiting: Callable[[], object] | None = None,
     ) -> Generator[R]:
         """`heavy` says that the work is worth starting processes for.
 
@@ -65,7 +65,7 @@ class _Cores:
         items: Sequence[T],
         *,
         heavy: bool,
-        waiting: Callable[[], None] | None = None,
+        waiting: Callable[[], object] | None = None,
     ) -> Generator[R]:
         count = min(self.count, len(items))
         if count < 2 or not heavy:
@@ -82,8 +82,10 @@ class _Cores:
         try:
             futures = [pool.submit(_then_collect, work, item) for item in items][::-1]
             while futures:
-                while waiting and not wait(futures[-1:], _WAITING_SECONDS).done:
+                while waiting:
                     waiting()
+                    if wait(futures[-1:], _WAITING_SECONDS).done:
+                        break
                 yield futures.pop().result()
         except BrokenProcessPool as error:
             raise ProbesError("A worker process died, perhaps for want of memory. Try --jobs 1.") from error
@@ -172,7 +174,7 @@ class _Cluster:
         items: Sequence[T],
         *,
         heavy: bool,
-        waiting: Callable[[], None] | None = None,
+        waiting: Callable[[], object] | None = None,
     ) -> Generator[R]:
         from concurrent.futures import CancelledError
 

@@ -15,6 +15,8 @@ _REACH = 150
 """Characters on each side of a value: about a sentence."""
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?]) +(?=[A-Z])|(?<=\d[.!?]) +(?=[A-Z][a-z]* )|\n")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)*")
+_IN_A_NUMBER, _NUMBER_ENDS = re.compile(r"(?<=\d)|(?<=\d[.,])"), re.compile(r"(?!\d|[.,]\d*[1-9])")
+_PATH_ENDS = re.compile(r"(?![\w-]|\.\w)")
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _HASH = re.compile(r"[0-9a-f]{7,}")
 _SHORTEST_HASH = 7
@@ -67,9 +69,8 @@ class Conversation:
 
     def stands_alone(self, tail: str) -> bool:
         """Whether the end of a path stands somewhere with no other folder before it."""
-        pattern = rf"{re.escape(tail)}(?![\w-]|\.\w)"
-        for found in re.finditer(pattern, self.folded):
-            before = self.folded[max(found.start() - 4, 0) : found.start()]
+        for start, _ in _places(self.folded, tail, _PATH_ENDS):
+            before = self.folded[max(start - 4, 0) : start]
             if not re.search(r"[\w/.-]\Z", before) or re.search(r"(?:\.|…)/\Z", before):
                 return True
         return False
@@ -80,12 +81,22 @@ class Conversation:
         forms = {digits, f"{int(digits):,}" if digits.isdecimal() and len(digits) < _REACH else digits}
         forms.update(word for at, word in enumerate(_NUMBER_WORDS.split()) if str(at) == digits)
         for form in forms:
-            for found in re.finditer(rf"{re.escape(form)}(?!\d|[.,]\d*[1-9])", self.text):
-                if not re.search(r"\d[.,]?\Z", self.text[max(found.start() - 2, 0) : found.start()]):
-                    yield found.span()
+            for start, end in _places(self.text, form, _NUMBER_ENDS):
+                if not _IN_A_NUMBER.match(self.text, start):
+                    yield start, end
 
     def has_number_beside(self, number: str, subject: set[str]) -> bool:
         return any(subject & stems(sentence_at(self.text, span)) for span in self.number_places(number))
+
+
+def _places(text: str, part: str, ends: re.Pattern[str]) -> Iterator[Span]:
+    """Where `part` stands with `ends` matching after it. A pattern for each part would be slow to compile."""
+    start = text.find(part)
+    while start >= 0:
+        end = start + len(part)
+        if is_whole := ends.match(text, end):
+            yield start, end
+        start = text.find(part, end if is_whole and part else start + 1)
 
 
 def bare_number(text: str) -> str:
@@ -107,4 +118,9 @@ def stems(text: str) -> set[str]:
 
 def stem_list(text: str) -> list[str]:
     words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", text))
-    return [re.sub("(?<=..)(?:ie|y)$", "i", word)[:_STEM] for word in words if word not in _VAGUE]
+    return [_stem(word) for word in words if word not in _VAGUE]
+
+
+@functools.lru_cache(maxsize=2**14)
+def _stem(word: str) -> str:
+    return re.sub("(?<=..)(?:ie|y)$", "i", word)[:_STEM]

@@ -1,15 +1,17 @@
 """Puts the compactions of all sources into the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from headroom_probes.analyzer.impact.cost.prices import find_rates
 from headroom_probes.analyzer.model.compactions import KIND, Compaction, ScannedCompaction, owed_tally
+from headroom_probes.analyzer.model.cost import Price
 from headroom_probes.analyzer.model.inventory import OneSided
 from headroom_probes.analyzer.model.report import FactChoice, Group, Report
 from headroom_probes.analyzer.model.verdicts import exact
 from headroom_probes.analyzer.pipeline.compactions.watcher import NO_HISTORY
-from headroom_probes.records.model import Gap
+from headroom_probes.records.model import Gap, Usage
 
 CAPTURED = "captured with no compressor"
 _CLEARED = "the figures for results cover only the requests in which the client had cleared or cut one"
@@ -23,6 +25,13 @@ def distinct(scanned: list[ScannedCompaction]) -> list[ScannedCompaction]:
         if each.found.unmeasured != NO_HISTORY or each.summary not in judged:
             found.setdefault(each.found.id, each)
     return list(found.values())
+
+
+def price_refetches(found: Compaction, prices: Sequence[Price]) -> None:
+    """Not a part of the scan, or every worker would load the list of prices."""
+    if rates := find_rates(found.model, found.tokens_after, found.time, prices):
+        tokens = found.refetched_tokens
+        found.refetched_cost = rates.cost(Usage(tokens, cache_write_tokens=tokens))
 
 
 def add_compactions(report: Report, found: list[Compaction], listed: FactChoice, sides: OneSided) -> None:

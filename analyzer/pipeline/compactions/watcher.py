@@ -9,13 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from headroom_probes.analyzer.impact.compactions.judge import Sides, judge_compaction
-from headroom_probes.analyzer.impact.cost.prices import find_rates
 from headroom_probes.analyzer.model.compactions import Compaction, Maker, OwedFact, ScannedCompaction
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.pipeline.compactions.summarised import Summarised
 from headroom_probes.analyzer.pipeline.packing import digest, pack
 from headroom_probes.records.markers.summaries import is_summary
-from headroom_probes.records.model import Exchange, Message, Reply, Usage
+from headroom_probes.records.model import Exchange, Message, Reply
 from headroom_probes.records.prefixes import shared_start
 
 _THREADS = 64
@@ -218,9 +217,6 @@ class Watcher:
         texts = judge_compaction(
             found, sides._replace(later=later), self._config, self._tokens, was_seen=opened.was_seen
         )
-        if rates := find_rates(found.model, found.tokens_after, found.time, self._config.prices):
-            tokens = found.refetched_tokens
-            found.refetched_cost = rates.cost(Usage(tokens, cache_write_tokens=tokens))
         if opened.is_wanted:
             self._found.append(ScannedCompaction(found, pack(texts), digest(sides.summary.text)))
 
