@@ -7,7 +7,7 @@ import msgspec
 from headroom_probes.records.model import Message
 
 _OPENING = re.compile(
-    r"""(?xs) \s*+ (?: <system-reminder> .*? </system-reminder> \s*+ )*+
+    r"""(?xs) \s*+ (?: <(system-reminder|session_context)> .*? </\1> \s*+ )*+
     (?: This\ session\ is\ being\ continued\ from\ a\ previous\ conversation      # Claude Code
       | Another\ language\ model\ started\ to\ solve\ this\ problem               # Codex
       | (?: (?: <scratchpad> | <summary> | ``` ) .*? )? <state_snapshot>          # Gemini CLI

@@ -3,7 +3,8 @@
 import pytest
 
 from headroom_probes.analyzer import analyze
-from headroom_probes.records.markers.summaries import is_summary
+from headroom_probes.records.model import Exchange
+from tests.builders import analyze_records
 from tests.clients.scenarios import SCENARIOS
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("client", SCENARIOS)]
@@ -17,5 +18,9 @@ def test_the_error_that_the_summary_left_out_is_all_that_is_reported(client_run,
 
 
 def test_the_summary_is_recognised_as_the_provider_got_it(client_run, client):
-    counts = [sum(map(is_summary, turn.request.messages)) for turn in client_run(client).turns]
-    assert (counts[0], counts[-1]) == (0, 1)
+    sent = [
+        Exchange(id=str(at), original=request, compressed=None, mode="capture", session="s", reply=reply)
+        for at, (request, reply) in enumerate(client_run(client).turns)
+    ]
+    (found,) = analyze_records(sent).report.compactions
+    assert (found.unmeasured, found.distortions, found.turn) == ("", [], len(sent) - 1)

@@ -23,6 +23,13 @@ _POINTER = re.compile(
     r"(?i)\b(?:full|complete|whole) (?:conversation )?(?:transcript|history|conversation)\b"
     r"[a-z ]{0,30}:? [`'\"]?((?:[~/]|\w:\\)[^\n`'\"]*?\.(?:jsonl?|md|txt|log))\b"
 )
+_NOT_THE_WRITERS = re.compile(
+    r"(?s:<(system-reminder|session_context)>.*?</\1>"
+    r"|(?:If you need specific details from before|continue the conversation from where|</state_snapshot>).*)|"
+    + _POINTER.pattern.removeprefix("(?i)"),
+    re.IGNORECASE,
+)
+"""The client puts its own notes around the summary, and may join the user's next message to it."""
 _FAILING = re.compile(
     r"(?i)fail|error|conflict|exception|broke|crash|\bnot\b|n't|\bno\b|missing|refus|denied|timed? ?out"
 )
@@ -197,13 +204,7 @@ def _names(text: str, config: Config) -> list[str]:
 def _distortions(
     sides: Sides, view: Conversation, failures: list[Step], admitted: set[str], config: Config
 ) -> list[Distortion]:
-    # The client, not the summary's writer, adds the pointer and its reminders.
-    text = re.sub(
-        rf"(?s:<system-reminder>.*?</system-reminder>)|{_POINTER.pattern.removeprefix('(?i)')}",
-        lambda found: " " * len(found[0]),
-        sides.summary.text,
-        flags=re.IGNORECASE,
-    )
+    text = _NOT_THE_WRITERS.sub(lambda found: " " * len(found[0]), sides.summary.text)
     known = set(sides.history)
     readable = [*sides.history, *(m for m in sides.view if m != sides.summary and m not in known)]
     typed = Conversation([Message("user", words) for m in readable if (words := owed.users_words(m))])

@@ -86,6 +86,7 @@ def test_a_failing_run_described_as_passing_is_found():
 @pytest.mark.parametrize(
     "harmless",
     [
+        "Continue the conversation from where it left off.\nNow rename it to brand_new_name.",
         "Branches are named `work/<ticketId>`.",
         "Next I will add tests/test_tls.py with test_handshake.",
         "\nPending Tasks:\n## Next step\n- Write test_handshake",
