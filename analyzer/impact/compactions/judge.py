@@ -25,8 +25,8 @@ _POINTER = re.compile(
 )
 _NOT_THE_WRITERS = re.compile(
     r"(?s:<(system-reminder|session_context)>.*?</\1>"
-    r"|(?:If you need specific details from before|continue the conversation from where|</state_snapshot>).*)|"
-    + _POINTER.pattern.removeprefix("(?i)"),
+    r"|(?:If you need specific details from before|continue the conversation from where"
+    r"|</state_snapshot>).*)|" + _POINTER.pattern.removeprefix("(?i)"),
     re.IGNORECASE,
 )
 """The client puts its own notes around the summary, and may join the user's next message to it."""
