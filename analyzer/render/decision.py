@@ -116,6 +116,15 @@ def answer(decision: Decision, quote: Quote) -> list[str]:
             1,
             f"Of those, {one} saves most." if clear else "This sample cannot tell which of those saves most.",
         )
+    noun = "turn" if decision.turns else "fact"
+    if hiding := [
+        f"{quote(row.run.name)} ({count(int(row.figures.retrieving.value), noun)})"
+        for row in worth
+        if row.figures and row.figures.retrieving.value
+    ]:
+        said.insert(
+            1, f"That holds only if the agent asks for hidden text when it needs it: {', '.join(hiding)}."
+        )
     if not worth:
         least = f"{LEAST_CONVERSATIONS}{' with a price' * bool(decision.bill)}"
         is_small = not any(row.figures and row.figures.saved.interval for row in decision.rows)
@@ -141,7 +150,7 @@ def _why(row: Row, decision: Decision, quote: Quote) -> str:
     figures, whole = row.figures, "the bill" if decision.bill else "tokens"
     if row.standing == "dearer":
         return f" (adds {_share(-figures.saved.value)} to {whole})"
-    lacking, hidden, distortions = (int(each.value) for each in figures.harms[:3])
+    lacking, distortions = int(figures.lacking.value), int(figures.distortions.value)
     said = [f"saves {_share(figures.saved.value)} of {whole}"]
     if decision.bill and decision.monthly_spend:
         said.append(f"{dollars(figures.saved.value * decision.monthly_spend)} a month")
@@ -150,9 +159,6 @@ def _why(row: Row, decision: Decision, quote: Quote) -> str:
         said.append(lacked if decision.turns else f"loses {count(lacking, 'fact')}")
     if distortions:
         said.append(count(distortions, "distortion"))
-    if row.standing == "worth" and hidden:
-        when = f" at {count(hidden, 'turn')}" if decision.turns else ""
-        said.append(f"but the agent must ask for hidden text{when}")
     return f" ({', '.join(said)})"
 
 

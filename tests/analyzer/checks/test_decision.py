@@ -109,6 +109,12 @@ def test_a_saving_is_not_trusted_while_its_retrievals_are_unknown():
     assert standings(hidden) == {"hides": "unsure"} and "leaves out retrievals" in said(hidden)
 
 
+def test_a_recommendation_says_when_it_depends_on_retrievals():
+    marker = "[12 lines compressed to 0. Retrieve more: hash=0123456789abcdef01234567]"
+    hides = run("hides", lambda at: text(0) if at else marker, conversations=30)
+    assert "asks for hidden text when it needs it: hides (1 turn)" in said(hides)
+
+
 def test_a_monthly_spend_scales_the_share():
     decision = decide([run("safe", lambda at: text(4))], 10_000)
     assert f"${10_000 * decision.rows[0].figures.saved.value:,.0f} a month" in views.answer(decision, str)[0]
