@@ -35,6 +35,7 @@ from headroom_probes.cli.options import (
     config_option,
     jobs_option,
     output_option,
+    require_writable,
     scheduler_option,
     since_option,
     tokenizer_option,
@@ -126,7 +127,9 @@ def command(
     quiet = reporting.takes_stdout(checker.junit, *files.values())
     settings = load_config(config)
     token_counter(options["tokenizer"])
-    if not overwrite:
+    if output and overwrite:
+        require_writable(output)
+    else:
         require_no_recording(output, or_else="add --overwrite")
     sources, remarks = select_sources(paths, plain=plain)
     earlier = overwriting.earlier_replay(output, sources) if output and overwrite else []

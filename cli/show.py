@@ -53,7 +53,7 @@ def command(
     result = one_result(ranking.worst_first(report), name)
     screen = reporting.new_screen()
     resultview.draw_answer(screen, result, report.tokenizer)
-    resultview.draw_origin(screen, result)
+    resultview.draw_origin(screen, result, report.retrievals.failures)
     needed = ranking.needed_by_result(report)[result.id]
     texts, facts = analysis.texts(result.id), analysis.facts(result.id)
     resultview.draw_result(screen, result, texts, facts, needed, everything=everything)

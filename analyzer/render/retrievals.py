@@ -3,7 +3,7 @@
 from collections import Counter
 
 from headroom_probes.analyzer.model.figures import count
-from headroom_probes.analyzer.model.retrievals import Retrievals
+from headroom_probes.analyzer.model.retrievals import FailedRetrieval, Retrievals
 
 _FAULTS = {
     "store": "the store or file did not give the text back",
@@ -26,6 +26,10 @@ def outcomes(found: Retrievals) -> list[str]:
     if found.never_followed:
         said.append(f"{found.never_followed:,} of {count(found.markers, 'marker')} never followed.")
     return said
+
+
+def failure(found: FailedRetrieval) -> str:
+    return f"The retrieval {found.tool_call_id} failed: {_FAULTS[found.fault]}. {_REPAIRS[found.fault]}."
 
 
 def repairs(found: Retrievals) -> list[str]:

@@ -87,3 +87,5 @@ def test_every_view_blames_the_client_and_not_the_store(cli, tmp_path):
         assert "1 of 1 retrieval failed: the client has no such tool." in view
         assert "1 of 2 markers never followed." in view
         assert "Give the client the retrieval tool" in view and "store keeps" not in view
+    failure = json.loads(cli("analyze", folder, "--json-output").stdout)["retrievals"]["failures"][0]
+    assert "back_0 failed: the client has no such tool" in cli("show", folder, failure["result"]).stdout

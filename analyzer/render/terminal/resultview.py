@@ -9,8 +9,9 @@ from rich.text import Text
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import NeededFact, Result, Savings
+from headroom_probes.analyzer.model.retrievals import FailedRetrieval
 from headroom_probes.analyzer.model.verdicts import DIMENSIONS, EXACT, VERDICTS, Distortion, Fact
-from headroom_probes.analyzer.render import sentences, sidebyside
+from headroom_probes.analyzer.render import retrievals, sentences, sidebyside
 from headroom_probes.analyzer.render.sidebyside import Finding, Fold, Line, Status
 from headroom_probes.analyzer.render.terminal.markers import draw_unknown_markers
 from headroom_probes.analyzer.render.terminal.report import draw_distortion
@@ -66,12 +67,14 @@ def draw_answer(screen: Screen, result: Result, tokenizer: str) -> None:
     screen.say(sentences.about(result), "  Content  ")
 
 
-def draw_origin(screen: Screen, result: Result) -> None:
+def draw_origin(screen: Screen, result: Result, failures: Sequence[FailedRetrieval]) -> None:
     screen.say(f"{result.tool}  {sentences.arguments(result.arguments)}", "  Call     ")
     sent = count(result.times_sent, "time")
     screen.say(f"{result.tool_call_id} in conversation {result.session}, sent {sent}", "  From     ")
     for incident in result.incidents:
         screen.say(sentences.incident(incident), "  Harm     ")
+    for failure in [each for each in failures if each.result == result.id][:_ROWS]:
+        screen.say(retrievals.failure(failure), "  Marker   ")
 
 
 def _distortions(screen: Screen, found: list[Distortion], compressed: str, everything: bool) -> None:
