@@ -12,8 +12,8 @@ from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
 from headroom_probes.records.errors import ProbesError
 
-_DIGITS = 10
-"""Of a dollar. Beyond them, the difference of two equal bills is floating-point noise."""
+_DIGITS = 7
+"""Of a dollar. Beyond them, two equal bills can differ by how each was rounded."""
 
 
 class Run(NamedTuple):
