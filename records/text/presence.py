@@ -97,8 +97,8 @@ def _spellings(typed: str) -> str:
         return typed
     units = typed.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
     escaped = "".join(f"{_SLASHES}u(?i:{unit})" for unit in units)
-    slashes = f"(?:{_SLASHES})?" if typed in "\"'/" else ""
-    return f"(?:{slashes}{re.escape(typed)}|{escaped})"
+    before = f"(?:{_SLASHES})?" if typed in "\"'/" else ""
+    return f"(?:{before}{re.escape(typed)}|{escaped})"
 
 
 @functools.lru_cache(maxsize=64)
