@@ -41,6 +41,7 @@ FILLERS = frozenset(_FILLER_WORDS.split())
 """The words of a sentence that are not its content."""
 NEGATIONS = frozenset(("not", "no", "never", "without", "neither", "nor", "不", "没", "未"))
 _SAME = {"none": "null", "nil": "null", "cannot": "not", "failure": "failed", "failures": "failed"}
+_SAME["Σ".lower()] = "total"
 
 
 @functools.lru_cache(65536)

@@ -3,7 +3,8 @@
 import functools
 import re
 
-_WORD = re.compile(r"\w++(?:[.-]\w++)*+")
+_WORD = re.compile(r"\b(?!___++\b)\w++(?:[.-]\w++)*+")
+"""A rule of underscores is no word."""
 _KEY_WORD = re.compile(r"[A-Z]++(?![a-z])|[^\W\d_][^\W\d_A-Z]*+|\d++|%")
 _FILLER_WORDS = "a an the of to in on at by for from with and or is are was were be has had have as it"
 _FILLERS = frozenset(_FILLER_WORDS.split())
@@ -35,6 +36,8 @@ def _stem(word: str) -> str:
     """The singular. Short words, such as `ms` and `ties`, keep more of their ending."""
     if word in ("failed", "failing", "failure", "failures", "passed", "passing"):
         return word[:4]
+    if word == "σ":  # A capital sigma, in lower case.
+        return "total"
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
     return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word

@@ -1,5 +1,6 @@
 """Finds the artifacts of a compressed text that were cut short, changed or made up."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from operator import itemgetter
@@ -19,6 +20,8 @@ _MOST_COMPARISONS, _LONGEST_COMPARED = 2_000_000, 500
 """Keep edit distances affordable. With more pairs than this, only sorted neighbours are compared."""
 _FURTHEST_MISS = 0.3
 """With a greater share of its characters changed, an artifact is another one."""
+_LIST_OF_WORDS = re.compile(r"[A-Za-z]++(?:/[A-Za-z]++)++").fullmatch
+"""`npm/yarn/pnpm` may be a path, but is too weak a sign of one to accuse anybody."""
 
 
 def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
@@ -47,6 +50,8 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
             if old not in matches:
                 yield from both(old, new, "altered")
             yield Distortion("altered", new.text, (new.span,), old.text)
+        elif _LIST_OF_WORDS(new.text) or (new.text[:-1].isdigit() and new.text[:-1] in vocabulary.tokens):
+            continue  # `968990b` is a size with its unit, though it reads as a hash.
         elif not (is_under_a_heading and vocabulary.words.issuperset(plain_words(new.text.lower()))):
             yield Distortion("invented", new.text, (new.span,))
 

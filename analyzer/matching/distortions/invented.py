@@ -21,6 +21,7 @@ _ABOUT_COMPRESSION = re.compile(
 )
 _FRAMED = re.compile(r"\s*+(?:[\[<«⟦⟨【§]|([-=~*#─━])\1).{4,300}[\]>»⟧⟩】§=~*#─━-]\s*+").fullmatch
 _BEFORE_AND_AFTER = re.compile(r"\d ?[A-Za-z]{0,6} ?(?:->|=>|→) ?\d").search
+_SHARE_SAVED = re.compile(r"(?i)[\d.]++ ?% (?:sav(?:ed|ings)|smaller|shorter|reduc\w++|fewer tokens)\b").match
 _COUNT = re.compile(r"[+-]?(\d{1,9})(?:x|[AC-FH-JLN-SU-Z])?").fullmatch
 """`12`, `12x`, `+12` or `12F`. No result has a billion lines, and `12K` is a size."""
 _EXIT = re.compile(r"(?i)\b(?:exit|rc|return)[\w ]{0,12}\W{0,3}$")
@@ -62,6 +63,9 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
         # The words are the compressor's own, unless the row that this one came from has them too.
         said = set(plain_words(" ".join(_ABOUT_COMPRESSION.findall(around)).lower()))
         is_in_a_notice = not said <= origins.get(new, {}).keys() or _is_on_a_notice_line(new, alignment)
+        is_in_a_notice |= bool(
+            new.cell and _SHARE_SAVED(new.cell.text, new.at) and new.key.lower() not in keys
+        )
         if (stated := stated_count(new)) and stated[0] in OUTCOMES:
             continue  # `false_counts` judges it.
         count = _COUNT(new.exact)

@@ -13,6 +13,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
+from headroom_probes.analyzer.matching.nearby.entries import match_joined_entries
 from headroom_probes.analyzer.matching.nearby.numbers import match_near_names
 from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
@@ -34,7 +35,9 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
     yield from match_reflowed(alignment, matches)
     yield from across_rows.match_joined_rows(search, pairs)
     yield from across_rows.match_constants(alignment, matches)
+    yield from across_rows.match_titles(search)
     yield from match_near_names(search)
+    yield from match_joined_entries(search)
     for old, new in alignment.edited_numbers:
         yield from _distortion(old, new)
     yield from _match_altered(search)

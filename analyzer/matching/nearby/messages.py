@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
+from itertools import dropwhile, takewhile
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import NEGATIONS, plain
@@ -11,7 +12,7 @@ from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LI
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
 _BETWEEN_PARTS = re.compile(
-    r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | \ \ +| \t | \ \|[ ]
+    r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | (?<=\.py):: | \ \ +| \t | \ \|[ ]
     | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$) | (?<=^[A-Z]\d{3})[ ]"""
 )
 _TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’])|[=!<>]=|[<>&*+/%$^~@|=]""")
@@ -24,6 +25,8 @@ _OUTCOMES = frozenset(
 """Beside a message that did not have them, these change what it says."""
 _HEADING_LEVELS = 3
 """Lines are seldom grouped under more headings than this."""
+_LONGEST_BLOCK = 12
+"""A summary gives one failure at most this many lines."""
 _FEWEST_WORDS = 3
 """Fewer words may stand together by chance."""
 
@@ -33,6 +36,8 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
 
     `app.py:10: error: Name "x" is not defined  [name-defined]`
     `app.py (2 errors)` / `L10: [name-defined] Name "x" is not defined`
+
+    A failure may also head its other parts.
     """
     lines = functools.cache(lambda: _Lines(alignment))
     for old in olds if alignment.lines.new else ():
@@ -41,18 +46,24 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
         parts = [
             part for text in _BETWEEN_PARTS.split(old.text) if (part := _tokens(text)) not in ([], ["*"])
         ]
-        if len(parts) > 1 and sum(map(len, parts)) >= _FEWEST_WORDS and (line := lines().find(parts)) >= 0:
+        if len(parts) < 2 or sum(map(len, parts)) < _FEWEST_WORDS:
+            continue
+        if (line := lines().find(parts)) >= 0 or (line := lines().find_failure(parts)) >= 0:
             yield Match(old, "reformatted", alignment.lines.span(line))
 
 
 def _tokens(text: str) -> list[str]:
     """Names keep their case. A level or a count's noun, such as `ERROR` or `errors`, does not."""
-    tokens = _TOKEN.findall(_PLACE.sub("", text))
+    tokens = ["failed" if each == "FAIL" else each for each in _TOKEN.findall(_PLACE.sub("", text))]
     return [word if (word := plain(each)) in ("error", "failed", "warning") else each for each in tokens]
 
 
 def _spaced(tokens: list[str]) -> str:
     return f" {' '.join(tokens)} "
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 class _Lines:
@@ -63,12 +74,13 @@ class _Lines:
         self._above: dict[int, list[list[str]]] = {}
         self._with: dict[str, set[int]] = {}
         self._taken: set[int] = set()
+        self._raw = alignment.lines.after.raw
         raw, new = alignment.lines.after.raw, set(alignment.lines.new)
         headings: list[tuple[int, list[str]]] = []
         for line, text in enumerate(raw):
             if not text.strip():
                 continue
-            indent = len(text) - len(text.lstrip())
+            indent = _indent(text)
             if line not in new:
                 headings = [each for each in headings if each[0] < 2 * indent]
                 continue
@@ -94,6 +106,32 @@ class _Lines:
                 self._taken.add(line)
                 return line
         return -1
+
+    def find_failure(self, parts: list[list[str]]) -> int:
+        """The line that says only that a thing failed, with the other parts indented under it, or -1.
+
+        `FAILED test_a.py::test_pay - KeyError`
+        `[FAIL] test_pay` / `  test_a.py:3: KeyError`
+        """
+        if parts[0][0] != "failed":
+            return -1
+        parts = [part for part in (parts[0][1:], *parts[1:]) if part]
+        for title in parts:
+            fitting = self._with.get("failed", set()) & self._with.get(title[0], set())
+            for line in sorted(fitting - self._taken)[:MOST_CANDIDATES]:
+                said = list(dropwhile(str.isdigit, self._own[line]))
+                if said == ["failed", *title] and self._heads(
+                    line, [each for each in parts if each != title]
+                ):
+                    self._taken.add(line)
+                    return line
+        return -1
+
+    def _heads(self, line: int, parts: list[list[str]]) -> bool:
+        title, *rest = self._raw[line : line + _LONGEST_BLOCK]
+        block = takewhile(lambda text: _indent(text) > _indent(title), rest)
+        below = [_spaced(_tokens(text[:LONGEST_LINE])) for text in block]
+        return all(any(_spaced(part) in text for text in below) for part in parts)
 
     def _says(self, line: int, parts: list[list[str]], wanted: set[str]) -> bool:
         rest, above = _spaced(self._own[line]), [*map(_spaced, self._above[line])]

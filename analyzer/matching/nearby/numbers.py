@@ -70,7 +70,7 @@ def _is_equal(old: Value, new: Value) -> bool:
     (_, was), (_, now) = with_unit(old), with_unit(new)
     if was == now or (old.exact == new.exact and now == new.exact):
         return True
-    letter, key = new.exact.removeprefix(old.exact), key_words(old.key)
+    letter, key = new.exact.removeprefix(old.exact).replace("b", "B"), key_words(old.key)
     if letter not in _COUNTED or not old.exact.isdigit() or was != old.exact:
         return False
     return not key or key[-1][0] == letter.lower() or (letter == "B" and not _SIZE.isdisjoint(key))

@@ -1,9 +1,12 @@
 """Matches the numbers that left their row."""
 
 import functools
+import re
 from collections import Counter
 from itertools import islice
 
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.features import labelled
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_CELLS
@@ -16,6 +19,7 @@ from headroom_probes.analyzer.matching.terms import name
 
 _MOST_ANCESTORS = 4
 """A row may take a number from this many levels of headings or parents above it."""
+_TITLE = re.compile(r"\s*+(?:#++|([=_*~─-])\1{2,}+) (.{1,300}?)(?: \1++)?\s*+").fullmatch
 
 
 def match_joined_rows(search: RowSearch, pairs: list[RowPair]) -> Findings:
@@ -66,6 +70,31 @@ def match_constants(alignment: Alignment, matches: Matches) -> Findings:
                 is_constant = len(rows_with[feature]) == len(rows_with[name(old.key)]) > 1
                 if is_constant and any(map(keys_of(compressed.row_of(new)).isdisjoint, records)):
                     yield Match(old, "reformatted", new.span)
+
+
+def match_titles(search: RowSearch) -> Findings:
+    """A title keeps its numbers in another frame.
+
+    `____ test_total[2] ____`
+    `### test_total[2]`
+    """
+    matches = search.matches
+    news = _titles(search.compressed, matches)
+    for title, olds in _titles(search.original, matches).items() if news else ():
+        for old, new in zip(olds, news.get(title, ()), strict=False):
+            if old.exact == new.exact:
+                yield from search.keep(old, new)
+
+
+def _titles(parsed: ParsedText, matches: Matches) -> dict[str, list[Value]]:
+    """The numbers of each title that has none matched."""
+    return {
+        title[2]: numbers
+        for row, numbers in parsed.numbers.items()
+        if numbers[0] not in matches
+        and (title := _TITLE(parsed.rows[row].line))
+        and matches.keys().isdisjoint(numbers)
+    }
 
 
 def match_moved_lines(alignment: Alignment, matches: Matches) -> Findings:

@@ -19,6 +19,7 @@ from headroom_probes.analyzer.model.verdicts import Span
 _BEFORE_THE_CODE = re.compile(r"(?:\x00++[:|-]? *+)*+")
 """A file name and a line number, as in a search hit."""
 _NOTHING_MORE = re.compile(r"\s*+\Z").match
+_IS_A_RULE = re.compile(r"___++").fullmatch
 _KEY_ALONE = re.compile(r"\[[\w. -]++\]|[\w.-]++:").fullmatch
 _COUNTED = frozenset(("line", "time", "match", "matche", "file", "item", "entrie", "row", "x"))
 """What a heading may add to the words that it takes from its lines, as in `(3 matches)`."""
@@ -41,6 +42,7 @@ class LineSearch:
                     yield from step(old, words)
         prose = (old for old in wanted if old not in matches and not is_code(_code(old)))
         yield from match_regrouped(prose, self._alignment, matches)
+        yield from self._match_dates(wanted, matches)
         yield from self._match_brackets(olds, matches)
         for old, words in wanted.items():
             if old not in matches:
@@ -157,6 +159,23 @@ class LineSearch:
             each in own or each in _COUNTED or any(map(str.isdigit, each)) for each in heading
         )
 
+    def _match_dates(self, wanted: dict[Value, list[str]], matches: Matches) -> Findings:
+        """A date that joined another line needs no label there.
+
+        `commit 4be19d0` / `Date: Mar 3 10:11:12`
+        `4be19d0 Mar 3 10:11:12`
+        """
+        original, after = self._alignment.original, self._alignment.lines.after
+        for old, words in wanted.items():
+            if old in matches or words[:1] != ["date"] or not (rows := original.rows_within(old.span)):
+                continue
+            for time in original.numbers.get(rows[0], [])[:MOST_CELLS]:
+                if ":" in time.text and is_kept(time, matches):
+                    said = plain_words(after.raw[after.at(matches[time].evidence[0])][:LONGEST_LINE])
+                    if said[:1] != words[1:2] and is_subsequence(words[1:], said):
+                        yield Match(old, "reformatted", matches[time].evidence)
+                        break
+
     def _match_brackets(self, olds: list[Value], matches: Matches) -> Findings:
         """A line of brackets alone is retained if it still follows the line before it."""
         text, previous = self._alignment.expanded.text, None
@@ -226,6 +245,7 @@ def _wanted(old: Value) -> list[str]:
 def has_tokens(text: str, old: Value) -> bool:
     """Whether a text has every token of a line of code, and no more negations. Quotes may change."""
     wanted, tokens = (TOKEN.findall(each.replace("'", '"')) for each in (_code(old), text))
+    wanted = [token for token in wanted if not _IS_A_RULE(token)]
     is_negated = len(tokens) == len(wanted) + 1 and tokens.count("!") > wanted.count("!")
     return is_subsequence(wanted, tokens) and not is_negated
 

@@ -34,8 +34,11 @@ class WordStream:
         document, lines = alignment.compressed.document, alignment.lines
         # For each offset, whether its word is on a kept line or was read from a text nested there.
         is_read = bytearray(len(alignment.expanded.text) + 1)
-        for start, end in map(lines.span, lines.kept.values()):
-            is_read[start:end] = b"\1" * (end - start)
+        text, is_nested = alignment.expanded.text, len(document.pages) > 1
+        for start, end in map(lines.span, sorted(lines.kept.values())):
+            # What follows `"\n"` in a changed line of code is still part of that line.
+            if is_nested or not text.endswith("\\n", 0, start) or is_read[max(start - 2, 0)]:
+                is_read[start:end] = b"\1" * (end - start)
         pages = [page.source for page in document.pages]
         strings = (cell.source for row in document.rows if row.is_data for cell in row.cells)
         for source in reversed(dict.fromkeys(chain(pages, strings))):

@@ -107,11 +107,12 @@ def test_headrooms_lossless_forms_lose_nothing_and_none_distorts(shared):
 
 
 @pytest.mark.slow
-def test_the_conformance_check_passes(shared):
+@pytest.mark.parametrize("script", ["check.py", "field.py"])
+def test_the_conformance_check_passes(shared, script):
     command = [
         sys.executable,
         "-B",
-        shared / "conformance/check.py",
+        shared / "conformance" / script,
         "--",
         sys.executable,
         "-m",

@@ -1,0 +1,62 @@
+"""Layouts that command filters write: each loses nothing, and its near miss does."""
+
+import pytest
+
+from headroom_probes.analyzer.matching.judge import judge
+
+LOG = (
+    f"commit 4be19d07{'a3c5' * 8}\nDate:   Mon Mar 3 10:11:12 2031\n\n    Bake\n\n"
+    f"commit 9ac27e51{'b0d4' * 8}\nDate:   Mon Mar 3 10:14:55 2031\n\n    Knead\n"
+)
+JOINED = "4be19d07 Bake (Mon Mar 3 {} 2031)\n9ac27e51 Knead (Mon Mar 3 {} 2031)"
+CODE = 'at = text.find("\\n", start)'
+FAILURE = "FAILED tests/test_a.py::test_pay - KeyError: 'fee'"
+TITLES = "______ test_sum[2] ______\n\nn = 2\n\n______ test_sum[9] ______\n\nn = 9\n"
+
+
+def lost(original, compressed):
+    return [fact.text for fact in judge(original, compressed).facts if fact.verdict == "lost"]
+
+
+@pytest.mark.parametrize(
+    ("original", "same", "other", "missed"),
+    [
+        (LOG, JOINED.format("10:11:12", "10:14:55"), JOINED.format("10:14:55", "10:11:12"), "10:11:12"),
+        (
+            TITLES,
+            "## Failures\n\n### test_sum[2]\n\nn = 2\n\n### test_sum[9]\n\nn = 9\n",
+            "## Failures\n\n### test_sum[2]\n\nn = 2\n\n### test_add[9]\n\nn = 9\n",
+            "______ test_sum[9] ______",
+        ),
+        (
+            FAILURE,
+            "1. [FAIL] test_pay\n    tests/test_a.py: in test_pay\n    E   KeyError: 'fee'",
+            "1. [FAIL] test_pay\n    tests/test_a.py: in test_pay\n2. [FAIL] test_tax\n    KeyError: 'fee'",
+            FAILURE,
+        ),
+        (
+            f"a/w.py:13: {CODE}\na/w.py:14: x = y",
+            f"## a/w.py\n13: {CODE}\n14: x = y",
+            '## a/w.py\n13: at = text.find("\\n", end)\n14: x = y',
+            f"a/w.py:13: {CODE}",
+        ),
+        (" 90 a.py\n 53 b.py\n143 total", "90 a.py\n53 b.py\nΣ 143", "90 a.py\n53 b.py\nΣ 134", "143"),
+        ("4527 a.py\n 918 b.py", "a.py (4527b)\nb.py (918b)", "a.py (918b)\nb.py (4527b)", "4527"),
+    ],
+)
+def test_the_same_content_is_kept_and_other_content_is_not(original, same, other, missed):
+    assert lost(original, same) == []
+    assert missed in lost(original, other)
+
+
+@pytest.mark.parametrize(
+    ("original", "true", "false"),
+    [
+        ("we saved it\nand left", "we saved it\nzap: 93% saved", "we saved it in 93.5s"),
+        ("left-pad\nis-odd", "# npm/yarn/pnpm output", "see /etc/npm/config"),
+        ("-rw-r--r-- 1 kim dev 968990 log.gz", "log.gz (968990b)", "log.gz (968991b)"),
+    ],
+)
+def test_a_filters_own_words_are_no_distortion(original, true, false):
+    assert not judge(original, true).distortions
+    assert judge(original, false).distortions
