@@ -14,7 +14,12 @@ _FOLDER = re.compile(
     rf"(?P<indent>{_BRANCHES})(?:📁 )?(?P<name>(?:[A-Za-z]:)?[\w./\\~@+\[\]-]++(?:(?<=[/\\])|(?=:)))"
     rf":?{COUNT}(?::?[ \r]*+$|(?<=[/\\:)\]]):? ++(?P<files>(?:[\w.@+-]++,? *+)++)\r?$)"
 )
-_ENTRY = re.compile(rf"(?P<indent>{_BRANCHES})(?P<name>{_NAME})(?:[ \r]*+$|(?=:\d++[:-])|(?=\s++[(\[]?\d))")
+_LONG_LISTING = r"total \d|[-a-z]?(?:[-r][-w][-a-zST]){3}[@+.]? "
+"""The lines of `ls -l` do not start with a name."""
+_ENTRY = re.compile(
+    rf"(?!{_LONG_LISTING})(?P<indent>{_BRANCHES})(?P<name>{_NAME})"
+    r"(?:[ \r]*+$|(?=:\d++[:-])|(?=\s++(?:[(\[]|\| ++)?\d))"
+)
 _WORD = re.compile(r"[^\s,]+")
 _BRANCH = re.compile(r"(?:[│|  \xa0]*+)(?:├──|└──|\|--|`--)[ \xa0]")
 _LONGEST_FOLDER = 1000

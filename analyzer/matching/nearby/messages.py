@@ -66,6 +66,15 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
+def _whole_lines(alignment: Alignment) -> list[str]:
+    """Outside a nested text, a quoted `\\n` ends no line. The pieces that it made are left empty."""
+    after, text = alignment.lines.after, alignment.expanded.source.text
+    if "\\n" not in text or '"' not in text or len(alignment.compressed.document.pages) > 1:
+        return after.raw
+    whole = iter(text.split("\n"))
+    return ["" if text.endswith("\\n", 0, start) else next(whole) for start in after.starts[:-1]]
+
+
 class _Lines:
     """The lines that the compressor wrote, each with the headings that it stands under."""
 
@@ -74,8 +83,8 @@ class _Lines:
         self._above: dict[int, list[list[str]]] = {}
         self._with: dict[str, set[int]] = {}
         self._taken: set[int] = set()
-        self._raw = alignment.lines.after.raw
-        raw, new = alignment.lines.after.raw, set(alignment.lines.new)
+        self._raw = raw = _whole_lines(alignment)
+        new = set(alignment.lines.new)
         headings: list[tuple[int, list[str]]] = []
         for line, text in enumerate(raw):
             if not text.strip():
@@ -93,6 +102,8 @@ class _Lines:
             self._above[line] = above = [tokens for _, tokens in headings]
             for token in {*own, *(token for tokens in above for token in tokens)}:
                 self._with.setdefault(token, set()).add(line)
+            if above and above[-1][-1:] == ["/"]:
+                own = above[-1] + own  # A file's heading goes on from its folder's.
             headings.append((level, own if len(text) < LONGEST_CONTEXT else []))
 
     def find(self, parts: list[list[str]]) -> int:

@@ -16,6 +16,7 @@ _NAME = re.compile(r"[\w./@~+][\w./@~+-]*+")
 class _Heading(NamedTuple):
     indent: int
     folder: str
+    indents_entries: bool = False
 
 
 def match_near_folder(known: dict[str, Value], alignment: Alignment, matches: Matches) -> Findings:
@@ -57,8 +58,10 @@ def _paths_on(
     names: list[re.Match[str]], indent: int, headings: list[_Heading], folders: set[str], files: set[str]
 ) -> list[tuple[re.Match[str], str]]:
     """The path that each name on a line stands for. Brings the open `headings` up to date."""
-    while headings and headings[-1].indent > indent:
+    while headings and headings[-1].indent + headings[-1].indents_entries > indent:
         headings.pop()
+    if headings and headings[-1].indent < indent:
+        headings[-1] = headings[-1]._replace(indents_entries=True)
     outer = next((each.folder for each in reversed(headings) if each.indent < indent), "")
     said: list[tuple[re.Match[str], str]] = []
     for name in names:

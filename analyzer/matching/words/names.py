@@ -5,7 +5,7 @@ import re
 
 from headroom_probes.analyzer.facts.values import FoundFact
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
 
@@ -20,6 +20,7 @@ def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) 
     """
     if alignment.only_deleted:
         # What is left of the text is its kept lines, and each place of a name on those has a match.
+        yield from _match_in_errors(facts, alignment, matches)
         return
 
     @functools.cache
@@ -45,3 +46,13 @@ def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) 
             yield Match(first, "verbatim", spans[0])
         elif span := keys().get(name(first.text)):
             yield Match(first, "reformatted", span)
+
+
+def _match_in_errors(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """An error holds its own words, so a name there is no place of that name's fact."""
+    kept = (error for error in alignment.original.errors if is_kept(error, matches))
+    said = {word: matches[error].evidence for error in kept for word in _WHOLE_WORD.findall(error.text)}
+    for _, places in facts if said else ():
+        first = places[0]
+        if first.kind == "name" and first.text in said and not any(place in matches for place in places):
+            yield Match(first, "verbatim", said[first.text])

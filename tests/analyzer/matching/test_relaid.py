@@ -10,6 +10,7 @@ LOG = (
 )
 JOINED = "4be19d07 Bake (Mon Mar 3 {} 2031)\n9ac27e51 Knead (Mon Mar 3 {} 2031)"
 CODE = 'at = text.find("\\n", start)'
+LINT = 'app/ui/a.py:4:1: F821 Undefined name in `f("\\n")`'
 FAILURE = "FAILED tests/test_a.py::test_pay - KeyError: 'fee'"
 TITLES = "______ test_sum[2] ______\n\nn = 2\n\n______ test_sum[9] ______\n\nn = 9\n"
 
@@ -40,6 +41,24 @@ def lost(original, compressed):
             '## a/w.py\n13: at = text.find("\\n", end)\n14: x = y',
             f"a/w.py:13: {CODE}",
         ),
+        (
+            " src/ui/a.py | 3 ++-\n src/b.py | 1 +",
+            "src/\n ui/\n  a.py | 3 ++-\n b.py | 1 +",
+            "src/\n ui/\n  a.py | 3 ++-\n  b.py | 1 +",
+            "src/b.py",
+        ),
+        (
+            "src/ui/a.py\nsrc/b.py",
+            "== src ==\n  == ui ==\n    a.py\n  b.py",
+            "== src ==\n  == ui ==\n    a.py\n    b.py",
+            "src/b.py",
+        ),
+        (
+            LINT,
+            'app/\n ui/\n  a.py\n   4:1: F821 Undefined name in `f("\\n")`',
+            'app/\n ui/\n  b.py\n   4:1: F821 Undefined name in `f("\\n")`',
+            LINT,
+        ),
         (" 90 a.py\n 53 b.py\n143 total", "90 a.py\n53 b.py\nΣ 143", "90 a.py\n53 b.py\nΣ 134", "143"),
         ("4527 a.py\n 918 b.py", "a.py (4527b)\nb.py (918b)", "a.py (918b)\nb.py (4527b)", "4527"),
     ],
@@ -60,3 +79,17 @@ def test_the_same_content_is_kept_and_other_content_is_not(original, same, other
 def test_a_filters_own_words_are_no_distortion(original, true, false):
     assert not judge(original, true).distortions
     assert judge(original, false).distortions
+
+
+def test_a_name_is_kept_in_an_error_that_is_left():
+    original = "E   KeyError: 'fee'\nsee KeyError in the docs\ndone"
+    assert "KeyError" not in lost(original, "E   KeyError: 'fee'\ndone")
+    assert "KeyError" in lost(original, "done")
+
+
+def test_a_long_listings_modes_are_no_paths():
+    listing = "/etc/ssl:\ntotal 40\n-rw-r--r-- 1 root root 12332 Mar  3 12:52 openssl.conf\n"
+    assert [fact.text for fact in judge(listing, "").facts if fact.kind == "path"] == [
+        "/etc/ssl",
+        "openssl.conf",
+    ]
