@@ -17,6 +17,8 @@ def test_it_opens_with_the_answer_then_the_harm_then_the_worst_results(open_page
     expect(page.locator("h1")).to_contain_text("of tokens, lost")
     headings = page.locator("section > h2").all_inner_texts()
     assert headings == [
+        "The bill",
+        "Causes",
         "Distortions",
         "Needed facts that were lost",
         "Results, worst first",
