@@ -66,6 +66,12 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
+def _stands_in(part: list[str], line: str, is_last: bool) -> bool:
+    """Whether a spaced line has the part, and does not deny it. The last part must end the line."""
+    before, found, after = line.rpartition(_spaced(part))
+    return bool(found) and NEGATIONS.isdisjoint(before.lower().split()) and not (is_last and after)
+
+
 def _whole_lines(alignment: Alignment) -> list[str]:
     """Outside a nested text, a quoted `\\n` ends no line. The pieces that it made are left empty."""
     after, text = alignment.lines.after, alignment.expanded.source.text
@@ -142,7 +148,7 @@ class _Lines:
         title, *rest = self._raw[line : line + _LONGEST_BLOCK]
         block = takewhile(lambda text: _indent(text) > _indent(title), rest)
         below = [_spaced(_tokens(text[:LONGEST_LINE])) for text in block]
-        return all(any(_spaced(part) in text for text in below) for part in parts)
+        return all(any(_stands_in(part, text, part is parts[-1]) for text in below) for part in parts)
 
     def _says(self, line: int, parts: list[list[str]], wanted: set[str]) -> bool:
         rest, above = _spaced(self._own[line]), [*map(_spaced, self._above[line])]

@@ -20,6 +20,7 @@ _BEFORE_THE_CODE = re.compile(r"(?:\x00++[:|-]? *+)*+")
 """A file name and a line number, as in a search hit."""
 _NOTHING_MORE = re.compile(r"\s*+\Z").match
 _IS_A_RULE = re.compile(r"___++").fullmatch
+_DIRECTION = re.compile(r"\b(?:from|to)\b")
 _KEY_ALONE = re.compile(r"\[[\w. -]++\]|[\w.-]++:").fullmatch
 _COUNTED = frozenset(("line", "time", "match", "matche", "file", "item", "entrie", "row", "x"))
 """What a heading may add to the words that it takes from its lines, as in `(3 matches)`."""
@@ -39,7 +40,7 @@ class LineSearch:
         for step in (self._match_whole, self._match_words, self._match_in_rows, self._match_in_parts):
             for old, words in wanted.items():
                 if old not in matches and words:
-                    yield from step(old, words)
+                    yield from self._checked(step(old, words), matches)
         prose = (old for old in wanted if old not in matches and not is_code(_code(old)))
         yield from match_regrouped(prose, self._alignment, matches)
         yield from self._match_dates(wanted, matches)
@@ -47,6 +48,16 @@ class LineSearch:
         for old, words in wanted.items():
             if old not in matches:
                 yield from self._match_changed(old, words, matches)
+
+    def _checked(self, findings: Findings, matches: Matches) -> Findings:
+        """`from` and `to` may be left out, but not put in each other's place."""
+        for found in findings:
+            if isinstance(found, Match) and (was := _DIRECTION.findall(found.value.text)):
+                now = _DIRECTION.findall(self._alignment.expanded.text, *found.evidence)
+                if len(now) == len(was) and now != was:
+                    yield from altered(found.value, found.evidence, self._alignment, matches)
+                    continue
+            yield found
 
     def _match_moved(self, olds: list[Value], matches: Matches) -> Findings:
         """A line is retained wherever it now stands. Code needs a copy for each of its places."""

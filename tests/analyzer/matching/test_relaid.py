@@ -93,3 +93,14 @@ def test_a_long_listings_modes_are_no_paths():
         "/etc/ssl",
         "openssl.conf",
     ]
+
+
+@pytest.mark.parametrize("message", ["not KeyError: 'fee'", "KeyError: 'fee' or 'tax'"])
+def test_a_message_that_changed_under_its_title_is_lost(message):
+    assert FAILURE in lost(FAILURE, f"[FAIL] test_pay\n  tests/test_a.py\n  {message}")
+
+
+def test_a_direction_may_be_left_out_but_not_turned():
+    original = "Copy the data from live to staging."
+    assert lost(original, "copy data live to staging") == []
+    assert lost(original, "copy data to live from staging") == [original]
