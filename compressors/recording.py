@@ -9,6 +9,9 @@ from headroom_probes.compressors.wire import offering
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Exchange, Lookup, Request, Tool
 
+MOST_FAILED_LOOKUPS = 3
+"""In a row, for one text. One may be about its handle, but a store that hangs costs a timeout for each."""
+
 
 def with_answer(exchange: Exchange, answer: Compressed, compressor: str) -> Exchange:
     """The exchange, with the named compressor's answer as its compressed side."""
@@ -53,21 +56,20 @@ def look_up_markers(
     markers: MarkerSet,
     expand: Callable[[str], Lookup | None],
     *,
-    stop_at_failure: bool,
-    each_once: bool = True,
     every_handle: bool = False,
 ) -> Iterator[Lookup]:
     """What the compressor's store holds for each marker that `after` has and `before` has not.
 
-    `expand` gives None when the store cannot be asked. Replay and the tiers then stop, while the recorder
-    and the gate try the next marker. Only the recorder asks again for a handle that the text repeats.
+    `expand` gives None when the store cannot be asked.
     With `every_handle`, the store is also asked for those that the agent would give to a shell command.
     """
     handles = (
         sorted(markers.added_handles(before, after)) if every_handle else markers.store_handles(before, after)
     )
-    for handle in dict.fromkeys(handles) if each_once else handles:
+    failures = 0
+    for handle in dict.fromkeys(handles):
         if lookup := expand(handle):
+            failures = 0
             yield lookup
-        elif stop_at_failure:
+        elif (failures := failures + 1) == MOST_FAILED_LOOKUPS:
             return

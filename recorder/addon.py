@@ -21,7 +21,7 @@ from headroom_probes.compressors.protecting import Exemptions, protecting
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT
 from headroom_probes.recorder.compressing import Compressing
 from headroom_probes.recorder.conversations import Conversations
-from headroom_probes.recorder.inline import InLine, why_unchangeable
+from headroom_probes.recorder.inline import InLine, Unchangeable, require_changeable
 from headroom_probes.recorder.settings import parse_size, recording_folder
 from headroom_probes.recorder.sink import Item, Sink, fault_gap
 from headroom_probes.recorder.upstream import Upstream
@@ -52,6 +52,8 @@ class Recorder:
         self._upstream = Upstream()
         self._conversations = Conversations()
         self._in_line: dict[str, InLine] = {}
+        self._unknown_paths: dict[str, str] = {}
+        """By flow, the path of each POST that the compressing proxy is serving and no protocol reads."""
         self._unreachable: object = None
         self._modes: list[str] = []
         self._is_direct = False
@@ -150,20 +152,23 @@ class Recorder:
         with self._guard():
             request = flow.request
             if request.method == "POST" and not detect(request.path):
-                body, encoding = request.raw_content, request.headers.get("content-encoding", "")
-                self._put(partial(unknown_request, request.path, body, encoding), size=len(body or b""))
+                self._count_unknown(flow)
             if request.method == "POST" and flow.id in self._places:
                 protocol, place = self._places.pop(flow.id)
                 seen = SeenRequest(
                     protocol, request.path, request.headers, request.raw_content, time.time(), place
                 )
                 if self._compressing and self._compresses_in_line:
-                    if not (reason := why_unchangeable(protocol, request)):
+                    try:
+                        require_changeable(protocol, request)
                         to = self._upstream.destination(flow)
                         self._in_line[flow.id] = InLine(seen, self._compressing, self._conversations, to)
                         await self._in_line[flow.id].compress(flow)
+                    except Unchangeable as reason:
+                        self._in_line.pop(flow.id, None)
+                        self._compressing.notice(f"{reason}, so it was only shadowed")
+                    else:
                         return
-                    self._compressing.notice(f"{reason}, so it was only shadowed")
                 self._open(seen)
                 self._in_flight[flow.id] = seen
 
@@ -234,8 +239,20 @@ class Recorder:
             return "either"
         return "client" if flow.client_conn.proxy_mode.full_spec == self._modes[0] else "provider"
 
+    def _count_unknown(self, flow: http.HTTPFlow) -> None:
+        request, side = flow.request, self._side(flow)
+        path = request.path.partition("?")[0]
+        if side == "client":
+            self._unknown_paths[flow.id] = path
+        elif path in self._unknown_paths.values():
+            # The compressing proxy is passing on one that was counted.
+            return
+        body, encoding = request.raw_content, request.headers.get("content-encoding", "")
+        self._put(partial(unknown_request, path, body, encoding), size=len(body or b""))
+
     def _end(self, flow: http.HTTPFlow) -> None:
         with self._guard():
+            self._unknown_paths.pop(flow.id, None)
             if self._places.pop(flow.id, None) and flow.request.method == "POST":
                 self._put(Gap("unreadable", "a request was broken off before its end"))
             if seen := self._in_flight.pop(flow.id, None):

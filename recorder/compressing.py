@@ -25,6 +25,7 @@ from headroom_probes.compressors.recording import (
 from headroom_probes.recorder.sink import fault_gap
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import Gap, Lookup, Record, Request
+from headroom_probes.records.protocols.rewriting import result_texts
 from headroom_probes.records.traffic.pairing import Put
 from headroom_probes.records.traffic.seen import SeenRequest
 
@@ -93,9 +94,8 @@ class Compressing:
                 if time.monotonic() > self._deadline:
                     self._put(partial(unmeasured, "the recorder was stopped first"), size=seen.size)
                     return
-                started = time.perf_counter()
-                answer = self.compress(seen.request, seen.model) if seen.request else None
-                fields = {"mode": "shadow", "compressor_seconds": time.perf_counter() - started}
+                answer, seconds = self._shadowed(seen, seen.request) if seen.request else (None, None)
+                fields = {"mode": "shadow", "compressor_seconds": seconds}
                 self._put(partial(self.records, seen, answer, **fields), size=seen.size)
             finally:
                 self._expect(-1)
@@ -128,6 +128,23 @@ class Compressing:
         self._deadline = time.monotonic() + _CLOSING_SECONDS
         self._background.shutdown()
 
+    def _shadowed(self, seen: SeenRequest, request: Request) -> tuple[Compressed, float]:
+        """The compressor's answer and its seconds. As in line, only plain text for the model can change."""
+        protocol, body = seen.protocol, seen.body()
+        plain = protocol.read_plain(body)
+        if len(plain.messages) != len(request.messages):
+            # A WebSocket's later turn has messages that are not in its body.
+            plain = request
+        started = time.perf_counter()
+        answer = self.compress(plain, seen.model)
+        seconds = time.perf_counter() - started
+        if plain.messages != request.messages:
+            messages = answer.request.messages
+            written = protocol.read_request(protocol.write_request(body, Request(messages)))
+            whole = answer.request.with_results(result_texts(messages, written))
+            answer = msgspec.structs.replace(answer, request=whole)
+        return answer, seconds
+
     def _later(self, work: Callable[[], None], size: int) -> bool:
         size = max(size, _LEAST_BYTES)
         with self._lock:
@@ -153,8 +170,7 @@ class Compressing:
         markers, expand = MarkerSet.builtin(), self._expand_in_time
         for old, new in changed_texts(original, answer.request):
             if self._is_new(hash(new)):
-                lookups = look_up_markers(old, new, markers, expand, stop_at_failure=False, each_once=False)
-                for lookup in lookups:
+                for lookup in look_up_markers(old, new, markers, expand):
                     self._put(partial(list, [lookup]))
 
     def _expand_in_time(self, handle: str) -> Lookup | None:

@@ -14,16 +14,16 @@ import msgspec
 from mitmproxy import http
 
 from headroom_probes.compressors import Compressed
-from headroom_probes.compressors.guard import describe, failed
+from headroom_probes.compressors.guard import failed
 from headroom_probes.recorder.compressing import Compressing
 from headroom_probes.recorder.conversations import Conversations
 from headroom_probes.recorder.delivery import Delivery
 from headroom_probes.recorder.relay import Client, Relay
-from headroom_probes.recorder.upstream import Destination
+from headroom_probes.recorder.upstream import Destination, why_unreachable
 from headroom_probes.records.markers.definitions import MarkerSet
-from headroom_probes.records.model import Followup, Record, Request, ToolCall
+from headroom_probes.records.model import Followup, Message, Record, Request, ToolCall
 from headroom_probes.records.protocols import Protocol, dump_body, turns
-from headroom_probes.records.protocols.bodies import Object, mapping, parse
+from headroom_probes.records.protocols.bodies import Object, count, mapping, parse
 from headroom_probes.records.protocols.openai_responses import ResponsesCompact
 from headroom_probes.records.traffic.seen import SeenRequest
 
@@ -36,15 +36,31 @@ _RETRY_SECONDS = (1, 4)
 """The waits before a request is tried again. A client whose reply has begun can no longer do that itself."""
 _NOT_FOUND = "Error: nothing is stored under that handle."
 _NOT_RUN = "This call was not run, since it came beside a retrieval. Make it again if it is still needed."
+_ONLY_RESULTS = (
+    "the compressor removed or changed messages, but in line only tool results and definitions can change: "
+    "a removed result was sent empty, and other messages as they were. Use --shadow to measure all of it"
+)
 
 
-def why_unchangeable(protocol: Protocol, request: http.Request) -> str:
-    """Empty if the request can be compressed in line."""
+class Unchangeable(Exception):
+    """Says why a request cannot be compressed in line."""
+
+
+def require_changeable(protocol: Protocol, request: http.Request) -> None:
     if str(request.headers.get("authorization", "")).startswith("AWS4-"):
-        return "a signed request cannot be changed"
+        raise Unchangeable("a signed request cannot be changed")
     if isinstance(protocol, ResponsesCompact):
-        return "a request for a compaction is not changed"
-    return "" if turns.can_be_edited(protocol) else f"a request ({protocol.name}) cannot be changed"
+        raise Unchangeable("a request for a compaction is not changed")
+    if not turns.can_be_edited(protocol):
+        raise Unchangeable(f"a request ({protocol.name}) cannot be changed")
+
+
+def _require_servable(body: Object) -> None:
+    """A retrieval in a reply that the addon does not read would reach the agent, which has no such tool."""
+    if body.get("background") is True:
+        raise Unchangeable("a background request is not changed")
+    if max(count(body.get("n")), count(mapping(body.get("generationConfig")).get("candidateCount"))) > 1:
+        raise Unchangeable("a request for several replies is not changed")
 
 
 class InLine:
@@ -83,6 +99,7 @@ class InLine:
         if seen.request is None:
             return None
         as_sent = seen.body()
+        _require_servable(as_sent)
         given = self._conversations.with_last_reply_id(as_sent)
         if given is not as_sent:
             self._original = dump_body(given), ""
@@ -104,6 +121,8 @@ class InLine:
         started = time.perf_counter()
         answer = self._compressing.compress(plain, self._from_client.model)
         self._seconds = (self._seconds or 0.0) + time.perf_counter() - started
+        if _without_results(answer.request) != _without_results(plain):
+            self._compressing.notice(_ONLY_RESULTS)
         answer = self._conversations.steadied(plain, answer, request)
         body = self._protocol.write_request(body, answer.request)
         # What is recorded is what went out.
@@ -164,8 +183,8 @@ class InLine:
             try:
                 reply = await self._destination.send(data, encoding)
             except httpx.HTTPError as error:
-                delivery.unreachable(describe(error))
-                self._compressing.notice(f"the provider could not be reached: {describe(error)}")
+                delivery.unreachable(why_unreachable(error))
+                self._compressing.notice(f"the provider could not be reached: {why_unreachable(error)}")
             else:
                 async with contextlib.aclosing(reply):
                     await delivery.take(reply, seen)
@@ -235,6 +254,10 @@ class InLine:
             reply=self.sent.reply(),
             followups=tuple(Followup(t.request, t.reply()) for t in self._followups if t.request),
         )
+
+
+def _without_results(request: Request) -> list[Message | str]:
+    return [message.call_id if message.role == "tool" else message for message in request.messages]
 
 
 def _first_text(arguments: str) -> str:

@@ -170,7 +170,7 @@ class _CaseRunner:
             reply, followups = requests.replies(sent, answer.text, retrieved, tool)
             exchange = msgspec.structs.replace(exchange, compressed=sent, reply=reply, followups=followups)
         expand = functools.partial(expand_safely, self._router)
-        lookups = look_up_markers(case.content, content, self._markers, expand, stop_at_failure=False)
+        lookups = look_up_markers(case.content, content, self._markers, expand)
         found = await asyncio.to_thread(list, lookups)
         self.records += [exchange, *found]
         settled = {lookup.handle for lookup in found if lookup.text}

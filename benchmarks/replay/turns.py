@@ -137,6 +137,6 @@ class Replayer:
             if (key := hash((before, after))) not in self._searched:
                 self._searched.add(key)
                 for lookup in look_up_markers(
-                    before, after, self._markers, expand, stop_at_failure=True, every_handle=every_handle
+                    before, after, self._markers, expand, every_handle=every_handle
                 ):
                     yield msgspec.structs.replace(lookup, time=time)

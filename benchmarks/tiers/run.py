@@ -217,7 +217,7 @@ class BenchmarkRun:
         if self.settings.dry_run:
             return
         before, after = ("\n".join(_texts(request)) for request in (original, sent))
-        for lookup in look_up_markers(before, after, MarkerSet.builtin(), self._expand, stop_at_failure=True):
+        for lookup in look_up_markers(before, after, MarkerSet.builtin(), self._expand):
             self.write(lookup)
 
     def _expand(self, handle: str) -> Lookup | None:

@@ -10,7 +10,6 @@ from headroom_probes.records.protocols.anthropic import streamed_arguments
 from headroom_probes.records.protocols.bodies import (
     Object,
     as_objects,
-    compact,
     count,
     mapping,
     objects,
@@ -18,7 +17,7 @@ from headroom_probes.records.protocols.bodies import (
 )
 from headroom_probes.records.protocols.content import Content, read_content, read_json
 from headroom_probes.records.protocols.messages import as_reply
-from headroom_probes.records.protocols.protocol import Answer, Protocol
+from headroom_probes.records.protocols.protocol import Protocol
 from headroom_probes.records.protocols.reading import Reading, read_role
 from headroom_probes.records.protocols.rewriting import ResultContent
 
@@ -52,23 +51,6 @@ class Interactions(Protocol):
                 reading.tool(tools, tool, tool, "parameters")
         reading.tools_known = not any(body.get(key) for key in _STORED)
         return reading
-
-    def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
-        said = _said(whole)
-        results = [
-            {
-                "type": "function_result",
-                "call_id": step.get("id"),
-                "name": step.get("name"),
-                "result": answer(string(step.get("name")), compact(step.get("arguments"))),
-            }
-            for step in said
-            if step.get("type") == "function_call"
-        ]
-        return body | {"input": [*_steps(body), *said, *results]}
-
-    def _add_tools(self, body: Object, definitions: list[Object]) -> None:
-        body["tools"] = [*(body.get("tools") or []), *({"type": "function", **new} for new in definitions)]
 
     def _join(self, events: list[Object]) -> Object:
         whole: Object = {}

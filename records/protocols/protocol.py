@@ -92,15 +92,15 @@ class Protocol(abc.ABC):
             raise ValueError("the reply is neither JSON nor a stream of events")
         return self._join(events)
 
-    @abc.abstractmethod
     def answered(self, body: Object, whole: Object, answer: Answer) -> Object:
         """The request after `body`: it has the reply as it came, and a result for each call in that."""
+        raise ValueError(f"a request ({self.name}) cannot be continued")
 
     @abc.abstractmethod
     def _read(self, body: Object) -> Reading: ...
 
-    @abc.abstractmethod
-    def _add_tools(self, body: Object, definitions: list[Object]) -> None: ...
+    def _add_tools(self, body: Object, definitions: list[Object]) -> None:
+        raise ValueError(f"a tool cannot be added to a request ({self.name})")
 
     def _drop_tools(self, body: Object) -> None:
         """Remove what a provider refuses in a request that has no tools."""

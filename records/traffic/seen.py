@@ -201,6 +201,10 @@ class _SocketTurn(SeenRequest):
     previous: "_SocketTurn | None" = None
     _carried_tools: tuple[Tool, ...] = ()
 
+    def body(self) -> Object:
+        frame = super().body()
+        return mapping(frame.get("response")) or frame
+
     def _read(self, body: Object) -> Request:
         body = mapping(body.get("response")) or body
         previous, self.previous = self.previous, None

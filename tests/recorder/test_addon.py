@@ -143,6 +143,15 @@ def test_an_invalid_body_goes_through_and_is_counted(rig, data, headers, status,
     until(lambda: rig.recorder.skipped > skipped)
 
 
+def test_a_request_in_an_unknown_api_is_counted_once_at_either_listener(rig):
+    for url in (rig.url, rig.recorder.urls[1]):
+        assert rig.client.post(f"{url}/api/chat", content=b"{oops").status_code == 404
+        # Its exchange is written after any gap of the request before it.
+        rig.client.post(CHAT, json=BODY)
+        rig.tail.take(1)
+        assert "API that is not read" in rig.tail.take(1, Gap)[0].reason
+
+
 @pytest.mark.slow
 def test_a_100_mb_body_goes_through_and_is_counted(rig):
     response = rig.client.post(CHAT, json=to_wire(request("x" * 100_000_000)))

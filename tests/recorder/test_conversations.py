@@ -244,20 +244,33 @@ def test_an_agent_lives_when_the_compressor_means_to_change_its_history(tmp_path
 
 
 class FailsOnce(Reference):
+    def fail(self):
+        raise RuntimeError("out of order")
+
     def compress(self, request, *, model=""):
         if results(request)[-1:] == [OTHER]:
-            raise RuntimeError("out of order")
+            self.fail()
         return (
             super().compress(request) if results(request) else with_retrieval_tool(Compressed(request), self)
         )
 
 
-def test_a_compressor_that_fails_at_a_later_turn_changes_nothing_that_was_sent(tmp_path):
-    options = {"probes_compressor": f"py:{__name__}:FailsOnce"}
+class HangsOnce(FailsOnce):
+    def fail(self):
+        time.sleep(30)
+
+
+@pytest.mark.parametrize(
+    ("name", "timeout", "reason"), [("FailsOnce", 60, "out of order"), ("HangsOnce", 4, "no answer")]
+)
+def test_a_compressor_that_fails_at_a_later_turn_changes_nothing_that_was_sent(
+    tmp_path, name, timeout, reason
+):
+    options = {"probes_compressor": f"py:{__name__}:{name}", "probes_timeout": timeout}
     with provider(run, retrieve, run, run) as mock, launch(tmp_path, [mock.url], options=options) as recorder:
         Messages(recorder.urls[0], CLAUDE, True, "Fix it.").run(LONG, OTHER, LONG + "!", None)
     assert_only_grew(mock)
     first, retrieved, failed_on, last = results(mock.received[-1].request)
     assert (retrieved, failed_on) == (LONG, OTHER) and "handle=" in first and "handle=" in last
     report = analyze(tmp_path).report
-    assert (len(report.results), ["out of order" in each.reason for each in report.unmeasured]) == (2, [True])
+    assert (len(report.results), [reason in each.reason for each in report.unmeasured]) == (2, [True])

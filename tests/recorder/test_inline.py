@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import sys
 import time
 from types import SimpleNamespace
@@ -161,6 +162,48 @@ def test_a_signed_request_is_only_shadowed(rig):
     [exchange] = rig.tail.take(1)
     assert (results(rig.mock.received[0].request), exchange.mode) == ([LONG], "shadow")
     assert "handle=" in results(exchange.compressed)[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("/v1/responses", clients.responses_options(LONG) | {"background": True}), (CHAT, BODY | {"n": 2})],
+)
+def test_a_request_whose_retrievals_could_not_be_served_is_only_shadowed(rig, path, body):
+    sent = rig.client.post(path, json=body).request.content
+    [exchange] = rig.tail.take(1)
+    assert (rig.mock.received[0].data, exchange.mode) == (sent, "shadow")
+    assert "handle=" in results(exchange.compressed)[0]
+
+
+def test_shadow_leaves_alone_what_goes_to_a_program_or_is_not_plain_text(rig):
+    cited = {"type": "input_text", "text": LONG, "annotations": [{"start_index": 0}]}
+    items = []
+    for id, (caller, output) in enumerate([("program", LONG), ("direct", [cited]), ("direct", LONG)]):
+        call = {"call_id": str(id), "name": "run", "arguments": "{}", "caller": {"type": caller}}
+        result = {"type": "function_call_output", "call_id": str(id), "output": output}
+        items += [{"type": "function_call", **call}, result]
+    rig.client.post("/v1/responses", json={"model": "m", "input": items, "background": True})
+    for_program, with_citations, plain = results(rig.tail.take(1)[0].compressed)
+    assert (for_program, with_citations) == (LONG, LONG) and "handle=" in plain
+
+
+def test_a_header_that_cannot_be_sent_is_not_quoted(rig):
+    data = json.dumps(BODY)
+    head = f"POST {CHAT} HTTP/1.1\r\nhost: a\r\nx-key: hunter2\r\n more\r\ncontent-length: {len(data)}"
+    with socket.create_connection(("127.0.0.1", rig.client.base_url.port)) as client:
+        client.sendall(f"{head}\r\n\r\n{data}".encode())
+        assert b" 502 " in client.recv(100)
+    rig.tail.take(1)
+    [reason] = [gap.reason for gap in records(rig.folder, Gap) if "could not be reached" in gap.reason]
+    assert "hunter2" not in reason
+
+
+def test_a_compressor_that_removes_messages_is_told_that_it_cannot(tmp_path, rig):
+    with launch(tmp_path, [rig.mock.url], options={"probes_compressor": "last:2"}) as recorder:
+        rig.client.post(recorder.urls[0] + CHAT, json=to_wire(request("one", "two")))
+    assert results(rig.mock.received[0].request) == ["", "two"]
+    assert "only tool results and definitions" in recorder.warnings[0]
+    assert not any("only tool results" in warning for warning in rig.recorder.warnings)
 
 
 def test_a_websocket_turn_is_only_shadowed(rig):
