@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import shlex
 import shutil
 import sys
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _PROGRAM = "headroom-probes"
 _WARNINGS = 20
 _NOTES = 5
+_REPORT_START = re.compile(rb'\{"schema":\d+,"tokenizer":')
 _INPUT_SUFFIXES = (".hrp", ".jsonl", ".ndjson", ".gz", ".zst", ".har", ".flow", ".mitm", ".traj", ".toml")
 
 
@@ -49,8 +51,9 @@ def _is_input(path: Path) -> bool:
         return path.suffix in _INPUT_SUFFIXES
     from headroom_probes.records.importers.transcripts import read_transcript
 
-    with contextlib.suppress(UnreadableFile):
-        return read_transcript(path) is not None
+    with contextlib.suppress(UnreadableFile, OSError), path.open("rb") as file:
+        # An earlier report is the usual case, and would be slow to parse.
+        return not _REPORT_START.match(file.peek()) and read_transcript(path) is not None
     return False
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from headroom_probes.analyzer.impact.written import arguments
+from headroom_probes.analyzer.matching.expanded import added_markers
 from headroom_probes.records.markers.definitions import MarkerSet
 from headroom_probes.records.model import ToolCall
 from headroom_probes.records.text.escapes import unescape
@@ -31,7 +32,7 @@ def notices_written(call: ToolCall, markers: MarkerSet) -> Iterator[str]:
 
 def is_hidden_whole(original: str, compressed: str, markers: MarkerSet) -> bool:
     """Whether a marker is all that is left of a result. A client's wrapper, with its exit code, may stay."""
-    added = markers.added_of_any_style(original, compressed)
+    added = added_markers(original, compressed, markers)
     if not any(marker.handle for marker in added):
         return False
     for marker in reversed(added):

@@ -1,5 +1,6 @@
 """Reads a compressed text as the model would: notices set aside, and pointers and repeats followed."""
 
+import functools
 import json
 import re
 from bisect import bisect_right
@@ -26,11 +27,17 @@ _MOST_GROWTH, _SPARE_ROOM = 2, 1000
 """Following notices cannot honestly give more than the original had. This leaves room for line numbers."""
 
 
+@functools.lru_cache(maxsize=1)
+def added_markers(original: str, compressed: str, styles: MarkerSet) -> tuple[Marker, ...]:
+    """The last answer is kept, since it is needed again once the result has been judged."""
+    return tuple(styles.added_of_any_style(original, compressed))
+
+
 class ExpandedText:
     """`text` is the compressed text as it was sent, and `source` what it amounts to."""
 
     def __init__(self, original: str, compressed: str, styles: MarkerSet, earlier: dict[int, str]) -> None:
-        added = styles.added_of_any_style(original, compressed)
+        added = added_markers(original, compressed, styles)
         # A piece of the original's own notice is content, not a new notice.
         notices = (compressed[each.start : each.end] for each in added if not each.handle)
         old = set(first_places(notices, original))

@@ -22,8 +22,9 @@ from headroom_probes.records.text.spans import Span, lines_with
 type Way = Literal["tool", "shell", "file", "none"]
 type Digest = Literal["sha256", "md5", "sha1"]
 
+_WORD = re.compile("[0-9A-Za-z]+")
 _FEW_MARKERS = 10
-"""Up to this many, each handle is searched for in the original. With more, that would be quadratic."""
+"""Up to this many, each one is searched for in the original. With more, that would be quadratic."""
 _DEEPEST_QUOTING = 3
 """Layers of escapes to look through: JSON in a cell, in a tool's JSON, in a client's wrapper."""
 
@@ -93,9 +94,13 @@ class MarkerSet:
         """The markers and notices in `compressed` that the compressor put there."""
         found = self.find(compressed)
         many = len(found) > _FEW_MARKERS
-        # A handle of letters and digits reads the same however it is escaped, so if the original
-        # lacks it, it is new. For any other marker, the original's own markers must be found.
-        maybe_old = {m.style for m in found if many or not m.handle.isalnum() or m.handle in original}
+        # Letters and digits read the same however they are escaped, so a marker is new if the original
+        # lacks one of its words. For any other marker, the original's own markers must be found.
+        maybe_old = {
+            marker.style
+            for marker in found
+            if many or all(word in original for word in _WORD.findall(_identity(marker, compressed)))
+        }
         if not maybe_old:
             return found
         styles = MarkerSet(style for style in self.styles if style in maybe_old)
@@ -253,4 +258,4 @@ def _places(hint: str, text: str) -> Iterator[int]:
 
 def _identity(marker: Marker, text: str) -> str:
     """What stays the same when a marker is only escaped another way."""
-    return marker.handle or " ".join(re.findall("[0-9A-Za-z]+", unescape(text[marker.start : marker.end])))
+    return marker.handle or " ".join(_WORD.findall(unescape(text[marker.start : marker.end])))
