@@ -19,6 +19,8 @@ from headroom_probes.records import Exchange, Message, read
 ROOT = Path(__file__).resolve().parents[1]
 TRANSCRIPTS = ROOT.parent / "shared" / "corpus" / "native" / "claude-code-long"
 RELEASE = "b9e0527"
+HEADROOM_SHARE = 1 / 3
+"""Of the megabytes. Headroom is so much slower than `truncate` that all of them would take five minutes."""
 ID_KEYS = {"uuid", "parentUuid", "logicalParentUuid", "leafUuid", "sessionId", "id", "tool_use_id"}
 
 
@@ -113,7 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("transcripts", nargs="?", type=Path, default=TRANSCRIPTS, help="a folder of them")
     parser.add_argument("--released", type=Path, help=f"the command of {RELEASE}; by default it is installed")
-    parser.add_argument("--megabytes", type=float, default=40, help="how much to replay")
+    parser.add_argument("--megabytes", type=float, default=40, help="how much; Headroom gets a third")
     parser.add_argument("--runs", type=int, default=1, help="runs of each, of which the median counts")
     parser.add_argument("--only", choices=("truncate", "growth", "headroom"))
     parser.add_argument("--released-growth", action="store_true", help="its 2,000 turns too: minutes more")
@@ -145,7 +147,8 @@ def main() -> None:
             if options.released_growth:
                 growth(RELEASE, programs[0], folders, options.runs)
         if options.only in (None, "headroom"):
-            side_by_side(programs, copies, "headroom", options.runs)
+            fewer = write_copies(options.transcripts, scratch / "fewer", options.megabytes * HEADROOM_SHARE)
+            side_by_side(programs, fewer, "headroom", options.runs)
 
 
 if __name__ == "__main__":
