@@ -18,6 +18,7 @@ from headroom_probes.analyzer.matching.nearby.numbers import match_near_names
 from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
+from headroom_probes.analyzer.matching.numbers.thinned import match_thinned
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
@@ -38,6 +39,7 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
     yield from across_rows.match_titles(search)
     yield from match_near_names(search)
     yield from match_joined_entries(search)
+    yield from match_thinned(search)
     for old, new in alignment.edited_numbers:
         yield from _distortion(old, new)
     yield from _match_altered(search)

@@ -1,5 +1,6 @@
 """Matches the numbers of an entry of several lines, such as a commit, that became one line."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,6 +10,8 @@ from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_NUMBE
 from headroom_probes.analyzer.matching.matches import Findings, is_kept
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-0?(\d\d?)").fullmatch
 _MOST_ROWS = 60
 """An entry has at most this many lines."""
 
@@ -35,6 +38,20 @@ def match_joined_entries(search: RowSearch) -> Findings:
             same = (old for old in olds if old.text == new.text and old not in matches)
             if new not in matches and (old := next(_with_its_neighbour(same, new), None)):
                 yield from search.keep(old, new)
+            elif new not in matches:
+                for old in _parts_of_date(olds, new):
+                    yield from search.keep(old, new)
+
+
+def _parts_of_date(olds: list[Value], new: Value) -> tuple[Value, ...]:
+    """The day and year of `Mar 3 10:11:12 2031`, for `2031-03-03`."""
+    if date := _DATE(new.text):
+        for at, day in enumerate(olds):
+            if day.exact == date[3] and day.before == _MONTHS[int(date[2]) - 1]:
+                for year in olds[at + 1 : at + 3]:
+                    if year.exact == date[1] and year.cell is day.cell:
+                        return day, year
+    return ()
 
 
 def _with_its_neighbour(olds: Iterator[Value], new: Value) -> Iterator[Value]:

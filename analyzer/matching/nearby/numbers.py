@@ -33,6 +33,8 @@ _SIZE = frozenset(("size", "byte", "length", "len"))
 _CLAUSE_END = re.compile(r"[;|]|[,.] ")
 _DIGITS = re.compile(r"\d+")
 _STARTS_A_PATH = re.compile(r" ?[\w-]++[./]\w")
+_AFTER_A_DAY, _DAY_WIDTH = re.compile(r"\b[A-Z][a-z]{2} [ \d]\d ++\Z").search, 10
+"""What follows `Sep 16` is a time or a year, which counts nothing."""
 _SHORTEST_ABBREVIATION = 3
 """`mem` stands for `memory`, but `m` for anything."""
 
@@ -84,6 +86,8 @@ def _label(old: Value) -> tuple[str, ...]:
     """The words that say what it counts. The file or month in the next column does not."""
     if old.key:
         return with_unit(old)[0]
+    if old.cell and _AFTER_A_DAY(old.cell.text, max(old.at - _DAY_WIDTH, 0), old.at):
+        return ()
     rest = old.cell.text[old.at + len(old.text) :][:LONGEST_CONTEXT] if old.cell else ""
     word = old.after if neighbour(old.after) else old.before
     is_a_label = neighbour(word) and word.islower() and not _STARTS_A_PATH.match(rest) and "." not in word

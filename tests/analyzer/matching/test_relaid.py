@@ -104,3 +104,23 @@ def test_a_direction_may_be_left_out_but_not_turned():
     original = "Copy the data from live to staging."
     assert lost(original, "copy data live to staging") == []
     assert lost(original, "copy data to live from staging") == [original]
+
+
+LONG_LISTING = "-rw-r--r-- 1 kim dev 297 Sep 16  2023 dbus\n-rw-r--r-- 1 kim dev  81 Nov 21  2024 clock\n"
+STAT = "".join(
+    f" src/{name}/part.py | {10 + at} ++-\n" for at, name in enumerate("abcdefghijklmnopqrstuvwxyz")
+)
+THINNED = " ".join(STAT.replace("|", "").replace("++-", "").split())
+
+
+@pytest.mark.parametrize(
+    ("original", "same", "other", "number"),
+    [
+        (LOG, "4be19d07 2031-03-03 Bake", "4be19d07 2031-04-03 Bake", "2031"),
+        (LONG_LISTING, "F:dbus:297\nF:clock:81", "F:dbus:81\nF:clock:297", "297"),
+        (STAT, THINNED, THINNED.replace("13 src/e/part.py ", ""), "14"),
+    ],
+)
+def test_a_number_is_kept_only_with_its_own_words(original, same, other, number):
+    assert lost(original, same).count(number) == original.count(number) - 1
+    assert lost(original, other).count(number) == original.count(number)
