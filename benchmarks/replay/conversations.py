@@ -22,6 +22,8 @@ from headroom_probes.records.model import Exchange, Gap
 from headroom_probes.records.storage.in_memory import Packer, unpacked
 from headroom_probes.records.storage.schema import to_bytes
 
+_PLAIN = "the files were read as plain tool outputs, each a result with no conversation around it"
+
 
 class Choice(NamedTuple):
     """Which turns to replay. The default is all."""
@@ -102,6 +104,8 @@ def read_workload(sources: list[Source], choice: Choice, workers: Workers, progr
         part = f"a sample of {choice.sample:,} of {count(len(chosen), 'conversation')}, seed {choice.seed}"
         notices.append(partial_replay(part))
         chosen = _sample(chosen, choice.sample, choice.seed)
+    if any(source.plain for source in sources):
+        notices.append(Gap("notice", _PLAIN))
     return Workload(chosen, notices + gaps)
 
 
