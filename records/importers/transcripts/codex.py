@@ -112,6 +112,8 @@ class _Thread:
         """The system prompt, unless it stands among the items."""
         self._first_own = 0
         """The ordinal at which the thread's own entries start. Those before it were inherited."""
+        self._parent_items: Iterator[Any] = iter(())
+        """What an older version's fork may still have copied. Its own first item uses these up."""
         self._limit = 0
         self._is_replying = False
         self._unanswered: dict[str, None] = {}
@@ -151,6 +153,8 @@ class _Thread:
         base = mapping(meta.get("history_base"))
         starts = meta.get("subagent_history_start_ordinal"), base.get("end_ordinal_exclusive")
         self._first_own = max(map(count, starts))
+        if not self._first_own:
+            self._parent_items = _items_of(self._entries.location, string(meta.get("forked_from_id")))
         for entry in _inherited(self._entries, base, line):
             with self._entries.skipping(line, "in the history that it was forked from"):
                 self.follow(entry, line)
@@ -166,6 +170,7 @@ class _Thread:
 
     def _add(self, entry: Object, item: Object, line: int) -> None:
         metadata = mapping(entry.get("metadata"))
+        is_copy = item in self._parent_items
         # The reply to a request for a summary, which is not in the file.
         if metadata.get("compaction_output"):
             return
@@ -173,7 +178,8 @@ class _Thread:
         if messages := self._conversation.reading.messages:
             if messages[0].role == "assistant" and not self._is_replying:
                 self._abort_unanswered_calls()
-                self.turns.start_reply(is_own=count(entry.get("ordinal", self._first_own)) >= self._first_own)
+                is_inherited = count(entry.get("ordinal", self._first_own)) < self._first_own
+                self.turns.start_reply(is_own=not (is_copy or is_inherited))
             self._is_replying = messages[-1].role == "assistant"
             if item.get("type") in _CLIENT_CALLS:
                 self._unanswered[messages[-1].calls[-1].id] = None
@@ -264,6 +270,13 @@ def _inherited(entries: Entries, base: Object, line: int) -> Iterator[Object]:
             if count(mapping(value).get("ordinal")) >= end:
                 break
             yield mapping(value)
+
+
+def _items_of(location: str, id: str) -> Iterator[Any]:
+    """Another thread's items. A copy of one has a new time, so only its content tells."""
+    if found := _find_thread(location, id):
+        entries = (mapping(value) for value, _ in Entries(found))
+        yield from (entry.get("payload") for entry in entries if entry.get("type") == "response_item")
 
 
 def _find_thread(location: str, id: str) -> str | None:

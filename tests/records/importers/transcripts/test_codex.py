@@ -79,6 +79,14 @@ def test_a_fork_whose_parent_is_not_there_says_so(tmp_path, parent):
     assert (gap.kind, f"session {parent!r} was not found" in gap.reason) == ("dropped", True)
 
 
+def test_the_turns_that_an_older_fork_copied_count_only_where_its_parent_is_missing(tmp_path):
+    parent = [*START, answers("a", "A"), DONE]
+    own = [codex("session_meta", id="t", forked_from_id="s"), *parent, says("user", "again"), DONE]
+    assert len(stories(tmp_path, own)) == 3
+    (tmp_path / "rollout-1-s.jsonl").write_text(jsonl([*parent, says("user", "later"), DONE]))
+    assert stories(tmp_path, own) == ["go (a) a=A done again -> done"]
+
+
 def test_a_subagent_has_its_task_and_no_turns_of_its_parent(tmp_path):
     meta = codex("session_meta", id="child", subagent_history_start_ordinal=4)
     entries = numbered([meta, *START, item(type="agent_message", content=[text("task")]), DONE])
