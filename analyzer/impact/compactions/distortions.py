@@ -45,6 +45,8 @@ _OF_ALL = re.compile(
     r"(?i)\b(?:all|every|full|whole)\b|(?:^\W*|[:;,] |\b(?:the|and) )"
     r"(?:(?:unit|test) )?(?:tests|suite|build|lint)"
 )
+_RANGE = re.compile(r"(?P<first>([a-z]+-?)\d+)[-–](?P<last>\2\d+)")
+"""A summary groups numbered things in its own way: `T3-T7`."""
 _TOKEN = re.compile(r"[\w~.][\w./:@-]{2,200}")
 
 
@@ -94,6 +96,8 @@ def _is_held(value: Stated, history: Conversation) -> bool:
     text = value.text.lower().replace("\\", "/").removeprefix("./").rstrip("/")
     if written.is_unaided(value.dimension, value.text):
         return True
+    if ends := _RANGE.fullmatch(text):
+        return all(map(history.has_word, ends.group("first", "last")))
     if value.kind == "name":
         # Prose inflects a name, and joins it to other words.
         words = [word for word in re.split(r"-(?=[a-z]+$)", text) if not word.isalpha() or word == text]

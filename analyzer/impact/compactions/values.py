@@ -15,7 +15,7 @@ from headroom_probes.records.text.source import Source
 
 _POSITION = re.compile(
     r"""(?xim)
-      ^[\s#*>|-]*+ \d{1,3}[a-z]?[.):]\**(?=\s) | \(\d\) | \(\d++[-–]\d++\) | ^\ *\d+[\t→]
+      ^[\s#*>|-]*+ \d{1,3}[a-z]?[.):]\**(?=\s) | \(\d\) | \(\d++[-–]\d++\) | ^\ *\d+(?:[\t→]|\ {4})
     | \b(?:lines?|steps?|phases?|parts?|options?|messages?|L) \ ?[~(]?
       \d++ (?: (?:\ ?[-–/]\ ?|,\ |,?\ and\ |\ to\ ) ~?\d++ )*+
     | (?<![\w/.:-]) (?!\w+://) [\w/-]++\.[a-z]{1,4}`? (?<!\.com|\.net|\.org) :\d++ (?:[-–:,]\d++)*+"""
@@ -23,6 +23,8 @@ _POSITION = re.compile(
 """The numbers of a list and of lines. They say where something stands, and go stale with the next edit."""
 _TAG = re.compile(r"</?[A-Za-z][\w\[\]:-]*+>")
 """Markup, or a placeholder such as `<commit>`."""
+_MENTION = re.compile(r"(?<!\S)@(?=[\w./~-]+\.[A-Za-z]\w*+(?![/@-]))")
+"""In `@docs/plan.md` the sign tells the client to attach the file. In `@scope/package` it is of the name."""
 _BACKTICKED = re.compile(r"(?<!`)`([A-Za-z][\w-]{2,})`")
 _HYPHENATED = re.compile(r"(?<![\w/.-])[a-z]++(?:-[a-z]++)++(?![\w/-])")
 _NAMED_THING = r"(?:branch|bucket|cluster|container|database|namespace|package|pod|queue|repo|service|table)"
@@ -43,6 +45,7 @@ def stated_in(text: str, config: Config) -> list[Stated]:
     ignored = config.ignored(text)
     rest = _POSITION.sub(_without_numbers, text)
     rest = _TAG.sub(lambda found: BLANK * len(found[0]), rest)
+    rest = _MENTION.sub(" ", rest)
     found = [
         Stated("artifacts", pattern.name, text[start:end], (start, end))
         for pattern in config.patterns

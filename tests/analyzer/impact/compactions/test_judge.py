@@ -199,3 +199,23 @@ def test_a_conflict_is_restated_under_the_name_of_its_file():
 def test_with_no_recorded_prompt_a_new_value_is_unchecked_and_no_distortion():
     found = judged("The user said to call issue_ready.", read_settings())
     assert (found.distortions, found.unchecked) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "summarised", "expected"),
+    [
+        ("Follow @docs/plan.md now.", "The plan is /app/docs/plan.md.", []),
+        ("Follow @docs/plan.md now.", "", ["docs/plan.md"]),
+        ("218       return total, why?", "", []),
+        ("218 rows are wrong.", "", ["218"]),
+    ],
+)
+def test_a_mention_and_a_pasted_line_number_are_not_of_the_value(typed, summarised, expected):
+    found = judged(f"{FAITHFUL} {summarised}", [*work(), Message("user", typed), *read_settings("/app/docs")])
+    assert [text for _, text in left_out(found)] == expected
+
+
+@pytest.mark.parametrize(("done", "expected"), [("WP11-WP13", []), ("WP11-WP19", ["WP11-WP19"])])
+def test_a_range_is_held_if_its_ends_are(done, expected):
+    history = [*work(), *read_settings("WP11 schema\nWP12-WP13 routes")]
+    assert [text for _, text, _ in false(judged(f"{FAITHFUL} {done} are done.", history))] == expected
