@@ -123,6 +123,10 @@ def decide(runs: Sequence[Run], monthly_spend: float | None = None) -> Decision:
     for index, sample in samples.items():
         row = decision.rows[index]
         row.changed = sum(each.group.changed + each.group.messages for each in sample)
+        row.changed += sum(
+            each.by == "compressor" and each.session in sessions
+            for each in analyses[index].report.compactions
+        )
         row.unmeasured = sum(each.group.unmeasured for each in sample)
         row.gaps = sum(
             gap.count for gap in missing_parts(analyses[index].report) if gap not in decision.shared_gaps

@@ -4,7 +4,7 @@ import msgspec
 
 from headroom_probes.analyzer.model.compactions import ScannedCompaction
 from headroom_probes.analyzer.model.report import Incident, Part, Traffic
-from headroom_probes.analyzer.model.verdicts import Dimension
+from headroom_probes.analyzer.model.verdicts import Dimension, Verdict
 from headroom_probes.records.model import Gap, Usage
 
 
@@ -89,6 +89,8 @@ class Billing(msgspec.Struct, array_like=True):
     """Our count of the reply, for a turn with no usage."""
     followups: list[Usage]
     refused: bool
+    summaries: list[Usage] = []
+    """What it took the provider to write summaries, which `usage` leaves out."""
 
 
 class ScannedTurn(msgspec.Struct, array_like=True):
@@ -124,6 +126,8 @@ class Use(msgspec.Struct, array_like=True):
     used_in: str
     counts_again: bool = False
     """The compressor changed the messages that hold it, so an earlier use does not keep it in view."""
+    in_summary: Verdict | None = None
+    """Set if a compressor's summary replaced a message that held it. `result_ids` may then be empty."""
 
 
 class Retrieval(msgspec.Struct, array_like=True):

@@ -25,6 +25,7 @@ from headroom_probes.analyzer.model.inventory import (
 from headroom_probes.analyzer.model.report import Incident
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.compactions.cleared import Clearings
+from headroom_probes.analyzer.pipeline.compactions.needs import uses_under
 from headroom_probes.analyzer.pipeline.compactions.summarised import Summarised, SummaryFinder
 from headroom_probes.analyzer.pipeline.compactions.totals import CAPTURED
 from headroom_probes.analyzer.pipeline.compactions.watcher import Watcher
@@ -183,7 +184,7 @@ class _Scanner:
         history.compressed.advance(sent.compressed)
         turn = self._turn(sent)
         asked = history.retrieval_calls(self._handles_asked)
-        # What a summary replaced is judged as a compaction, and so is what the agent needed of it.
+        # What a summary replaced is judged as a compaction.
         summarised = sent.summarised
         for pair in history.changed_pairs(exchange.failures, asked):
             if not (summarised and pair.before in summarised.replaced):
@@ -202,12 +203,15 @@ class _Scanner:
         if turn.live:
             self._add_retrievals(sent, asked)
             self._note_notices_written(sent)
-        elif exchange.reply and not summarised:
-            conversation, shown = (
-                f"{sent.session}:{exchange.compressor}",
-                (history.results, history.messages.by_message),
+        elif exchange.reply:
+            conversation = f"{sent.session}:{exchange.compressor}"
+            find = functools.partial(
+                self._uses.find, conversation, sent.original, exchange.reply, turn=len(scan.turns)
             )
-            scan.uses += self._uses.find(conversation, sent.original, exchange.reply, *shown, len(scan.turns))
+            if summarised:
+                scan.uses += uses_under(summarised, history, find)
+            else:
+                scan.uses += find(history.results, history.messages.by_message)
             turn.shows_needs = True
         self._add_usage(exchange)
         scan.turns.append(turn)

@@ -13,6 +13,7 @@ from headroom_probes.analyzer.impact.repeats import repeated_calls
 from headroom_probes.analyzer.impact.retrievals import judge_retrievals
 from headroom_probes.analyzer.impact.turns import count_turns
 from headroom_probes.analyzer.model import attribution
+from headroom_probes.analyzer.model.compactions import KIND
 from headroom_probes.analyzer.model.inventory import ScannedResult, ScannedTurn, Use
 from headroom_probes.analyzer.model.report import (
     RATIO_BUCKETS,
@@ -141,13 +142,14 @@ class _Tallies:
 
     def add_use(self, use: Use, select: Selection) -> None:
         judged = judge_use(use, self._merged.results, lambda result: self._outcomes[result].needed)
+        if use.in_summary and (not use.result_ids or (use.in_summary == "retained" and not select.tools)):
+            if not select.tools:
+                self._count_need(use, use.in_summary, (self.by_kind[KIND], *self._turn_groups(use.turn)))
+            return
         verdict, scanned = judged or (None, self._merged.results[use.result_ids[0]])
         if not select.admits_tool(scanned.tool):
             return
-        for group in self._groups(scanned, use.turn):
-            self._needs[id(group)][use.turn].add(verdict)
-            if verdict:
-                group.needed.count(verdict)
+        self._count_need(use, verdict, self._groups(scanned, use.turn))
         if not verdict:
             return
         if verdict == "lost":
@@ -166,6 +168,12 @@ class _Tallies:
                 event=use.turn,
             )
         )
+
+    def _count_need(self, use: Use, verdict: Verdict | None, groups: tuple[Group, ...]) -> None:
+        for group in groups:
+            self._needs[id(group)][use.turn].add(verdict)
+            if verdict:
+                group.needed.count(verdict)
 
     def count_turns(self) -> None:
         """Call it after the last `add_use`."""
@@ -201,11 +209,13 @@ class _Tallies:
 
     def _groups(self, scanned: ScannedResult, at: int | None = None) -> tuple[Group, ...]:
         """Those of a result at a turn, by default its first. The model can change within a conversation."""
-        turn = self._merged.turns[scanned.turn if at is None else at]
+        of_turn = self._turn_groups(scanned.turn if at is None else at)
+        return (self.by_kind[scanned.kind], self.by_tool[scanned.tool], *of_turn)
+
+    def _turn_groups(self, at: int) -> tuple[Group, ...]:
+        turn = self._merged.turns[at]
         return (
             self.summary,
-            self.by_kind[scanned.kind],
-            self.by_tool[scanned.tool],
             self.by_session[turn.session],
             self.by_compressor[turn.compressor or "unknown"],
             self.by_client[turn.client or "unknown"],

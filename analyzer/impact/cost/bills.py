@@ -146,8 +146,10 @@ class Bills:
         bill = None
         if before and after:
             bill = self._bills[index] = _priced(usage, before, after, ratio)
-            # The provider billed the requests that the compressor made by itself too.
-            bill.after = _added([bill.after, *map(after.parts, turn.billing.followups)])
+            # The provider billed its own summaries too, and the requests that the compressor made by itself.
+            summaries = list(map(after.parts, turn.billing.summaries))
+            bill.before = _added([bill.before, *summaries]) if summaries else bill.before
+            bill.after = _added([bill.after, *summaries, *map(after.parts, turn.billing.followups)])
         else:
             self._unpriced.add(index)
         if rewrite := usage.rewrite:

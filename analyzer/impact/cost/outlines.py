@@ -44,6 +44,7 @@ class Outliner:
             0 if usage else self._message_tokens(Message("assistant", reply.text, reply.calls)),
             [each.reply.usage for each in followups if each.reply and each.reply.usage],
             refused=reply.status >= 400 and not usage,
+            summaries=[edit.usage for edit in reply.edits if edit.usage],
         )
 
     def _outline(self, tools: tuple[Tool, ...] | None, request: Request, kept: int) -> Outline:

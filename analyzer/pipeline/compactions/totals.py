@@ -61,7 +61,9 @@ def add_to(group: Group, compactions: Iterable[Compaction]) -> Group:
         group.tokens_after += each.tokens_after
         group.distortions += len(each.distortions)
         group.unmeasured += bool(each.unmeasured)
-        group.needed.add(owed_tally([each], ["used"]))
+        # Where the agent never saw the summary, its needs were counted turn by turn.
+        if each.calls_after:
+            group.needed.add(owed_tally([each], ["used"]))
         for dimension, tally in each.dimensions.items():
             group.dimensions[dimension].add(tally)
     return group

@@ -1,12 +1,18 @@
 """Finds compactions and cleared results in each kind of traffic."""
 
+import pytest
 from msgspec.structs import replace
 
 from headroom_probes.analyzer import Selection
+from headroom_probes.analyzer.checks.decision import decide
+from headroom_probes.analyzer.checks.floors import check_floors
+from headroom_probes.analyzer.checks.policy import Floor, FloorPolicy
+from headroom_probes.analyzer.checks.runs import Run
+from headroom_probes.analyzer.model.compactions import CALLS_AFTER
 from headroom_probes.analyzer.model.report import missing_parts
 from headroom_probes.records.model import ContextEdit, Exchange, Message, Reply, Request
 from tests.builders import analyze_records
-from tests.compacted import FAITHFUL, OPENING, compacted, read_settings, turns, work
+from tests.compacted import FAITHFUL, OPENING, compacted, read_settings, step, turns, work
 
 WRONG = FAITHFUL.replace("8443", "8444")
 
@@ -115,3 +121,36 @@ def test_a_result_that_the_provider_cleared_is_charged_to_it():
     edit = ContextEdit("clear_tool_uses", count=1, call_ids=(history[2].call_id,))
     report = analyze_records([*before, replace(last, reply=Reply("Done.", edits=(edit,)))]).report
     assert [(result.compressor, result.tool) for result in report.results] == [("anthropic", "Read")]
+
+
+def replayed_with_summary(text, later):
+    """The summary stands for the task, the reading of the settings and an edit."""
+    history, fields = work(), {"mode": "replay", "compressor": "memory"}
+    records = []
+    for each in turns([*history, *later, Message("assistant", "Done.")], **fields):
+        sent = each.original.messages
+        sent = (Message("user", text), *sent[5:]) if len(sent) >= len(history) else sent
+        records.append(replace(each, compressed=Request(sent)))
+    return records
+
+
+@pytest.mark.parametrize(
+    ("summary", "lacking"), [(FAITHFUL, 1), (f"{FAITHFUL} It logs to /var/log/billing/app.log.", 0)]
+)
+def test_a_turn_lacks_what_a_compressors_summary_left_out_however_late_it_comes(summary, lacking):
+    idle = [message for _ in range(CALLS_AFTER) for message in step("Bash", "ok", command="true")]
+    later = [*idle, *step("Read", "started", file_path="/var/log/billing/app.log")]
+    analysis = analyze_records(records := replayed_with_summary(summary, later))
+    report = analysis.report
+    assert len(report.compactions) == 1
+    assert (report.turns.total, report.turns.lacking, report.turns.unmeasured) == (len(records), lacking, 0)
+    assert report.by_compressor["memory"].needed.lost == lacking
+    for floor in (Floor("all", turns=1), Floor("compaction", needed=1)):
+        (check,) = check_floors(analysis, FloorPolicy("1", [floor]), Selection())
+        assert check.status == ("fail" if lacking else "pass")
+
+
+def test_a_compressor_that_only_summarises_is_not_idle():
+    analysis = analyze_records(replayed_with_summary(FAITHFUL, []))
+    (row,) = decide([Run("memory", analysis)]).rows
+    assert (row.changed, row.standing) == (1, "unsure")

@@ -9,7 +9,17 @@ from headroom_probes.analyzer import analyze
 from headroom_probes.analyzer.impact.cost.prices import find_rates
 from headroom_probes.analyzer.model.config import BadConfig, Config, load_config
 from headroom_probes.analyzer.model.cost import Price
-from headroom_probes.records.model import Exchange, Followup, Message, Reply, Request, Tool, ToolCall, Usage
+from headroom_probes.records.model import (
+    ContextEdit,
+    Exchange,
+    Followup,
+    Message,
+    Reply,
+    Request,
+    Tool,
+    ToolCall,
+    Usage,
+)
 from headroom_probes.records.text.tokens import token_counter
 from tests.builders import analyze_records, request, write_recording
 
@@ -179,6 +189,15 @@ def test_live_retrievals_are_in_the_bill_after_and_not_before():
     reply = Reply(usage=Usage(size(sent), 10))
     second = msgspec.structs.replace(first, id="r1", original=sent, compressed=sent, reply=reply)
     assert report_of([first, second]).events[1].cost.before == 50
+
+
+def test_a_providers_summary_is_in_both_bills():
+    [plain] = conversation(shorten, 1)
+    reply = msgspec.structs.replace(plain.reply, edits=(ContextEdit("summary", "So far.", Usage(1000, 10)),))
+    without, with_it = (
+        report_of([each]).cost for each in (plain, msgspec.structs.replace(plain, reply=reply))
+    )
+    assert (with_it.before - without.before, with_it.after - without.after) == (1050, 1050)
 
 
 def test_an_unknown_model_is_unpriced_and_never_free():
