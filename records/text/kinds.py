@@ -68,12 +68,12 @@ _LINES: dict[Kind, re.Pattern[str]] = {
               | // | /\* | \*/ | \#(?:include|define|\[|!) | @\w | \"\"\" | (?:else|try|finally):
               | </?\w+[ >/] | [\w.\[\]]+\ [-+|:]?=\  | [\w.]+\( | [\])}] )
         | \s+ (?: \#\  | \.\w | \w+=\S+,$ )
-        | .* (?: [{;(\[] | \), ) $
+        | .*+ (?: (?<=[{;(\[]) | (?<=\),) )
         """
     ),
     "prose": re.compile(
-        r"(?:.*?\b[^\W\d_]+[,.]? ){0,1}?(?:[^\W\d_]{1,20}[,.]? ){5}"
-        r"|#{1,6} \w|\s*(?:[-*]|\d+\.) \S+ \S|.*[。，]"
+        r"(?:.*?\b[^\W\d_]++[,.]? )??(?:[^\W\d_]{1,20}+[,.]? ){5}"
+        r"|#{1,6} \w|\s*(?:[-*]|\d+\.) \S+ \S|[^。，]*+[。，]"
     ),
 }
 
@@ -120,7 +120,10 @@ def _without_gutter(line: str) -> str:
 def _line_kind(line: str) -> Kind:
     if _LOG_WORDS.search(line, 0, _LOG_WORD_WITHIN):
         return "log"
-    return next((kind for kind, pattern in _LINES.items() if pattern.match(line)), "unknown")
+    for kind, pattern in _LINES.items():
+        if pattern.match(line):
+            return kind
+    return "unknown"
 
 
 def _is_table(lines: list[str]) -> bool:
