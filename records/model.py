@@ -145,6 +145,9 @@ class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     client_version: str = ""
     compressor_seconds: float | None = None
     """How long the compressor took over this request. None where it was not timed."""
+    uncut: dict[str, str] = {}
+    """By tool-call id, the whole of each result that the client cut before it first sent it.
+    Only a transcript can have these, and the record file does not keep them."""
 
     @property
     def conversation(self) -> str:

@@ -152,8 +152,6 @@ class _Tallies:
         self._count_need(use, verdict, self._groups(scanned, use.turn))
         if not verdict:
             return
-        if verdict == "lost":
-            self.lost_uses.append(use)
         self.needed.append(
             NeededFact(
                 text=use.value,
@@ -170,6 +168,8 @@ class _Tallies:
         )
 
     def _count_need(self, use: Use, verdict: Verdict | None, groups: tuple[Group, ...]) -> None:
+        if verdict == "lost":
+            self.lost_uses.append(use)
         for group in groups:
             self._needs[id(group)][use.turn].add(verdict)
             if verdict:

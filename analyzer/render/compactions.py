@@ -82,7 +82,7 @@ def overview(found: Sequence[Compaction]) -> list[tuple[str, str]]:
 
 
 def cleared(report: Report) -> str:
-    return f"The client also cleared or cut {count(report.summary.changed, 'old result')}"
+    return f"The client also cleared or cut {count(report.summary.changed, 'result')}"
 
 
 def title(each: Compaction) -> str:

@@ -1,6 +1,7 @@
 """Finds the results that a client, or its provider, cleared or cut short in the course of a conversation.
 
-A transcript has only one side of each request. The other is the result as an earlier turn had it.
+A transcript has only one side of each request. The other is the result as an earlier turn had it, or as
+the transcript stored it.
 """
 
 import dataclasses
@@ -35,7 +36,7 @@ class Clearings:
         if len(self._conversations) > _CONVERSATIONS:
             del self._conversations[next(iter(self._conversations))]
         sent = exchange.original.messages
-        known.sent, known.whole = sent, _restored(known, sent)
+        known.sent, known.whole = sent, _restored(known, sent, exchange.uncut)
         name = exchange.client or "the client"
         if cleared := {
             id for edit in (exchange.reply.edits if exchange.reply else ()) for id in edit.call_ids
@@ -51,10 +52,12 @@ class Clearings:
         return replace(exchange, original=original, compressed=compressed, mode="live", compressor=name)
 
 
-def _restored(known: _Conversation, sent: tuple[Message, ...]) -> tuple[Message, ...]:
+def _restored(known: _Conversation, sent: tuple[Message, ...], uncut: dict[str, str]) -> tuple[Message, ...]:
     kept = shared_start(known.sent, sent)
     if kept == len(known.sent):
-        return sent if known.whole is known.sent else known.whole + sent[kept:]
+        new = sent[kept:]
+        whole = _made_whole(new, uncut)
+        return sent if known.whole is known.sent and whole is new else known.whole + whole
     # Some clients number their calls anew in each conversation, so the call must be the same too.
     first = dict(_results(known.whole))
     longer = {
@@ -62,7 +65,14 @@ def _restored(known: _Conversation, sent: tuple[Message, ...]) -> tuple[Message,
         for call, result in _results(sent)
         if (earlier := first.get(call)) and len(earlier.text) > len(result.text) and not result.damaged
     }
-    return tuple(longer.get(message, message) for message in sent) if longer else sent
+    return _made_whole(tuple(longer.get(message, message) for message in sent) if longer else sent, uncut)
+
+
+def _made_whole(messages: tuple[Message, ...], uncut: dict[str, str]) -> tuple[Message, ...]:
+    """The same object if none of them was cut."""
+    if not any(message.call_id in uncut for message in messages):
+        return messages
+    return tuple(replace(m, text=uncut[m.call_id]) if m.call_id in uncut else m for m in messages)
 
 
 def _results(messages: tuple[Message, ...]) -> list[tuple[object, Message]]:

@@ -64,8 +64,8 @@ class SummaryFinder:
         return Summarised(summary, frozenset(before[start:end]), rest, start, is_new)
 
     def _is_summary_of(self, summary: Message, replaced: tuple[Message, ...]) -> bool:
-        # What stands behind a marker is judged through that marker.
-        if self._markers.added_handles("", summary.text):
+        # What stands behind a marker is judged through that marker. One that is only quoted is none.
+        if self._markers.added_handles("\n".join(map(whole_text, replaced)), summary.text):
             return False
         words = set(content_words(summary.text))
         shared = [words.intersection(content_words(whole_text(message))) for message in replaced]

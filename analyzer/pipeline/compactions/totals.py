@@ -51,6 +51,7 @@ def add_compactions(report: Report, found: list[Compaction], listed: FactChoice,
     if (found or sides.cleared) and len(report.events) == sides.cleared:
         # No compressor was in the path, so a request with one side lacks nothing.
         report.gaps = [gap for gap in report.gaps if CAPTURED not in gap.reason]
+        report.advice = None  # A client takes no exemptions.
     if sides.cleared and not found:
         report.gaps.append(Gap("notice", _CLEARED))
 

@@ -24,6 +24,7 @@ from headroom_probes.records.protocols.bodies import (
     string,
 )
 from headroom_probes.records.protocols.openai_responses import add_item, item_tools
+from headroom_probes.records.protocols.reading import Reading
 
 # Codex sends its environment and project notes in the user's name.
 _INJECTED = re.compile(r"\s*(?:<[a-z_]+>|# AGENTS\.md)")
@@ -66,6 +67,8 @@ class _Turns:
 
     def __init__(self) -> None:
         self.waiting: list[Exchange] = []
+        self.uncut: dict[str, str] = {}
+        """Replaced and never changed, because the turns that were given out share it."""
         self._ready: list[Exchange] = []
         self._is_own = True
         self._takes_usage = False
@@ -95,7 +98,7 @@ class _Turns:
     def release(self) -> None:
         for exchange in self.waiting if self._is_own else ():
             reply = exchange.reply and msgspec.structs.replace(exchange.reply, usage=self._usage)
-            self._ready.append(msgspec.structs.replace(exchange, reply=reply))
+            self._ready.append(msgspec.structs.replace(exchange, reply=reply, uncut=self.uncut))
         self.waiting = []
 
     def take(self) -> list[Exchange]:
@@ -192,8 +195,14 @@ class _Thread:
     def _read_item(self, item: Object, metadata: Object, line: int) -> None:
         conversation, kind = self._conversation, string(item.get("type"))
         limit = count(metadata.get("fallback_token_limit_override")) or self._limit
-        if limit and kind in _CLIENT_OUTPUTS:
-            item = item | {"output": as_sent(item.get("output"), limit)}
+        if (
+            limit
+            and kind in _CLIENT_OUTPUTS
+            and (cut := as_sent(item.get("output"), limit)) != item.get("output")
+        ):
+            add_item(whole := Reading(), item)
+            self.turns.uncut = self.turns.uncut | {each.call_id: each.text for each in whole.messages}
+            item = item | {"output": cut}
         # Tools that a search loaded are not the whole list, so alone they make none.
         if kind == "additional_tools" or (conversation.tools and "tools" in item):
             tools = (*(conversation.tools or ()), *item_tools({"input": [item]}))

@@ -12,7 +12,7 @@ from headroom_probes.analyzer.model.compactions import CALLS_AFTER
 from headroom_probes.analyzer.model.report import missing_parts
 from headroom_probes.records.model import ContextEdit, Exchange, Message, Reply, Request
 from tests.builders import analyze_records
-from tests.compacted import FAITHFUL, OPENING, compacted, read_settings, step, turns, work
+from tests.compacted import FAITHFUL, OPENING, TASK, compacted, read_settings, step, turns, work
 
 WRONG = FAITHFUL.replace("8443", "8444")
 
@@ -123,9 +123,9 @@ def test_a_result_that_the_provider_cleared_is_charged_to_it():
     assert [(result.compressor, result.tool) for result in report.results] == [("anthropic", "Read")]
 
 
-def replayed_with_summary(text, later):
+def replayed_with_summary(text, later, task=TASK):
     """The summary stands for the task, the reading of the settings and an edit."""
-    history, fields = work(), {"mode": "replay", "compressor": "memory"}
+    history, fields = work(task), {"mode": "replay", "compressor": "memory"}
     records = []
     for each in turns([*history, *later, Message("assistant", "Done.")], **fields):
         sent = each.original.messages
@@ -154,3 +154,9 @@ def test_a_compressor_that_only_summarises_is_not_idle():
     analysis = analyze_records(replayed_with_summary(FAITHFUL, []))
     (row,) = decide([Run("memory", analysis)]).rows
     assert (row.changed, row.standing) == (1, "unsure")
+
+
+def test_a_summary_that_quotes_what_looks_like_a_marker_is_still_a_summary():
+    asked = "read docs/theme.md in full"
+    records = replayed_with_summary(f"{asked}\n{FAITHFUL}", [], task=f"{asked}\n{TASK}")
+    assert [each.by for each in analyze_records(records).report.compactions] == ["compressor"]
