@@ -31,7 +31,9 @@ def match_thinned(search: RowSearch) -> Findings:
         return
     text = _Thinned(original.text, compressed.text)
     for old in original.all_numbers():
-        new = None if old in matches else news.get(text.place_of(old))
+        if old in matches or original.rows[original.row_of(old)].header:
+            continue  # In a table, only its place told its column.
+        new = news.get(text.place_of(old))
         if new and new.text == old.text and new not in matches:
             yield from search.keep(old, new)
 

@@ -124,3 +124,8 @@ THINNED = " ".join(STAT.replace("|", "").replace("++-", "").split())
 def test_a_number_is_kept_only_with_its_own_words(original, same, other, number):
     assert lost(original, same).count(number) == original.count(number) - 1
     assert lost(original, other).count(number) == original.count(number)
+
+
+def test_a_table_without_its_columns_loses_its_numbers():
+    table = "| Plan | Seats | Price |\n|---|---|---|\n| Solo | | 20 |\n| Team | 15 | |"
+    assert "20" in lost(table, "Plan Seats Price Solo 20 Team 15")  # It now reads as the seats.
