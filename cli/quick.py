@@ -14,7 +14,7 @@ from headroom_probes.cli.benchmarking import cases_option, run_and_report, run_o
 def command(**options: Any) -> None:
     """Check a model's answers on a few built-in tool outputs, before and after compression.
 
-    A few cases can reveal a large loss of accuracy. To pass, a compressor needs about 90 cases (-n 90).
+    A few cases can reveal a large loss of accuracy. To pass, a compressor needs at least 92 cases (-n 100).
 
     \b
     Example:
