@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-SHARPNESS = 1.5
+SHARPNESS = 2
 
 
 def demo_page(folder: Path) -> Path:
@@ -34,7 +34,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         address = demo_page(Path(scratch)).as_uri()
         browser = playwright.chromium.launch(executable_path=chromium)
-        visit(browser, address, 1040, 1200).screenshot(path=output / "report.png")
+        visit(browser, address, 1040, 560).screenshot(path=output / "report.png")
         page = visit(browser, f"{address}#dimension=errors&verdict=lost", 1320, 700)
         page.click("#list a")
         page.screenshot(path=output / "result.png")
