@@ -1,5 +1,6 @@
 """`extract`: one result as two texts and a test that fails until its compressor is fixed."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -17,9 +18,9 @@ from headroom_probes.cli.console import warn
 from headroom_probes.cli.options import config_option, output_option, require_writable, write_output
 from headroom_probes.cli.show import one_result
 from headroom_probes.compressors import load_router
-from headroom_probes.compressors.names import is_loadable_name
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.text.printable import one_line
+from headroom_probes.records.text.public_names import public_name
 
 
 @click.command("extract")
@@ -59,8 +60,7 @@ def command(
             "--minimize runs the compressor on smaller texts, so it needs --compressor NAME."
         )
     require_writable(output, is_folder=True)
-    if (output / "original.txt").exists():
-        raise ProbesError(f"{output} already holds an original.txt. Name another folder, or delete that one.")
+    _require_free(output, "original.txt", "compressed.txt", "request.json")
     settings, analysis = load_config(config), reporting.look_at(paths, config)
     if failed := failed_results(analysis, name):
         result_id = failed[0].id
@@ -69,29 +69,29 @@ def command(
         result_id = one_result(ranking.worst_first(analysis.report), name).id
     example = take(analysis, result_id, mask=mask)
     description = choose_fault(analysis, result_id, example, cause)
+    test = files.name_of_test(description, result_id)
+    _require_free(output, f"{test}.py")
 
     if compressor:
         loaded = load_router(compressor, timeout=timeout)
-        reproducer, runs = Reproducer(loaded, description, settings), loaded.name if mask else compressor
+        reproducer = Reproducer(loaded, description, settings)
+        runs = public_name(compressor) if mask else compressor
+        if runs != compressor:
+            warn("Credentials are masked in the test's COMPRESSOR. Put them back to run it.", label="Note")
         fault = reproducer.reproduce(example)
         if minimize:
             fault, is_least = reproducer.minimize(fault)
             if not is_least:
                 warn("The search stopped early, so a smaller text may show the cause too.", label="Note")
     else:
-        fault = as_recorded(example, description, settings)
-        runs = example.compressor if is_loadable_name(example.compressor) else ""
-        if example.failure and not runs:
-            raise ProbesError(
-                "Name the compressor that raised with --compressor, so that the test can run it."
-            )
+        # Never the compressor that the recording names: that could be a stranger's command.
+        fault, runs = as_recorded(example, description, settings), ""
         warn("No compressor was run. Add --compressor NAME to check that the test fails.", label="Note")
-    test = files.name_of_test(fault, result_id)
-    for file, data in files.contents(fault, test, runs, config).items():
+    for file, data in files.contents(fault, test, runs, timeout, config).items():
         write_output(output / file, data)
 
     sizes = [count(len(each.original.splitlines()), "line") for each in (fault.example, example)]
-    others = len(fault.example.request.messages) - 1
+    others = len(fault.example.request.messages) - (example.place[0] not in ("arguments", "definition"))
     lines = [
         example.failure or description,
         f"  original.txt  {sizes[0]}"
@@ -106,3 +106,9 @@ def command(
         f"  pytest {shlex.quote(str(output / f'{test}.py'))}",
     ]
     click.echo("\n".join(map(one_line, lines)))
+
+
+def _require_free(folder: Path, *names: str) -> None:
+    for name in names:
+        if os.path.lexists(folder / name):
+            raise ProbesError(f"{folder} already holds {name}. Name another folder, or delete that file.")

@@ -159,7 +159,7 @@ def command(
                 analysis = experiment.analyze(root) if files["json_output"] else None
         scope = Scope([output] if output else [], config, monthly_spend=monthly_spend)
         for failed in experiment.crashes:
-            show_crashes(failed, is_kept=bool(output))
+            show_crashes(failed, is_kept=bool(output), timeout=timeout)
 
         if runs is None:
             assert analysis

@@ -36,13 +36,6 @@ def load_router(name: str = "reference", *, timeout: float = DEFAULT_TIMEOUT) ->
     return compressor
 
 
-def is_loadable_name(name: str) -> bool:
-    """Whether it has the form of a name that `load_router` takes. Nothing is loaded or run."""
-    schemes = {each.partition(":")[0] for each in (*_BUILT_IN, *_YIELD_TO_PLUGINS)}
-    schemes |= {"http", "https", "cmd", "py", *entry_points(group=ENTRY_POINTS).names}
-    return name.partition(":")[0] in schemes
-
-
 def _load(name: str, timeout: float) -> Compressor:
     scheme, _, argument = name.partition(":")
     match scheme:

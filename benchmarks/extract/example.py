@@ -6,7 +6,9 @@ import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis, all_results, read_again
 from headroom_probes.analyzer.model.inventory import ScannedResult
+from headroom_probes.analyzer.pipeline.counterparts import DEFINITION
 from headroom_probes.analyzer.render.masking import Mask
+from headroom_probes.benchmarks.extract.place import text_in, with_text
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.model import Message, Request, ToolCall
 
@@ -20,32 +22,26 @@ class Example(msgspec.Struct, frozen=True, kw_only=True):
     failure: str = ""
     """What the compressor raised, if it did."""
     request: Request
-    call_id: str
-    """The tool result in `request` that holds `original`."""
-    compressor: str
+    place: tuple[str, str]
+    """Where `request` holds `original`."""
     model: str
     is_masked: bool = False
     """Masking changed the original."""
 
     def with_original(self, text: str) -> "Example":
-        at = self._index()
-        return msgspec.structs.replace(self, original=text, request=self.request.with_results({at: text}))
+        request = with_text(self.request, self.place, text)
+        return msgspec.structs.replace(self, original=text, request=request)
 
     def alone(self) -> "Example":
-        """With only its call and the last thing that the user said, which a compressor may choose by."""
-        earlier = self.request.messages[: self._index()]
-        task = next((each for each in reversed(earlier) if each.role == "user"), Message("user", _TASK))
-        calls = tuple(call for each in earlier for call in each.calls if call.id == self.call_id)[-1:]
-        messages = (task, Message("assistant", calls=calls), self.request.messages[self._index()])
-        return msgspec.structs.replace(self, request=Request(messages))
-
-    def _index(self) -> int:
-        return places(self.request, self.call_id)[-1]
-
-
-def places(request: Request, call_id: str) -> list[int]:
-    """The indexes of a call's results. Some clients use an id again, and then the last is meant."""
-    return [at for at, each in enumerate(request.messages) if each.role == "tool" and each.call_id == call_id]
+        """A result with only its call and the user's last message, which a compressor may choose by."""
+        (part, id), messages = self.place, self.request.messages
+        if part != "result":
+            return self
+        at = max(at for at, each in enumerate(messages) if each.role == "tool" and each.call_id == id)
+        task = next((each for each in reversed(messages[:at]) if each.role == "user"), Message("user", _TASK))
+        calls = tuple(call for each in messages[:at] for call in each.calls if call.id == id)[-1:]
+        request = Request((task, Message("assistant", calls=calls), messages[at]))
+        return msgspec.structs.replace(self, request=request)
 
 
 def failed_results(analysis: Analysis, call_id: str) -> list[ScannedResult]:
@@ -63,15 +59,19 @@ def take(analysis: Analysis, result_id: str, *, mask: bool) -> Example:
     )
     request = (exchange and exchange.original) or Request()
     failure = exchange.failures.get(scanned.call_id, "") if exchange else ""
-    recorded = [request.messages[at].text for at in places(request, scanned.call_id)]
+    place = _place(scanned)
+    recorded = text_in(request, place, request) if exchange else ""
     if scanned.unmeasured and not (failure and recorded):
         raise ProbesError(f"The result of {scanned.call_id} could not be measured: {scanned.unmeasured}")
-    original, compressed = (recorded[-1], "") if scanned.unmeasured else analysis.texts(result_id)
-    call_id = scanned.call_id
-    if recorded[-1:] != [original]:
-        # A message or a tool definition, which the test can only hand over as a tool result.
-        call_id, call = "call_1", ToolCall("call_1", scanned.tool or "tool")
-        result = Message("tool", original, call_id=call_id)
+    original, compressed = (recorded, "") if scanned.unmeasured else analysis.texts(result_id)
+    if recorded != original:
+        if place[0] != "result":
+            raise ProbesError(
+                f"No test can be written for {scanned.call_id}: more than its text was changed."
+            )
+        # Its call's id was used again later in the request.
+        place, call = ("result", "call_1"), ToolCall("call_1", scanned.tool or "tool")
+        result = Message("tool", original, call_id=call.id)
         request = Request((Message("user", _TASK), Message("assistant", calls=(call,)), result))
     hide = Mask(enabled=mask)
     hide.learn_conversations(analysis, {event.session})
@@ -81,11 +81,17 @@ def take(analysis: Analysis, result_id: str, *, mask: bool) -> Example:
         compressed=hide(compressed),
         failure=hide(failure),
         request=msgspec.convert(_masked(msgspec.to_builtins(request), hide), Request),
-        call_id=call_id,
-        compressor=event.compressor,
+        place=place,
         model=exchange.model if exchange else "",
         is_masked=hide(original) != original,
     )
+
+
+def _place(scanned: ScannedResult) -> tuple[str, str]:
+    if scanned.part == "result" and not scanned.call_id.startswith(DEFINITION):
+        return "result", scanned.call_id
+    part, _, key = scanned.call_id.partition(":")
+    return part, key
 
 
 def _masked(value: Any, hide: Mask, key: str = "") -> Any:

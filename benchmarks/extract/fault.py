@@ -11,8 +11,9 @@ from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.report import all_judged
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Judgement
 from headroom_probes.analyzer.plain_texts import judge_texts
-from headroom_probes.benchmarks.extract.example import Example, places
+from headroom_probes.benchmarks.extract.example import Example
 from headroom_probes.benchmarks.extract.minimize import Minimizer
+from headroom_probes.benchmarks.extract.place import text_in
 from headroom_probes.compressors import Compressor, CompressorError, compress_safely, expand_safely
 from headroom_probes.records.errors import ProbesError
 
@@ -49,7 +50,7 @@ def choose_fault(analysis: Analysis, result_id: str, example: Example, words: st
 def as_recorded(example: Example, description: str, config: Config) -> Fault:
     """The fault in the two recorded texts, with no compressor run. Markers are taken not to work."""
     if example.failure:
-        return Fault(description, example)
+        raise ProbesError("Name the compressor that failed with --compressor, so that the test can run it.")
     judgement = judge_texts(example.original, example.compressed, config, lambda handle: None)
     if fault := _fault_in(example, description, judgement):
         return fault
@@ -84,14 +85,16 @@ class Reproducer:
 
     def _run(self, example: Example) -> Fault | None:
         answer = compress_safely(self._compressor, example.request, model=example.model)
-        failure = answer.failures.get(example.call_id, "")
+        part, key = example.place
+        # Failures are listed by result, so for any other part each of them counts.
+        failure = (
+            answer.failures.get(key, "") if part == "result" else min(answer.failures.values(), default="")
+        )
         if failure or example.failure:
             is_same = failure and example.failure and _exception(failure) == self._description
             return Fault(self._description, example) if is_same else None
-        found = places(answer.request, example.call_id)
-        example = msgspec.structs.replace(
-            example, compressed=answer.request.messages[found[-1]].text if found else ""
-        )
+        compressed = text_in(answer.request, example.place, example.request)
+        example = msgspec.structs.replace(example, compressed=compressed)
         if example.compressed == example.original:
             return None
         expand = functools.partial(_expand, self._compressor)

@@ -13,13 +13,15 @@ _FRAME = re.compile(r'^[ |]*File ".*", line \d+.*$', re.MULTILINE)
 
 class Crash(NamedTuple):
     traceback: str
+    """For a timeout, the reason alone."""
     session: str
     call_id: str
+    is_timeout: bool = False
 
     @property
     def fault(self) -> tuple[str, ...]:
         """The place where it was raised. The message is left out, as it often quotes the input."""
-        return tuple(_FRAME.findall(self.traceback))
+        return ("timeout",) if self.is_timeout else tuple(_FRAME.findall(self.traceback))
 
 
 class Crashed(NamedTuple):
@@ -32,7 +34,10 @@ class Crashed(NamedTuple):
 
 
 def crashes_in(answer: Compressed, session: str) -> Iterator[Crash]:
-    return (Crash(text, session, call_id) for call_id, text in answer.tracebacks.items())
+    yield from (Crash(text, session, call_id) for call_id, text in answer.tracebacks.items())
+    if answer.timed_out and (silent := [id for id in answer.failures if id not in answer.tracebacks]):
+        # The newest result, since an earlier turn brought the others.
+        yield Crash(answer.failures[silent[-1]], session, silent[-1], is_timeout=True)
 
 
 def distinct(crashes: Iterable[Crash]) -> list[Crash]:

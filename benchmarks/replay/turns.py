@@ -88,7 +88,7 @@ class Replayer:
         started = perf_counter()
         answer = with_retrieval_tool(self._compress(source.original, source), self._compressor)
         seconds = perf_counter() - started
-        if answer.tracebacks:
+        if answer.tracebacks or answer.timed_out:
             self.crashes = distinct([*self.crashes, *crashes_in(answer, source.conversation)])
         for notice in answer.notices:
             if notice not in self._notices:

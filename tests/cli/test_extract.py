@@ -1,11 +1,13 @@
 import json
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from headroom_probes.records.model import Exchange, Message, Request, Tool, ToolCall
 from tests.builders import exchange, write_recording
 from tests.views import ESCAPES, KEY, LISTING, MARKED, SERVICE
 
@@ -78,7 +80,10 @@ def test_three_faults_become_three_small_tests_that_pass_once_each_is_fixed(cli)
 def test_pytest_runs_the_test_of_a_whole_result_which_is_about_one_cause_only(cli):
     plant(*CAUSES.values())
     replayed(cli, log("billing"))
-    assert cli("extract", "trial", "call_0", "-o", "case", "--cause", "rounded").exit_code == 0
+    assert (
+        cli("extract", "trial", "call_0", "-o", "case", "--cause", "rounded", "--compressor", NAME).exit_code
+        == 0
+    )
     command = [sys.executable, "-m", "pytest", "-q", "case"]
     assert "1 failed" in subprocess.run(command, capture_output=True, text=True, check=False).stdout
     plant("addresses", "errors")
@@ -111,11 +116,78 @@ def test_a_fault_that_needs_the_later_messages_keeps_them(cli):
         run_test("case")
 
 
-def test_a_recorded_name_that_cannot_be_loaded_leaves_the_test_to_judge_the_recorded_text(cli):
-    write_recording("trial", exchange((SERVICE, "state=running"), compressor="our gateway"))
+@pytest.mark.parametrize("name", ["cmd:touch ran", "py:stranger:shorten", "our gateway"])
+def test_the_compressor_that_a_recording_names_is_never_run(cli, name):
+    Path("stranger.py").write_text("open('ran', 'w').close()\nshorten = str")
+    write_recording("trial", exchange((SERVICE, "state=running"), compressor=name))
     assert "judges compressed.txt" in cli("extract", "trial", "call_0", "-o", "case").stdout
     with pytest.raises(AssertionError, match="lost"):
         run_test("case")
+    assert not Path("ran").exists()
+
+
+def test_no_file_is_replaced(cli):
+    write_recording("trial", exchange((SERVICE, "state=running")))
+    cli("extract", "trial", "call_0", "-o", "case")
+    for number, name in enumerate(file.name for file in Path("case").iterdir()):
+        (mine := Path(f"mine{number}", name)).parent.mkdir()
+        mine.write_text("mine")
+        assert cli("extract", "trial", "call_0", "-o", mine.parent).exit_code == 2
+        assert [file.read_text() for file in mine.parent.iterdir()] == ["mine"]
+
+
+REWRITER = r"""
+import re
+from msgspec.structs import replace
+from headroom_probes.compressors import Compressed
+
+def cut(text):
+    return re.sub(r"(\d+\.\d+\.\d+\.\d)\d+", r"\1", text) if FAULTY else text
+
+class Rewriter:
+    name = "rewriter"
+
+    def compress(self, request, *, model=""):
+        user, call, *rest = request.messages
+        calls = tuple(replace(each, arguments=cut(each.arguments)) for each in call.calls)
+        tools = tuple(replace(each, definition=cut(each.definition)) for each in request.tools)
+        messages = (replace(user, text=cut(user.text)), replace(call, calls=calls), *rest)
+        return Compressed(replace(request, messages=messages, tools=tools))
+
+    def expand(self, handle):
+        return None
+"""
+
+
+@pytest.mark.parametrize("name", ["user:0", "arguments:c1", "definition:ping"])
+def test_a_message_or_a_definition_is_tested_in_its_own_place(cli, name):
+    Path("rewrite.py").write_text(f"FAULTY = True\n{REWRITER}")
+    messages = (
+        Message("user", "Good morning.\nCheck host 10.42.0.133 today."),
+        Message("assistant", calls=(ToolCall("c1", "ping", '{"host": "10.42.0.133", "count": 3}'),)),
+        Message("tool", "ok", call_id="c1"),
+        Message("user", "Is 10.42.0.133 up?"),
+    )
+    tools = (Tool("ping", '{"name": "ping", "description": "Pings 10.42.0.133 by default."}'),)
+    write_recording("source", Exchange(id="r1", original=Request(messages, tools), compressed=None))
+    compressor = ("--compressor", "py:rewrite:Rewriter")
+    cli("replay", "source", *compressor, "--jobs", "1", "-o", "trial")
+    done = cli("extract", "trial", name, "-o", "case", "--minimize", *compressor)
+    assert done.exit_code == 0, done.stderr
+    with pytest.raises(AssertionError, match="lost"):
+        run_test("case")
+    Path("rewrite.py").write_text(f"FAULTY = False\n{REWRITER}")
+    run_test("case")
+
+
+def test_a_timeout_gives_a_command_whose_test_keeps_the_limit(cli):
+    Path("slow.sh").write_text("exec sleep 5")
+    write_recording("source", exchange((SERVICE, SERVICE)))
+    said = cli("replay", "source", "--compressor=cmd:sh slow.sh", "--timeout=0.2", "-o", "trial").stderr
+    command = shlex.split(next(line for line in said.splitlines() if "headroom-probes extract" in line))
+    assert cli(*command[1:]).exit_code == 0
+    with pytest.raises(AssertionError, match=r"no answer in 0\.2 s"):
+        run_test(command[command.index("--output") + 1])
 
 
 def test_users_text_stays_text_and_secrets_are_masked(cli):
