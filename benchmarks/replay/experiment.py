@@ -17,6 +17,7 @@ from headroom_probes.analyzer.pipeline.workers import Workers
 from headroom_probes.benchmarks.replay.batches import Named, replay_all
 from headroom_probes.benchmarks.replay.conversations import Workload
 from headroom_probes.benchmarks.replay.crashes import Crashed
+from headroom_probes.benchmarks.replay.overwriting import subfolder_name
 from headroom_probes.benchmarks.replay.run_notices import run_notices
 from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
 from headroom_probes.benchmarks.replay.turns import write_recording
@@ -24,11 +25,8 @@ from headroom_probes.compressors import Compressor, CompressorError
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.importers.sources import FORMATS, read
 from headroom_probes.records.model import Gap
-from headroom_probes.records.text.secrets import mask_secrets
 from headroom_probes.records.text.tokens import token_counter
 
-_FOLDER_NAME_LENGTH = 60
-"""A compressor's name can be a whole shell command."""
 _ANALYSIS_SECONDS_PER_BYTE = 3e-6
 """Of one core, for each byte of a packed workload. It is rough, and serves only to warn of a long run."""
 
@@ -95,8 +93,7 @@ class Experiment:
         return analyze(folder, config=self._config, progress=self._progress, **self._options)
 
     def _folder(self, root: Path, compressor: Compressor) -> Path:
-        name = re.sub(r"[^a-z0-9.]+", "-", mask_secrets(compressor.name).lower())
-        name = name[:_FOLDER_NAME_LENGTH].strip("-.") or "compressor"
+        name = subfolder_name(compressor.name)
         return root / (f"{name}-{len(self.folders) + 1}" if root / name in self.folders else name)
 
 

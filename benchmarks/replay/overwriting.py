@@ -1,15 +1,26 @@
 """Finds the files of an earlier replay, which a new one may replace."""
 
 import contextlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import open_raw
 from headroom_probes.records.importers.sources import Source, read
-from headroom_probes.records.model import Exchange
+from headroom_probes.records.model import Exchange, Gap
 from headroom_probes.records.storage.frames import MAGIC, SUFFIX
 from headroom_probes.records.storage.locks import is_held
+from headroom_probes.records.text.secrets import mask_secrets
+
+_FOLDER_NAME_LENGTH = 60
+"""A compressor's name can be a whole shell command."""
+
+
+def subfolder_name(compressor: str) -> str:
+    """Where a replay of several compressors puts this one's recording. A number follows if it is taken."""
+    name = re.sub(r"[^a-z0-9.]+", "-", mask_secrets(compressor).lower())
+    return name[:_FOLDER_NAME_LENGTH].strip("-.") or "compressor"
 
 
 def earlier_replay(folder: Path, inputs: Iterable[Source]) -> list[Path]:
@@ -45,7 +56,16 @@ def _why_it_must_stay(file: Path, folder: Path, being_read: set[Path]) -> str:
         return "is not a record file"
     if is_held(file):
         return "is still being written"
-    exchanges = (record for record in read(file) if isinstance(record, Exchange))
-    if head == MAGIC and (first := next(exchanges, None)) and first.mode != "replay":
-        return "holds recorded traffic, which no replay can make again"
+    compressors, is_damaged = set(), False
+    for record in read(file) if head == MAGIC else ():
+        if isinstance(record, Exchange):
+            if record.mode != "replay":
+                return "holds recorded traffic, which no replay can make again"
+            compressors.add(record.compressor)
+        is_damaged |= isinstance(record, Gap) and record.kind != "notice" and str(file) in record.where
+    if is_damaged and not compressors:
+        return "is damaged, and may hold recorded traffic"
+    names = {file.parent.name, re.sub(r"-\d+$", "", file.parent.name)}
+    if file.parent != folder and any(subfolder_name(each) not in names for each in compressors):
+        return "belongs to another replay, which has a folder of its own"
     return ""

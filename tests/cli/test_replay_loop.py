@@ -58,12 +58,21 @@ def test_overwrite_refuses_the_input_real_traffic_and_foreign_files(replay, tmp_
     write_recording(tmp_path / "live", exchange((ROWS, "job0")))
     (tmp_path / "other").mkdir()
     (tmp_path / "other" / "plan.hrp").write_text("not ours")
+    replay("truncate:200", "-o", "trials/last-week")
+    write_recording(
+        tmp_path / "mixed", exchange((ROWS, "job0"), mode="replay"), exchange((ROWS, ""), id="r2")
+    )
+    [damaged] = write_recording(tmp_path / "damaged", exchange((ROWS, "job0"))).iterdir()
+    damaged.write_bytes(damaged.read_bytes()[:100] + bytes(200))
     before = sorted(tmp_path.rglob("*.hrp"))
     for path, output, reason in [
         ("out", "out", "is part of the input"),
         ("link", "out", "is part of the input"),
         (".", "link", "is part of the input"),
         ("out", "live", "holds recorded traffic"),
+        ("out", "mixed", "holds recorded traffic"),
+        ("out", "damaged", "is damaged"),
+        ("out", "trials", "belongs to another replay"),
         ("out", "other", "is not a record file"),
     ]:
         result = replay("truncate:100", "-o", output, "--overwrite", path=path)
