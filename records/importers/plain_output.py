@@ -11,16 +11,16 @@ _TOOL = "output"
 """Compressors leave the results of some tools alone, such as `Read`, so this is the name of no real tool."""
 
 
-def read_output(location: str, name: str) -> Iterator[Record]:
+def read_output(location: str, name: str, session: str) -> Iterator[Record]:
     opening = next(utf8_blocks(location), b"")
     if not opening or b"\0" in opening:
         yield Gap("notice", f"passed over: {'not text' if opening else 'empty'}", 1, name)
         return
     text = read_text(location)
-    call = ToolCall(f"call_{hashlib.sha256(to_bytes(name)).hexdigest()[:12]}", _TOOL)
+    call = ToolCall(f"call_{hashlib.sha256(to_bytes(session)).hexdigest()[:12]}", _TOOL)
     messages = (
         Message("user", "Go on."),
         Message("assistant", calls=(call,)),
         Message("tool", text, call_id=call.id),
     )
-    yield Exchange(id=name, original=Request(messages), compressed=None, mode="capture", session=name)
+    yield Exchange(id=session, original=Request(messages), compressed=None, mode="capture", session=session)

@@ -1,11 +1,13 @@
 """Chooses what `replay` reads: the paths given, the clients' usual folders, or plain tool outputs."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from headroom_probes.records.errors import NothingMeasured, ProbesError
+from headroom_probes.records.files import is_url
 from headroom_probes.records.importers.sources import NOT_RECOGNISED, Source, find_sources, read_source
 from headroom_probes.records.importers.transcripts import otel
 from headroom_probes.records.importers.usual_folders import usual_places
@@ -28,7 +30,15 @@ def select_sources(paths: Sequence[str], *, plain: bool = False) -> Selection:
         return Selection(sources, [])
     why = "" if plain else f" No recording or transcript is in {', '.join(paths)}."
     remark = f"{_files(len(sources))} as plain tool output, each text file as one result.{why}"
-    return Selection([msgspec.structs.replace(source, plain=True) for source in sources], [remark])
+    return Selection(_as_plain(sources, paths), [remark])
+
+
+def _as_plain(sources: list[Source], paths: Sequence[str]) -> list[Source]:
+    """Named by their paths inside the folder, so that a baseline holds wherever that folder is."""
+    root = os.path.commonpath([os.path.abspath(path) for path in paths if not is_url(path)] or [os.sep])
+    folder = root if os.path.isdir(root) else os.path.dirname(root)
+    names = (each.name if is_url(each.location) else os.path.relpath(each.name, folder) for each in sources)
+    return [msgspec.structs.replace(each, plain=name) for each, name in zip(sources, names, strict=True)]
 
 
 def _usual() -> Selection:

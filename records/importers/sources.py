@@ -68,8 +68,8 @@ class Source(msgspec.Struct, frozen=True):
     span: tuple[int, int] | None = None
     being_written: bool = False
     """Its writer was running when it was found. A kill changes this, and not the stamp."""
-    plain: bool = False
-    """It is one tool's output, whatever it looks like."""
+    plain: str = ""
+    """If it is one tool's output, whatever it looks like: the name of its conversation."""
     gap: Gap | None = None
     """All that there is to read, where the folder's listing already tells it."""
 
@@ -209,7 +209,7 @@ def _records(source: Source) -> Iterator[Record]:
     if counted := unwritten.FILE_NAME.fullmatch(Path(source.name).name):
         return iter([unwritten.counted_gap(counted, source.name, being_written=source.being_written)])
     if source.plain:
-        return plain_output.read_output(source.location, source.name)
+        return plain_output.read_output(source.location, source.name, source.plain)
     if source.span:
         start, end = source.span
         lines_before = functools.cache(lambda: sum(1 for _ in _lines_between(source, 0, start)))

@@ -63,10 +63,7 @@ def test_a_folder_of_other_text_is_one_result_a_file(replay):
         "out/logo.png": b"\x89PNG\0",
     }
     result = replay(files | {"out/latin.txt": b"caf\xe9"}, "out")
-    assert [found["session"] for found in json.loads(result.stdout)["results"]] == [
-        "out/a.log",
-        "out/deep/a.log",
-    ]
+    assert [found["session"] for found in json.loads(result.stdout)["results"]] == ["a.log", "deep/a.log"]
     assert "as plain tool output" in result.stderr and "not text" in result.stderr
     assert any("read as plain tool outputs" in gap["reason"] for gap in json.loads(result.stdout)["gaps"])
     assert "latin.txt, line 1, is not UTF-8" in result.stderr
