@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from headroom_probes.analyzer.analysis import Analysis, all_results
+from headroom_probes.analyzer.analysis import Analysis, all_compactions, all_results
 from headroom_probes.analyzer.impact.ranking import severity
 from headroom_probes.analyzer.model.report import NeededFact, Result, all_judged, missing_parts
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact
@@ -38,6 +38,8 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     after: Analysis
     worse: Losses
     better: Losses
+    summaries: list[str]
+    """The ids of the second compressor's summaries that forget or distort what the first's did not."""
     compared: int
     """The tool results that both recordings hold, and measured."""
     missing: int
@@ -52,7 +54,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def regressed(self) -> bool:
         """True also if something could not be compared, since a regression could hide there."""
-        return bool(self.worse or self.missing or self.unmeasured or self.gaps)
+        return bool(self.worse or self.summaries or self.missing or self.unmeasured or self.gaps)
 
 
 def compare(before: Analysis, after: Analysis) -> Comparison:
@@ -78,10 +80,13 @@ def compare(before: Analysis, after: Analysis) -> Comparison:
         after=after,
         worse=new.losses_beyond(old, measured),
         better=old.losses_beyond(new, measured),
+        summaries=list(
+            dict.fromkeys(id for harm, id in new.in_summaries.items() if harm not in old.in_summaries)
+        ),
         compared=len(measured),
         missing=len(old.originals - shared),
         added=len(new.originals - shared),
-        unmeasured=len(shared & (new.unmeasured | (old.unmeasured & harmed))),
+        unmeasured=len(shared & (new.unmeasured | (old.unmeasured & harmed))) + new.unmeasured_summaries,
         gaps=max(new.gaps - old.gaps, 0) + _unfinished(old, new),
     )
 
@@ -103,6 +108,13 @@ class _Recording:
         self.unmeasured = {
             each.original_id for each in scanned if each.unmeasured or (each.change and each.id not in judged)
         }
+        summaries = [each for each in all_compactions(analysis) if each.by == "compressor"]
+        self.unmeasured_summaries = sum(bool(each.unmeasured) for each in summaries)
+        self.in_summaries: dict[tuple[str, ...], str] = {}
+        for each in summaries:
+            harms = [(fact.owed, fact.text) for fact in each.facts if fact.verdict == "lost"]
+            for harm in (*harms, *((d.kind, d.text, d.before) for d in each.distortions)):
+                self.in_summaries.setdefault((each.session, *harm), each.id)
         self.only_if_changed = {
             each.original_id: report.events[each.turn].session
             for each in scanned

@@ -120,11 +120,13 @@ def _headline(comparison: Comparison) -> str:
         said.insert(0, f"{count(len(worse.needed), 'needed fact')} newly out of view")
     if worse.distortions:
         said.append(count(len(worse.distortions), "new distortion"))
+    if ids := comparison.summaries:
+        said.append(f"{count(len(ids), 'compaction')} with new losses or distortions, such as {ids[0]}")
     if blind := comparison.missing + comparison.unmeasured:
         said.append(f"{count(blind, 'result')} not compared")
     if comparison.gaps:
         said.append(f"{count(comparison.gaps, 'new gap')} in the recording")
-    verdict = "Regression" if worse else "Incomplete" if comparison.regressed else "No regression"
+    verdict = "Regression" if worse or ids else "Incomplete" if comparison.regressed else "No regression"
     return f"{verdict}: {', '.join(said)}."
 
 

@@ -3,6 +3,7 @@
 import msgspec
 import pytest
 
+from headroom_probes.analyzer import assert_no_regression
 from headroom_probes.records.model import Exchange, Gap, Message, Reply, Request
 from tests.builders import exchange, write_recording
 from tests.compacted import FAITHFUL, compacted, work
@@ -158,3 +159,25 @@ def test_markdown_and_junit_carry_the_outcome(check, tmp_path):
     summary = (tmp_path / "r.md").read_text()
     assert "**FAIL against the baseline" in summary and SECRET not in summary
     assert 'failures="1"' in (tmp_path / "r.xml").read_text()
+
+
+def test_a_folder_of_plain_outputs_may_be_moved(cli, tmp_path, path):
+    (tmp_path / "outputs").mkdir()
+    (tmp_path / "outputs" / "jobs.log").write_text(WHOLE)
+    options = ("--jobs=1", "--baseline", path, "--compressor")
+    assert cli("replay", tmp_path / "outputs", *options, "truncate:300", "--update-baseline").exit_code == 0
+    moved = (tmp_path / "outputs").rename(tmp_path / "moved")
+    assert cli("replay", moved, *options, "truncate:300").exit_code == 0
+    assert cli("replay", moved, *options, "truncate:100").exit_code == 1
+
+
+def test_a_summary_that_forgets_more_is_a_regression(tmp_path):
+    texts = {"whole": FAITHFUL, "less": FAITHFUL.replace(" on port 8443", "")}
+    whole, less = (
+        write_recording(tmp_path / name, *summarised(text), turn(without(3), compressor="memory"))
+        for name, text in texts.items()
+    )
+    assert_no_regression(less, less)
+    assert_no_regression(less, whole)
+    with pytest.raises(AssertionError, match=r"Regression: .* 1 compaction"):
+        assert_no_regression(whole, less)
