@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -35,8 +36,8 @@ def select_sources(paths: Sequence[str], *, plain: bool = False) -> Selection:
 
 def _as_plain(sources: list[Source], paths: Sequence[str]) -> list[Source]:
     """Named by their paths inside the folder, so that a baseline holds wherever that folder is."""
-    root = os.path.commonpath([os.path.abspath(path) for path in paths if not is_url(path)] or [os.sep])
-    folder = root if os.path.isdir(root) else os.path.dirname(root)
+    root = Path(os.path.commonpath([Path(path).absolute() for path in paths if not is_url(path)] or [os.sep]))
+    folder = root if root.is_dir() else root.parent
     names = (each.name if is_url(each.location) else os.path.relpath(each.name, folder) for each in sources)
     return [msgspec.structs.replace(each, plain=name) for each, name in zip(sources, names, strict=True)]
 
