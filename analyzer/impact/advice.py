@@ -60,14 +60,20 @@ def advise(
     if not weight(whole):
         return None
     candidates = ledger.candidates(shows_needs=shows_needs)[:_CANDIDATES]
-    sets = [
-        (frozenset(chosen), weight(ledger.prevented(frozenset(chosen))))
+    prevented = {
+        chosen: ledger.prevented(chosen)
         for size in range(1, _MOST_EXEMPTIONS + 1)
-        for chosen in itertools.combinations(candidates, size)
-    ]
+        for chosen in map(frozenset, itertools.combinations(candidates, size))
+    }
+    # A report leads with lacking turns, so many distortions must not crowd out the cure for those.
+    curable = max((harm.turns_lacking for harm in prevented.values()), default=0)
     best = None
     for goal in _GOALS:
-        enough = (each for each in sets if each[1] > goal * weight(whole))
+        enough = (
+            (chosen, weight(harm))
+            for chosen, harm in prevented.items()
+            if weight(harm) > goal * weight(whole) and harm.turns_lacking >= goal * curable
+        )
         best = min(
             enough,
             key=lambda each: (ledger.price(each[0]) / saved + _PRICE_OF_A_RULE * len(each[0]), -each[1]),

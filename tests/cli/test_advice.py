@@ -84,3 +84,19 @@ def test_lost_names_and_text_count_where_needs_are_unknown_and_headroom_gets_its
         "headroom proxy --protect-tool-results notes"
         in cli("analyze", write_recording(tmp_path, prose, padding)).stdout
     )
+
+
+def test_many_distortions_do_not_crowd_out_a_lacking_turn():
+    sizes = "\n".join(f"queue_{name} size={1000 + n}" for n, name in enumerate("abcdefghij"))
+    texts = {"stats": (sizes, sizes.replace("=10", "=20")), "find": (listing("job", 30), listing("job", 3))}
+    calls = tuple(ToolCall(tool, tool, "{}") for tool in texts)
+    original, compressed = (
+        Request(
+            (Message("assistant", calls=calls), *(Message("tool", texts[t][side], call_id=t) for t in texts))
+        )
+        for side in (0, 1)
+    )
+    reply = Reply("See /srv/job/part_20/main.py")
+    turn = Exchange(id="r", original=original, compressed=compressed, mode="replay", reply=reply)
+    advice = analyze_records([turn]).report.advice
+    assert (advice.prevents.turns_lacking, advice.prevents.distortions) == (1, 10)
