@@ -209,7 +209,8 @@ class _Scanner:
                 self._uses.find, conversation, sent.original, exchange.reply, turn=len(scan.turns)
             )
             if summarised:
-                scan.uses += uses_under(summarised, history, find)
+                scan.uses += (uses := list(uses_under(summarised, history, find)))
+                self._compactions.add_uses(uses)
             else:
                 scan.uses += find(history.results, history.messages.by_message)
             turn.shows_needs = True

@@ -16,6 +16,7 @@ from headroom_probes.analyzer.impact.compactions.texts import Conversation, bare
 from headroom_probes.analyzer.impact.compactions.values import stated_in
 from headroom_probes.analyzer.model.compactions import CALLS_AFTER, OWED, Compaction, OwedFact, Repeat
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Use
 from headroom_probes.analyzer.model.verdicts import Distortion, Tally
 from headroom_probes.records.model import Message
 
@@ -50,6 +51,8 @@ class Sides(NamedTuple):
     """What the conversation went on to add."""
     earlier: Sequence[OwedFact] = ()
     """The verdicts of the compaction before. What that one kept of the user's words is still owed."""
+    lacking: Sequence[Use] = ()
+    """In a replay, what any later turn used that only the replaced messages held."""
 
 
 def judge_compaction(
@@ -65,6 +68,7 @@ def judge_compaction(
         return history.text, view.text
     failures = owed.open_failures(before)
     uses = list(owed.used_later(history, after, again, config))
+    uses += [(owed.from_use(history, use), True) for use in sides.lacking]
     debts = [
         *owed.open_errors(history, failures),
         *owed.edited_files(history, before),

@@ -12,6 +12,7 @@ from headroom_probes.analyzer.impact.compactions.texts import Conversation, bare
 from headroom_probes.analyzer.impact.compactions.values import stated_in
 from headroom_probes.analyzer.model.compactions import OwedFact
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Use
 from headroom_probes.records.markers.summaries import is_summary
 from headroom_probes.records.model import Message
 
@@ -124,6 +125,17 @@ def used_later(
                     owed="used", dimension=dimension, kind=kind, text=value, spans=spans, line=line
                 )
                 yield fact, shows
+
+
+def from_use(history: Conversation, use: Use) -> OwedFact:
+    return OwedFact(
+        owed="used",
+        dimension=use.dimension,
+        kind={"numerics": "number", "names": "name", "artifacts": "path"}.get(use.dimension, "line"),
+        text=use.value,
+        spans=history.span_of(use.value),
+        line=f"{use.used_by} {use.used_in}"[:_LONGEST_LINE],
+    )
 
 
 def _is_code(language: str, block: str) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from headroom_probes.analyzer.impact.compactions.judge import Sides, judge_compaction
 from headroom_probes.analyzer.model.compactions import Compaction, Maker, OwedFact, ScannedCompaction
 from headroom_probes.analyzer.model.config import Config
+from headroom_probes.analyzer.model.inventory import Use
 from headroom_probes.analyzer.pipeline.compactions.summarised import Summarised
 from headroom_probes.analyzer.pipeline.packing import digest, pack
 from headroom_probes.records.markers.summaries import is_summary
@@ -93,6 +94,12 @@ class Watcher:
         self._threads[key] = thread
         if len(self._threads) > _THREADS:
             self._end(self._threads.pop(next(iter(self._threads))))
+
+    def add_uses(self, uses: Sequence[Use]) -> None:
+        """What the reply of the last exchange used. Its compressor's summary owes what nothing else shows."""
+        if opened := next(reversed(self._threads.values())).by_compressor:
+            lacking = [use for use in uses if use.in_summary == "lost" and not use.result_ids]
+            opened.sides = opened.sides._replace(lacking=[*opened.sides.lacking, *lacking])
 
     def finish(self) -> list[ScannedCompaction]:
         for thread in self._threads.values():

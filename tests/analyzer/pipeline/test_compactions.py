@@ -142,7 +142,10 @@ def test_a_turn_lacks_what_a_compressors_summary_left_out_however_late_it_comes(
     later = [*idle, *step("Read", "started", file_path="/var/log/billing/app.log")]
     analysis = analyze_records(records := replayed_with_summary(summary, later))
     report = analysis.report
-    assert len(report.compactions) == 1
+    (found,) = report.compactions
+    assert [(fact.owed, fact.text) for fact in found.facts] == [
+        ("used", "/var/log/billing/app.log")
+    ] * lacking
     assert (report.turns.total, report.turns.lacking, report.turns.unmeasured) == (len(records), lacking, 0)
     assert report.by_compressor["memory"].needed.lost == lacking
     for floor in (Floor("all", turns=1), Floor("compaction", needed=1)):
