@@ -162,7 +162,8 @@ def test_json_nested_ten_thousand_deep_is_read():
 def test_a_single_line_of_ten_megabytes_is_judged():
     original = "lorem ipsum dolor " * 600_000 + "size=412 /srv/app/x.py"
     judgement = judge(original, "size=412")
-    assert [(fact.text, fact.verdict) for fact in judgement.facts] == [
+    assert [(fact.text[:17], fact.verdict) for fact in judgement.facts] == [
+        ("lorem ipsum dolor", "lost"),
         ("412", "retained"),
         ("/srv/app/x.py", "lost"),
     ]
