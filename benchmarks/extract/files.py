@@ -30,7 +30,9 @@ def contents(
     )
     template = files("headroom_probes.benchmarks.extract") / "test.py.jinja"
     source = template.read_text(encoding="utf-8").replace("TEST_NAME", name)
-    source = source.replace("PLACE_FUNCTIONS\n", "\n\n".join(map(inspect.getsource, (with_text, text_in))))
+    source = source.replace(
+        "PLACE_FUNCTIONS\n", f"{inspect.getsource(with_text)}\n\n{inspect.getsource(text_in)}"
+    )
     test = environment.from_string(source).render(
         fault=fault, example=example, compressor=compressor, timeout=timeout, config=config
     )

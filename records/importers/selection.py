@@ -36,7 +36,8 @@ def select_sources(paths: Sequence[str], *, plain: bool = False) -> Selection:
 
 def _as_plain(sources: list[Source], paths: Sequence[str]) -> list[Source]:
     """Named by their paths inside the folder, so that a baseline holds wherever that folder is."""
-    root = Path(os.path.commonpath([Path(path).absolute() for path in paths if not is_url(path)] or [os.sep]))
+    local = [Path(path).absolute() for path in paths if not is_url(path)]
+    root = Path(os.path.commonpath(local) if local else os.sep)
     folder = root if root.is_dir() else root.parent
     names = (each.name if is_url(each.location) else os.path.relpath(each.name, folder) for each in sources)
     return [msgspec.structs.replace(each, plain=name) for each, name in zip(sources, names, strict=True)]
