@@ -29,6 +29,8 @@ class Alignment:
         shifted = self._shifted_numbers()
         self.only_deleted = lines.in_order and not lines.new and not shifted
         """Whole lines were deleted and nothing else changed, so there are no rows to compare."""
+        self.only_cut = expanded.is_cut_from(original.text)
+        """Text was cut out, visibly, and nothing else changed. The two sides of a cut are not one row."""
         self.is_unchanged = bytearray()
         """For each offset of the compressed text, whether it surely says there what the original says."""
         self.edited_numbers: list[tuple[Value, Value]] = []

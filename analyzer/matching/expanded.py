@@ -58,6 +58,22 @@ class ExpandedText:
         at = bisect_right(self._pointer_starts, span[0]) - 1
         return at >= 0 and span[0] < self.pointers[at].end
 
+    def is_cut_from(self, original: str) -> bool:
+        """Whether this is the original, with a notice in each place where a stretch of it was cut out."""
+        if not self.markers or self.repeats or self.pointers:
+            return False
+        starts = [0, *(marker.end for marker in self.markers)]
+        ends = [*(marker.start for marker in self.markers), len(self.text)]
+        head, *middle, tail = (self.text[start:end].strip() for start, end in zip(starts, ends, strict=True))
+        original, at = original.strip(), len(head)
+        if not (original.startswith(head) and original.endswith(tail)):
+            return False
+        for piece in middle:
+            if (at := original.find(piece, at)) < 0:
+                return False
+            at += len(piece)
+        return at <= len(original) - len(tail)
+
     def piece_at_a_cut(self, span: Span) -> str:
         """A span with the rest of its line up to an ellipsis or a notice, if one cuts that line."""
         (start, end), text = span, self.text

@@ -104,6 +104,14 @@ def _verdict(index: int, fact: FoundFact, matches: Matches, alignment: Alignment
     verdict: Verdict = "lost"
     reason: Reason
     reason, evidence = (match.reason, match.evidence) if (match := matches.get(best)) else ("dropped", None)
+    if (
+        evidence
+        and reason == "altered"
+        and alignment.only_cut
+        and alignment.expanded.text[evidence[0] : evidence[1]] not in best.text
+    ):
+        # It is no piece of this value, but another value from across the cut.
+        reason, evidence = "dropped", None
     if evidence and reason != "altered":
         verdict = "retained"
         if alignment.expanded.pointers and alignment.expanded.is_pointer(evidence):

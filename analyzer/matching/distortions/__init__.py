@@ -7,6 +7,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.clipped import without_clipped
 from headroom_probes.analyzer.matching.distortions.commas import lost_commas
 from headroom_probes.analyzer.matching.distortions.counts import false_counts
+from headroom_probes.analyzer.matching.distortions.elapsed import without_true_elapsed
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
 from headroom_probes.analyzer.matching.distortions.restated import Restatements
@@ -23,7 +24,7 @@ def find_distortions(
     alignment: Alignment, matches: Matches, changes: list[Distortion], ignored: list[Span]
 ) -> list[Distortion]:
     """The `changes` that the passes met and what the checks add, except where the text is honest."""
-    if alignment.only_deleted:
+    if alignment.only_deleted or alignment.only_cut:
         return []
     expanded = alignment.expanded
     found = list(chain(changes, *(check(alignment, matches) for check in _CHECKS)))
@@ -40,6 +41,7 @@ def find_distortions(
     numbers = {new.span: new for new in alignment.compressed.all_numbers()}
     is_true = Restatements(alignment).is_true
     found = [each for each in found if not ((new := numbers.get(each.spans[0])) and is_true(new))]
+    found = without_true_elapsed(found, alignment.original.text)
     return _merged(without_clipped(found, alignment, numbers))
 
 
