@@ -168,7 +168,8 @@ def test_the_compressed_arm_goes_through_a_real_headroom_proxy(bench, model, mon
 
     model.default = reader(CASES, retrieves=True)
     with headroom_proxy(model.url) as proxy:
-        outcome = bench("quick", "-n", 10, "--port", proxy.url.rpartition(":")[2], "--ci")
+        port = proxy.url.rpartition(":")[2]
+        outcome = bench("quick", "-n", 10, "--model", "gpt-4o-mini", "--port", port, "--ci")
         # What the run sent the model is what the proxy sends it, when it forwards the same requests.
         sent = {received.request.messages[3].text for received in model.received}
         originals = [
