@@ -3,6 +3,8 @@ UV := $(shell command -v uv >/dev/null 2>&1 && uv --version >/dev/null 2>&1 && e
 BIN := .venv/bin
 INSTALL = $(UV) pip install --quiet --python .venv --constraints constraints.txt
 TOOLS := $(filter .tools/%,$(UV))
+# Many tests start a process, and each would compile the whole source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint bench constraints
 

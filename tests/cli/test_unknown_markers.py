@@ -41,7 +41,7 @@ def replay(cli, tmp_path, monkeypatch):
 def test_every_view_gives_lines_that_work_when_pasted(replay, cli, tmp_path):
     printed = replay("shorten", "-o", "out", "--html", "r.html", "--markdown", "r.md").stdout
     lines = re.search(r"(?m)^  \[\[markers\]\]\n(?:  \w+ = .*\n)+", printed)[0]
-    assert printed.index("Unknown markers in 1 result") < printed.index("Worst")
+    assert printed.index("Unknown markers in 1 result") < printed.index(" cause")
     pattern = lines.splitlines()[2].strip()
     result = json.loads(cli("analyze", "out", "--json-output").stdout)["results"][0]
     assert pattern in result["unknown_markers"][0]

@@ -129,11 +129,7 @@ def test_a_stopped_run_says_so_and_leaves_no_compressor_running(source, tmp_path
     psutil = pytest.importorskip("psutil")
     command = [sys.executable, "-m", "headroom_probes.cli", "replay", source, "--jobs=2", "-o", "out"]
     run = psutil.Popen(
-        [*command, "--compressor=cmd:sleep 50"],
-        start_new_session=True,
-        stderr=subprocess.DEVNULL,
-        # A shell's background job ignores Ctrl-C, and passes that on.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        [*command, "--compressor=cmd:sleep 50"], start_new_session=True, stderr=subprocess.DEVNULL
     )
     deadline = time.monotonic() + 30
     while sum(child.name() == "sleep" for child in run.children(recursive=True)) < 2:
