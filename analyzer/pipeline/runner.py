@@ -49,7 +49,7 @@ class Runner(NamedTuple):
             for (scan, sightings), source in zip(scans, sources, strict=True):
                 if not repeats.admit(sightings):
                     before = repeats.left_out
-                    scan = scan_records(repeats.filter(read_source(source)), self.settings)
+                    scan = scan_records(read_source(source), self.settings, repeats)
                     if copies := repeats.left_out - before:
                         scan.gaps.append(Gap("notice", _COPY, copies, source.name))
                 yield scan

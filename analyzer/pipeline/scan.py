@@ -33,6 +33,7 @@ from headroom_probes.analyzer.pipeline.counterparts import DEFINITION, ResultPai
 from headroom_probes.analyzer.pipeline.following import Following
 from headroom_probes.analyzer.pipeline.history import History
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
+from headroom_probes.records.importers.repeats import Repeats
 from headroom_probes.records.markers.commands import commands
 from headroom_probes.records.markers.pointers import pointers
 from headroom_probes.records.model import (
@@ -76,9 +77,11 @@ class ScanSettings(msgspec.Struct, frozen=True):
     tokenizer: str | None
 
 
-def scan_records(records: Iterable[Record], settings: ScanSettings) -> SourceScan:
+def scan_records(
+    records: Iterable[Record], settings: ScanSettings, repeats: Repeats | None = None
+) -> SourceScan:
     scanner = _Scanner(settings)
-    for record in records:
+    for record in repeats.filter(records, scanner.add_repeat) if repeats else records:
         scanner.add(record)
     return scanner.finish()
 
@@ -124,6 +127,10 @@ class _Scanner:
             self._scan.lookups[record.handle] = None if record.text is None else pack(record.text)
         else:
             self._add_exchange(record, record.conversation)
+
+    def add_repeat(self, exchange: Exchange, session: str) -> None:
+        """It was counted in another file, but may hold the history of a compaction in this one."""
+        self._compactions.add(exchange, session, None, is_wanted=False)
 
     def _add_exchange(self, exchange: Exchange, session: str) -> None:
         is_wanted, summarised = (

@@ -69,12 +69,19 @@ class Repeats:
         self._first_in: dict[str, str] = {}
         self._forks: dict[str, str] = {}
 
-    def filter(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Each exchange once. A fork's later turns take the name of the session that it forked from."""
+    def filter(
+        self, records: Iterable[Record], on_repeat: Callable[[Exchange, str], None] | None = None
+    ) -> Iterator[Record]:
+        """Each exchange once. A fork's later turns take the name of the session that it forked from.
+
+        `on_repeat` is given each one that is left out, with that name.
+        """
         for record in records:
             if isinstance(record, Exchange):
                 sighting = self._fingerprints.sighting(record)
                 if (name := self.conversation_of(sighting)) is None:
+                    if on_repeat:
+                        on_repeat(record, self._forks[sighting[1]])
                     continue
                 if name != sighting[1]:
                     record = msgspec.structs.replace(record, session=name)

@@ -3,13 +3,15 @@
 import pytest
 from msgspec.structs import replace
 
-from headroom_probes.analyzer import Selection
+from headroom_probes.analyzer import Selection, analyze
 from headroom_probes.analyzer.checks.decision import decide
 from headroom_probes.analyzer.checks.floors import check_floors
 from headroom_probes.analyzer.checks.policy import Floor, FloorPolicy
 from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.compactions import CALLS_AFTER
 from headroom_probes.analyzer.model.report import missing_parts
+from headroom_probes.benchmarks import write_recording
+from headroom_probes.records.markers.summaries import is_summary
 from headroom_probes.records.model import ContextEdit, Exchange, Message, Reply, Request
 from tests.builders import analyze_records
 from tests.compacted import FAITHFUL, OPENING, TASK, compacted, read_settings, step, turns, work
@@ -163,3 +165,15 @@ def test_a_summary_that_quotes_what_looks_like_a_marker_is_still_a_summary():
     asked = "read docs/theme.md in full"
     records = replayed_with_summary(f"{asked}\n{FAITHFUL}", [], task=f"{asked}\n{TASK}")
     assert [each.by for each in analyze_records(records).report.compactions] == ["compressor"]
+
+
+def test_a_compaction_keeps_its_history_when_a_fork_of_it_is_read_first(tmp_path):
+    records = compacted(FAITHFUL)
+    shared = [each for each in records if not any(map(is_summary, each.original.messages))]
+    for name, part in (("a-fork", shared), ("b-source", records), ("c-copy", records)):
+        write_recording(part, tmp_path / name)
+    (found,) = analyze(tmp_path, facts="all").report.compactions
+    assert (found.unmeasured, found.facts) == (
+        "",
+        analyze(tmp_path / "b-source", facts="all").report.compactions[0].facts,
+    )
