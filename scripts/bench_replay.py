@@ -60,9 +60,9 @@ def one_conversation(results: list[Message], turns: int) -> Iterator[Any]:
     """Each call reads a path that only the result before it names, so every turn has a needed fact."""
     messages: list[dict[str, Any]] = [{"role": "user", "content": "Follow the trail."}]
     for turn, result in zip(range(turns - 1), itertools.cycle(results)):
-        path = {"file_path": f"/work/trail/step_{turn}.txt"}
+        path = {"file_path": f"/srv/trail/step_{turn}.txt"}
         call = {"type": "tool_use", "id": f"call_{turn}", "name": "Read", "input": path}
-        text = f"{result.text}\nNext: /work/trail/step_{turn + 1}.txt"
+        text = f"{result.text}\nNext: /srv/trail/step_{turn + 1}.txt"
         answer = {"type": "tool_result", "tool_use_id": call["id"], "content": text}
         messages.append({"role": "assistant", "id": f"reply_{turn}", "content": [call]})
         messages.append({"role": "user", "content": [answer]})
