@@ -81,18 +81,26 @@ class MarkerSet:
 
     def find(self, text: str) -> list[Marker]:
         """The markers and notices in a text, in order, also where they stand escaped in a JSON string."""
+        return self._find_on_lines(text, None)
+
+    def _find_on_lines(self, text: str, only: set[str] | None) -> list[Marker]:
+        searched = text if only is None else "\n".join(only)
         lines: dict[Span, set[int]] = {}
-        for hint, ranks in self._ranks_by_hint.items():
+        for hint in [hint for hint in self._ranks_by_hint if hint in searched]:
             for line in lines_with(hint, text):
-                lines.setdefault(line, set()).update(ranks)
+                lines.setdefault(line, set()).update(self._ranks_by_hint[hint])
         found: list[Marker] = []
         for (start, end), wanted in sorted(lines.items()):
-            found += _find_in_line(text[start:end], start, [self.styles[rank] for rank in sorted(wanted)])
+            if only is None or text[start:end] in only:
+                found += _find_in_line(text[start:end], start, [self.styles[at] for at in sorted(wanted)])
         return found
 
     def added(self, original: str, compressed: str) -> list[Marker]:
         """The markers and notices in `compressed` that the compressor put there."""
-        found = self.find(compressed)
+        return self._added(original, compressed, _new_lines(original, compressed))
+
+    def _added(self, original: str, compressed: str, new_lines: set[str]) -> list[Marker]:
+        found = self._find_on_lines(compressed, new_lines)
         many = len(found) > _FEW_MARKERS
         # Letters and digits read the same however they are escaped, so a marker is new if the original
         # lacks one of its words. For any other marker, the original's own markers must be found.
@@ -109,14 +117,18 @@ class MarkerSet:
 
     def added_of_any_style(self, original: str, compressed: str) -> list[Marker]:
         """What `added` gives, and the markers that no style describes."""
-        known = self.added(original, compressed)
+        new_lines = _new_lines(original, compressed)
+        known = self._added(original, compressed, new_lines)
         # A built-in notice such as `[9 lines omitted, see k7f3a9c2]` may hold a handle. A user's is final.
-        notices = {style for style in MarkerSet.builtin().styles if style.way == "none"}
-        final = [marker for marker in known if marker.style not in notices]
+        built_in = MarkerSet.builtin().styles
+        final = [marker for marker in known if marker.style.way != "none" or marker.style not in built_in]
+        if final:
+            compressed = _blanked(compressed, final)
+            new_lines = _new_lines(original, compressed)
         handles = {marker.handle for marker in final}
         unknown = [
             Marker(shape.start, shape.end, shape.handle, _guessed_style(shape), is_unknown=True)
-            for shape in marker_shapes(original, _blanked(compressed, final))
+            for shape in marker_shapes(original, compressed, new_lines)
             if shape.handle not in handles and not _overlaps(shape, final)
         ]
         kept = [marker for marker in known if not _overlaps(marker, unknown)]
@@ -205,6 +217,10 @@ def _guessed_style(shape: Shape) -> MarkerStyle:
     if shape.command:
         return MarkerStyle("custom", shape.pattern, "shell", command=shape.command)
     return MarkerStyle("custom", shape.pattern, "tool", (shape.tool or "retrieve",))
+
+
+def _new_lines(original: str, compressed: str) -> set[str]:
+    return set(compressed.split("\n")).difference(original.split("\n"))
 
 
 def _blanked(text: str, markers: list[Marker]) -> str:

@@ -14,6 +14,8 @@ from headroom_probes.records.text.spans import Span, trimmed
 _LONGEST_NOTICE = 400
 _FEWEST_OLD_WORDS = 4
 """Fewer of the original's own words in a new order may be a row in another layout."""
+_FEW_LINES = 8
+"""Up to this many new lines, as a cut leaves, are looked at before the original is split into words."""
 _MOST_PAIRS = 2000
 """Each pair of words is searched for in the original. A compressor's notices repeat far fewer."""
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
@@ -69,17 +71,16 @@ class Shape(msgspec.Struct, frozen=True):
     """A pattern for the shell command that it seems to give, if any."""
 
 
-def marker_shapes(original: str, compressed: str) -> Iterator[Shape]:
-    """The markers in `compressed`, in order, whatever their wording.
+def marker_shapes(original: str, compressed: str, changed: set[str]) -> Iterator[Shape]:
+    """The markers on the `changed` lines of `compressed`, in order, whatever their wording.
 
     `[kept 3 of 90 rows, the others are under k7f3a9c2]`, `Whole log: /tmp/acme/41.log`
     """
-    old_lines = set(original.split("\n"))
-    lines = compressed.split("\n")
-    changed = set(lines) - old_lines
-    if not any(map(str.strip, changed)):
+    if len(changed) <= _FEW_LINES and not any(
+        _may_hold_a_handle(line) for line in changed if line not in original
+    ):
         return
-    source = _Original(original)
+    lines, source = compressed.split("\n"), _Original(original)
     # Only a line with a new word, or with the original's hash, is worth a closer look.
     new = set(_tokens("\n".join(changed))) - source.tokens
     new_words = {each for each in new if _IS_A_WORD(each) or source.hashes_to(each.decode())}
@@ -94,6 +95,14 @@ def marker_shapes(original: str, compressed: str) -> Iterator[Shape]:
                 start, end = line.source.locate(shape.start, shape.end)
                 yield msgspec.structs.replace(shape, start=offset + start, end=offset + end)
         offset += len(raw) + 1
+
+
+def _may_hold_a_handle(line: str) -> bool:
+    """Whether a token could be one if it were new. Escapes may hide one."""
+    if len(line) > _LONGEST_NOTICE or "\\" in line:
+        return True
+    nothing = _Original("")
+    return any(_rank(token, nothing) is not None for token in _TOKEN.finditer(line))
 
 
 def _tokens(text: str) -> list[bytes]:
