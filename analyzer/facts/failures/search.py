@@ -17,7 +17,11 @@ from headroom_probes.analyzer.facts.failures.fields import has_error_field
 from headroom_probes.analyzer.facts.failures.lines import STAMP, Line, read_line
 from headroom_probes.records.text.gutters import QUOTED_OR_SEARCHED
 from headroom_probes.records.text.kinds import Kind, content_kind
+from headroom_probes.records.text.source import Source
 from headroom_probes.records.text.spans import Span, line_end, line_start
+
+_FILE_VIEW = re.compile(r"\n *+\d++[\t→].*+(?:\n *+\d++[\t→].*+){20,}+")
+_CLOCK = re.compile(r":\d\d:\d\d")
 
 
 def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
@@ -125,14 +129,22 @@ class _Search:
 
     def errors(self) -> list[Line]:
         found = []
-        for end, mask in _candidates(self._text).items():
-            start = line_start(self._text, end)
+        searched = self._without_file_views()
+        for end, mask in _candidates(searched.text).items():
+            start = line_start(searched.text, end)
+            start = searched.locate(start, start + 1)[0]
             # Lines in a diff are source, not output. An even number of edges comes before any other line.
             if bisect.bisect(self._hunk_edges, start) % 2 == 0:
                 line = self._unquoted(start)
                 if line and self._is_error(line, mask):
                     found.append(line)
         return found
+
+    def _without_file_views(self) -> Source:
+        """Numbered lines are errors only in a log. Most are source code, which is not worth searching."""
+        text = self._text
+        views = [(*view.span(), "") for view in _FILE_VIEW.finditer(text) if not _CLOCK.search(view[0])]
+        return Source(text).rewritten(0, len(text), views) if views and self._kind != "log" else Source(text)
 
     def _unquoted(self, start: int) -> Line | None:
         """The line, without its line number or file name. None when it quotes anything but a log."""
