@@ -4,11 +4,10 @@ import re
 
 from headroom_probes.analyzer.facts.artifacts import QUOTED, classify, exact_path, is_base64, is_lone_path
 from headroom_probes.analyzer.facts.numbers import labelled_number, read_number
-from headroom_probes.analyzer.facts.patterns import VALUE
+from headroom_probes.analyzer.facts.patterns import MAY_HOLD_A_VALUE, VALUE
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell
 
-_MAY_HOLD_A_VALUE = re.compile(r"[\d/\\.@]")
 _URL_IN_A_LIST = re.compile(r"[,(\[]([a-z]{2,20}://[^,]++)")
 _IMPORT = re.compile(r"import [\w.]++$|.{0,200}?\bfrom [\w.]++ import ")
 _IN_A_POD_NAME = re.compile(r"(?<=[a-z\d]-)[0-9a-f]{8,10}-[a-z\d]{5}(?![\w-])")
@@ -33,7 +32,7 @@ def values_of(cell: Cell, into: list[Value]) -> None:
         into.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
     elif cell.folder or (role != "text" and " " in text and is_lone_path(text)):
         into.append(Value("path", text, exact_path(cell.folder + text), cell.span(), cell))
-    elif _MAY_HOLD_A_VALUE.search(text):
+    elif MAY_HOLD_A_VALUE.search(text):
         start = 0
         if " " in text and ("/" in text or "\\" in text):
             for quoted in QUOTED.finditer(text):

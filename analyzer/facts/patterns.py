@@ -82,6 +82,15 @@ _NUMBER = rf"""
     (?: (?P<unit> (?:%|°[CF]?|[A-Za-zµμ]{{1,7}}+) (?:/s)? )
       | \ (?P<spaced> (?:{_SPACED_UNIT}) (?:/s)? ) (?![=:]) )? {_END}"""
 
+MAY_HOLD_A_VALUE = re.compile(
+    rf"""
+    [\d/\\.@] (?: (?<![./])
+                | (?<=/) (?! (?<![^\s/]/)(?<!://) [\s/] )              # not a comment's or a division's
+                | (?<=\.) (?: (?<![^\s"'`(\[,=:|]\.) | \. | [\w+-]++ (?:{_AFTER_A_FILE_TYPE}) ) )""",
+    re.VERBOSE,
+)
+"""Finds something in every text that `VALUE` does, and rules out most lines of code much sooner."""
+
 VALUE = re.compile(
     rf"""
     (?<!{_LETTER}) (?= [A-Za-z_]*+ [^\sA-Za-z_,;"'()=<>{{}}\]|] )   # most words end here

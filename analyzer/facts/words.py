@@ -3,6 +3,7 @@
 The `exact` form of a value or a line is its text with the exact facts blanked.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -70,6 +71,7 @@ class _Finder:
         self.facts: list[FoundFact] = []
         self.names: dict[str, list[Value]] = {}
         self._repeated: dict[str, list[Value]] = {}
+        self._is_code = functools.cache(is_code)
         pages = parsed.document.pages
         self._read: dict[Source, list[Span]] = {
             page.source: [*page.data] * (not page.is_view) for page in pages
@@ -133,7 +135,7 @@ class _Finder:
         after = _AFTER_A_FIELD.match(text, end)
         if not after or cell.start - start > _LONGEST_FIELD_START:
             return False
-        if not _BEFORE_A_FIELD.fullmatch(text, start, cell.start) or is_code(cell.key + ":"):
+        if not _BEFORE_A_FIELD.fullmatch(text, start, cell.start) or self._is_code(cell.key + ":"):
             return False
         if cell.role != "string" and _NOT_A_PLAIN_VALUE(text, cell.start, end):
             return False
@@ -172,7 +174,7 @@ class _Finder:
             said, span = text[start:end], (start, end) if is_outermost else source.locate(start, end)
             value = Value("line", said, rest, span, Cell(said, source, start, NO_ROW))
             # A line of code means something else in each place. Any other is one fact, wherever it stands.
-            if (same := repeated.get(said)) and not is_code(rest):
+            if (same := repeated.get(said)) and not self._is_code(rest):
                 same.append(value)
             else:
                 repeated[said] = places = [value]

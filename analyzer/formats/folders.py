@@ -97,6 +97,8 @@ def _add_entry(document: Document, start: int, match: re.Match[str], place: Plac
 
 
 FORMAT = Format(
-    re.compile(r"[ \t*-]*+(?:📁 )?[\w./\\~@+\[\]:-]++(?:(?<=[/\\:])(?=\s)|\r?\n(?:├──|└──|\|--|`--))"),
+    re.compile(
+        r"[ \t*-]*+(?!//++\s)(?:📁 )?[\w./\\~@+\[\]:-]++(?:(?<=[/\\:])(?=\s)|\r?\n(?:├──|└──|\|--|`--))"
+    ),
     _read,
 )

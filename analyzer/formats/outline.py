@@ -68,7 +68,8 @@ class _Level(msgspec.Struct, gc=False):
     place: Place
     record: int = NO_ROW
     """The row that fields under it go to."""
-    keys: set[str] = set()
+    keys: set[str] | None = None
+    """Those that the record has so far."""
     is_key: bool = False
     is_fixed: bool = False
     """Its record was opened by a key, a dash or a section, so a blank line does not end it."""
@@ -182,10 +183,11 @@ class Outline:
         is_list = key[-1] == "]" and field["colon"] and (length := _LENGTH.search(key))
         if is_list and length:
             key = key[: length.start()]
-        if outer.record == NO_ROW or key in outer.keys:
-            outer.record = document.add_row(outer.place.row, YAML)
-            outer.keys = set()
-        outer.keys.add(key)
+        keys = outer.keys or set()
+        if outer.record == NO_ROW or key in keys:
+            outer.record, keys = document.add_row(outer.place.row, YAML), set()
+        keys.add(key)
+        outer.keys = keys
         row, path = outer.record, outer.place.path
         document.add_key(source, *key_span, row)
         if value in _BLOCK_SCALARS and not (value == "[" and _LITERAL.match(source.text, start)):

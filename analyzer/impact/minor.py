@@ -20,8 +20,8 @@ _MINOR = re.compile(
 )
 _MINOR_PIECES = re.compile(r"(?=\W*+\w)(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ])*+")
 """A minor fact is made of these, and not of signs alone. Most names and lines need no search."""
-_HINT = re.compile(r"\d[:.)]|\d ?ms|[-dl]r[w-]")
-"""A quick test of whether a line can hold anything minor."""
+_TIME_OR_ITEM, _MODE = re.compile(r"\d(?:[:.)]| ?ms)"), re.compile(r"r(?<=[-dl]r)[w-]")
+"""Quick tests of whether a line can hold anything minor."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
 _REACH = 40
 """Characters on each side of a fact: more than the longest timestamp."""
@@ -30,7 +30,7 @@ _REACH = 40
 def is_minor(fact: Fact, original: str) -> bool:
     if fact.dimension == "errors" or not fact.spans:
         return False
-    if _MINOR_LABEL.fullmatch(fact.label):
+    if fact.label and _MINOR_LABEL.fullmatch(fact.label):
         return True
     start, end = fact.spans[0]
     if end - start > _REACH or not _MINOR_PIECES.fullmatch(original, start, end):
@@ -41,7 +41,7 @@ def is_minor(fact: Fact, original: str) -> bool:
 
 def lost_only_minor(fact: Fact, original: str, compressed: str) -> bool:
     """Whether it is minor, or a line from which only what is minor went."""
-    if fact.dimension == "text" and _HINT.search(fact.text):
+    if fact.dimension == "text" and (_TIME_OR_ITEM.search(fact.text) or _MODE.search(fact.text)):
         rest, removed = _MINOR.subn("", fact.text)
         return bool(removed) and tuple(rest.split()) in _lines_without_minor(compressed)
     return is_minor(fact, original)

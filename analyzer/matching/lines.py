@@ -14,7 +14,7 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.matches import Match
 from headroom_probes.analyzer.model.verdicts import Span
-from headroom_probes.records.text.source import COLOUR, Source
+from headroom_probes.records.text.source import COLOUR, Source, may_have_colour
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
 _CLOCK = re.compile(r":\d\d:\d\d").search
@@ -37,7 +37,7 @@ class Lines:
     def __init__(self, text: str) -> None:
         self.raw = text.replace("\\n", " \n").split("\n") if '"' in text else text.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.raw)]
-        plain = [COLOUR.sub("", line) for line in self.raw] if COLOUR.search(text) else self.raw
+        plain = [COLOUR.sub("", line) for line in self.raw] if may_have_colour(text) else self.raw
         if "\\" in text:
             plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
         self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
@@ -109,9 +109,12 @@ class KeptLines:
     def matches(self, values: Iterable[Value]) -> Iterator[Match]:
         """The values that stand on kept lines are retained."""
         starts, kept = self.before.starts, self.kept
-        for value in values if kept else ():
+        is_kept = bytearray(starts[-1])
+        for line in kept:
+            is_kept[starts[line] : starts[line + 1]] = b"\1" * (starts[line + 1] - starts[line])
+        for value in [value for value in values if is_kept[value.span[0]]] if kept else ():
             line = bisect_right(starts, value.span[0]) - 1
-            if line in kept and (evidence := self._evidence(value.span, line, kept[line])):
+            if evidence := self._evidence(value.span, line, kept[line]):
                 is_in_parts = kept[line] in self.headings and value.text not in self.after.raw[kept[line]]
                 yield Match(value, "reformatted" if is_in_parts else "verbatim", evidence)
 

@@ -24,6 +24,10 @@ COLOUR = re.compile(
 """Terminal colour codes, also as saved logs spell them (`^[[31m`), hyperlinks and byte order marks."""
 
 
+def may_have_colour(text: str) -> bool:
+    return "\x1b" in text or "\ufeff" in text or "^[[" in text
+
+
 class Source:
     """A text that was cut or decoded from its `parent`, and remembers where each piece of it came from."""
 
@@ -59,9 +63,7 @@ class Source:
         return self.rewritten(start, end, ((*each.span(), decode_any(each)) for each in escapes)).colourless()
 
     def colourless(self) -> "Source":
-        if "\x1b" not in self.text and "\ufeff" not in self.text and "^[[" not in self.text:
-            return self
-        return self.without(COLOUR, 0, len(self.text))
+        return self.without(COLOUR, 0, len(self.text)) if may_have_colour(self.text) else self
 
     def without(self, pattern: re.Pattern[str], start: int, end: int) -> "Source":
         """A part of this text, with every match of the pattern taken out."""
@@ -94,12 +96,17 @@ class Source:
         source = self
         while source.parent is not None:
             here, there = source._here, source._there
-            piece = bisect_right(here, start) - 1
+            source, following = source.parent, bisect_right(here, start)
+            piece = following - 1
+            if following & 1 and (following == len(here) or end <= here[following]):
+                # Nearly always, it lies within one copied piece.
+                shift = there[piece] - here[piece]
+                start, end = start + shift, end + shift
+                continue
             first = there[piece] if piece & 1 else there[piece] + start - here[piece]
             if end - 1 > start:
                 piece = bisect_right(here, end - 1, piece) - 1
-            end = there[piece + 1] if piece & 1 else there[piece] + end - here[piece]
-            start, source = first, source.parent
+            start, end = first, there[piece + 1] if piece & 1 else there[piece] + end - here[piece]
         return start, end
 
 

@@ -3,8 +3,8 @@
 import functools
 import re
 from collections import Counter
-from typing import NamedTuple
 
+import msgspec
 import orjson
 
 from headroom_probes.analyzer.impact.causes import removals
@@ -26,7 +26,7 @@ _LINES_READ = 20
 """Of a fact that spans several lines, such as a long error."""
 
 
-class Explained(NamedTuple):
+class Explained(msgspec.Struct, gc=False):
     finding: Fact | Distortion
     before: str
     after: str
@@ -40,7 +40,8 @@ def explain(original: str, compressed: str, judgement: Judgement) -> dict[str, l
         if fact.verdict == "lost":
             description, before, after = explainer.of_fact(fact)
             found.setdefault(description, []).append(Explained(fact, before, after))
-    of_text = {each.finding.text: description for description, group in found.items() for each in group}
+    groups = found.items() if judgement.distortions else ()
+    of_text = {each.finding.text: description for description, group in groups for each in group}
     for distortion in judgement.distortions:
         description, before, after = explainer.of_distortion(distortion, of_text.get(distortion.before, ""))
         found.setdefault(description, []).append(Explained(distortion, before, after))

@@ -89,7 +89,10 @@ def dropped_from_json(facts: Sequence[Fact]) -> str:
 
 def _are_errors(gone: list[str], compressed: str) -> bool:
     """Whether the lines went for speaking of a failure: nearly all have a word that the rest seldom has."""
-    lines = [line.lower() for line in gone if line.strip()]
+    text = "\n".join(filter(str.strip, gone)).lower()
+    if sum(map(text.count, _TROUBLE)) <= _MOST * text.count("\n"):
+        return False
+    lines = text.split("\n")
     if sum(any(word in line for word in _TROUBLE) for line in lines) <= _MOST * len(lines):
         return False
     counts = {word: sum(word in line for line in lines) for word in _TROUBLE}

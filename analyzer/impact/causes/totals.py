@@ -42,11 +42,13 @@ def causes_of(
     for description, group in explain(original, compressed, judgement).items():
         facts = [each.finding for each in group if isinstance(each.finding, Fact)]
         stated = [each.finding for each in group if isinstance(each.finding, Distortion)]
-        texts = {fact.text for fact in facts}
+        texts = {fact.text for fact in facts} if stated else set()
         taken = [use for use in unclaimed if any(is_about(fact, *use) for fact in facts)]
         unclaimed = [use for use in unclaimed if use not in taken]
         # A lost 0 or 12 is a poor example of a loss.
-        example = max(group, key=lambda each: (harm(each), len(each.before) > len("12")))
+        most = max(harms := list(map(harm, group)))
+        worst = [each for each, size in zip(group, harms, strict=True) if size == most]
+        example = next((each for each in worst if len(each.before) > len("12")), worst[0])
         before, after = _shortened(example.before, example.after)
         if isinstance(example.finding, Fact) and not after and before == example.finding.text:
             before = _on_its_line(original, example.finding)
@@ -58,7 +60,7 @@ def causes_of(
             lost=len(facts),
             distortions=len(stated),
         )
-        found.append(ResultCause(cause, sum(map(harm, group)), [value for _, value in taken]))
+        found.append(ResultCause(cause, sum(harms), [value for _, value in taken]))
     return sorted(found, key=lambda each: -each.harm)
 
 

@@ -1,0 +1,20 @@
+import random
+
+from headroom_probes.analyzer.facts.patterns import MAY_HOLD_A_VALUE, VALUE
+
+PIECES = [
+    *"./\\@: -+(\"'`=,|",
+    *("//", "..", "://", "src", "a", "py", "env", "gitignore", "yml", "abcdefa", "http", "C", "٣", "7"),
+]
+
+
+def test_the_quick_test_passes_every_text_that_holds_a_value():
+    rng = random.Random(0)
+    texts = ["".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(30_000)]
+    with_a_value = [text for text in texts if VALUE.search(text)]
+    assert len(with_a_value) > 5000
+    assert [text for text in with_a_value if not MAY_HOLD_A_VALUE.search(text)] == []
+
+
+def test_the_quick_test_rules_out_ordinary_code():
+    assert not MAY_HOLD_A_VALUE.search("return self.total / len(self.items) // a comment")
