@@ -5,13 +5,12 @@ Exact searches are in `records.text.presence`, which compares the two.
 
 import functools
 import re
-from itertools import filterfalse
 
 _NUMBER = re.compile(r"\D*(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?[^\d/]*")
 _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[/\\?=&#]+")
-_WORD = re.compile(r"\w+")
 _DIGITS = re.compile(r"\d+")
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256))
 _IN_A_WORD = re.compile(r"(?<=\w)")
 _NAME_GOES_ON = re.compile(r"-?\w")
 _SHORTEST_HASH = 7
@@ -20,6 +19,8 @@ _DISTINCTIVE_DIGITS = 4
 """Numbers with fewer digits are equal by chance, so their unit and form must agree too."""
 _LAST_GROUP = 3
 """The last digits of a whole number, which no thousands separator splits."""
+_WORD_START = re.compile(rf"(\w{{1,{_SHORTEST_HASH}}})\w*+")
+_NUMBER_END = re.compile(rf"\d\d{{0,{_LAST_GROUP - 1}}}+(?!\d)")
 
 
 def digits(number: str) -> int:
@@ -53,9 +54,9 @@ def parts(value: str) -> list[str]:
 
 def index_keys(text: str) -> set[str]:
     """What to file a text under, so that `clues` leads to it: its words' starts and its numbers' ends."""
-    words = set(_words(text))
-    numbers = _DIGITS.findall(" ".join(filterfalse(str.isalpha, words)))
-    return {word[:_SHORTEST_HASH] for word in words}.union([number[-_LAST_GROUP:] for number in numbers])
+    # Most words are repeats, and splitting bytes drops those several times as fast as a pattern could.
+    words = b" ".join(set(text.encode(errors="replace").translate(_ONLY_WORDS).split())).decode()
+    return word_keys(words).union(_NUMBER_END.findall(words))
 
 
 def clues(value: str, *, is_number: bool) -> set[str]:
@@ -73,11 +74,15 @@ def common_piece(value: str) -> str:
 
 def word_keys(text: str) -> set[str]:
     """Index keys that a text has if it holds these words."""
-    return {word[:_SHORTEST_HASH] for word in _words(text)}
+    return set(_WORD_START.findall(text.lower().replace("_", " ")))
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower().replace("_", " "))
+def may_hold(lines: list[str], value: str) -> list[str]:
+    """The lines that can spell or hold a value. Those for a path must have its last two parts."""
+    last = parts(value)[-2:]
+    if not lines or len(last) < 2 or "/".join(last) not in value:
+        return lines
+    return list(filter(re.compile(_SEPARATORS.pattern.join(map(re.escape, last))).search, lines))
 
 
 @functools.lru_cache(maxsize=256)

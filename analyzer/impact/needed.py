@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import itertools
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from headroom_probes.analyzer.facts.spellings import (
     common_piece,
     has_name,
     holds,
+    may_hold,
     mention,
     parts,
     spells,
@@ -19,7 +21,7 @@ from headroom_probes.analyzer.facts.spellings import (
 )
 from headroom_probes.analyzer.impact import written
 from headroom_probes.analyzer.impact.quotes import as_read
-from headroom_probes.analyzer.impact.text_index import TextIndex, whole_text
+from headroom_probes.analyzer.impact.text_index import Candidates, TextIndex, whole_text
 from headroom_probes.analyzer.matching.judge import find_values
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import Use
@@ -46,7 +48,7 @@ type Test = Callable[[str], object]
 
 class UseFinder:
     def __init__(self, config: Config) -> None:
-        self._values: Values = functools.lru_cache(maxsize=2048)(lambda text: find_values(text, config))
+        self._values: Values = functools.lru_cache(maxsize=2048)(functools.partial(_values_in, config))
         self._index = functools.lru_cache(maxsize=_CONVERSATIONS)(lambda conversation: TextIndex())
         self._used: set[tuple[str, str]] = set()
 
@@ -132,34 +134,35 @@ class _Sources:
     def _of_value(self, dimension: Dimension, value: str, piece: written.Piece) -> _Holders | None:
         is_number = dimension == "numerics"
         clue = common_piece(value)
-        if not (messages := self._index.candidates(clues(value, is_number=is_number), clue)):
-            return None
         # A path, URL or hash is a fact wherever it stands, so it is enough to parse its own lines.
         stands_alone = dimension == "artifacts" and " " not in value
 
-        near = functools.partial(_lines_with, clue)
-
         def says(text: str) -> object:
-            if not (lines := near(as_read(text))):
-                return False
-            return (stands_alone and value in lines) or mention(value, is_number=is_number).search(lines)
+            if stands_alone and value in text:
+                return True
+            lines = "\n".join(may_hold(_lines_with(clue, as_read(text)), value))
+            return lines and (
+                (stands_alone and value in lines) or mention(value, is_number=is_number).search(lines)
+            )
 
-        @functools.cache
         def facts(text: str) -> list[str]:
+            near = _lines_with(clue, text)
             # Parsing is slow, and most numbers that are found are line numbers, or parts of longer ones.
-            if is_number and not says(_SURE_GUTTER.sub("", near(text))):
+            if is_number and not says(_SURE_GUTTER.sub("", "\n".join(near))):
                 return []
-            parsed = (stands_alone and near(text)) or text
+            parsed = "\n".join(may_hold(near, value)) if stands_alone and near else text
             return [fact for _, fact in self._values(parsed) if holds(fact, value)]
 
         def is_source(text: str) -> object:
             if is_number and written.is_position(value, piece):
                 # An agent chooses its own offsets and limits, unless a result names the line.
-                return re.search(rf"(?:\.\w+[:(]|[Ll]ine ){re.escape(value)}\b", text)
+                named = rf"(?:\.\w+[:(]|[Ll]ine ){re.escape(value)}\b"
+                return any(re.search(named, line) for line in _lines_with(clue, text))
             # A result is no source if it has the value only as a part of a longer one.
             return any(spells(fact, value) for fact in facts(text))
 
-        return self._holders(messages, says, facts, is_source)
+        found = self._index.candidates(clues(value, is_number=is_number), clue)
+        return self._holders(found, says, facts, is_source)
 
     def _of_name(self, name: str, piece: written.Piece) -> _Holders | None:
         def shows(text: str) -> bool:
@@ -173,11 +176,10 @@ class _Sources:
             # A plain word in a command was copied only if a listing has it at the start of a row.
             return re.search(rf"(?m)^(?:[* ] )?{re.escape(name)}(?:/?$|  |\t)", as_read(text))
 
-        messages = self._index.candidates(word_keys(name))
         lower = name.lower()
         return self._holders(
-            messages,
-            in_message=lambda text: has_name(as_read(text).lower(), lower),
+            self._index.candidates(word_keys(name), lower),
+            in_message=lambda text: has_name(_in_lower_case(text), lower),
             in_result=shows,
             is_source=is_source,
         )
@@ -189,9 +191,9 @@ class _Sources:
         """
         lines, start = quote.split("\n"), 0
         while start < len(lines):
-            length = bisect.bisect_left(
-                range(start + 1, len(lines) + 1), True, key=functools.partial(self._is_unread, lines, start)
-            )
+            ends = range(start + 1, len(lines) + 1)
+            is_unread = functools.partial(self._is_unread, lines, start)
+            length = bisect.bisect_left(ends, True, key=is_unread) if is_unread(ends[-1]) else len(ends)
             run = "\n".join(lines[start : start + length]).strip("\n")
             start += max(length, 1)
             if sum(map(str.isalnum, run)) >= _SHORTEST_QUOTE:
@@ -201,48 +203,58 @@ class _Sources:
 
     def _is_unread(self, lines: list[str], start: int, end: int) -> bool:
         run = "\n".join(lines[start:end])
-        shown = (_shows_exactly(run, whole_text(message)) for message in self._may_quote(run))
+        shown = (_shows_exactly(run, whole_text(each)) for each in itertools.chain(*self._may_quote(run)))
         return any(map(str.isalnum, run)) and not any(shown)
 
-    def _may_quote(self, run: str) -> list[Message]:
+    def _may_quote(self, run: str) -> Candidates:
         # A quote can start and end inside a word.
-        inner = re.sub(r"\A\w+|\w+\Z", "", run)
+        inner = re.sub(r"\A\w+|\b\w++\Z", "", run)
         return self._index.candidates(word_keys(inner) or word_keys(run))
 
     def _holders(
-        self, messages: list[Message], in_message: Test, in_result: Test, is_source: Test
+        self, found: Candidates, in_message: Test, in_result: Test, is_source: Test
     ) -> _Holders | None:
         """None if nothing is its source, or if a message that was sent unchanged shows it anyway."""
         parts: list[str] = []
-        for message in messages:
-            if message.role != "tool" and in_message(whole_text(message)):
+        was_told = False
+        for message in found.others:
+            if in_message(whole_text(message)):
                 changed = [id for text, id in self._changed.get(message, ()) if in_message(text)]
                 if not changed:
                     return None
                 parts += changed
-        results = [message for message in messages if message.role == "tool" and in_result(message.text)]
-        if not any(is_source(message.text) for message in results) and not self._was_told(
-            messages, in_message
-        ):
+                # What only the agent's own messages have, it made up itself.
+                was_told |= message.role in ("system", "user")
+        results = list(found.results)
+        if not was_told and not any(is_source(each.text) and in_result(each.text) for each in results):
             return None
-        ids = [self._results[self._index.places[message]][1] for message in results]
+        ids = [self._results[self._index.places[each]][1] for each in results if in_result(each.text)]
         return _Holders([*ids, *parts], bool(parts))
 
-    def _was_told(self, messages: list[Message], in_message: Test) -> bool:
-        """Whether a changed prompt has it. What only the agent's own messages have, it made up itself."""
-        prompts = (m for m in messages if m.role in ("system", "user") and m in self._changed)
-        return any(in_message(message.text) for message in prompts)
+
+def _values_in(config: Config, text: str) -> list[tuple[Dimension, str]]:
+    return [] if written.is_plain(text) and not config.patterns else find_values(text, config)
 
 
-def _lines_with(clue: str, text: str) -> str:
+def _lines_with(clue: str, text: str) -> list[str]:
     """The lines that hold a clue, which is in lower case and has no commas."""
     lines, folded = _folded_lines(text)
-    return "\n".join([line for line, plain in zip(lines, folded, strict=True) if clue in plain])
+    found, number, end = [], 0, 0
+    while 0 <= (start := folded.find(clue, end)) < len(folded):
+        number += folded.count("\n", end, start)
+        found.append(lines[number])
+        number, end = number + 1, folded.index("\n", start) + 1
+    return found
 
 
 @functools.lru_cache(maxsize=_RECENT_TEXTS)
-def _folded_lines(text: str) -> tuple[list[str], list[str]]:
-    return text.split("\n"), text.lower().replace(",", "").split("\n")
+def _folded_lines(text: str) -> tuple[list[str], str]:
+    return text.split("\n"), text.lower().replace(",", "") + "\n"
+
+
+@functools.lru_cache(maxsize=_RECENT_TEXTS)
+def _in_lower_case(text: str) -> str:
+    return as_read(text).lower()
 
 
 def _shows_exactly(run: str, text: str) -> bool:

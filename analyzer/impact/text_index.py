@@ -1,10 +1,19 @@
 """An index of one conversation's texts, so that looking for a value does not read them all."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from headroom_probes.analyzer.facts.spellings import index_keys
 from headroom_probes.records.model import Message, Request, Tool
 from headroom_probes.records.text.escapes import unescape
+
+
+class Candidates(NamedTuple):
+    """The messages that may hold something, latest first. Most searches end at the first, so each is lazy."""
+
+    results: Iterator[Message]
+    others: Iterator[Message]
 
 
 class TextIndex:
@@ -15,7 +24,7 @@ class TextIndex:
         self._tools: tuple[Tool, ...] | None = None
         self._by_key: dict[str, list[Message]] = defaultdict(list)
         self._indexed: dict[Message, str] = {}
-        """Each with its distinct words, in lower case and without commas."""
+        """Each with its text, in lower case and without commas."""
         self._definitions = Message("system")
         self._results = 0
         self.places: dict[Message, int] = {}
@@ -36,19 +45,24 @@ class TextIndex:
             self._results += message.role == "tool"
             if message not in self._indexed:
                 text = whole_text(message)
-                words = " ".join(set((f"{text} {unescape(text)}" if "\\" in text else text).lower().split()))
-                self._indexed[message] = words.replace(",", "")
-                for key in index_keys(words):
+                if "\\" in text:
+                    text += " " + unescape(" ".join([line for line in text.split("\n") if "\\" in line]))
+                self._indexed[message] = text.lower().replace(",", "")
+                for key in index_keys(text):
                     self._by_key[key].append(message)
 
-    def candidates(self, keys: set[str], piece: str = "") -> list[Message]:
-        """The messages that may hold all of `keys`, latest first: those that hold the rarest.
+    def candidates(self, keys: set[str], piece: str = "") -> Candidates:
+        """The messages that may hold all of `keys`: those that hold the rarest.
 
         They must also hold the longest word of `piece`, which is in lower case and has no commas.
         """
         rarest = min((self._by_key.get(key, []) for key in keys), key=len, default=[])
         word = max(piece.split(), key=len, default="")
-        return [each for each in reversed(rarest) if each in self.places and word in self._indexed[each]]
+        places, texts = self.places, self._indexed
+        return Candidates(
+            (m for m in reversed(rarest) if m.role == "tool" and m in places and word in texts[m]),
+            (m for m in reversed(rarest) if m.role != "tool" and m in places and word in texts[m]),
+        )
 
 
 def whole_text(message: Message) -> str:

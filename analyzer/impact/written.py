@@ -20,8 +20,9 @@ _COMMON = re.compile(
     r"20\d\d|/dev/(?:null|std\w+)|(?:/usr)?/bin/\w+|/tmp/?|__\w+__|[uif]\d+|(?:u?int|float)\d+|assert\w+"
     r"|\w+://(?:[\w.]+\.)?example\.\w+.*|0?1234?5?6?7?8?9?0?|(?:abc|def|test|foo)-?\d+"
 )
-_WORD = re.compile(r"(?<![\w\\])(?:--)?\w+(?:-\w+)*")
+_WORD = re.compile(r"(?<![\w\\])(?:--)?\w++(?:-\w++)*+")
 _IDENTIFIER = re.compile(r"[^\W_]_|_[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[^\W\d]-?\d|\d[^\W\d]")
+_NOT_PLAIN = re.compile(r"[\d/\\@\r\n]|\.\w")
 _QUANTITY = re.compile(r"[\d_-]+[a-zA-Z]{0,3}")
 _DECLARED = re.compile(
     r"\b(?:let(?: mut)?|const|var|for|as|def|fn|func|function|class|struct|enum|interface|type) (\w+)"
@@ -88,18 +89,15 @@ def names_in(piece: Piece) -> Iterator[str]:
     """The words that are shaped like names, or stand where a name must, less those that it declares."""
     text = piece.text
     declared = {name for names in _DECLARED.findall(text) for name in names} if "\n" in text else set()
-    command = command_words(piece)
+    placed = set(command_words(piece))
+    if piece.used_by != "answer" and (not text.islower() or "-" in text or _IDENTITY_KEY.search(piece.key)):
+        placed.add(text)
     for word in dict.fromkeys(_WORD.findall(text)):
-        if word in declared or not _SHORTEST_NAME <= len(word) <= _LONGEST_NAME:
-            continue
-        if _QUANTITY.fullmatch(word):
-            continue
-        is_whole_argument = word == text and piece.used_by != "answer"
         if (
-            is_identifier(word)
-            or word in command
-            or (is_whole_argument and (not word.islower() or "-" in word or _IDENTITY_KEY.search(piece.key)))
-            or ("-" in word and f"`{word}`" in text)
+            (is_identifier(word) or word in placed or ("-" in word and f"`{word}`" in text))
+            and word not in declared
+            and _SHORTEST_NAME <= len(word) <= _LONGEST_NAME
+            and not _QUANTITY.fullmatch(word)
         ):
             yield word
 
@@ -118,6 +116,11 @@ def command_words(piece: Piece) -> list[str]:
 def is_identifier(word: str) -> bool:
     """`max_size`, `maxSize` and `web-7d9f` are. `size` and `read-only` could be words of any sentence."""
     return not word.startswith("--") and _IDENTIFIER.search(word) is not None
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is one line of words alone, as many arguments are, with no number, path or hash to find."""
+    return not _NOT_PLAIN.search(text)
 
 
 def is_in_a_name(value: str, piece: Piece) -> bool:

@@ -33,4 +33,10 @@ def decode_common(escape: re.Match[str]) -> str:
 
 def unescape(text: str) -> str:
     """The text with one layer of the common escapes undone."""
-    return COMMON_ESCAPES.sub(decode_common, text)
+    return "\\".join(map(_without_escapes, text.split("\\\\")))
+
+
+def _without_escapes(part: str) -> str:
+    # These three are nearly all that JSON has, and `replace` needs no call for each.
+    part = part.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+    return COMMON_ESCAPES.sub(decode_common, part)
