@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from headroom_probes.analyzer.impact.compactions.steps import Step
 
-_GUTTER = re.compile(r"^(?:[\w./-]+\.\w+[:-](?=\d))? *\d+[\t→:-]", re.MULTILINE)
-_WRAPPING = re.compile(
-    r"(?s:<system-reminder>.*?</system-reminder>)"
-    r"|^(?:Chunk ID|Wall time|Process exited|Exit code|Original token count|Process Group PGID|Output:$).*",
+_REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
+# It starts with a line feed, since a search can skip to that and cannot skip to `^`.
+_NOT_CONTENT = re.compile(
+    r"\n(?:(?:Chunk ID|Wall time|Process exited|Exit code|Original token count|Process Group PGID|Output:$).*"
+    r"|(?:[\w./-]+\.\w+[:-](?=\d))? *\d+[\t→:-])",
     re.MULTILINE,
 )
-"""What clients put around a result. It differs from call to call, or is the same for all."""
+"""Line numbers, and what clients put around a result, which differs in each call or is the same in all."""
 _LEAST_CONTENT = 40
 """Characters. A shorter result, such as `No matches found`, is the same by chance."""
 _BOOKKEEPING = re.compile(r"(?i)todo|plan|task(?:create|update)")
@@ -23,7 +24,8 @@ def refetches(steps: Sequence[Step]) -> list[bool]:
     last_edit, stale = -1, set[str]()
     found = []
     for at, step in enumerate(steps):
-        lines = set(map(str.strip, _GUTTER.sub("", _WRAPPING.sub("", step.output)).split("\n"))) - {""}
+        content = _NOT_CONTENT.sub("\n", "\n" + _REMINDER.sub("", step.output))
+        lines = set(map(str.strip, content.split("\n"))) - {""}
         is_fetch = not (step.edited or step.result.is_error or _BOOKKEEPING.search(step.call.name))
         # Running something again after an edit checks the edit, even if it prints the same.
         since = last_edit if step.runs else -1

@@ -42,11 +42,12 @@ class Conversation:
                 lines += [f"[call {call.name}]", *(f"{p.key}: {p.text}" if p.key else p.text for p in given)]
             parts.append(head + "\n".join(lines) + "\n\n")
             length += len(parts[-1])
-        self.text = "".join(parts)
+        self.text, self._parts = "".join(parts), parts
 
     @functools.cached_property
     def folded(self) -> str:
-        return self.text.lower().replace("\\\\", "/").replace("\\", "/")
+        # Part by part, as most parts are ASCII, which is far quicker.
+        return "".join([part.lower().replace("\\\\", "/").replace("\\", "/") for part in self._parts])
 
     def span_of(self, value: str, message: Message | None = None) -> tuple[Span, ...]:
         start = self.text.find(value, self.starts.get(message, 0) if message else 0)

@@ -15,7 +15,7 @@ from headroom_probes.records.text.source import Source
 
 _POSITION = re.compile(
     r"""(?xim)
-      ^[\s#*>|-]*+ \d{1,3}[a-z]?[.):]\**(?=\s) | \(\d\) | \(\d++[-–]\d++\) | ^\ *\d+(?:[\t→]|\ {4})
+      ^(?:[#*>|-]|[^\S\n])*+ \d{1,3}[a-z]?[.):]\**(?=\s) | \(\d\) | \(\d++[-–]\d++\) | ^\ *\d+(?:[\t→]|\ {4})
     | \b(?:lines?|steps?|phases?|parts?|options?|messages?|L) \ ?[~(]?
       \d++ (?: (?:\ ?[-–/]\ ?|,\ |,?\ and\ |\ to\ ) ~?\d++ )*+
     | (?<![\w/.:-]) (?!\w+://) [\w/-]++\.[a-z]{1,4}`? (?<!\.com|\.net|\.org) :\d++ (?:[-–:,]\d++)*+"""
