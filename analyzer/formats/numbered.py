@@ -1,10 +1,12 @@
 """A file shown with line numbers, as by `cat -n` and agents' read tools."""
 
+import re
+
 from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.records.text.gutters import ANY_SEPARATOR
 from headroom_probes.records.text.source import Edit
-from headroom_probes.records.text.spans import line_end
 
+_NUMBERED_LINE = re.compile(f"{ANY_SEPARATOR.pattern}.*+", ANY_SEPARATOR.flags)
 _CAT_WIDTH = 6
 """`cat -n` pads its numbers to this width, so one such line is enough."""
 _FEWEST_LINES, _FEWEST_WITH_A_WEAK_SEPARATOR = 2, 4
@@ -19,9 +21,9 @@ def _read(document: Document, start: int, place: Place) -> int:
         return start
     edits: list[Edit] = []
     expected = int(first[2])
-    while (gutter := ANY_SEPARATOR.match(text, at)) and int(gutter[2]) == expected:
-        edits.append((at, gutter.end(), ""))
-        end = line_end(text, at)
+    while (gutter := _NUMBERED_LINE.match(text, at)) and int(gutter[2]) == expected:
+        edits.append((at, gutter.end(3), ""))
+        end = gutter.end()
         at, expected = end + 1, expected + 1
     padding, number, separator = first.groups()
     is_certain = separator == "→" or (separator == "\t" and padding and len(padding + number) == _CAT_WIDTH)

@@ -98,9 +98,15 @@ def _verdict(index: int, fact: FoundFact, matches: Matches, alignment: Alignment
     dimension, places = fact
     first = best = places[0]
     spans: tuple[Span, ...] = (first.span,)
+    widest = first.span[1] - first.span[0]
     if len(places) > 1:
         spans = tuple(sorted({value.span for value in places}))
-        best = max(places, key=lambda value: (is_kept(value, matches), value in matches))
+        widest = max([end - start for start, end in spans])
+        for value in filter(matches.__contains__, places):
+            if is_kept(value, matches):
+                best = value
+                break
+            best = best if best in matches else value
     verdict: Verdict = "lost"
     reason: Reason
     reason, evidence = (match.reason, match.evidence) if (match := matches.get(best)) else ("dropped", None)
@@ -121,7 +127,7 @@ def _verdict(index: int, fact: FoundFact, matches: Matches, alignment: Alignment
             verdict, (reason, evidence) = "recoverable", offer
         elif not evidence:
             reason, evidence = offer
-    if len(spans) > 1 or first.span[1] - first.span[0] > WIDEST_SPAN:
+    if widest > WIDEST_SPAN:
         spans = tuple((start, min(end, start + WIDEST_SPAN)) for start, end in spans)
     label = first.key or first.before or first.after
     subject = subject_of(first, alignment.original.rows) if verdict == "lost" else ""
