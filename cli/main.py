@@ -1,6 +1,8 @@
 """The entry point: finds the command, and turns errors into one line and an exit status."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -37,6 +39,8 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Commands make millions of small objects and few cycles, so Python's own 2,000 wastes time."""
 
 
 @contextlib.contextmanager
@@ -113,8 +117,11 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         # Tool output can hold characters that the terminal's encoding lacks.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Or Python would search all that is left for cycles, only to exit.
+    atexit.register(gc.freeze)
     cli(prog_name="headroom-probes")

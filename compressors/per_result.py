@@ -48,6 +48,10 @@ class PerResult(SelfTimed, abc.ABC):
     @abc.abstractmethod
     def shorten(self, text: str) -> Shortened: ...
 
+    @property
+    def has_store(self) -> bool:
+        return type(self).expand is not PerResult.expand
+
     def expand(self, handle: str) -> str | None:
         raise CompressorError(f"{self.name} has no store to ask")
 

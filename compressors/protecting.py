@@ -51,6 +51,7 @@ class _Protecting(SelfTimed):
         self.name = f"{inner.name} {public_name(shlex.join(exemptions.flags()))}"
         self.parallel = runs_in_parallel(inner)
         self.retrieval_tool = getattr(inner, "retrieval_tool", None)
+        self.has_store = getattr(inner, "has_store", True)
         self.expands_every_handle = getattr(inner, "expands_every_handle", False)
 
     def compress(self, request: Request, *, model: str = "") -> Compressed:

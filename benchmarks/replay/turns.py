@@ -110,7 +110,8 @@ class Replayer:
         )
         yield with_answer(exchange, answer, self._compressor.name)
         # Looked up now, as the agent would have: a store may have forgotten them by the end.
-        yield from self._lookups(source.original, answer.request, source.time)
+        if getattr(self._compressor, "has_store", True):
+            yield from self._lookups(source.original, answer.request, source.time)
 
     def _compress(self, request: Request, source: Exchange) -> Compressed:
         conversation = source.conversation

@@ -39,6 +39,8 @@ _SNIFFED_BYTES = 4096
 """Enough for any archive's signature, and for a record file's marker behind a damaged start."""
 _SNIFFED_LINES = 20
 """A recording is still recognised if its first few lines are damaged."""
+_SHORT_LINES = re.compile(rb"(?:\s*+.++\n){%d}" % _SNIFFED_LINES)
+"""Matches a file's first block if that holds all of those lines, which are then safe to read."""
 _HEAD_BYTES = 16 * 2**20
 """A larger file is parsed only if this much of it shows that it may hold a conversation."""
 _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|(?P<tar>.{257}ustar(?:  )?\0)", re.DOTALL)
@@ -267,7 +269,8 @@ def _is_headroom(source: Source, opening: bytes) -> bool:
         )
     lines = (line for line in read_lines(source.location) if line and not line.isspace())
     first_lines = itertools.islice(lines, _SNIFFED_LINES)
-    if _may_hold(source, _EVENT_KEY) and any(map(headroom_jsonl.is_event, first_lines)):
+    are_short = _SHORT_LINES.match(opening)
+    if (are_short or _may_hold(source, _EVENT_KEY)) and any(map(headroom_jsonl.is_event, first_lines)):
         return True
     # By its name too, so that a recording with nothing but bad lines is counted and not passed over.
     name = Path(source.name).name

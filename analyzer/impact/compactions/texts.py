@@ -13,7 +13,7 @@ from headroom_probes.records.model import Message
 
 _REACH = 150
 """Characters on each side of a value: about a sentence."""
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?]) +(?=[A-Z])|(?<=\d[.!?]) +(?=[A-Z][a-z]* )|\n")
+_SENTENCE_END = re.compile(r" (?<=[^\d\s][.!?] ) *(?=[A-Z])| (?<=\d[.!?] ) *(?=[A-Z][a-z]* )|\n")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)*")
 _IN_A_NUMBER, _NUMBER_ENDS = re.compile(r"(?<=\d)|(?<=\d[.,])"), re.compile(r"(?!\d|[.,]\d*[1-9])")
 _PATH_ENDS = re.compile(r"(?![\w-]|\.\w)")
