@@ -6,7 +6,7 @@ TOOLS := $(filter .tools/%,$(UV))
 # Many tests start a process, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint bench constraints
+.PHONY: demo test test-slow test-llmlingua lint bench constraints
 
 demo: .venv/.core
 	@$(BIN)/headroom-probes demo
@@ -16,6 +16,15 @@ test: .venv/.test
 
 test-slow: .venv/.all .clients/.installed
 	$(BIN)/pytest -q -m slow --durations=10
+
+# An environment of its own, since torch is gigabytes and Headroom would use it too. LiteLLM ships the vocabulary.
+# Where the model cannot be fetched, the test skips and says why.
+test-llmlingua: export HF_HOME ?= $(HOME)/.cache/huggingface
+test-llmlingua: .venv/pyvenv.cfg | $(TOOLS)
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python .llmlingua
+	$(UV) pip install --quiet --python .llmlingua --constraints constraints.txt --editable ".[llmlingua]" litellm --group test
+	-.llmlingua/bin/hf download --quiet microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank
+	.llmlingua/bin/pytest -q -rs tests/compressors/adapters/test_libraries.py -k llmlingua_
 
 lint: .venv/.all
 	$(BIN)/ruff check .
