@@ -144,7 +144,7 @@ def _then_collect[T, R](work: Callable[[T], R], item: T) -> R:
         answer = work(item)
     finally:
         _between_items.acquire()
-    # A scanner and its caches form a cycle, which holds every text that it read until it is collected.
+    # A cycle that the work left may hold every text that it read.
     gc.collect()
     return answer
 

@@ -19,10 +19,9 @@ class Outliner:
     def __init__(
         self, text_tokens: Callable[[str], int], message_tokens: Callable[[Message], int], markers: MarkerSet
     ) -> None:
-        self._markers = markers
-        self._text_tokens, self._message_tokens = text_tokens, message_tokens
-        self._message = functools.lru_cache(maxsize=_MEMO_SIZE)(self._message_piece)
-        self._tools = functools.lru_cache(maxsize=_TOOL_LISTS)(self._tools_piece)
+        self._markers, self._message_tokens = markers, message_tokens
+        self._message = functools.lru_cache(_MEMO_SIZE)(functools.partial(_message_piece, message_tokens))
+        self._tools = functools.lru_cache(_TOOL_LISTS)(functools.partial(_tools_piece, text_tokens))
 
     def billing(self, exchange: Exchange, kept_original: int, kept_compressed: int) -> Billing:
         """The counts are of the leading messages that each side shares with the turn before."""
@@ -59,16 +58,18 @@ class Outliner:
             if message.call_id in asked or 0 < len(calls) == len(message.calls):
                 outline.new[index] = Piece(outline.new[index].digest + 1, 0, 1, RETRIEVAL)
 
-    def _message_piece(self, message: Message) -> Piece:
-        calls = (text for call in message.calls for text in (call.id, call.name, call.arguments))
-        images = (attachment.sha256 for attachment in message.attachments)
-        digest = _digest(message.role, message.call_id, message.text, *calls, *images)
-        blocks = max(1, bool(message.text) + len(message.calls))
-        return Piece(digest, self._message_tokens(message), blocks, message.role, message.call_id)
 
-    def _tools_piece(self, tools: tuple[Tool, ...]) -> Piece:
-        definitions = [tool.definition for tool in tools]
-        return Piece(_digest(*definitions), sum(map(self._text_tokens, definitions)), len(tools), "tools")
+def _message_piece(count_tokens: Callable[[Message], int], message: Message) -> Piece:
+    calls = (text for call in message.calls for text in (call.id, call.name, call.arguments))
+    images = (attachment.sha256 for attachment in message.attachments)
+    digest = _digest(message.role, message.call_id, message.text, *calls, *images)
+    blocks = max(1, bool(message.text) + len(message.calls))
+    return Piece(digest, count_tokens(message), blocks, message.role, message.call_id)
+
+
+def _tools_piece(count_tokens: Callable[[str], int], tools: tuple[Tool, ...]) -> Piece:
+    definitions = [tool.definition for tool in tools]
+    return Piece(_digest(*definitions), sum(map(count_tokens, definitions)), len(tools), "tools")
 
 
 def _digest(*texts: str) -> int:

@@ -31,9 +31,8 @@ class Summarised(NamedTuple):
 
 class SummaryFinder:
     def __init__(self, markers: MarkerSet) -> None:
-        self._markers = markers
         self._seen: set[tuple[str, str, Message, int]] = set()
-        self._summarises = functools.lru_cache(maxsize=_MEMO_SIZE)(self._is_summary_of)
+        self._summarises = functools.lru_cache(maxsize=_MEMO_SIZE)(functools.partial(_is_summary_of, markers))
 
     def find(self, exchange: Exchange, session: str) -> Summarised | None:
         if not (exchange.original and exchange.compressed):
@@ -63,17 +62,18 @@ class SummaryFinder:
         rest = Request((*before[:start], *placed, *before[end:]))
         return Summarised(summary, frozenset(before[start:end]), rest, start, is_new)
 
-    def _is_summary_of(self, summary: Message, replaced: tuple[Message, ...]) -> bool:
-        # What stands behind a marker is judged through that marker. One that is only quoted is none.
-        if self._markers.added_handles("\n".join(map(whole_text, replaced)), summary.text):
-            return False
-        words = set(content_words(summary.text))
-        shared = [words.intersection(content_words(whole_text(message))) for message in replaced]
-        is_one_shortened = any(
-            len(common) >= _FROM_ONE_MESSAGE * len(words) and message.role == summary.role
-            for message, common in zip(replaced, shared, strict=True)
-        )
-        return len(set().union(*shared)) >= _FEWEST_WORDS and not is_one_shortened
+
+def _is_summary_of(markers: MarkerSet, summary: Message, replaced: tuple[Message, ...]) -> bool:
+    # What stands behind a marker is judged through that marker. One that is only quoted is none.
+    if markers.added_handles("\n".join(map(whole_text, replaced)), summary.text):
+        return False
+    words = set(content_words(summary.text))
+    shared = [words.intersection(content_words(whole_text(message))) for message in replaced]
+    is_one_shortened = any(
+        len(common) >= _FROM_ONE_MESSAGE * len(words) and message.role == summary.role
+        for message, common in zip(replaced, shared, strict=True)
+    )
+    return len(set().union(*shared)) >= _FEWEST_WORDS and not is_one_shortened
 
 
 def _identity(message: Message) -> object:
