@@ -61,6 +61,7 @@ _BLOCKS = [
     _block(r"Execution failed for task ", r"[>*] (?!Try|Task|Get more|Run with|Exception is)\S"),
     _block(r"Failure/Error:", _TEXT, "$"),
     _block(r"(?:\d+\) )?Failure:$|\S+:\d+: (?:Failure|FAILED:)$", rf"(?!\[ ){_TEXT}"),
+    _block(r"\d+ failed$", r".* › ", indented=True),
     _block(r"CMake Error|Undefined symbols", _TEXT, indented=True),
     _block(r".*validation errors? for ", r"(?!For further)(?:[\w.]+$|.*[\[(]type=)", "For further"),
     _block(r".*error TS\d+: ", r"[A-Z].*\.$", indented=True),
@@ -72,11 +73,19 @@ _BLOCKS = [
         r"$|--> |\d* *\||[\^~ ]+$|.*[;{}]$|[-+] (?i:expected|actual|received|snapshot )",
     ),
 ]
+_ANNOUNCED = _block(r"(?!Traceback).*:$", rf"(?!\d+\) ){_TEXT}", indented=True)
+"""An error of any tool that ends in a colon announces a list or a reason."""
 
 
 def following_lines(text: str, head: Line, heads: set[int]) -> Iterator[Span]:
     """The lines after `head` that belong to the same failure, up to the next line in `heads`."""
     block = next(block for block in _BLOCKS if block.head.match(head.text))
+    yield from _lines_of(block, text, head, heads)
+    if block is _BLOCKS[-1] and _ANNOUNCED.head.match(head.text):
+        yield from _lines_of(_ANNOUNCED, text, head, heads)
+
+
+def _lines_of(block: _Block, text: str, head: Line, heads: set[int]) -> Iterator[Span]:
     line = head
     for _ in range(len(text) if block.indented else _MOST_LINES):
         if line.next >= len(text):
@@ -88,6 +97,35 @@ def following_lines(text: str, head: Line, heads: set[int]) -> Iterator[Span]:
             yield line.start, line.end
         elif not block.skipped.match(line.text):
             return
+
+
+_LISTS_FAILURES = re.compile(r"\d+ failing$|Failures:$|There (?:was|were) \d+ (?:failure|error)s?:$")
+_MOST_ENTRY_LINES = 200
+"""The list has ended if its next number does not come within this many lines."""
+
+
+def numbered_failures(text: str, errors: list[Line]) -> Iterator[Span]:
+    """The titles in a test runner's closing list of failures, such as `1) Oven gets hot`."""
+    for line in (error for error in errors if _LISTS_FAILURES.match(error.text)):
+        number, left = 1, _MOST_ENTRY_LINES
+        while left and line.next < len(text):
+            line, left = read_line(text, line.next), left - 1
+            if _LISTS_FAILURES.match(line.text) or line.text == "\0":
+                break
+            if line.text.partition(" ")[0] == f"{number})":
+                yield from ((part.start, part.end) for part in _title(text, line))
+                number, left = number + 1, _MOST_ENTRY_LINES
+
+
+def _title(text: str, first: Line) -> list[Line]:
+    """Mocha gives each enclosing suite a line, indented further, and ends the last with a colon."""
+    lines = [first]
+    while not lines[-1].text.endswith(":"):
+        line = read_line(text, min(lines[-1].next, len(text)))
+        if line.indent <= lines[-1].indent:
+            return [first]
+        lines.append(line)
+    return lines
 
 
 _GO_EVENT = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)|--- (?:PASS|FAIL|SKIP): ")

@@ -17,12 +17,13 @@ _PREFIX = re.compile(
         {_STAMP} (?: \ (?:stdout|stderr)\ [FP] | \ [0-9a-f]{{2}}[OE] )? (?: :?\s | $ )
       | \[ {_STAMP} \] :?\ ?
       | \[\ *\d+\.\d{{3,6}}\]\                                          # seconds since boot
+      | \ *\[\ *\d+s\]\                                                 # Open Build Service
       | \#\d+\ \d+\.\d+\                                                # BuildKit
       | [a-z][\w.-]{{0,60}} [-_]\d+ \ +\|\                              # Compose
       | [@\w/.-]{{1,60}} [:\ ] (?:build|test|lint|dev|check|typecheck|check-types) :\   # workspace runners
       | \ *\[ (?: javac | exec | java | junit | cc | apply | \d+ | pod/\S+ ) \]\        # Ant, kubectl
       | \[rank\d+\]:\  | \(\w+\ pid=\d+[^()]{{0,40}}\)\  | ==>\ [\w.-]+:\  # PyTorch, Ray, Vagrant
-      | \ *\d+> (?=\S) | remote:\ | \ufeff
+      | \ *\d+> (?=\S) | remote:\ | \ufeff | \ *\#\#\[group\] (?=FAIL)
     ){{0,4}}
     """,
     re.VERBOSE,

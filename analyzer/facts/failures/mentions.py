@@ -20,7 +20,7 @@ HARMLESS = re.compile(
     r"""
     # Tests that did not fail
       [✓✔√✅○↓] | (?: PASS | PASSED | XFAIL | XPASS | SKIP | SKIPPED | Passed ) \b (?!.*\bFAIL) (?!!|:\ *\d)
-    | ok\ +\d | ===\ [A-Z]+\ | ---\ (?:PASS|SKIP): | \[\ +(?:OK|RUN)\ *\] | \(pass\)
+    | ok\ +\d | ===\ (?!FAIL)[A-Z]+\ | ---\ (?:PASS|SKIP): | \[\ +(?:OK|RUN)\ *\] | \(pass\)
     | .* \ \.\.\.\ (?: ok | ignored | skipped.* | expected\ failure ) $
     | .* \ (?: PASSED | XFAIL | SKIPPED ) (?:\ +\[\ *\d+%\])? $
     # Echoed commands and comments
@@ -73,7 +73,7 @@ CODE_ENDING = re.compile(
 
 DESCRIPTION = re.compile(
     r"""
-      \#{1,6}\ | (?:[-*]|\d+\.)\ (?:\[.\]|\*\*|`) | \*\*                # Markdown
+      \#{1,6}\ | (?:[-*]|\d+\.)\ (?:\[.\]|\*\*|`) | \*\*(?!\*)          # Markdown
     | [0-9a-f]{7,12}\ [A-Za-z(]                                         # a commit
     | (?: modified | deleted | renamed | new\ file ) :\ \               # git status
     | (?: The | This | It ) \ (?:\w+\ ){0,2} (?: returns | raises | throws | responds ) \b

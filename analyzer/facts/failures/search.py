@@ -11,8 +11,13 @@ from typing import NamedTuple
 import ahocorasick
 
 from headroom_probes.analyzer.facts.failures import mentions
-from headroom_probes.analyzer.facts.failures.blocks import following_lines, go_test_messages
+from headroom_probes.analyzer.facts.failures.blocks import (
+    following_lines,
+    go_test_messages,
+    numbered_failures,
+)
 from headroom_probes.analyzer.facts.failures.dumps import dumped_errors
+from headroom_probes.analyzer.facts.failures.endings import causes
 from headroom_probes.analyzer.facts.failures.fields import has_error_field
 from headroom_probes.analyzer.facts.failures.lines import STAMP, Line, read_line
 from headroom_probes.records.text.gutters import QUOTED_OR_SEARCHED
@@ -33,12 +38,14 @@ def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
     if "\r" in text:
         text = text.replace("\r\n", " \n").replace("\r", "\n")
     heads = _Search(text).errors()
+    heads += list(causes(text, heads))
     starts = {head.start for head in heads}
     spans = {(head.start, head.end) for head in heads}
     for head in heads:
         spans.update(following_lines(text, head, starts))
     if heads:
         spans.update(go_test_messages(text))
+        spans.update(numbered_failures(text, heads))
         dumped = dumped_errors(text, find_errors) if "\n" in text else ()
         firsts = {line_start(text, start) for start, _ in spans} if " {" in text else set()
         spans.update(span for span in dumped if line_start(text, span[0]) not in firsts)

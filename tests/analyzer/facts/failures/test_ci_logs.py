@@ -51,6 +51,40 @@ oven.c:1:1: note: declared here
       |   ^~~~
 !oven.c:3:6: note: 'heat' is declared here""",
     "a code above its place": "!SIM102 Use a single `if` statement\n --> oven.py:3:5\n  |",
+    "a numbered list": """!  2 failing
+
+!  1) Oven
+!       gets hot:
+!     AssertionError: 20 is too cold
+      at Context.run (oven.js:4:9)
+
+!  2) keeps time
+  7) is no entry of this list""",
+    "a list of specifications": "!  1 failed\n!    [webkit] › oven.spec.ts:3:1 › heats\n  4 passed",
+    "a list after a colon": "!These steps failed:\n!  knead\n!  bake\nsee you tomorrow",
+    "plain words before the end of a run": """The tray is missing, so one was made
+$ bake --all
+Checking for missing trays
+0 trays were rejected
+src/invalid/tray.c
+warning: the timer is not set
+!bake: unsupported flour
+    if flour is not None:
+See the manual for a list of errors
+!The command "bake --all" exited with 3.""",
+    "plain words where no run ends": "bake: unsupported flour\nThe command exited with 0.",
+    "a file shown before a failure": """The tray is not washed between two loaves.
+A loaf that does not rise is thrown away at once.
+!Exit Code: 1""",
+    "a step's last words": """Forno pronto
+!Sem farinha
+Cleaning up project directory and file based variables
+!ERROR: Job failed: exit code 1""",
+    "last words after the reason": "!error: no flour\nGoodbye\n!##[error]Process completed with exit code 1.",
+    "a step that fails in silence": "Heat the oven...\n!##[error]Process completed with exit code 1.",
+    "a step that fails on warnings": """!Warning: `tray` has no type
+  on oven.tf line 3:
+!Error: Process completed with exit code 2.""",
 }
 
 
