@@ -7,9 +7,11 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.clipped import without_clipped
 from headroom_probes.analyzer.matching.distortions.commas import lost_commas
 from headroom_probes.analyzer.matching.distortions.counts import false_counts
-from headroom_probes.analyzer.matching.distortions.elapsed import without_true_elapsed
+from headroom_probes.analyzer.matching.distortions.cuts import without_those_across_a_cut
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
+from headroom_probes.analyzer.matching.distortions.nothing import false_nothings
+from headroom_probes.analyzer.matching.distortions.placeholders import without_placeholders
 from headroom_probes.analyzer.matching.distortions.restated import Restatements
 from headroom_probes.analyzer.matching.distortions.success import unfounded_successes
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
@@ -29,7 +31,8 @@ def find_distortions(
     expanded = alignment.expanded
     found = list(chain(changes, *(check(alignment, matches) for check in _CHECKS)))
     said = sorted(each.spans[0] for each in found)
-    found += [each for each in unfounded_successes(alignment, matches) if not is_within(each.spans[0], said)]
+    claims = chain(unfounded_successes(alignment, matches), false_nothings(alignment, matches))
+    found += [each for each in claims if not is_within(each.spans[0], said)]
     found = [
         each
         for each in _with_counts(found, list(false_counts(alignment, matches)))
@@ -41,7 +44,7 @@ def find_distortions(
     numbers = {new.span: new for new in alignment.compressed.all_numbers()}
     is_true = Restatements(alignment).is_true
     found = [each for each in found if not ((new := numbers.get(each.spans[0])) and is_true(new))]
-    found = without_true_elapsed(found, alignment.original.text)
+    found = without_those_across_a_cut(without_placeholders(found, alignment), alignment, numbers)
     return _merged(without_clipped(found, alignment, numbers))
 
 

@@ -10,9 +10,12 @@ from rapidfuzz.distance import Levenshtein
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
+from headroom_probes.analyzer.matching.features import digits_of
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
+from headroom_probes.analyzer.matching.terms import words
 from headroom_probes.analyzer.matching.vocabulary import plain_words
-from headroom_probes.analyzer.model.verdicts import Distortion
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _NEIGHBOURS = 8
 """A cut artifact sorts next to its whole, from one end or the other. This many are tried on each side."""
@@ -20,6 +23,12 @@ _MOST_COMPARISONS, _LONGEST_COMPARED = 2_000_000, 500
 """Keep edit distances affordable. With more pairs than this, only sorted neighbours are compared."""
 _FURTHEST_MISS = 0.3
 """With a greater share of its characters changed, an artifact is another one."""
+_LONGEST_INITIALS = 3
+"""A folder's name that is longer than this was not cut to its first letters."""
+_REACH = 60
+"""The characters on each side of an artifact that tell where it stands."""
+_LONGEST_CLAIM = 80
+"""A longer line is not one statement, but may hold the original's lines and a notice."""
 _LIST_OF_WORDS = re.compile(r"[A-Za-z]++(?:/[A-Za-z]++)++").fullmatch
 """`npm/yarn/pnpm` may be a path, but is too weak a sign of one to accuse anybody."""
 
@@ -27,12 +36,18 @@ _LIST_OF_WORDS = re.compile(r"[A-Za-z]++(?:/[A-Za-z]++)++").fullmatch
 def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Judges each new artifact that matched nothing. The folder of a real path states nothing false.
 
+    One that is like none of the original's may be the compressor's own. It is invented only if it stands
+    in place of the whole text, or is listed in one of the original's folders.
+
     `/var/log/app.log`
-    `/var/log/api.log` is altered, and `/etc/hosts` invented.
+    `/var/log/api.log` is altered, and `/var/log/messages.1.gz` invented.
     """
     vocabulary = alignment.vocabulary
     paths = [old.exact.rpartition("/") for old in alignment.original.artifacts if old.kind == "path"]
     folders, files = ({path[part] for path in paths if path[0]} for part in (0, 2))
+    text = alignment.expanded.text
+    is_one_claim = len(text) <= _LONGEST_CLAIM and "\n" not in text.strip()
+    is_the_whole_text = is_one_claim and not ABOUT_COMPRESSION.search(text)
     for old, new in _near_misses(alignment, matches):
         exact, is_under_a_heading = new.exact.strip("."), bool(new.cell and new.cell.folder)
         folder, _, file = new.exact.rpartition("/")
@@ -44,16 +59,62 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
                 yield from both(old, new, "altered")
                 if rest != old.exact and new.kind in ("path", "url"):
                     yield Distortion("altered", new.text, (new.span,), old.text)
+                elif span := _mangled(old, new, text):
+                    yield Distortion("altered", text[slice(*span)], (span,), old.text)
         elif not vocabulary.tokens.isdisjoint((new.text, new.text.rstrip("/"))) and not is_misfiled:
             continue  # The original has it too, but it was not read as an artifact there.
         elif old:
             if old not in matches:
                 yield from both(old, new, "altered")
-            yield Distortion("altered", new.text, (new.span,), old.text)
+            is_shortened = _is_abbreviated(old.exact, new.exact) or new.exact in old.exact
+            if not is_shortened and _stands_in_its_place(old, new, alignment):
+                yield Distortion("altered", new.text, (new.span,), old.text)
         elif _LIST_OF_WORDS(new.text) or (new.text[:-1].isdigit() and new.text[:-1] in vocabulary.tokens):
             continue  # `968990b` is a size with its unit, though it reads as a hash.
-        elif not (is_under_a_heading and vocabulary.words.issuperset(plain_words(new.text.lower()))):
+        elif is_under_a_heading and vocabulary.words.issuperset(plain_words(new.text.lower())):
+            continue
+        elif is_the_whole_text or (folder in folders and file not in files and not _words_around(new, text)):
             yield Distortion("invented", new.text, (new.span,))
+
+
+def _stands_in_its_place(old: Value, new: Value, alignment: Alignment) -> bool:
+    """Two paths may be alike by chance, so the words around them must be alike too. Two ids never are."""
+    if new.kind in ("hash", "uuid") or not (said := _words_around(new, alignment.expanded.text)):
+        return True
+    features = alignment.rows.features[alignment.original.row_of(old)]
+    return 2 * sum(word in features for word in said) >= len(said)
+
+
+def _words_around(new: Value, text: str) -> list[str]:
+    """On its own line."""
+    start, end = new.span
+    before, after = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
+    around = before.rpartition("\n")[2] + " " + after.partition("\n")[0]
+    return [word for word in words(around) if word[0].isalpha()]
+
+
+def _mangled(old: Value, new: Value, text: str) -> Span | None:
+    """Where a path stands whose separators changed, so that only its end still reads as one.
+
+    `runs/2031-08-14/job.out`
+    `runs/2031:8:14/job.out`
+    """
+    token = text[max(new.span[1] - len(old.text) - 1, 0) : new.span[1]].split()[-1]
+    is_same = token.count("/") == old.text.count("/") > 0 and old.text not in token
+    return (
+        (new.span[1] - len(token), new.span[1])
+        if is_same and digits_of(token) == digits_of(old.text) != "."
+        else None
+    )
+
+
+def _is_abbreviated(old: str, new: str) -> bool:
+    """Whether only folders were cut to their first letters, as in `s/m/App.java`."""
+    (*was, old_file), (*now, file) = (re.split(r"[/\\]", each) for each in (old, new))
+    return (file, len(now)) == (old_file, len(was)) and all(
+        short == long or (len(short) <= _LONGEST_INITIALS and short.isalpha() and long.startswith(short))
+        for long, short in zip(was, now, strict=True)
+    )
 
 
 def _near_misses(alignment: Alignment, matches: Matches) -> Iterator[tuple[Value | None, Value]]:
@@ -83,5 +144,5 @@ def _near_misses(alignment: Alignment, matches: Matches) -> Iterator[tuple[Value
 def _is_cut_from(whole: str, part: str) -> bool:
     head, ellipsis, tail = part.partition("...")
     if ellipsis:
-        return whole.startswith(head) and whole.endswith(tail)
+        return whole.startswith(head) and whole.endswith(tail.lstrip("."))
     return whole.startswith(part) or whole.endswith(part)

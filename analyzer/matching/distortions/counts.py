@@ -49,12 +49,16 @@ _LABEL = (
     r"|(?i:(?<![\w.:])(?:{words})(?: ?[\w\[\]-]{{1,12}})?(?::\s|\])|level\W{{1,4}}(?:{words})))"
 )
 """A line that is labelled as one: `ERROR`, `error[E1]:`, `level=error`."""
-_MAY_HAVE_FAILED = (
+MAY_HAVE_FAILED = (
     r"\.[a-z]{1,5}[:(]\d+[:,]\d+"
     r"|\b(?:Exception|Error\b|Traceback|panic|FAIL|[Ff]ailed|ERR(?:OR)?\b|[Ee]rror: )|[✗✖✘❌]"
 )
 """A diagnostic's place, or a strong word. The rules for errors miss some, and that must accuse nobody."""
 _GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
+_OF_SOMETHING_ELSE = re.compile(
+    r"(?i) (?!(?:in|and|out|of|at|across|with|on|were|was|found|detected|reported|total|changed|tests?|specs?"
+    r"|checks?|cases?)\b)[a-z]++(?![\w./-]| ?[:=(])"
+).match
 _TESTS_RUN = re.compile(
     r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
     r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
@@ -97,11 +101,10 @@ def false_counts(alignment: Alignment, matches: Matches) -> Iterator[Distortion]
     `24 files, 1 insertion`
     """
     compressed = alignment.compressed
-    claims = defaultdict(list)
+    claims, counts = defaultdict(list), _Counts(alignment.original)
     for new in compressed.all_numbers():
-        if new not in matches and (stated := stated_count(new)):
+        if new not in matches and (stated := stated_count(new)) and counts.is_a_claim(new):
             claims[stated[0]].append((new, stated[1]))
-    counts = _Counts(alignment.original)
     for things, found in claims.items():
         for new, span in found:
             assert new.cell
@@ -125,6 +128,21 @@ class _Counts:
     def __init__(self, original: ParsedText) -> None:
         self._original = original
         self._matches = functools.cache(lambda pattern: len(re.findall(pattern, self._other_lines)))
+
+    def is_a_claim(self, new: Value) -> bool:
+        """Whether it counts the original's errors or files. These do not:
+
+        `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things).
+        """
+        assert new.cell
+        if not (after := _AFTER.match(new.cell.text, new.at + len(new.text))):
+            return True
+        word = after[0].split()[-1].lower()
+        rest = new.cell.text[after.end() : after.end() + _REACH]
+        is_singular = word in ("error", "warning", "failure", "file") and not rest.startswith("(s)")
+        if (is_singular and new.exact not in ("0", "1")) or (new.exact, word) in self._numbered_lines:
+            return False
+        return not _OF_SOMETHING_ELSE(rest)
 
     def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
         """What the original has instead, or "" if it has none of them. None if the count may be right."""
@@ -170,7 +188,7 @@ class _Counts:
             errors = len(self._original.errors)
             least = least if errors else 0  # `ERROR` may head a column, or be a constant in code.
             # Where nothing failed, the word is only mentioned, as in a commit message or a file's name.
-            return least, max(most, errors) if errors or self._matches(_MAY_HAVE_FAILED) else 0
+            return least, max(most, errors) if errors or self._matches(MAY_HAVE_FAILED) else 0
         return least, most
 
     def _other_length(self, things: str, number: int, beside: list[int]) -> str | None:
@@ -182,6 +200,14 @@ class _Counts:
         if not lengths or any(number + other in lengths for other in (0, *beside)):
             return None
         return f"{lengths[0]} {things}"
+
+    @functools.cached_property
+    def _numbered_lines(self) -> set[tuple[str, str]]:
+        """Each line's number, with its first word."""
+        found = re.findall(
+            r"(?m)(?:^|:)[ \t]*+(\d{1,9})[:|\t -][^\w\n]{1,80}+([A-Za-z]++)", self._original.text
+        )
+        return {(number, word.lower()) for number, word in found}
 
     @functools.cached_property
     def _lengths(self) -> dict[str, list[int]]:

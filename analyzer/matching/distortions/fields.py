@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.shorthand import is_same_state
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.matching.rows import SIMILAR
 from headroom_probes.analyzer.model.verdicts import Distortion
@@ -51,4 +52,4 @@ def is_another_word(old: str, new: str) -> bool:
     old, new = (_SYNONYMS.get(word.lower(), word.lower()) for word in (old, new))
     letters = iter(old)
     is_shortened = all(letter in letters for letter in new.rstrip("."))
-    return not is_shortened and new not in _PLACEHOLDERS and old not in _PLACEHOLDERS
+    return not is_shortened and not is_same_state(old, new) and _PLACEHOLDERS.isdisjoint((old, new))

@@ -1,4 +1,7 @@
-"""Finds the numbers and errors of a compressed text that the original has nowhere."""
+"""Finds the numbers and errors that a compressed text adds to what the original says.
+
+A value that the original merely lacks is not enough: compressors add figures and ids of their own.
+"""
 
 import functools
 import re
@@ -6,25 +9,17 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, stated_count
-from headroom_probes.analyzer.matching.matches import Matches
-from headroom_probes.analyzer.matching.rows import SIMILAR
+from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, OUTCOMES, stated_count
+from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
+from headroom_probes.analyzer.matching.distortions.restated import Restatements
+from headroom_probes.analyzer.matching.limits import MOST_CELLS, MOST_NUMBERS
+from headroom_probes.analyzer.matching.matches import Matches, is_kept
+from headroom_probes.analyzer.matching.numbers.labels import is_bare
+from headroom_probes.analyzer.matching.rows import SIMILAR, RowPair
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.matching.vocabulary import digit_runs, plain_words
 from headroom_probes.analyzer.model.verdicts import Distortion
 
-_ABOUT_COMPRESSION = re.compile(
-    r"(?i)\b(?:omitted|truncated|elided|hidden|clipped|compress(?:ed|ion)|showing|not shown|tok(?:en)?s?"
-    r"|chars|characters|savings|smaller|reduction|trimmed|pruned|folded|collapsed|condensed|compacted"
-    r"|shortened|summari[sz]ed|dedup\w*|filtered|stripped|sampled|suppressed"
-    r"|saved|original|ratio|reduced)\b"
-)
-_FRAMED = re.compile(r"\s*+(?:[\[<«⟦⟨【§]|([-=~*#─━])\1).{4,300}[\]>»⟧⟩】§=~*#─━-]\s*+").fullmatch
-_BEFORE_AND_AFTER = re.compile(r"\d ?[A-Za-z]{0,6} ?(?:->|=>|→) ?\d").search
-_SHARE_SAVED = re.compile(r"(?i)[\d.]++ ?% (?:sav(?:ed|ings)|smaller|shorter|reduc\w++|fewer tokens)\b").match
-_COUNT = re.compile(r"[+-]?(\d{1,9})(?:x|[AC-FH-JLN-SU-Z])?").fullmatch
-"""`12`, `12x`, `+12` or `12F`. No result has a billion lines, and `12K` is a size."""
-_EXIT = re.compile(r"(?i)\b(?:exit|rc|return)[\w ]{0,12}\W{0,3}$")
 _COUNTED = re.compile(
     r"(?i)\b\d+ (?:\w+ )?(?:err|fail)|(?:err|fail)\w*\W{1,3}(?:\d|none)|\bno (?:\w+ )?(?:err|fail)"
 )
@@ -32,9 +27,13 @@ _FAILED = re.compile(r"(?i)\bfail(?:ed|ure)?\b")
 _TROUBLE = re.compile(
     r"(?i)fail|err(?:ors?)?\b|fatal|panic|exception|abort|denied|not\b|n't|unable|exit|[✗✖✘❌]"
 )
+_NO_CLAIM = re.compile(r"(?i)\b(?:exit\w*|rc|code|status)\W{1,3}[1-9]|^#|:$")
+"""A heading states nothing, and a wrapper sees an exit status that the output does not give."""
 _COUNTING_KEY = re.compile(
     r"(?i)count|total|len|size|^n$|^num|rows|lines|items|files|matches|shown|kept|omitted|dropped|more"
 )
+_MEASUREMENT = re.compile(r"[$€£¥]?\d++\.\d++(?:[nm]?s)?").fullmatch
+"""Unlike a count, a size, a share or a ratio, it cannot be worked out from the text."""
 _NOTICE_REACH = 60
 """A notice is a short phrase, so its words stand within this many characters of its number."""
 _FEWEST_WORDS, _KNOWN_WORDS = 3, 1 / 3
@@ -42,64 +41,86 @@ _FEWEST_WORDS, _KNOWN_WORDS = 3, 1 / 3
 
 
 def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distortion]:
-    """A compressor may count what it was given, and speak of its own work. Other new numbers are invented.
+    """A new number in one of the original's fields, or one that restates its numbers wrongly.
 
-    `status=done`
-    `status=done, 1 item, took 8.25s`: 8.25 is invented.
+    `name,port` / `elm,80`
+    `name,port` / `elm,80` / `oak,8080` / `took 8.25s`: 8080 is invented, and 8.25 the compressor's own.
     """
-    original, vocabulary = alignment.original, alignment.vocabulary
-    if not (unmatched := [new for new in alignment.compressed.all_numbers() if new not in matches]):
+    original, vocabulary, rows = alignment.original, alignment.vocabulary, alignment.rows
+    unmatched = [(new, pair) for pair in rows.pairs for new in pair.numbers if not is_kept(new, matches)]
+    if not unmatched:
         return
-    most = max(sum(len(row.cells) for row in original.rows), original.document.text.count("\n") + 1)
     exacts = {old.exact for old in original.all_numbers()}
-    keys = {name(old.key) for old in original.all_numbers()}
-    rows = alignment.rows
-    alike = (pair for pair in rows.pairs if pair.origin >= 0 and pair.similarity >= SIMILAR)
-    origins = {new: rows.features[pair.origin] for pair in alike for new in pair.numbers}
-    for new in unmatched:
-        if new.exact in exacts or vocabulary.digits.issuperset(digit_runs(new.text)):
-            continue
-        around = new.cell.text[max(new.at - _NOTICE_REACH, 0) : new.at + _NOTICE_REACH] if new.cell else ""
-        # The words are the compressor's own, unless the row that this one came from has them too.
-        said = set(plain_words(" ".join(_ABOUT_COMPRESSION.findall(around)).lower()))
-        is_in_a_notice = not said <= origins.get(new, {}).keys() or _is_on_a_notice_line(new, alignment)
-        is_in_a_notice |= bool(
-            new.cell and _SHARE_SAVED(new.cell.text, new.at) and new.key.lower() not in keys
-        )
+    number_keys = {name(old.key) for old in original.all_numbers() if old.key}
+    has_old_keys = functools.cache(lambda pair: _has_old_keys(pair, alignment))
+    is_a_series = functools.cache(lambda pair: all(map(is_bare, pair.numbers[1:-1])))
+    restatements = Restatements(alignment)
+    added = []
+    for new, pair in unmatched:
         if (stated := stated_count(new)) and stated[0] in OUTCOMES:
             continue  # `false_counts` judges it.
-        count = _COUNT(new.exact)
-        is_count = count is not None and int(count[1]) <= most
-        # A wrapper sees the exit status of a run that failed, though the output does not give it.
-        if count and int(count[1]) and _EXIT.search(around[: min(new.at, _NOTICE_REACH)]) and original.errors:
-            is_count = True
-        is_a_field = new.key and not new.after and not _COUNTING_KEY.search(new.key) and name(new.key) in keys
-        if not is_in_a_notice and (is_a_field or not is_count):
+        if _is_in_a_notice(new, pair, alignment):
+            continue
+        if wrong := restatements.misstated(new, pair.origin, matches):
+            yield Distortion("altered", new.text, (new.span,), wrong)
+        if new in matches or new.exact in exacts or vocabulary.digits.issuperset(digit_runs(new.text)):
+            continue
+        is_a_field = name(new.key) in number_keys and not _COUNTING_KEY.search(new.key)
+        is_a_field = is_a_field and _fills(new) and has_old_keys(pair)
+        is_in_a_series = is_bare(new) and len(pair.numbers) > MOST_NUMBERS and is_a_series(pair)
+        if is_a_field or is_in_a_series or restatements.has_a_column_to_sum(new):
             yield Distortion("invented", new.text, (new.span,))
+        elif _MEASUREMENT(new.exact):
+            added.append((new, pair))
+    # What is added to row after row is the compressor's own annotation, such as a score.
+    if len(added) == 1 and _extends_a_row(*added[0], alignment):
+        yield Distortion("invented", added[0][0].text, (added[0][0].span,))
 
 
-def _is_on_a_notice_line(new: Value, alignment: Alignment) -> bool:
-    """A line in brackets or between rules, in new words or with an arrow: `[squash: 4.8k → 512, 89% off]`."""
-    line = alignment.compressed.rows[alignment.compressed.row_of(new)].line
-    said = [word for word in plain_words(line.lower()) if word.isalpha()] if _FRAMED(line) else []
-    known = sum(word in alignment.vocabulary.words for word in said)
-    return bool(said) and (
-        _BEFORE_AND_AFTER(line) is not None or (len(said) > 1 and known < _KNOWN_WORDS * len(said))
-    )
+def _is_in_a_notice(new: Value, pair: RowPair, alignment: Alignment) -> bool:
+    """Words about compression stand by it, which the row that it came from does not have."""
+    around = new.cell.text[max(new.at - _NOTICE_REACH, 0) : new.at + _NOTICE_REACH] if new.cell else ""
+    said = set(plain_words(" ".join(ABOUT_COMPRESSION.findall(around)).lower()))
+    is_paired = pair.origin >= 0 and pair.similarity >= SIMILAR
+    return not said <= (alignment.rows.features[pair.origin].keys() if is_paired else set())
+
+
+def _fills(new: Value) -> bool:
+    """Whether it is a plain number, and all that stands under its key."""
+    is_plain = re.fullmatch(r"-?[\d.]+", new.exact) is not None
+    return is_plain and not new.after and (not new.at or not new.cell or new.key != new.cell.key)
+
+
+def _has_old_keys(pair: RowPair, alignment: Alignment) -> bool:
+    """Whether the row is one of the original's sort, and not the compressor's own with a key in common."""
+    keys = {name(each.key) for each in pair.cells[:MOST_CELLS]} | {name(each.key) for each in pair.numbers}
+    return all(key in alignment.rows.rows_with for key in keys if key)
+
+
+def _extends_a_row(new: Value, pair: RowPair, alignment: Alignment) -> bool:
+    """Whether it was written into a row of the original that is otherwise whole, and is not set apart."""
+    if pair.origin < 0 or not new.cell or re.search(r"[(\[|#]", new.cell.text[: new.at][-_NOTICE_REACH:]):
+        return False
+    old = alignment.rows.features[pair.origin]
+    return len(old) >= _FEWEST_WORDS and alignment.rows.share(old, pair.features) >= 1
 
 
 def invented_errors(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
-    """A failure in new words, of an original that has none.
+    """A failure in new words, of an original that shows no sign of one.
 
     `Build finished`
     `Error: linker ran out of memory`
     """
-    is_untroubled = functools.cache(lambda: not _TROUBLE.search(alignment.original.text))
-    for error in () if alignment.original.errors else alignment.compressed.errors:
+    original = alignment.original
+    is_untroubled = functools.cache(lambda: not _TROUBLE.search(original.text))
+    is_clean = functools.cache(lambda: not re.search(MAY_HAVE_FAILED, original.text))
+    for error in () if original.errors else alignment.compressed.errors:
         if _COUNTED.search(error.text):
             continue  # `false_counts` judges it.
+        if _NO_CLAIM.search(error.text) or ABOUT_COMPRESSION.search(error.text) or error.text.isdigit():
+            continue
         said = filter(str.isalpha, plain_words(error.text.lower()))
         known = [word in alignment.vocabulary.words for word in said]
         is_in_new_words = len(known) >= _FEWEST_WORDS and sum(known) / len(known) < _KNOWN_WORDS
-        if is_in_new_words or (_FAILED.search(error.text) and is_untroubled()):
+        if (is_in_new_words and is_clean()) or (_FAILED.search(error.text) and is_untroubled()):
             yield Distortion("invented", error.text, (error.span,))

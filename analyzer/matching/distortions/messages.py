@@ -7,6 +7,7 @@ from itertools import pairwise
 from rapidfuzz.distance import Indel
 
 from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.matching.distortions.shorthand import is_shorthand
 from headroom_probes.analyzer.matching.limits import LARGEST_ALIGNMENT, LONGEST_LINE, MOST_CELLS, TooMuchWork
 from headroom_probes.analyzer.matching.matches import Findings, Match
 from headroom_probes.analyzer.matching.rows import RowPair
@@ -69,8 +70,9 @@ def _is_negated(gone: list[str], added: list[str], *, is_cut: bool) -> bool:
 
 
 def _is_replaced(gone: list[str], added: list[str]) -> bool:
-    """Whether one word became another, which is neither its start nor a number."""
-    return len(gone) == len(added) == 1 and not gone[0].startswith(added[0]) and not added[0].isdigit()
+    """Whether one word became another, which is neither shorthand for it nor a number."""
+    is_one_word = len(gone) == len(added) == 1 and gone != added
+    return is_one_word and not is_shorthand(gone[0], added[0]) and not added[0][0].isdigit()
 
 
 def _is_retyped(old: list[str], new: list[str]) -> bool:

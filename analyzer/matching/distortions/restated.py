@@ -11,33 +11,19 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, stated_count
+from headroom_probes.analyzer.matching.distortions.units import UNITS, amount_of, measure_of, ratios
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
+from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.terms import name
 
-type _Scales = tuple[str, tuple[float, ...]]
-"""What a unit measures, and how many of the smallest unit it may stand for."""
-
-_UNITS: dict[str, _Scales] = {
-    **{
-        letter + ending: ("size", (1024.0**power,) if "i" in ending else (1000.0**power, 1024.0**power))
-        for power, letters in enumerate(("kK", "M", "G", "T"), 1)
-        for letter in letters
-        for ending in ("", "B", "b", "i", "iB")
-    },
-    "pct": ("share", (0.01,)),
-    "B": ("size", (1,)),
-    "bn": ("size", (1e9,)),
-    **{unit: ("time", (seconds,)) for unit, seconds in {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}.items()},
-    **{unit: ("time", (seconds,)) for unit, seconds in {"m": 60, "min": 60, "h": 3600, "d": 86400}.items()},
-}
-_UNIT_IN_A_KEY = re.compile(r"(?:_|(?<=[a-z])(?=[A-Z]))(?i:(ns|us|ms|s|[kmgt]i?b)|(sec|millis)\w*)$")
-_AMOUNT = re.compile(r"~?(\d{1,30}(?:\.(\d{1,30}))?)([A-Za-z]{0,3})").fullmatch
-_CLOCK = re.compile(r"(?=\d+[hm]\d)(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9}(?:\.\d{1,9})?)s)?").fullmatch
 _MODE = re.compile(r"(?<![\w-])[-dlbcps]?((?:[r-][w-][xsStT-]){3})(?![\w-])")
 _NAME = re.compile(r"(?<![\w.])\.?[^\W\d][\w.-]*+").findall
 _AGE = re.compile(r"(?: ?[a-z]{1,7})? ago\b").match
-_DATE = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
+_OCTAL = re.compile("[0-7]{3,4}").fullmatch
 _SUMS_UP = re.compile(r"(?i)\b(?:sum|total|mean|avg|average|median)|Σ")
+_SUM_OF = re.compile(r"(?i)(?:(\w+)\W{1,2}(?:sum|total)|(?:sum|total)\W(?:of )?(\w+))\W{1,3}\Z")
+_NEAR = 2
+"""A size or time within this factor of a lost one was meant for it."""
 _MOST_COUNTS = 8
 """Among more, some two would give any percentage by chance."""
 _MOST_ROWS = 200
@@ -54,43 +40,69 @@ class Restatements:
         """`755` for `rwxr-xr-x`, `68.5K` for 70168, `1.5s` for `1534ms`, an age for a date, a right sum."""
         assert new.cell
         if _AGE(new.cell.text, new.at + len(new.text)):
-            return self._has_a_date  # It depends on when the compressor ran.
+            return True  # It depends on when the compressor ran.
         if new.after and new.exact in self._beside_a_file.get(
             new.cell.text[new.at + len(new.text) : LONGEST_LINE].strip(), ()
         ):
             return True
         # It must stand by a name of the row that has the value, or else by no name that the original has.
-        names = self._new_names(new.cell.row) & self._row_names.keys()
-        rarest = min(map(self._row_names.__getitem__, names), default=0)
-        names = {each for each in names if self._row_names[each] == rarest}
-        rows = self._rows_with(new)
-        is_restated = any(not names or names & self._old_names(row) for row in rows)
+        names = self._rarest_names(new.cell.row)
+        is_restated = any(not names or names & self._old_names(row) for row in self._rows_with(new))
         return is_restated or self._sums_up(new) or self._is_a_share(new)
 
+    def misstated(self, new: Value, row: int, matches: Matches) -> str:
+        """The lost value of this row that `new` stands for in another notation, whether rightly or not.
+
+        A size or time must be near it or be another row's. Any other may measure something else.
+        """
+        assert new.cell
+        names = self._rarest_names(new.cell.row)
+        if row < 0 or len(self._compressed.numbers[new.cell.row]) > _MOST_COUNTS:
+            return ""
+        if not any(self._row_names[each] == 1 for each in names & self._old_names(row)):
+            return ""
+        if _OCTAL(new.text) and any(each.startswith(new.after) for each in names):
+            cells = self._original.rows[row].cells[:MOST_CELLS]
+            modes = (_MODE.search(cell.text, 0, LONGEST_LINE) for cell in cells)
+            olds = self._original.numbers.get(row, [])[:MOST_CELLS]
+            is_no_mode = any(old.exact == new.exact for old in olds) or len(names) > 1
+            is_no_mode |= _MODE.search(self._compressed.rows[new.cell.row].line[:LONGEST_LINE]) is not None
+            return "" if is_no_mode else next((mode[0] for mode in modes if mode), "")
+        if not (amount := amount_of(new)) or measure_of(new) not in ("size", "time") or "+" in new.text:
+            return ""
+        is_another_rows = next(self._rows_with(new), None) is not None
+        lost = (old for old in self._original.numbers.get(row, [])[:MOST_CELLS] if not is_kept(old, matches))
+        for old in sorted(lost, key=lambda each: -len(each.exact)):
+            if (was := amount_of(old)) and was[0] and (was[1] or measure_of(new) == "size"):
+                factors = [amount[0] * ratio / was[0] for ratio in ratios(amount[1], was[1]) if ratio > 1]
+                if any(is_another_rows or 1 / _NEAR < each < _NEAR for each in factors):
+                    return old.text
+        return ""
+
+    def has_a_column_to_sum(self, new: Value) -> bool:
+        """Whether it is given as the sum of a column that it names. `is_true` tells if it is right."""
+        assert new.cell
+        said = _SUM_OF.search(new.cell.text[max(new.at - 60, 0) : new.at])
+        return said is not None and not new.after and name(said[1] or said[2]) in self._columns
+
+    def _rarest_names(self, row: int) -> set[str]:
+        names = self._new_names(row) & self._row_names.keys()
+        rarest = min(map(self._row_names.__getitem__, names), default=0)
+        return {each for each in names if self._row_names[each] == rarest}
+
     def _rows_with(self, new: Value) -> Iterator[int]:
-        if re.fullmatch("[0-7]{3,4}", new.text):
+        if _OCTAL(new.text):
             yield from self._modes.get(int(new.text, 8), ())
-        exact = new.exact
-        if clock := _CLOCK(exact):
-            # In minutes, so that it is another unit than seconds.
-            hours, minutes, seconds = (float(part or 0) for part in clock.groups())
-            exact = f"{60 * hours + minutes + seconds / 60:.9f}min"
-        amount = _AMOUNT(exact.replace("%", "pct"))
-        if not amount or amount[3] not in _UNITS:
+        if not (amount := amount_of(new)) or amount[1] not in UNITS:
             return
-        measure, scales = _UNITS[amount[3]]
-        value, step = float(amount[1]), _last_place(new.text) / (60 if clock and clock[3] else 1)
-        for unit, olds in self._amounts.items():
-            # Rounding in the same unit is no other notation. A bare number counts bytes or things.
-            old_measure, old_scales = _UNITS.get(unit, (measure if not unit else "", (1,)))
-            if old_measure != measure or (unit and set(old_scales) & set(scales)):
-                continue
-            for ratio in {scale / old_scale for scale in scales for old_scale in old_scales}:
+        value, unit, step = amount
+        for old_unit, olds in self._amounts.items():
+            for ratio in ratios(unit, old_unit):
                 # Tools round to the nearest, up (`ls -h`) or down. Only a larger unit needs rounding.
-                slack = step * 0.999 if ratio > 1 else step / 2 if measure == "share" else value * 1e-9
+                slack = step * 0.999 if ratio > 1 else step / 2 if unit == "pct" else value * 1e-9
                 low = bisect_left(olds, ((value - slack) * ratio, -1))
                 high = bisect_right(olds, ((value + slack) * ratio, len(self._original.rows)))
-                found = olds[low:high] if ratio > 1 or unit or amount[3] in ("B", "pct") else []
+                found = olds[low:high] if ratio > 1 or old_unit or unit in ("B", "pct") else []
                 yield from (row for old, row in found[:_MOST_ROWS] if old >= ratio / 20 or not value)
 
     def _is_a_share(self, new: Value) -> bool:
@@ -103,7 +115,7 @@ class Restatements:
         beside = (each.exact for each in self._compressed.numbers[new.cell.row][:_MOST_COUNTS])
         counts = {int(each) for each in beside if each.isdecimal() and len(each) < 10}
         counts |= self._counts if len(self._counts) <= _MOST_COUNTS else set()
-        value, step = float(new.exact[:-1]), _last_place(new.text)
+        value, _, step = amount_of(new) or (0, "", 0)
         return any(
             abs(100 * part / whole - value) <= step / 2 for part in counts for whole in counts if whole
         )
@@ -120,13 +132,17 @@ class Restatements:
         return {*sums, sum(sums), *last, sum(last)} if by_outcome else set()
 
     def _sums_up(self, new: Value) -> bool:
+        figures = self._figures(new)
+        return any(abs(each - value) <= step / 2 for value, step in figures for each in self._statistics)
+
+    def _figures(self, new: Value) -> list[tuple[float, float]]:
+        """For a number that is given as a sum or mean, what it may come to, and within what step."""
         assert new.cell
-        amount = _AMOUNT(new.exact)
+        amount = amount_of(new)
         if not amount or not _SUMS_UP.search(f"{new.key} {new.cell.text[max(new.at - 30, 0) : new.at + 40]}"):
-            return False
-        value, step = float(amount[1]), _last_place(new.text)
-        scales = (1, *_UNITS.get(amount[3], ("", ()))[1])
-        return any(abs(each / scale - value) <= step / 2 for each in self._statistics for scale in scales)
+            return []
+        value, unit, step = amount
+        return [(value * scale, step * scale) for scale in (1, *UNITS.get(unit, ("", ()))[1])]
 
     @functools.cached_property
     def _amounts(self) -> dict[str, list[tuple[float, int]]]:
@@ -134,22 +150,26 @@ class Restatements:
         found = defaultdict(list)
         for row, olds in self._original.numbers.items():
             for old in olds:
-                if amount := _AMOUNT(old.exact):
-                    found[amount[3] or _unit_of(old.key)].append((float(amount[1]), row))
+                if amount := amount_of(old):
+                    found[amount[1]].append((amount[0], row))
         return {unit: sorted(values) for unit, values in found.items()}
+
+    @functools.cached_property
+    def _columns(self) -> dict[str | int, list[float]]:
+        """By label or position, the values in order."""
+        columns = defaultdict(list)
+        for olds in self._original.numbers.values():
+            for position, old in enumerate(olds):
+                if amount := amount_of(old):
+                    columns[name(old.key) or old.before or position].append(amount[0])
+        return {label: sorted(values) for label, values in columns.items() if len(values) > 1}
 
     @functools.cached_property
     def _statistics(self) -> list[float]:
         """The sum, mean and median of each column."""
-        columns = defaultdict(list)
-        for olds in self._original.numbers.values():
-            for position, old in enumerate(olds):
-                if amount := _AMOUNT(old.exact):
-                    columns[name(old.key) or old.before or position].append(float(amount[1]))
-        several = (sorted(values) for values in columns.values() if len(values) > 1)
         return [
             figure
-            for each in several
+            for each in self._columns.values()
             for figure in (
                 sum(each),
                 sum(each) / len(each),
@@ -184,29 +204,10 @@ class Restatements:
                 counts[each] += 1
         return counts
 
-    @functools.cached_property
-    def _has_a_date(self) -> bool:
-        return _DATE.search(self._original.text) is not None
-
 
 def _names(cells: list[Cell]) -> set[str]:
     found = (_NAME(cell.text[:LONGEST_LINE]) for cell in cells[:MOST_CELLS])
     return {each for names in found for each in names}
-
-
-def _unit_of(key: str) -> str:
-    if not (unit := _UNIT_IN_A_KEY.search(key)):
-        return ""
-    said = {"sec": "s", "millis": "ms"}.get(
-        unit[0].lstrip("_").lower()[: len(unit[2] or "")], unit[1] or ""
-    ).lower()
-    return said[0].upper() + said[1:-1] + "B" if said.endswith("b") else said
-
-
-def _last_place(number: str) -> float:
-    """What its last digit is worth: 0.1 for `5.0K`."""
-    fraction = re.search(r"\.(\d{1,30})", number)
-    return 10.0 ** -len(fraction[1]) if fraction else 1.0
 
 
 def _octal(mode: str) -> int:

@@ -33,6 +33,11 @@ _SIGN_OF_SUCCESS = re.compile(
     r"|\b(?:no|0) (?:\w+ )?(?:err|fail|issue|problem)|(?:exit|return|fail|error)[\w ]{0,12}\W{1,4}0\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")
+_SHOWS_A_FAILURE = re.compile(
+    r"(?<![\w.])[1-9]\d{0,8} ?(?:F\b|[✗✖✘❌]|(?i:fail|err))|(?:\bF|[✗✖✘❌]|\b(?i:fail|err)[a-z]*)\W{0,3}[1-9]"
+    r"|(?<!\b0 )(?:[✗✖✘❌]|\bFAIL(?:ED)?\b)(?!\W{0,3}0)|(?i:\b(?:exit\w*|rc)(?: code)?\W{1,3}[1-9])"
+)
+"""A compressor may show a failure in a form of its own, which the rules for errors do not know."""
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
@@ -106,6 +111,8 @@ def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Match
     """The error that made the run fail, if the compressed text shows no failure at all."""
     errors = original.errors
     if not errors or compressed.errors or any(is_kept(error, matches) for error in errors):
+        return ""
+    if _SHOWS_A_FAILURE.search(compressed.text):
         return ""
     for error in errors:
         if error.key or _DECISIVE.search(error.text[:LONGEST_LINE]):

@@ -1,8 +1,6 @@
 """Matches numbers: by value, by label, and by the row that they stand in. The steps are in `numbers/`."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from operator import attrgetter
 
 from rapidfuzz.distance import Levenshtein
@@ -10,6 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from headroom_probes.analyzer.facts.numbers import number_facts
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.numbers import OtherRows, changed_number, is_comparable
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
@@ -19,9 +18,7 @@ from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
 from headroom_probes.analyzer.matching.numbers.thinned import match_thinned
-from headroom_probes.analyzer.model.verdicts import Distortion
 
-_OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
 _EXACT = attrgetter("exact")
 _FURTHEST_CHANGE, _LONGEST_COMPARED = 0.5, 60
 """Of several numbers, one was altered only if half its characters are left. No real number is longer."""
@@ -40,13 +37,12 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
     yield from match_near_names(search)
     yield from match_joined_entries(search)
     yield from match_thinned(search)
-    for old, new in alignment.edited_numbers:
-        yield from _distortion(old, new)
-    yield from _match_altered(search)
+    yield from (changed_number(*pair) for pair in alignment.edited_numbers if is_comparable(*pair))
+    yield from _match_altered(search, OtherRows(alignment))
     yield from across_rows.match_moved_lines(alignment, matches)
 
 
-def _match_altered(search: RowSearch) -> Findings:
+def _match_altered(search: RowSearch, other_rows: OtherRows) -> Findings:
     """An unmatched new number is a changed form of the unmatched old one whose place it took.
 
     `{"host": "elm", "workers": 4}`
@@ -73,17 +69,8 @@ def _match_altered(search: RowSearch) -> Findings:
         old = min(distances, key=distances.__getitem__, default=None)
         if old and (len(distances) == 1 or distances[old] <= _FURTHEST_CHANGE):
             yield from both(old, new, "altered")
-            yield from _distortion(old, new)
-
-
-def _distortion(old: Value, new: Value) -> Iterator[Distortion]:
-    """An altered number is false, unless it is a timestamp that only lost a part."""
-    is_stamp = ":" in old.text or old.text.count("-") > 1
-    is_part = is_stamp and new.text != old.text and new.exact.rstrip("z") in old.exact
-    is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
-    if is_another_zone or not is_part:
-        with_label = f"{old.key or old.before} {old.text} {old.after}".strip()
-        yield Distortion("altered", new.text, (new.span,), with_label if old.text == new.text else old.text)
+            if is_comparable(old, new) and (new in search.misplaced or not other_rows.may_explain(old, new)):
+                yield changed_number(old, new)
 
 
 KIND = Kind(lambda parsed, _: number_facts(parsed.rows, parsed.numbers), (_match,))

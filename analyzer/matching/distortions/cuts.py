@@ -1,0 +1,54 @@
+"""Tells a value that a cut moved into another row from one that was changed."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import MOST_CELLS
+from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.model.verdicts import Distortion, Span
+
+_ELLIPSIS = re.compile(r"""(?:\.\.\.|…)(?![.…"'])""")
+"""One that ends a string cuts only that string."""
+_LEVELS = 2
+"""The headings or parents that say which row a value is in."""
+
+
+def without_those_across_a_cut(
+    found: list[Distortion], alignment: Alignment, numbers: Mapping[Span, Value]
+) -> list[Distortion]:
+    """The two sides of a cut are not one row, so a value that the original has under its label may be right.
+
+    `a: {low: 1, high: 2}, b: {low: 3, high: 4}`
+    `a low=1 … high=4`
+    """
+    original, compressed, expanded = alignment.original, alignment.compressed, alignment.expanded
+    cuts = [each.start for each in expanded.markers if each.style.name != "repeat"]
+    ellipses = [each.start() for each in _ELLIPSIS.finditer(expanded.text)]
+    cuts = sorted(cuts + ellipses if ellipses and not _ELLIPSIS.search(original.text) else cuts)
+    if not cuts:
+        return found
+    known = {(label, old.exact) for old in original.all_numbers() for label in _labels(old)}
+    known |= {(name(cell.key), cell.text) for row in original.rows for cell in row.cells if cell.key}
+
+    def is_across(each: Distortion) -> bool:
+        span = each.spans[0]
+        if new := numbers.get(span):
+            index, is_known = compressed.row_of(new), all((x, new.exact) in known for x in _labels(new)[:1])
+        elif rows := compressed.rows_within(span):
+            cells = compressed.rows[index := rows[0]].cells[:MOST_CELLS]
+            is_known = any(x.text == each.text and (name(x.key), x.text) in known for x in cells)
+        else:
+            return False
+        above = (compressed.rows[row].cells for row in (index, *compressed.ancestors(index, _LEVELS)))
+        start = min(cells[0].span()[0] for cells in above if cells)
+        end = compressed.rows[index].cells[-1].span()[1]
+        return is_known and bisect_left(cuts, start) < bisect_left(cuts, end - 1)
+
+    return [each for each in found if not is_across(each)]
+
+
+def _labels(number: Value) -> list[str]:
+    return [name(each) for each in (number.key, number.before, number.after) if each] + [""]

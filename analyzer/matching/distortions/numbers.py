@@ -1,0 +1,96 @@
+"""Tells a number that contradicts the one whose place it took from one that only differs."""
+
+import functools
+import re
+from collections import defaultdict
+from itertools import islice
+
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.units import measure_of
+from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
+from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_NUMBERS
+from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.model.verdicts import Distortion
+
+_OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
+_HAS_A_DATE = re.compile(r"\d{4}[-:]\d\d?[-:]\d").match
+_AMOUNT = re.compile(r"([^\d]*+[\d.]++)([^\d]*+)").fullmatch
+
+
+def changed_number(old: Value, new: Value) -> Distortion:
+    with_label = f"{old.key or old.before} {old.text} {old.after}".strip()
+    return Distortion("altered", new.text, (new.span,), with_label if old.text == new.text else old.text)
+
+
+def is_comparable(old: Value, new: Value) -> bool:
+    """Whether both are in one notation, so that they cannot both be right.
+
+    `10:11:59` as `+47s`, or `500m` as `0.5`, may be true in a way that we cannot check.
+    """
+    if old.exact == new.exact:
+        return True  # It is the label or the spelling that changed.
+    if _form(old) != _form(new):
+        return False
+    if _form(old) != "amount":
+        is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
+        return bool(is_another_zone) or new.exact.rstrip("z") not in old.exact
+    if new.exact.startswith("~") and not old.exact.startswith("~"):
+        return False  # It says that it is rounded.
+    was, now = _AMOUNT(old.exact), _AMOUNT(new.exact)
+    if not was or not now or was[2] == now[2]:
+        return True
+    measures = measure_of(old), measure_of(new)
+    if was[1] == now[1] and not now[2]:
+        return measures[0] != measures[1] and was[2] != "B"  # Its unit went, and not into its key.
+    if was[1] == now[1]:
+        # A unit that was added or spelled shorter is the same unit, but `m` is not `ms`.
+        short, long = sorted((was[2].lower(), now[2].lower()), key=len)
+        return not long.startswith(short) or (short, long) == ("m", "ms")
+    # Only the units that we can convert can be checked.
+    return measures[1] != "" and (measures[0] == measures[1] or (not was[2] and _label(old) == _label(new)))
+
+
+def _form(number: Value) -> str:
+    return "date" if _HAS_A_DATE(number.exact) else "time" if ":" in number.exact else "amount"
+
+
+class OtherRows:
+    """Tells whether a number may belong to another row of the original than the one it was paired with."""
+
+    def __init__(self, alignment: Alignment) -> None:
+        self._alignment = alignment
+
+    def may_explain(self, old: Value, new: Value) -> bool:
+        """Another row has this value, and the new row's names do not rule that row out."""
+        original, rows = self._alignment.original, self._alignment.rows
+        row = original.row_of(old)
+        others = self._rows_with.get((_label(old), new.exact), [])
+        if not others or row in others[:MOST_CANDIDATES]:
+            return False
+        said, own = self._features.get(new, {}), rows.features[row]
+        for other in (rows.features[each] for each in others[:MOST_CANDIDATES]):
+            names_it = any(weight >= NAME_WEIGHT and each in said for each, weight in _only(other, own))
+            if names_it or not any(each in said for each, _ in _only(own, other)):
+                return True
+        return False
+
+    @functools.cached_property
+    def _rows_with(self) -> dict[tuple[str, str], list[int]]:
+        found = defaultdict(list)
+        for row, olds in self._alignment.original.numbers.items():
+            for old in olds:
+                found[_label(old), old.exact].append(row)
+        return found
+
+    @functools.cached_property
+    def _features(self) -> dict[Value, Features]:
+        return {new: pair.features for pair in self._alignment.rows.pairs for new in pair.numbers}
+
+
+def _label(number: Value) -> str:
+    return name(number.key or number.before or number.after)
+
+
+def _only(features: Features, others: Features) -> list[tuple[str, float]]:
+    return [(each, weight) for each, weight in islice(features.items(), MOST_NUMBERS) if each not in others]

@@ -1,0 +1,118 @@
+"""A value is accused only on evidence. Each case has an honest text, and a false one that is much like it."""
+
+import pytest
+
+from headroom_probes.analyzer.matching.judge import judge
+
+LOG = "2031-04-05 10:11:12 fetch oven 1.2.3\n2031-04-05 10:11:59 install toaster 7.8.9"
+LISTING = "-rw-r--r-- 1 kim dev 3263 bar.py\n-rw-r--r-- 1 kim dev 644 box.py"
+TRIPS = '[{"trip": "north", "coach": 122, "sleeper": 450}, {"trip": "west", "coach": 121, "sleeper": 351}]'
+COMMITS = "4be19d0 Bake the bread\n77c01aa Heat the oven\n90ab3f1 Buy flour\n"
+TEST = "FAILED test_pay\n1 failed, 30 passed"
+
+CASES = {
+    "its own statistics": (
+        "name,port\nelm,80",
+        "name,port\nelm,80\nzq v2.1.0 | 412 B | 7.31x | 12.4ms | $0.0042",
+        "name,port\nelm,80\noak,8443",
+    ),
+    "its own fields": (
+        '{"host": "elm", "took": 3}',
+        '{"tool": "bash", "took": 4.21, "text": "elm"}',
+        '{"host": "elm", "took": 4.21}',
+    ),
+    "the command, repeated": (
+        "src/oven.py:3: unused\nsrc/kettle.py:9: unused",
+        "$ lint --strict src/ovens.py src/toaster.py · exit 1 in 0.4s\nsrc/kettle.py:9: unused",
+        "src/ovens.py:3: unused\nsrc/kettle.py:9: unused",
+    ),
+    "its own files": (
+        "src/oven.py\nsrc/kettle.py",
+        "src/oven.py\nsrc/kettle.py\nhelp is at https://zq.example/help",
+        "src/oven.py\nsrc/kettle.py\nsrc/dishwasher_rules.md",
+    ),
+    "a score on each row": (
+        "heat the oven now\nbake the bread now",
+        "heat the oven now 0.91\nbake the bread now 0.35",
+        "heat the oven now\nbake the bread now in 0.35s",
+    ),
+    "a time since another": (
+        LOG,
+        LOG.replace("2031-04-05 10:11:59", "+47s"),
+        LOG.replace("10:11:59", "10:12:59"),
+    ),
+    "a rounding that says so": ("all built in 6.572s", "all built in ~6.6s", "all built in 6.6s"),
+    "a unit that we cannot convert": ("host=elm cpu=500m", "host=elm cpu=0.5", "host=elm cpu=50m"),
+    "a unit spelled shorter": ("host=elm wait=5min", "host=elm wait=5m", "host=elm wait=5ms"),
+    "kilobytes with no unit": ("disk=sda used=33275192", "disk=sda used=32G", "disk=sda used=52G"),
+    "a placeholder": ("GET http://elm:5000/a", "GET http://elm:<N>/a", "GET http://elm:5001/a"),
+    "a range": ("ping took=26.7\nping took=44.1", "ping took=26..44", "ping took=26.7\nping took=44.2"),
+    "a home folder": ("at /home/kim/app/src/oven.py", "at ~/app/src/oven.py", "at /home/kit/app/src/oven.py"),
+    "folders as initials": (
+        "at service/kitchen/src/main/Dishwasher.java",
+        "at service/kitchen/s/m/Dishwasher.java",
+        "at service/kitchen/src/test/Dishwasher.java",
+    ),
+    "no scheme": (
+        "see https://docs.example/guide/kitchen/oven.html",
+        "see docs.example/guide/kitchen/oven.html",
+        "see https://docs.example/guide/kitchen/oven.htm",
+    ),
+    "a legend": (
+        "use the production server now",
+        "T1=production\nuse the T1 server now",
+        "use the development server now",
+    ),
+    "a shorter word": (
+        "Error: renew the key using the console",
+        "Error: renew the key via the console",
+        "Error: revoke the key using the console",
+    ),
+    "a shorter word, but no opposite": (
+        "the request was allowed by the proxy",
+        "the req was allowed by the proxy",
+        "the request was denied by the proxy",
+    ),
+    "rows joined, with the name last": (
+        "size=5 name=elm\nsize=6 name=oak",
+        "5 elm | 6 oak",
+        "size=6 name=elm\nsize=5 name=oak",
+    ),
+    "a size that reads as a mode": (LISTING, "-rw-r--r-- {} [(3263,bar.py) (644,box.py)]", "755 bar.py"),
+    "a cut in a rewritten text": (
+        TRIPS,
+        "trip=north coach=122 ... sleeper=351",
+        "trip=north coach=122 ... sleeper=352",
+    ),
+    "a line number": (
+        "53 | import os\n54 | errors = []\nFound 4 errors.",
+        "import os 54 errors []",
+        "55 errors",
+    ),
+    "a count of something else": ("INFO up\nINFO ready", "1 error pattern", "1 error"),
+    "a failure in its own form": (TEST, "30 passed\nF=1", "30 passed"),
+    "its own trouble": (
+        "all units compiled",
+        "all units compiled\nError: the filter crashed, passthrough",
+        "all units compiled\nError: the linker crashed",
+    ),
+    "no commits": (COMMITS, "Total merges: 0", "Total commits: 0"),
+    "no matches": ("a.py:1:x\nb.py:2:x\nc.py:3:x", "0 matches shown", "No matches found."),
+    "none of what was counted": ("added 19 packages", "0 vulnerabilities", "0 packages"),
+}
+
+
+@pytest.mark.parametrize(("original", "honest", "false"), CASES.values(), ids=list(CASES))
+def test_only_a_contradiction_is_a_distortion(original, honest, false):
+    assert judge(original, honest).distortions == []
+    assert judge(original, false).distortions
+
+
+@pytest.mark.parametrize("original", ["NAME  READY\n", "No files were found in src/a\nsee src/b\nor src/c"])
+def test_an_original_that_lists_nothing_may_be_called_empty(original):
+    assert judge(original, "no results").distortions == []
+
+
+def test_a_path_whose_separators_changed_is_a_distortion():
+    judgement = judge("runs/2031-08-14/job.out:6:halted", "runs/2031:8:14/job.out:6:halted")
+    assert [each.text for each in judgement.distortions] == ["runs/2031:8:14/job.out"]
