@@ -36,8 +36,8 @@ _LIST_OF_WORDS = re.compile(r"[A-Za-z]++(?:/[A-Za-z]++)++").fullmatch
 def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Judges each new artifact that matched nothing. The folder of a real path states nothing false.
 
-    One that is like none of the original's may be the compressor's own. It is invented only if it stands
-    in place of the whole text, or is listed in one of the original's folders.
+    One that is like none of the original's may be the compressor's own. It is invented only if it is
+    all that the compressor has to say, or is listed in one of the original's folders.
 
     `/var/log/app.log`
     `/var/log/api.log` is altered, and `/var/log/messages.1.gz` invented.
@@ -46,8 +46,7 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
     paths = [old.exact.rpartition("/") for old in alignment.original.artifacts if old.kind == "path"]
     folders, files = ({path[part] for path in paths if path[0]} for part in (0, 2))
     text = alignment.expanded.text
-    is_one_claim = len(text) <= _LONGEST_CLAIM and "\n" not in text.strip()
-    is_the_whole_text = is_one_claim and not ABOUT_COMPRESSION.search(text)
+    is_all_it_says = _is_one_claim(text.replace(alignment.original.text.strip(), "").strip())
     for old, new in _near_misses(alignment, matches):
         exact, is_under_a_heading = new.exact.strip("."), bool(new.cell and new.cell.folder)
         folder, _, file = new.exact.rpartition("/")
@@ -73,8 +72,14 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
             continue  # `968990b` is a size with its unit, though it reads as a hash.
         elif is_under_a_heading and vocabulary.words.issuperset(plain_words(new.text.lower())):
             continue
-        elif is_the_whole_text or (folder in folders and file not in files and not _words_around(new, text)):
+        elif is_all_it_says or (folder in folders and file not in files and not _words_around(new, text)):
             yield Distortion("invented", new.text, (new.span,))
+
+
+def _is_one_claim(added: str) -> bool:
+    """One short line, which is neither a notice nor the command."""
+    is_short = len(added) <= _LONGEST_CLAIM and "\n" not in added
+    return is_short and added[:1].isalnum() and not ABOUT_COMPRESSION.search(added)
 
 
 def _stands_in_its_place(old: Value, new: Value, alignment: Alignment) -> bool:

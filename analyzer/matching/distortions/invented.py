@@ -16,7 +16,7 @@ from headroom_probes.analyzer.matching.limits import MOST_CELLS, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.numbers.labels import is_bare
 from headroom_probes.analyzer.matching.rows import SIMILAR, RowPair
-from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.matching.terms import name, neighbour
 from headroom_probes.analyzer.matching.vocabulary import digit_runs, plain_words
 from headroom_probes.analyzer.model.verdicts import Distortion
 
@@ -52,6 +52,11 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
         return
     exacts = {old.exact for old in original.all_numbers()}
     number_keys = {name(old.key) for old in original.all_numbers() if old.key}
+    lost = (old for old in original.all_numbers() if old not in matches and old.exact.isdecimal())
+    counted = {neighbour(old.after) for old in lost if old.before and not _COUNTING_KEY.search(old.after)} - {
+        ""
+    }
+    most = max(sum(len(row.cells) for row in original.rows), original.text.count("\n") + 1)
     has_old_keys = functools.cache(lambda pair: _has_old_keys(pair, alignment))
     is_a_series = functools.cache(lambda pair: all(map(is_bare, pair.numbers[1:-1])))
     restatements = Restatements(alignment)
@@ -68,7 +73,9 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
         is_a_field = name(new.key) in number_keys and not _COUNTING_KEY.search(new.key)
         is_a_field = is_a_field and _fills(new) and has_old_keys(pair)
         is_in_a_series = is_bare(new) and len(pair.numbers) > MOST_NUMBERS and is_a_series(pair)
-        if is_a_field or is_in_a_series or restatements.has_a_column_to_sum(new):
+        # More of the original's things than it has lines or cells is no count of what it lists.
+        is_recounted = neighbour(new.after) in counted and new.exact.isdecimal() and float(new.exact) > most
+        if is_a_field or is_recounted or is_in_a_series or restatements.has_a_column_to_sum(new):
             yield Distortion("invented", new.text, (new.span,))
         elif _MEASUREMENT(new.exact):
             added.append((new, pair))

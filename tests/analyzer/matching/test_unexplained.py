@@ -28,7 +28,7 @@ CASES = {
     ),
     "its own files": (
         "src/oven.py\nsrc/kettle.py",
-        "src/oven.py\nsrc/kettle.py\nhelp is at https://zq.example/help",
+        "src/oven.py\nhelp is at https://zq.example/help",
         "src/oven.py\nsrc/kettle.py\nsrc/dishwasher_rules.md",
     ),
     "a score on each row": (
