@@ -22,15 +22,18 @@ class Alignment:
 
     def __init__(self, original: ParsedText, expanded: ExpandedText, facts: Iterable[FoundFact]) -> None:
         self.original, self.expanded = original, expanded
-        self.lines = lines = KeptLines(original.text, expanded.source)
+        self.only_cut = expanded.is_cut_from(original.text)
+        """Text was cut out, visibly, and nothing else changed. The two sides of a cut are not one row."""
+        lines = KeptLines(original.text, expanded.source)
+        if lines.new and not self.only_cut and expanded.write_out_shorthand(original.text):
+            lines = KeptLines(original.text, expanded.source)
+        self.lines = lines
         values = (value for _, places in facts for value in places)
         self.matches = {match.value: match for match in lines.matches(values)}
         """What the lines alone tell. Every kind of fact starts from these."""
         shifted = self._shifted_numbers()
         self.only_deleted = lines.in_order and not lines.new and not shifted
         """Whole lines were deleted and nothing else changed, so there are no rows to compare."""
-        self.only_cut = expanded.is_cut_from(original.text)
-        """Text was cut out, visibly, and nothing else changed. The two sides of a cut are not one row."""
         self.is_unchanged = bytearray()
         """For each offset of the compressed text, whether it surely says there what the original says."""
         self.edited_numbers: list[tuple[Value, Value]] = []

@@ -7,6 +7,7 @@ from bisect import bisect_right
 
 from headroom_probes.analyzer.matching.limits import TooMuchWork
 from headroom_probes.analyzer.matching.pointers import PointerResolver
+from headroom_probes.analyzer.matching.shorthand import written_out
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.records.markers.definitions import Marker, MarkerSet
 from headroom_probes.records.markers.pointers import Pointer, pointers
@@ -17,6 +18,9 @@ _BLOCK_REPEAT = re.compile(r"repeats (\d+) lines from (\d+) lines back")
 _TO_A_CUT = re.compile(
     r"((?:(?!\.\.\.|\\n|n\\)[^\n…])*?)(?:\s|\\n|n\\){0,4}+(?:([\[\]]?(?:\.\.\.|…|\\u2026))|\Z)"
 )
+_LISTED = re.compile(r": ++([A-Za-z_./][\w./@-]*+)[\w./@:-]*+(?:, ?[\w./@:-]++)*+[^\w]*+$")
+_MOST_SEARCHES = 1000
+"""Each reads the whole original."""
 _CUT = "…"
 """Stands where a notice was in the middle of a line."""
 _LONGEST_PIECE = 400
@@ -48,11 +52,19 @@ class ExpandedText:
         self.text = compressed
         self._resolver = PointerResolver(original, earlier)
         self._budget = _MOST_GROWTH * len(original) + _SPARE_ROOM
+        self._original, self._searches_left = original, _MOST_SEARCHES
         self._lines: list[str] = []
         edits = self._edits()
         source = Source(compressed)
         self.source = source.rewritten(0, len(compressed), edits) if edits else source
+        self.has_shorthand = False
         self._pointer_starts = [pointer.start for pointer in self.pointers]
+
+    def write_out_shorthand(self, original: str) -> bool:
+        """Replaces aliases, templates and the like in `source`. Returns whether there were any."""
+        short, self.source = self.source, written_out(original, self.source)
+        self.has_shorthand = self.source is not short
+        return self.has_shorthand
 
     def is_pointer(self, span: Span) -> bool:
         at = bisect_right(self._pointer_starts, span[0]) - 1
@@ -112,11 +124,21 @@ class ExpandedText:
                 filler = json.dumps(filler, ensure_ascii=False)[1:-1] if is_escaped else filler
             elif notice.style.name == "repeat":
                 filler = self._repeated(text[start:end])
+            elif not notice.handle and (listed := self._listed_in(text[start:end])):
+                end, filler = start + listed, "" if starts_line else _CUT
             else:
                 filler = "" if starts_line and text[end : end + 1] in '\r\n"\\' else _CUT
             edits.append((start, end, filler))
             at = end
         return edits
+
+    def _listed_in(self, notice: str) -> int:
+        """Where a list of the original's own names starts in a notice, as in `(2 more: a.py, b.py)`, or 0."""
+        listed = _LISTED.search(notice)
+        if not listed or self._searches_left <= 0:
+            return 0
+        self._searches_left -= 1
+        return listed.start(1) if listed[1] in self._original else 0
 
     def _within_budget(self, lines: list[str]) -> str:
         self._budget -= sum(map(len, lines)) + len(lines)

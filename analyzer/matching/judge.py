@@ -122,6 +122,8 @@ def _verdict(index: int, fact: FoundFact, matches: Matches, alignment: Alignment
         verdict = "retained"
         if alignment.expanded.pointers and alignment.expanded.is_pointer(evidence):
             reason = "referenced"
+        elif alignment.expanded.has_shorthand and best.text not in alignment.expanded.text[slice(*evidence)]:
+            reason = "reformatted"
     elif offer := recovery.offer(index, spans):
         if offer[0] in ("verified", "claimed"):
             verdict, (reason, evidence) = "recoverable", offer

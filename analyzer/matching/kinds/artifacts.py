@@ -1,5 +1,6 @@
 """Matches paths, URLs, hashes and UUIDs. Each is the whole token, wherever it stands."""
 
+import functools
 import re
 from bisect import bisect_left
 
@@ -17,6 +18,7 @@ _CHECKSUM = re.compile(
     r"(?i)sha-?1|sum\b|digest|etag|fingerprint|thumbprint|token|secret|[0-9a-f]{40} [ *]\S+$"
 )
 _BRACES = re.compile(r"(?<![\w./@~-])([\w./@~-]{1,400}+)(?<=/)\{([\w./@, -]++)\}([\w./-]{0,400}+)")
+_HOME = re.compile(r"/(?:root|(?:home|Users)/[^/]++)(?=/)")
 _COMMIT_LENGTH, _HASHES_TRIED = 40, 4
 """A git commit's length, and enough sorted hashes to tell whether a short one is ambiguous."""
 
@@ -58,11 +60,18 @@ def _match_tokens(known: _Known, alignment: Alignment, matches: Matches) -> Find
         found = both(old, new, "verbatim" if old.text == new.text else "reformatted")
         return found[1:] if old in matches else found
 
+    @functools.cache
+    def homes() -> set[str]:
+        """`~` stands for a home folder only where there is no other."""
+        return {home[0] for exact in known if (home := _HOME.match(exact))}
+
     folder: Value | None = None
     for new in sorted(alignment.compressed.artifacts, key=lambda value: value.span):
         found = keep(new.exact, new)
         if not found and new.kind == "url":
             found = keep(new.exact.partition(",")[0], new)
+        if not found and new.exact.startswith("~/") and len(homes()) == 1:
+            found = keep(min(homes()) + new.exact[1:], new)
         if not found and new.kind == "path":
             if new.cell and new.cell.folder:
                 found = keep(exact_path(new.text), new)

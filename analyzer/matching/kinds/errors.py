@@ -14,7 +14,7 @@ from headroom_probes.analyzer.matching.distortions.success import false_successe
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered, is_kept
-from headroom_probes.analyzer.matching.nearby.messages import match_regrouped
+from headroom_probes.analyzer.matching.nearby.rewritten import match_rewritten
 from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.matching.terms import name, words
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
@@ -64,9 +64,9 @@ def _match_messages(_: list[FoundFact], alignment: Alignment, matches: Matches) 
             yield Match(error, "verbatim" if is_same else "reformatted", spans[0])
 
 
-def _match_regrouped(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
-    missing = (places[0] for _, places in facts if not any(error in matches for error in places))
-    return match_regrouped(missing, alignment, matches)
+def _match_rewritten(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    missing = [places[0] for _, places in facts if not any(error in matches for error in places)]
+    return match_rewritten(missing, missing, alignment, matches)
 
 
 def _match_in_rows(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
@@ -191,5 +191,5 @@ def _spelling(text: str) -> list[str]:
     return [word.lower() if _IS_A_LABEL(word) else word for word in _SPELLING.findall(text)]
 
 
-_PASSES = (_match_messages, _match_regrouped, _match_in_rows, false_successes)
+_PASSES = (_match_messages, _match_rewritten, _match_in_rows, false_successes)
 KIND = Kind(lambda parsed, _: grouped("errors", parsed.errors), _PASSES, (_match_tails,), is_copied=False)

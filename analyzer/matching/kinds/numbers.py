@@ -12,6 +12,8 @@ from headroom_probes.analyzer.matching.distortions.numbers import OtherRows, cha
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
+from headroom_probes.analyzer.matching.nearby.counts import match_counts
+from headroom_probes.analyzer.matching.nearby.dates import match_dates
 from headroom_probes.analyzer.matching.nearby.entries import match_joined_entries
 from headroom_probes.analyzer.matching.nearby.numbers import match_near_names
 from headroom_probes.analyzer.matching.numbers import across_rows
@@ -36,7 +38,12 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
     yield from across_rows.match_titles(search)
     yield from match_near_names(search)
     yield from match_joined_entries(search)
-    yield from match_thinned(search)
+    for pair in pairs:
+        olds = alignment.original.numbers.get(pair.origin, [])
+        if max(len(olds), len(pair.numbers)) <= MOST_NUMBERS:
+            yield from match_dates(olds, pair.numbers, matches)
+    yield from match_thinned(search, pairs)
+    yield from match_counts(alignment, matches)
     yield from (changed_number(*pair) for pair in alignment.edited_numbers if is_comparable(*pair))
     yield from _match_altered(search, OtherRows(alignment))
     yield from across_rows.match_moved_lines(alignment, matches)

@@ -13,6 +13,7 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
 _BETWEEN_PARTS = re.compile(
     r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | (?<=\.py):: | \ \ +| \t | \ \|[ ]
+    | (?<=^FAILED)[ ] | (?<=^PASSED)[ ]
     | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$) | (?<=^[A-Z]\d{3})[ ]"""
 )
 _TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’])|[=!<>]=|[<>&*+/%$^~@|=]""")
@@ -23,8 +24,14 @@ _OUTCOMES = frozenset(
     ("warning", "note", "info", "passed", "pass", "ok", "fixed", "resolved", "ignored", "skipped")
 )
 """Beside a message that did not have them, these change what it says."""
+_OUTCOME_LAST = re.compile(r"(\S++) (FAILED|ERROR|PASSED|SKIPPED)(?: ++\[[ \d]++%\])?")
+_OF_A_GROUP = frozenset(
+    ("\0", "|", "*", ">", "@", "x", "at", "in", "time", "occurrence", "location", "error")
+)
+"""What a message may gain when it stands for several."""
 _HEADING_LEVELS = 3
 """Lines are seldom grouped under more headings than this."""
+_MARKDOWN_TITLE, _DEEPEST_TITLE = re.compile(r"(#{1,6}) ").match, 6
 _LONGEST_BLOCK = 12
 """A summary gives one failure at most this many lines."""
 _FEWEST_WORDS = 3
@@ -43,13 +50,30 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
     for old in olds if alignment.lines.new else ():
         if old in matches or old.key or len(old.text) > LONGEST_LINE:
             continue
-        parts = [
-            part for text in _BETWEEN_PARTS.split(old.text) if (part := _tokens(text)) not in ([], ["*"])
-        ]
+        parts = _parts(old.text)
         if len(parts) < 2 or sum(map(len, parts)) < _FEWEST_WORDS:
             continue
         if (line := lines().find(parts)) >= 0 or (line := lines().find_failure(parts)) >= 0:
             yield Match(old, "reformatted", alignment.lines.span(line))
+
+
+def says_all_parts(line: str, message: str) -> bool:
+    """Whether a line has each part of a message whole, and little else."""
+    parts = _parts(message)
+    rest = _spaced(_tokens(line))
+    for part in sorted(parts, key=len, reverse=True):
+        if _spaced(part) not in rest:
+            return False
+        rest = rest.replace(_spaced(part), " \0 ", 1)
+    extra = {plain(word) for word in rest.split() if not word.lstrip("x")[:1].isdigit()} - _OF_A_GROUP
+    return bool(parts) and not extra
+
+
+def _parts(message: str) -> list[list[str]]:
+    """A test's outcome comes first, wherever it stood."""
+    if outcome := _OUTCOME_LAST.fullmatch(message):
+        message = f"{outcome[2]} {outcome[1]}"
+    return [part for text in _BETWEEN_PARTS.split(message) if (part := _tokens(text)) not in ([], ["*"])]
 
 
 def _tokens(text: str) -> list[str]:
@@ -103,6 +127,8 @@ class _Lines:
             is_title = text.rstrip().endswith(":") or line == 0 or not raw[line - 1].strip()
             is_title &= ": " not in text.strip()
             level = 2 * indent - is_title
+            if title := _MARKDOWN_TITLE(text):
+                level = len(title[1]) - _DEEPEST_TITLE - 2
             headings = [each for each in headings if each[0] < level][-_HEADING_LEVELS:]
             self._own[line] = own = _tokens(text[:LONGEST_LINE])
             self._above[line] = above = [tokens for _, tokens in headings]

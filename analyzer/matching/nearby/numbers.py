@@ -78,11 +78,11 @@ def _is_equal(old: Value, new: Value) -> bool:
     return not key or key[-1][0] == letter.lower() or (letter == "B" and not _SIZE.isdisjoint(key))
 
 
-def _shape(number: Value) -> str:
+def shape_of(number: Value) -> str:
     return _DIGITS.sub("0", number.exact)
 
 
-def _label(old: Value) -> tuple[str, ...]:
+def label_of(old: Value) -> tuple[str, ...]:
     """The words that say what it counts. The file or month in the next column does not."""
     if old.key:
         return with_unit(old)[0]
@@ -155,7 +155,7 @@ class _Search:
         return (old for old in olds if old not in self._matches)
 
     def _has_its_label(self, old: Value, new: Value, near: set[str], record: Record) -> bool:
-        records, label = self._records, _label(old)
+        records, label = self._records, label_of(old)
         others = [each for each in records.numbers[record][:MOST_NUMBERS] if each is not old]
         names = {name(word) for word in records.names[record]}
         # What stands beside it now, apart from the name of its record.
@@ -163,11 +163,11 @@ class _Search:
             with_unit(new)[0],
             *(key_words(word) for word in (new.before, new.after) if neighbour(word)),
         ]
-        rival_labels = {_label(each) for each in others} - {label, ()}
+        rival_labels = {label_of(each) for each in others} - {label, ()}
         if any(_abbreviates(said, rival) for said in beside for rival in rival_labels):
             return False
         if any(_abbreviates(said, label) for said in beside):
-            return label not in map(_label, others) or self._is_in_order(old, new, record)
+            return label not in map(label_of, others) or self._is_in_order(old, new, record)
         strange = [
             said for said in beside if said and "".join(said) not in names and not names.issuperset(said)
         ]
@@ -176,8 +176,8 @@ class _Search:
         said = {word for each in near for word in key_words(each)}
         if label and not said.issuperset(label):
             # A version, a date or a duration says what it is, if the record has only one.
-            is_telling = _shape(new) not in ("0", "-0", "0.0", "-0.0") and _shape(old) not in map(
-                _shape, others
+            is_telling = shape_of(new) not in ("0", "-0", "0.0", "-0.0") and shape_of(old) not in map(
+                shape_of, others
             )
             return is_telling and bool(old.key)
         return not any(map(said.issuperset, rival_labels)) and self._is_in_order(old, new, record)
@@ -188,8 +188,8 @@ class _Search:
         news = self._search.compressed.numbers[self._search.compressed.row_of(new)]
         if max(len(olds), len(news)) > MOST_NUMBERS:
             return False
-        if _shape(new) not in ("0", "0.0") and _shape(new) == _shape(old):
-            olds = [each for each in olds if _shape(each) == _shape(old)]
+        if shape_of(new) not in ("0", "0.0") and shape_of(new) == shape_of(old):
+            olds = [each for each in olds if shape_of(each) == shape_of(old)]
         before, after = (
             {*map(_amount, each)} for each in (olds[: olds.index(old)], olds[olds.index(old) + 1 :])
         )

@@ -1,65 +1,67 @@
-"""Matches the numbers of a text that lost single words, and its line breaks with them."""
+"""Matches the numbers of a line that only lost some words, or had them shortened."""
 
 import re
-from bisect import bisect_right
 
 from rapidfuzz.distance import LCSseq
 
-from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
+from headroom_probes.analyzer.formats.document import Row
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings
+from headroom_probes.analyzer.matching.nearby.numbers import label_of, shape_of
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
-from headroom_probes.analyzer.matching.terms import neighbour
+from headroom_probes.analyzer.matching.rows import RowPair
+from headroom_probes.analyzer.matching.terms import key_words, words
 
-_TOKEN = re.compile(r"\S++")
 _HAS_A_WORD = re.compile(r"[^\W\d]{2}").search
-_LONGEST_TEXT = 200_000
-"""In characters. Lining up two texts takes time and memory as the product of their lengths."""
+_HAS_AN_EMPTY_CELL = re.compile(r"([,;|\t]) *+\1").search
 
 
-def match_thinned(search: RowSearch) -> Findings:
-    """A number is retained with the first word of its line, and the words next to it.
+def match_thinned(search: RowSearch, pairs: list[RowPair]) -> Findings:
+    """The line still has its rarest word, and the number its label.
 
-    `oven.py | 54 ++` / `rye.py | 11 +`
-    `oven.py 54 rye.py 11`
+    `-rw-r--r-- 1 root root 317 Mar 3 14:27 oven.py`
+    `317 Mar 14:27 oven.py`
+
+    Where only its place told what it is, no number of the same shape may be gone.
     """
-    original, compressed, matches = search.original, search.compressed, search.matches
-    if len(original.text) > _LONGEST_TEXT or "\n" in compressed.text.strip():
-        return
-    news = {new.span[0]: new for new in compressed.all_numbers() if new not in matches}
-    if not news or not _is_thinned(original.text.split(), compressed.text.split()):
-        return
-    text = _Thinned(original.text, compressed.text)
-    for old in original.all_numbers():
-        if old in matches or original.rows[original.row_of(old)].header:
-            continue  # In a table, only its place told its column.
-        new = news.get(text.place_of(old))
-        if new and new.text == old.text and new not in matches:
-            yield from search.keep(old, new)
+    original, matches = search.original, search.matches
+    start = search.compressed.text[:LONGEST_LINE]
+    for pair in pairs:
+        olds, news = original.numbers.get(pair.origin, []), pair.numbers
+        if all(new in matches for new in news) or not len(news) <= len(olds) <= MOST_NUMBERS:
+            continue
+        was, now = original.rows[pair.origin], search.compressed.rows[pair.row]
+        if not _is_thinned(was, now) or not _has_its_name(search, was, pair):
+            continue
+        blocks = LCSseq.editops([old.text for old in olds], [new.text for new in news]).as_matching_blocks()
+        same = {olds[run.a + at]: news[run.b + at] for run in blocks for at in range(run.size)}
+        gone = {shape_of(old) for old in olds if old not in same}
+        said = set(key_words(now.line))
+        for old, new in same.items():
+            if old not in matches and new not in matches and new not in search.misplaced:
+                is_in_a_column = bool(was.header and old.cell and old.cell.key == old.key)
+                label = () if is_in_a_column else label_of(old)
+                has_its_label = old.key in start if is_in_a_column else said.issuperset(label)
+                if has_its_label and (label or shape_of(old) not in gone):
+                    yield from search.keep(old, new)
 
 
-def _is_thinned(before: list[str], after: list[str]) -> bool:
-    rest = iter(before)
-    return all(token in rest for token in after)
+def _is_thinned(was: Row, now: Row) -> bool:
+    """Each word that is left is one of the old line's, or its start, in the same order."""
+    if not now.line or len(was.line) > LONGEST_LINE or was.after_gap or _HAS_AN_EMPTY_CELL(was.line):
+        return False
+    rest = iter(words(was.line))
+    return all(
+        any(old == new or (new.isalpha() and len(new) > 2 and old.startswith(new)) for old in rest)
+        for new in words(now.line)
+    )
 
 
-class _Thinned:
-    def __init__(self, original: str, compressed: str) -> None:
-        self._original, self._compressed = original, compressed
-        self._before, after = list(_TOKEN.finditer(original)), list(_TOKEN.finditer(compressed))
-        self._starts = [token.start() for token in self._before]
-        blocks = LCSseq.editops(original.split(), compressed.split()).as_matching_blocks()
-        self._kept = {run.a + at: after[run.b + at].start() for run in blocks for at in range(run.size)}
-        """By token of the original, where it starts in the compressed text."""
-
-    def place_of(self, old: Value) -> int:
-        """Where a number now starts, or -1 if it or one of its words went."""
-        start = old.span[0]
-        line = self._original.rfind("\n", 0, start) + 1
-        first, own = bisect_right(self._starts, line - 1), bisect_right(self._starts, start) - 1
-        if own not in self._kept or start - line > LONGEST_CONTEXT or old.key not in self._compressed:
-            return -1
-        words = [at for at in range(first, own + 1) if _HAS_A_WORD(self._before[at][0])]
-        needed = [*words[:1], *words[-1:], *([own + 1] if neighbour(old.after) else [])]
-        is_named = bool(words) and all(at in self._kept for at in needed)
-        return self._kept[own] + start - self._starts[own] if is_named else -1
+def _has_its_name(search: RowSearch, was: Row, pair: RowPair) -> bool:
+    rows_with = search.rows.rows_with
+    times = {
+        word: len(rows_with[word]) for word in words(was.line) if word in rows_with and _HAS_A_WORD(word)
+    }
+    fewest = min(times.values(), default=0)
+    kept = [word in pair.features for word in times if times[word] == fewest]
+    return any(kept) if fewest <= MOST_CANDIDATES else all(kept)

@@ -10,7 +10,7 @@ from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
-from headroom_probes.analyzer.matching.nearby.messages import match_regrouped
+from headroom_probes.analyzer.matching.nearby.rewritten import match_rewritten
 from headroom_probes.analyzer.matching.rows import SAME, RowPair
 from headroom_probes.analyzer.matching.words.edits import altered, changes_meaning
 from headroom_probes.analyzer.matching.words.stream import Run, WordStream
@@ -41,8 +41,8 @@ class LineSearch:
             for old, words in wanted.items():
                 if old not in matches and words:
                     yield from self._checked(step(old, words), matches)
-        prose = (old for old in wanted if old not in matches and not is_code(_code(old)))
-        yield from match_regrouped(prose, self._alignment, matches)
+        prose = [old for old in wanted if old not in matches and not is_code(_code(old))]
+        yield from match_rewritten([*wanted], prose, self._alignment, matches)
         yield from self._match_dates(wanted, matches)
         yield from self._match_brackets(olds, matches)
         for old, words in wanted.items():

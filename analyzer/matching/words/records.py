@@ -12,6 +12,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.fields import is_another_word
 from headroom_probes.analyzer.matching.limits import MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+from headroom_probes.analyzer.matching.nearby.wording import is_short_for
 from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.matching.words.lines import has_tokens, is_subsequence
@@ -83,6 +84,8 @@ class RecordSearch:
             if _says(new.text, old, is_alone=bool(key)) and not _is_under_another_parent(
                 cell, new, by_key[key]
             ):
+                return Match(old, "reformatted", new.span())
+            if old.kind == "line" and is_short_for(new.text, old) and len(by_key[key]) == 1:
                 return Match(old, "reformatted", new.span())
         original, compressed = self._alignment.original, self._alignment.compressed
         pairs, row = self._pairs(cell.row), original.rows[cell.row]

@@ -24,7 +24,7 @@ CASES = {
     "only in the source that raised it": ('    raise ValueError("bad shard")\n«!-ValueError: bad shard»', 'raise ValueError("bad shard")'),
     "cut short": ("«!-RuntimeError: the batch was refused because the disk is full»", "RuntimeError: the batch was refused..."),
     "words dropped": ("«!-Error: the lock on the table was lost»", "Error: lock table lost"),
-    "a summary that keeps the failure": ("«!-2 failed, 46 passed in 9s»", "46 passed, 2 failed"),
+    "a summary that keeps the failure": ("«!+2 failed, 46 passed in 9s»", "46 passed, 2 failed"),
     "errors that passing tests logged": ("«!-ERROR retrying the call»\n31 passed in 2s", "All 31 tests passed"),
     "a success that the original states too": ('{"status":"success","out":"a\\n«!-Error: no such table»\\n"}', '{"status":"success"}'),
 }  # fmt: skip

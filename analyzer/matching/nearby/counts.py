@@ -1,0 +1,125 @@
+"""Matches the counts of a summary line, which every compressor puts in words of its own."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.wording import FILLERS, plain_words
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both, is_kept
+
+_NOUNS = {
+    "failed": "failed fail failing ✗ ✘ ✕ ❌",
+    "passed": "passed pass passing ok ✓ ✔ ✅",
+    "skipped": "skipped skip ignored",
+    "error": "error err issue problem violation diagnostic finding match matche",
+    "warning": "warning warn",
+    "insertion": "insertion ins addition",
+    "deletion": "deletion del",
+    "test": "test item total collected",
+    "file": "file",
+}
+_COUNTED = {word: noun for noun, words in _NOUNS.items() for word in words.split()}
+_LETTERS = {"p": ("passed",), "f": ("failed", "file"), "e": ("error",), "w": ("warning",)}
+_COUNT = re.compile(r"([-+]?)(\d++)([PFEWpfew]?)").fullmatch
+_LABEL_AFTER = re.compile(r" ?((?:[^\W\d]++|[✗✘✕❌✓✔✅])(?![:=]| ?\(\d))(?: ([a-z]++))?").match
+_LABEL_BEFORE = re.compile(r"([^\W\d]++|[✗✘✕❌✓✔✅])([:=] *+| ?\(| ?)\Z").search
+_LIGHT_WORDS = "found ran collecting changed generated result summary"
+_LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
+"""A line with no other words says nothing but its counts."""
+_LONGEST_LABEL = 20
+
+type _Counts = dict[str, list[tuple[Value, str]]]
+"""By what they count: each number, with its digits."""
+
+
+def match_counts(alignment: Alignment, matches: Matches) -> Findings:
+    """A count keeps its meaning under another word or a sign for the same thing.
+
+    `Found 32 errors.` / `2 files changed, 50 insertions(+)`
+    `32 issues` / `2 files +50`
+
+    Several counts of one thing must all be there, and in order, since nothing else tells them apart.
+    """
+    news = _counts(alignment.compressed, is_short=True)
+    if all(new in matches for each in news.values() for new, _ in each):
+        return
+    for noun, olds in _counts(alignment.original, is_short=False).items():
+        said = news.get(noun, [])
+        if len({digits for _, digits in olds}) == 1:
+            same = [each for each in said if each[1] == olds[0][1] and each[0] not in matches]
+            said = same[:1] if len(olds) == 1 else same
+        if [digits for _, digits in olds] == [digits for _, digits in said]:
+            for (old, _), (new, _) in zip(olds, said, strict=True):
+                if old not in matches and new not in matches:
+                    yield from both(old, new, "reformatted")
+
+
+def match_lines_of_counts(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
+    """A line that only counts things is retained with its counts. Its time is a fact of its own.
+
+    `=== 2 failed, 46 passed in 9s ===`
+    `46 passed, 2 failed`
+    """
+    original = alignment.original
+    for old in olds:
+        if old in matches or len(old.text) > LONGEST_CONTEXT:
+            continue
+        words = [word for word in plain_words(old.text) if not word[0].isdigit()]
+        if not _LIGHT.issuperset(words):
+            continue
+        rows = original.rows_within(old.span)[:MOST_CANDIDATES] or [original.row_of(old)]
+        numbers = (each for row in rows for each in original.numbers.get(row, [])[:MOST_CANDIDATES])
+        counts = [
+            each for each in numbers if old.span[0] <= each.span[0] < old.span[1] and each.text.isdigit()
+        ]
+        # That none failed goes without saying.
+        counts = [each for each in counts if each.text != "0"]
+        if counts and all(is_kept(each, matches) and any(_nouns(each, False)) for each in counts):
+            yield Match(old, "reformatted", matches[counts[0]].evidence)
+
+
+def _counts(parsed: ParsedText, *, is_short: bool) -> _Counts:
+    found: _Counts = {}
+    for row, numbers in parsed.numbers.items():
+        if len(numbers) <= MOST_CANDIDATES and not parsed.rows[row].is_data and not parsed.rows[row].header:
+            # `PASS 31 FAIL 4` has its labels first, and `31 passed 4 failed` last.
+            labels_first = is_short and not _noun_after(numbers[-1]) and bool(_noun_before(numbers[0]))
+            for number in numbers:
+                if count := _COUNT(number.text):
+                    for noun in _nouns(number, labels_first) or (_signed(count) if is_short else ()):
+                        found.setdefault(noun, []).append((number, count[2]))
+    return found
+
+
+def _nouns(number: Value, labels_first: bool) -> tuple[str, ...]:
+    if not number.text.isdigit():
+        return ()
+    before, after = _noun_before(number), _noun_after(number)
+    noun = before if labels_first else after or ("" if number.after.lower() not in ("", *FILLERS) else before)
+    return (noun,) if noun else ()
+
+
+def _signed(count: re.Match[str]) -> Iterator[str]:
+    sign, _, letter = count.groups()
+    yield from _LETTERS.get(letter.lower(), ()) if not sign else ["insertion" if sign == "+" else "deletion"]
+
+
+def _noun_after(number: Value) -> str:
+    """Of `3 tests failed`, the outcome."""
+    label = _LABEL_AFTER(number.cell.text, number.at + len(number.text)) if number.cell else None
+    first, second = (_noun(word) for word in label.groups("")) if label else ("", "")
+    return second if first in ("test", "file") and second else first
+
+
+def _noun_before(number: Value) -> str:
+    if not number.cell or not number.at:
+        return _noun(number.key)
+    label = _LABEL_BEFORE(number.cell.text, max(number.at - _LONGEST_LABEL, 0), number.at)
+    return _noun(label[1]) if label else ""
+
+
+def _noun(word: str) -> str:
+    return _COUNTED.get("".join(plain_words(word)), "")

@@ -1,0 +1,56 @@
+"""Matches the fixed phrases of common tools with the short forms that everybody reads the same way."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+
+_NOT_NONE = r"\b(?!\W{1,3}(?:0|none)\b)"
+_NO_PROBLEMS = r"\b(?:no|0) (?:errors|issues|problems|violations)\b|^\W*(?:[\w ]{1,20}: )?(?:ok|clean)\W*$"
+_SHORT_FORMS = {
+    r"On branch (\S+)": r"(?:^\W*|\b(?:branch|on)\W{1,3})NAME(?![\w/-]|\.\w)",
+    r"Your branch is up to date with '(\S+)'\.": r"\.\.\.NAME$|(?<!not )(?:up.to.date|synced).{0,9}NAME\b",
+    r"Changes to be committed:": rf"(?<!not )(?<!no )(?<!\b0 )\bstaged{_NOT_NONE}|^(?-i:[AMDR][ MD]) \S",
+    r"Changes not staged for commit:": (
+        rf"(?<!no )(?<!\b0 )\b(?:un|not )staged{_NOT_NONE}|^\W*(?:modified|changed)\W{{1,3}}[1-9]"
+        r"|^(?-i:[ AMR][MD]) \S"
+    ),
+    r"Untracked files:": rf"(?<!no )(?<!\b0 )\buntracked{_NOT_NONE}|^ *\?\?? \S",
+    r"Unmerged paths:": rf"(?<!no )(?<!\b0 )\b(?:unmerged|conflict(?:s|ed)?){_NOT_NONE}|^UU \S",
+    r"nothing to commit, working tree clean": r"(?<!not )\bclean\b(?![\w./-])",
+    r"Traceback \(most recent call last\):": r"^\W*(?:python )?traceback\W*(?::|$)",
+    r"=+ FAILURES =+": r"^\W*(?:failures|failed(?: tests)?)[\W\d]*$",
+    r"All checks passed!": _NO_PROBLEMS,
+}
+"""By a pattern for the whole phrase, one for a new line that says as much. `NAME` is the phrase's group."""
+_PHRASES = [(re.compile(phrase), short) for phrase, short in _SHORT_FORMS.items()]
+_ANY_PHRASE = re.compile("|".join(_SHORT_FORMS)).fullmatch
+_MOST_SEARCHES = 50
+"""Each reads every new line. One command prints a few such phrases."""
+
+
+def match_idioms(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
+    """A heading or a status line has become its usual short form.
+
+    `On branch main` / `Untracked files:` / `notes.md`
+    `## main` / `?? notes.md`
+    """
+    lines = alignment.lines
+
+    @functools.cache
+    def find(pattern: str) -> int:
+        search = re.compile(pattern, re.IGNORECASE).search
+        return next((line for line in lines.new if search(lines.after.raw[line][:LONGEST_CONTEXT])), -1)
+
+    for old in olds:
+        if old in matches or not _ANY_PHRASE(old.text) or find.cache_info().misses >= _MOST_SEARCHES:
+            continue
+        for phrase, short in _PHRASES:
+            if found := phrase.fullmatch(old.text):
+                line = find(short.replace("NAME", re.escape("".join(found.groups()))))
+                if line >= 0:
+                    yield Match(old, "reformatted", lines.span(line))

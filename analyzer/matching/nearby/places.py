@@ -1,0 +1,83 @@
+"""Matches a message that is said once, with a list of the places that have it."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.wording import FILLERS, plain_words
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+from headroom_probes.analyzer.matching.nearby.messages import says_all_parts
+from headroom_probes.analyzer.model.verdicts import Span
+
+_FILE = r"(?<![\w./\\@-])(?:\./)?([\w./\\@-]{1,300}+(?<=[A-Za-z]))"
+_AT_A_PLACE = re.compile(rf"{_FILE}[:(](\d++)(?:[:,](\d++))?\)?:? ?(.++)").fullmatch
+_NUMBER = r"L?\d++(?::\d++)?+(?!\w|\.\d|[ ](?:error|warning|more|time|match|issue)\w*+(?!:))"
+_NUMBERS = rf"{_NUMBER}(?:,[ ]?{_NUMBER})*+"
+_PLACES = re.compile(
+    rf"""(?x) (?: (?<![\w./\\@"'`-]) (?:\./)? (?P<file>[\w./\\@-]{{1,300}}\.[A-Za-z]\w{{0,9}}+) (?::\ ?|\ \(?)
+                | (?<![\w.]) (?=L\d) )
+    (?:lines?:?\ )? (?P<numbers>{_NUMBERS})
+    | \b(?:lines?|at):?\ (?P<more>{_NUMBERS})"""
+)
+_LINE = re.compile(r"\S.*")
+_ONE_PLACE = re.compile(r"(\d++)(?::(\d++))?")
+_A_FILE_ALONE = re.compile(r"[\W_]*?([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9}+):?(?: ++\(\d[^()]*+\):?)?").fullmatch
+_LIST_WORDS = "more same identical message error also other line location occurrence time file x"
+_OF_A_LIST = FILLERS | frozenset(_LIST_WORDS.split())
+"""A line with no other words only lists places, for the message above it."""
+
+
+class _Place(NamedTuple):
+    column: str
+    message: str
+    span: Span
+
+
+def match_listed_places(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
+    """The list stands beside the message or under it.
+
+    `a.py:3: error: unused import` / `a.py:9: error: unused import`
+    `a.py:3: error: unused import` / `(1 more with the same message at: a.py:9)`
+    """
+    places = functools.cache(lambda: _places(alignment))
+    for old in olds:
+        if old in matches or len(old.text) > LONGEST_LINE or not (found := _AT_A_PLACE(old.text)):
+            continue
+        file, line, column, message = found.groups("")
+        for place in places().get((file, line), [])[:MOST_CANDIDATES]:
+            if place.column == column and says_all_parts(place.message, message):
+                yield Match(old, "reformatted", place.span)
+                original = alignment.original
+                numbers = original.numbers.get(original.row_of(old), ()) if old.kind == "error" else ()
+                within = (each for each in numbers if old.span[0] <= each.span[0] < old.span[1])
+                yield from (Match(each, "reformatted", place.span) for each in within if each not in matches)
+                break
+
+
+def _places(alignment: Alignment) -> dict[tuple[str, str], list[_Place]]:
+    """By file and line."""
+    found: dict[tuple[str, str], list[_Place]] = {}
+    message = heading = ""
+    # As it was sent, since a list may be part of a notice.
+    for match in _LINE.finditer(alignment.expanded.text):
+        line = match[0].rstrip()
+        if alone := _A_FILE_ALONE(line[:LONGEST_LINE]):
+            heading = alone[1].removeprefix("./")
+            continue
+        rest = _PLACES.sub(" ", line)[:LONGEST_LINE]
+        if any(word not in _OF_A_LIST and not word.strip("x×").isdigit() for word in plain_words(rest)):
+            message = rest
+        for file, place in _listed(line, heading):
+            entry = _Place(place[2] or "", message, match.span())
+            found.setdefault((file, place[1]), []).append(entry)
+    return found
+
+
+def _listed(line: str, file: str) -> Iterator[tuple[str, re.Match[str]]]:
+    for run in _PLACES.finditer(line):
+        file = run["file"] or file
+        yield from ((file, place) for place in _ONE_PLACE.finditer(run["numbers"] or run["more"]))

@@ -1,0 +1,82 @@
+"""Matches an error or a line of prose that was only put in fewer letters."""
+
+import re
+from collections.abc import Iterable
+
+from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, is_code
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+
+_TOKEN = re.compile(
+    r"""(?x) (?<![^\s(]) (?P<word> w/o?(?!\S) | b/c | [A-Za-z][a-z]*+ ) (?![^\s),:;.]|[.:]\S)
+    | (?<!\w) (?: `[^`]{1,200}` | "[^"]{1,200}" | '[^']{1,200}' )
+    | (?:(?<!\w)-++)?\w++ | [=!<>]= | [<>&*+/%$^~@|=…] | \.\.\."""
+)
+"""Only a plain word may be shortened: not quoted text, a name, a number or an operator."""
+_NEEDLESS = frozenset(("a", "an", "the", "is", "are", "was", "were", "be", "been", "has", "have", "that"))
+"""An error needs its other small words: a lock on a table is no lock table."""
+_SIGNS = {"&": "and", "+": "and", "w/": "with", "w/o": "without", "b/c": "because", "bc": "because"}
+_HAS_A_VOWEL = re.compile(r"[aeiou]").search
+_SHORTEST_START, _FEWEST_LETTERS_SAVED = 3, 2
+"""`conn` stands for `connection`, but `co` for anything, and `use` is no short form of `user`."""
+_FEWEST_WORDS = 3
+"""With fewer, the rest of the line does not tell what a short form stands for."""
+
+type _Token = tuple[str, bool]
+"""Its text, and whether it is a plain word."""
+
+
+def match_shortened(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
+    """Its row says the same in the same order, but for articles, capitals and abbreviations.
+
+    `Error: The connection to the database was refused`
+    `err: conn to db refused`
+    """
+    original, compressed = alignment.original, alignment.compressed
+    for old in olds:
+        if old in matches or old.key:
+            continue
+        rows = original.rows_within(old.span)[:1] or [original.row_of(old)]
+        for pair in alignment.rows.by_origin.get(rows[0], [])[:MOST_CANDIDATES]:
+            cell = pair.cells[-1]
+            if is_short_for(compressed.rows[pair.row].line or f"{cell.key}: {cell.text}", old):
+                yield Match(old, "reformatted", (pair.cells[0].span()[0], cell.span()[1]))
+                break
+
+
+def _tokens(text: str) -> list[_Token]:
+    return [(each[0].lower(), True) if each["word"] else (each[0], False) for each in _TOKEN.finditer(text)]
+
+
+def is_short_for(line: str, old: Value) -> bool:
+    """Code is never: each of its words counts as it is."""
+    if max(len(line), len(old.text)) > LONGEST_LINE or old.text.count(" ") < _FEWEST_WORDS:
+        return False
+    if "assert " in old.text or is_code(re.sub(r"`[^`]*`", "", old.text)):
+        return False
+    needless = _NEEDLESS if old.kind == "error" else FILLERS
+    wanted, said = _tokens(old.text), _tokens(line)
+    # From the end, since a timestamp or a bullet may stand before it.
+    for at, token in enumerate(reversed(wanted)):
+        if said and (said[-1][0] == token[0] or (token[1] and _abbreviates(said[-1], token[0]))):
+            said.pop()
+        elif not (at and token[1] and token[0] in needless):
+            return False
+    return not any(is_a_word for _, is_a_word in said)
+
+
+def _abbreviates(token: _Token, word: str) -> bool:
+    """By a usual sign, the word's start, or its first letter and some consonants."""
+    short, is_a_word = token
+    if short in _SIGNS:
+        return _SIGNS[short] == word
+    if not is_a_word or not 1 < len(short) <= len(word) - _FEWEST_LETTERS_SAVED or short[0] != word[0]:
+        return False
+    if short in NEGATIONS or short in FILLERS or word in NEGATIONS:
+        return False
+    if word.startswith(short) or (word.endswith("s") and word.startswith(short.removesuffix("s"))):
+        return len(short) >= _SHORTEST_START and not word.endswith("less")
+    letters = iter(word)
+    return not _HAS_A_VOWEL(short[1:]) and all(letter in letters for letter in short)

@@ -1,0 +1,27 @@
+"""Writes out what a compressor said in short, as a reader would, before the two texts are compared.
+
+The original only helps to recognise the shorthand. What is written out comes from the compressed text, so a
+wrong legend or a wrong value stays wrong.
+"""
+
+from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks
+from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
+from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixes
+from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
+from headroom_probes.records.text.source import Source
+
+_MOST_GROWTH, _SPARE_ROOM = 2, 1000
+"""Shorthand cannot honestly stand for much more than the original had. What does is left as it is."""
+
+
+def written_out(original: str, compressed: Source) -> Source:
+    """The same object if the text has no shorthand."""
+    for step in (replace_aliases, fill_templates, restore_prefixes, restore_line_breaks):
+        room, edits = _MOST_GROWTH * len(original) + _SPARE_ROOM, []
+        for edit in step(original, compressed.text):
+            edits.append(edit)
+            if (room := room - len(edit[2])) < 0:
+                break
+        if edits and room >= 0:
+            compressed = compressed.rewritten(0, len(compressed.text), edits)
+    return compressed

@@ -1,0 +1,79 @@
+# ruff: noqa: E501 (one case a line)
+"""Each case has an original, a short form that loses nothing, and near misses that lose the given fact."""
+
+import pytest
+
+from headroom_probes.analyzer.matching.judge import judge
+
+HITS = "src/shop/cart.py:3: error: unused import\nsrc/shop/tax.py:9: error: bad indent\nsrc/shop/cart.py:14: error: bad escape"
+FIRST = HITS.split("\n")[0]
+ALIASED = "$1:3: error: unused import\n$2:9: error: bad indent\n$1:14: error: bad escape"
+PEOPLE = '[{"customer_name":"Ada","total_price":12},{"customer_name":"Bo","total_price":34}]'
+JOBS = "job 7 on elm took 35ms\njob 8 on oak took 41ms\njob 9 on ash took 12ms"
+STAMPED = (
+    "2031-03-03 10:11:12 lease taken\n2031-03-03 10:14:55 lease renewed\n2031-03-03 10:19:01 lease given up"
+)
+TABLE = "Package  Version\n-------  -------\noven     1.58.0\nrye      0.4.2\nspelt    3.1.7"
+LISTING = "-rw-r--r-- 1 root root 317 Mar 3 14:27 oven.py\n-rw-r--r-- 1 root root 950 Mar 4 09:10 rye.py"
+SAME = "a.py:3: error: unused import\na.py:9: error: unused import\nb.py:4: error: unused import\nb.py:7: error: bad indent"
+LISTED = "a.py:3: error: unused import\n(2 more with the same message at: a.py:9, b.py:4)\nb.py:7: error: bad indent"
+REFUSED = "Error: The connection to the database was refused"
+STATUS = "On branch main\nChanges to be committed:\n\tpay.py\nUntracked files:\n\tnotes.md"
+STAT = " 2 files changed, 50 insertions(+), 14 deletions(-)"
+
+CASES = {
+    "a legend": (HITS, f"$1=src/shop/cart.py\n$2=src/shop/tax.py\n{ALIASED}", FIRST, [f"$2=src/shop/cart.py\n$1=src/shop/tax.py\n{ALIASED}", ALIASED]),
+    "a legend on the last line": (HITS, f"{ALIASED}\nwhere $1: src/shop/cart.py, $2: src/shop/tax.py", FIRST, [f"{ALIASED}\nwhere $2: src/shop/tax.py"]),
+    "short keys": (PEOPLE, '{"a":"customer_name","b":"total_price"}\n[{"a":"Ada","b":12},{"a":"Bo","b":34}]', "12", ['{"b":"customer_name","a":"total_price"}\n[{"a":"Ada","b":12},{"a":"Bo","b":34}]']),
+    "a line number is no alias": ("a.py:10: error: bad indent\nb.py:10: error: bad escape", "a.py\n L10: error: bad indent\nb.py\n L10: error: bad escape", "b.py:10: error: bad escape", ["a.py\n L10: error: bad indent\nb.py\n L10: error: bad indent"]),
+    "a template over rows": (JOBS, "[T1: job <*> on <*> took <*>] (3 times)\n7 elm 35ms\n8 oak 41ms\n9 ash 12ms", "41ms", ["[T1: job <*> on <*> took <*>] (3 times)\n7 elm 35ms\n9 ash 12ms", "job <*> on <*> took <*> (3 times)"]),
+    "a template beside rows": (JOBS, "job {} on {} took {} [3x: (7,elm,35ms) (8,oak,41ms) (9,ash,12ms)]", "41ms", ["job {} on {} took {} [3x: (7,elm,35ms) (8,oak,14ms) (9,ash,12ms)]"]),
+    "a template beside columns": (JOBS, "job {} on {} took {} [3x: (7..9; elm,oak,ash; 35ms,41ms,12ms)]", "41ms", ["job {} on {} took {} [3x: (7..9; elm,oak,ash; 35ms)]"]),
+    "a prefix": (STAMPED, "[prefix: 2031-03-03 10:1]\n1:12 lease taken\n4:55 lease renewed\n9:01 lease given up", "2031-03-03 10:14:55", ["[prefix: 2031-03-04 10:1]\n1:12 lease taken\n4:55 lease renewed\n9:01 lease given up", "1:12 lease taken\n4:55 lease renewed\n9:01 lease given up"]),
+    "joined lines": (TABLE, " ".join(TABLE.split()), "0.4.2", ["Package Version ------- ------- oven 0.4.2 spelt 3.1.7"]),
+    "lines joined by a sign": (LISTING, LISTING.replace("\n", "; "), "950", ["-rw-r--r-- 1 root root 317 Mar 3 14:27 oven.py; -rw-r--r-- 1 root root 590 Mar 4 09:10 rye.py"]),
+    "a list of places": (SAME, LISTED, "b.py:4: error: unused import", [LISTED.replace("b.py:4", "b.py:5"), LISTED.replace("the same", "another"), "b.py:7: error: bad indent\n(also at: a.py:9, b.py:4)"]),
+    "places after their message": (SAME, "error: unused import: a.py:3,9, b.py:4\nerror: bad indent: b.py:7", "a.py:9: error: unused import", ["error: unused import: a.py:3, b.py:4,9\nerror: bad indent: b.py:7", "fixed error: unused import: a.py:3,9"]),
+    "names in a notice": ("oven.py\nrye.py\nspelt.py", "oven.py\n(2 more files: rye.py, spelt.py)", "spelt.py", ["oven.py\n(2 more files: rye.py, ...)"]),
+    "articles and abbreviations": (REFUSED, "err: conn to db refused", REFUSED, ["err: conn db refused", "err: conn to db not refused", "err: conn to db ref...", "err: conn to disk refused"]),
+    "a quoted name is never short": ('Error: the table "customers" is missing', 'Error: table "customers" missing', 'Error: the table "customers" is missing', ['Error: table "cust" missing']),
+    "a sentence in a record": ('[{"id":1,"about":"A library for building web applications"}]', "id,about\n1,A lib for building web apps", "A library for building web applications", ["id,about\n1,A lib for web apps"]),
+    "a branch": (STATUS, "## main\nA  pay.py\n?? notes.md", "On branch main", ["## main-2\nA  pay.py\n?? notes.md"]),
+    "staged files": (STATUS, "* main\nstaged: pay.py\nuntracked: notes.md", "Changes to be committed:", ["* main\nnot staged: pay.py", "* main\n M pay.py", "* main\nstaged: 0"]),
+    "another noun": ("Found 32 errors.", "lint: 32 issues", "32", ["lint: 32 warnings", "lint: 32 files", "lint: 23 issues"]),
+    "signs for nouns": (STAT, "2 files +50 -14", "50", ["2 files +14 -50"]),
+    "labels first": ("=== 4 failed, 31 passed ===", "PASS 31 FAIL 4", "4", ["PASS: 4, FAIL: 31"]),
+    "a summary in another order": ("4 failed, 31 passed", "31 passed | 4 failed", "4 failed, 31 passed", ["31 passed", "31 passed | 4 skipped"]),
+    "an outcome first": ("t.py::test_pay FAILED", "## Failures\n### t.py::test_pay", "t.py::test_pay FAILED", ["## Failures\n## Passed\n### t.py::test_pay"]),
+    "a date": ("release spelt 2031-03-04T10:11:12Z", "release spelt 4 Mar 2031 10:11:12 UTC", "2031-03-04T10:11:12Z", ["release spelt 3 Apr 2031 10:11:12 UTC", "release spelt 4 Mar 2031", "release spelt 4 Mar 2031 10:11:12 +0200"]),
+    "a date under its key": ('{"id":"elm","made":"2031-03-04","seen":"2031-03-04"}', "id=elm made=2031-Mar-04 seen=2031-Mar-04", "2031-03-04", ["id=elm made=2031-Mar-04"]),
+    "a home folder": ("/home/ada/shop/pay.py", "~/shop/pay.py", "/home/ada/shop/pay.py", ["~/pay.py", "shop/pay.py"]),
+}  # fmt: skip
+
+
+def lost(original, compressed):
+    return [fact.text for fact in judge(original, compressed).facts if fact.verdict == "lost"]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_short_form_loses_nothing(case):
+    original, short, _, _ = CASES[case]
+    assert lost(original, short) == []
+    assert judge(original, short).distortions == []
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_its_near_misses_lose_the_fact(case):
+    original, _, fact, misses = CASES[case]
+    assert [miss for miss in misses if fact not in lost(original, miss)] == []
+
+
+def test_a_thinned_line_keeps_the_numbers_that_can_still_be_told_apart():
+    thinned = lost(LISTING, "-rw-r--r-- 1 317 Mar 3 14:27 oven.py -rw-r--r-- Mar 09:10 rye.py")
+    assert {"317", "14:27", "09:10"}.isdisjoint(thinned)
+    assert "950" in thinned
+
+
+def test_what_was_written_out_is_not_verbatim():
+    original, short, _, _ = CASES["a legend"]
+    assert {fact.reason for fact in judge(original, short).facts} == {"reformatted"}
