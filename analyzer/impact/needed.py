@@ -29,8 +29,10 @@ from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.records.model import Message, Reply, Request
 
 _ID = re.compile(r"\d{4,}|[0-9a-fA-F-]{7,}")
-_SURE_GUTTER = re.compile(r"^(?: *\d+→|(?=[ \d]{6}\t) +\d+\t)", re.MULTILINE)
-"""A line number that is one even on a single line: before an arrow, or padded as by `cat -n`."""
+_SURE_GUTTER = re.compile(
+    r"^(?: *\d+→|(?=[ \d]{6}\t) +\d+\t|(?P<file>[\w./-]+\w\.[A-Za-z]\w*)([:-])\d{1,7}\2)", re.MULTILINE
+)
+"""A line number that is one even on a single line: before an arrow, padded as by `cat -n`, or as by grep."""
 _CONTEXT = 60
 _SHORTEST_QUOTE = 6
 """Letters and digits. An agent can write `}` or `else:` into an edit without having read it."""
@@ -148,7 +150,7 @@ class _Sources:
         def facts(text: str) -> list[str]:
             near = _lines_with(clue, text)
             # Parsing is slow, and most numbers that are found are line numbers, or parts of longer ones.
-            if is_number and not says(_SURE_GUTTER.sub("", "\n".join(near))):
+            if is_number and not says(_SURE_GUTTER.sub(r"\g<file> ", "\n".join(near))):
                 return []
             parsed = "\n".join(may_hold(near, value)) if stands_alone and near else text
             return [fact for _, fact in self._values(parsed) if holds(fact, value)]
