@@ -1,17 +1,44 @@
 """Follows a compressor's notice that a line was repeated."""
 
 import re
+from collections import Counter
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
+from headroom_probes.records.text.spans import line_start
 
 _TIMES = re.compile(
     r"(?i)(?<![^\W_])(?:[x×] ?(\d{1,9})"
     r"|(\d{1,9}) ?(?:[x×]|(?:more )?(?:time|identical|duplicate|repeat)\w*+))(?!\w)"
 )
 """Any way to say how often: `<<x2>>`, `(2x)`, `repeated 1 more time`."""
+
+
+def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """A line that says how often the original has it stands for all its copies, as if they had been moved.
+
+    `with lock:` / `add()` / `with lock:` / `pop()`
+    `with lock: [×2]` / `add()` / `pop()`
+
+    A field is not retained so, since it needs its record.
+    """
+    text, before = alignment.expanded.text, alignment.lines.before
+    stated: dict[int, int] = {}
+    for marker in alignment.expanded.repeats:
+        if said := _TIMES.search(text, marker.start, marker.end):
+            stated[line_start(text, marker.start)] = int(said[1] or said[2])
+    if not stated:
+        return
+    times, copies = Counter(before.keys), dict[tuple[str, str], list[Value]]()
+    for value in (value for _, values in facts for value in values if not value.key):
+        if times[key := before.keys[before.at(value.span[0])]] > 1:
+            copies.setdefault((key, value.exact), []).append(value)
+    for (key, _), values in copies.items():
+        kept = next((matches[value].evidence for value in values if is_kept(value, matches)), None)
+        if kept and stated.get(line_start(text, kept[0])) == times[key]:
+            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
 
 
 def match_repeats(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

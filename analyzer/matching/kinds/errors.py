@@ -15,11 +15,17 @@ from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered, is_kept
 from headroom_probes.analyzer.matching.nearby.rewritten import match_rewritten
+from headroom_probes.analyzer.matching.numbers.inside import match_inside_errors
 from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.matching.terms import name, words
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _LEAD_IN = re.compile(r": | - |\] ")
+_PYTEST_MARK = re.compile(r"^E ++")
+_OUTCOME = re.compile(
+    r"""(?x) (?P<word>FAIL|FAILED|ERROR) :?\ (?P<test>\S++(?:\ \(\S++)?) (?P<why>\ -\ .*)?
+    | (?P<first>\S++(?:\ \(\S++)?) \ (?:\.\.\.\ )? (?P<last>FAILED|FAIL|ERROR) (?:\ ++\[[\ \d]++%\])?"""
+).fullmatch
 _SPELLING = re.compile(rf"\w++ | [&*] | (?<!\S)-++(?=\w) | {MESSAGE_WORD.pattern}", re.VERBOSE)
 _IS_A_LABEL = re.compile(r"[A-Z]{3,}|Err(?:or)?|Fatal|Fail(?:ed|ure)?|Critical|Line|Column|Code").fullmatch
 _IS_SUCCESS = re.compile(
@@ -113,8 +119,25 @@ def _match_tails(_: list[FoundFact], alignment: Alignment, matches: Matches) -> 
             for lead in _LEAD_IN.finditer(error.exact, 0, _LONGEST_LEAD_IN):
                 tails.setdefault(error.exact[lead.end() :], matches[error].evidence)
     for error in alignment.original.errors:
-        if error not in matches and not error.key and error.exact in tails:
-            yield Match(error, "verbatim", tails[error.exact])
+        if error not in matches and not error.key and (span := tails.get(_PYTEST_MARK.sub("", error.exact))):
+            yield Match(error, "reformatted" if _PYTEST_MARK.match(error.exact) else "verbatim", span)
+
+
+def _match_failed_tests(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """A line that says only that a test failed is retained in another that says so.
+
+    `test_a FAILED [ 50%]` / `FAILED test_a - KeyError`
+    `FAILED test_a - KeyError`: both are retained.
+    """
+    outcomes = [(error, found) for error in alignment.original.errors if (found := _OUTCOME(error.text))]
+    said = {_test_of(found): matches[error].evidence for error, found in outcomes if is_kept(error, matches)}
+    for error, found in outcomes:
+        if error not in matches and not found["why"] and (span := said.get(_test_of(found))):
+            yield Match(error, "reformatted", span)
+
+
+def _test_of(outcome: re.Match[str]) -> tuple[str, bool]:
+    return outcome["test"] or outcome["first"], "ERROR" in (outcome["word"], outcome["last"])
 
 
 def _is_listed(error: Value, parsed: ParsedText) -> bool:
@@ -192,4 +215,5 @@ def _spelling(text: str) -> list[str]:
 
 
 _PASSES = (_match_messages, _match_rewritten, _match_in_rows, false_successes)
-KIND = Kind(lambda parsed, _: grouped("errors", parsed.errors), _PASSES, (_match_tails,), is_copied=False)
+_LAST_PASSES = (_match_tails, _match_failed_tests, match_inside_errors)
+KIND = Kind(lambda parsed, _: grouped("errors", parsed.errors), _PASSES, _LAST_PASSES, is_copied=False)

@@ -9,6 +9,7 @@ from headroom_probes.analyzer.facts.wording import FILLERS, plain_words
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both, is_kept
+from headroom_probes.analyzer.matching.numbers.inside import numbers_within
 
 _NOUNS = {
     "failed": "failed fail failing ✗ ✘ ✕ ❌",
@@ -26,7 +27,8 @@ _LETTERS = {"p": ("passed",), "f": ("failed", "file"), "e": ("error",), "w": ("w
 _COUNT = re.compile(r"([-+]?)(\d++)([PFEWpfew]?)").fullmatch
 _LABEL_AFTER = re.compile(r" ?((?:[^\W\d]++|[✗✘✕❌✓✔✅])(?![:=]| ?\(\d))(?: ([a-z]++))?").match
 _LABEL_BEFORE = re.compile(r"([^\W\d]++|[✗✘✕❌✓✔✅])([:=] *+| ?\(| ?)\Z").search
-_LIGHT_WORDS = "found ran collecting changed generated result summary"
+_ANY_COUNT = re.compile(r"(?<![\w.])\d++(?: [a-z]++){1,2}+")
+_LIGHT_WORDS = "found ran collecting changed generated result summary checked finished suite"
 _LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
 """A line with no other words says nothing but its counts."""
 _LONGEST_LABEL = 20
@@ -58,26 +60,23 @@ def match_counts(alignment: Alignment, matches: Matches) -> Findings:
 
 
 def match_lines_of_counts(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
-    """A line that only counts things is retained with its counts. Its time is a fact of its own.
+    """A line that only counts things is retained with its counts, and an error with those of what failed.
 
     `=== 2 failed, 46 passed in 9s ===`
-    `46 passed, 2 failed`
+    `46 passed, 2 failed`: the time is a fact of its own.
     """
     original = alignment.original
     for old in olds:
-        if old in matches or len(old.text) > LONGEST_CONTEXT:
+        if old in matches or len(old.text) > LONGEST_CONTEXT or not _ANY_COUNT.search(old.text):
             continue
-        words = [word for word in plain_words(old.text) if not word[0].isdigit()]
-        if not _LIGHT.issuperset(words):
+        rest = _ANY_COUNT.sub("", old.text) if old.kind == "error" else old.text
+        if not _LIGHT.issuperset(word for word in plain_words(rest) if not word[0].isdigit()):
             continue
-        rows = original.rows_within(old.span)[:MOST_CANDIDATES] or [original.row_of(old)]
-        numbers = (each for row in rows for each in original.numbers.get(row, [])[:MOST_CANDIDATES])
-        counts = [
-            each for each in numbers if old.span[0] <= each.span[0] < old.span[1] and each.text.isdigit()
-        ]
         # That none failed goes without saying.
-        counts = [each for each in counts if each.text != "0"]
-        if counts and all(is_kept(each, matches) and any(_nouns(each, False)) for each in counts):
+        counts = [each for each in numbers_within(old, original) if each.text.isdigit() and each.text != "0"]
+        if old.kind == "error":
+            counts = [each for each in counts if _nouns(each, False) in (("failed",), ("error",))]
+        if counts and all(is_kept(each, matches) and _nouns(each, False) for each in counts):
             yield Match(old, "reformatted", matches[counts[0]].evidence)
 
 

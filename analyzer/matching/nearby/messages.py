@@ -14,7 +14,8 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 _BETWEEN_PARTS = re.compile(
     r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | (?<=\.py):: | \ \ +| \t | \ \|[ ]
     | (?<=^FAILED)[ ] | (?<=^PASSED)[ ]
-    | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$) | (?<=^[A-Z]\d{3})[ ]"""
+    | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$) | (?<=^[A-Z]\d{3})[ ]
+    | (?<=\berror)[ ](?=[A-Z]++\d++:)"""
 )
 _TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’])|[=!<>]=|[<>&*+/%$^~@|=]""")
 """A word, a flag, quoted punctuation or an operator. Other punctuation is layout."""
@@ -24,6 +25,7 @@ _OUTCOMES = frozenset(
     ("warning", "note", "info", "passed", "pass", "ok", "fixed", "resolved", "ignored", "skipped")
 )
 """Beside a message that did not have them, these change what it says."""
+_WITH_A_COLUMN = re.compile(r"^([^\s:(]++)[:(](\d++)[:,]\d++\)?:? ++")
 _OUTCOME_LAST = re.compile(r"(\S++) (FAILED|ERROR|PASSED|SKIPPED)(?: ++\[[ \d]++%\])?")
 _OF_A_GROUP = frozenset(
     ("\0", "|", "*", ">", "@", "x", "at", "in", "time", "occurrence", "location", "error")
@@ -47,6 +49,7 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
     A failure may also head its other parts.
     """
     lines = functools.cache(lambda: _Lines(alignment))
+    with_columns = []
     for old in olds if alignment.lines.new else ():
         if old in matches or old.key or len(old.text) > LONGEST_LINE:
             continue
@@ -54,6 +57,12 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
         if len(parts) < 2 or sum(map(len, parts)) < _FEWEST_WORDS:
             continue
         if (line := lines().find(parts)) >= 0 or (line := lines().find_failure(parts)) >= 0:
+            yield Match(old, "reformatted", alignment.lines.span(line))
+        elif old.kind == "error" and _WITH_A_COLUMN.match(old.text):
+            with_columns.append(old)
+    # A file and a line still tell where an error is. Those that kept their columns have taken their lines.
+    for old in with_columns:
+        if (line := lines().find(_parts(_WITH_A_COLUMN.sub(r"\1:\2: ", old.text)), is_exact=True)) >= 0:
             yield Match(old, "reformatted", alignment.lines.span(line))
 
 
@@ -138,13 +147,18 @@ class _Lines:
                 own = above[-1] + own  # A file's heading goes on from its folder's.
             headings.append((level, own if len(text) < LONGEST_CONTEXT else []))
 
-    def find(self, parts: list[list[str]]) -> int:
-        """The first line that says all the parts and was not found before, or -1."""
+    def find(self, parts: list[list[str]], *, is_exact: bool = False) -> int:
+        """The first line that says all the parts and was not found before, or -1.
+
+        `is_exact`: and has no other number.
+        """
         wanted = {token for part in parts for token in part}
         if not wanted <= self._with.keys():
             return -1
         fitting = set.intersection(*sorted((self._with[token] for token in wanted), key=len))
         for line in sorted(fitting - self._taken)[:MOST_CANDIDATES]:
+            if is_exact and any(word.isdigit() and word not in wanted for word in self._own[line]):
+                continue
             if self._says(line, parts, wanted):
                 self._taken.add(line)
                 return line

@@ -1,6 +1,7 @@
 """Matches a path whose file name and folder stand apart, however the listing is decorated."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from headroom_probes.analyzer.facts.artifacts import exact_path
@@ -28,7 +29,12 @@ def match_near_folder(known: dict[str, Value], alignment: Alignment, matches: Ma
     paths = [exact for exact, old in known.items() if old.kind == "path" and len(exact) < LONGEST_LINE]
     missing = {path.rpartition("/")[2] for path in paths if "/" in path and known[path] not in matches}
     news = {new.span[0]: new for new in alignment.compressed.artifacts if new not in matches}
-    if not any(not missing.isdisjoint(_NAME.findall(new.text.replace("/", " "))) for new in news.values()):
+    lines = alignment.lines
+    on_new_lines = (
+        _NAME.findall(lines.after.raw[line].replace("/", " ")) for line in (*lines.new, *lines.headings)
+    )
+    said = chain(on_new_lines, (_NAME.findall(new.text.replace("/", " ")) for new in news.values()))
+    if not missing or all(map(missing.isdisjoint, said)):
         return
     folders, files = _folders(paths), {path.rpartition("/")[2] for path in paths}
     for page in alignment.compressed.document.pages:

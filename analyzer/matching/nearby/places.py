@@ -3,14 +3,17 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
-from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.parsed import ParsedText
+from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.facts.wording import FILLERS, plain_words
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 from headroom_probes.analyzer.matching.nearby.messages import says_all_parts
+from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
 
 _FILE = r"(?<![\w./\\@-])(?:\./)?([\w./\\@-]{1,300}+(?<=[A-Za-z]))"
@@ -19,7 +22,7 @@ _NUMBER = r"L?\d++(?::\d++)?+(?!\w|\.\d|[ ](?:error|warning|more|time|match|issu
 _NUMBERS = rf"{_NUMBER}(?:,[ ]?{_NUMBER})*+"
 _PLACES = re.compile(
     rf"""(?x) (?: (?<![\w./\\@"'`-]) (?:\./)? (?P<file>[\w./\\@-]{{1,300}}\.[A-Za-z]\w{{0,9}}+) (?::\ ?|\ \(?)
-                | (?<![\w.]) (?=L\d) )
+                | (?<![\w.]) (?=L\d) | ^(?=\d++:\d) )
     (?:lines?:?\ )? (?P<numbers>{_NUMBERS})
     | \b(?:lines?|at):?\ (?P<more>{_NUMBERS})"""
 )
@@ -29,6 +32,12 @@ _A_FILE_ALONE = re.compile(r"[\W_]*?([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9}+):?(?: +
 _LIST_WORDS = "more same identical message error also other line location occurrence time file x"
 _OF_A_LIST = FILLERS | frozenset(_LIST_WORDS.split())
 """A line with no other words only lists places, for the message above it."""
+_LINE_KEYS, _COLUMN_KEYS = (
+    ("line", "row", "linenumber", "lineno", "startline"),
+    ("column", "col", "startcolumn"),
+)
+_STARTS = frozenset(("location", "start", "position", "pos", "loc", "range"))
+"""The keys over a record's own place, and not that of its end or its fix."""
 
 
 class _Place(NamedTuple):
@@ -51,11 +60,48 @@ def match_listed_places(olds: Iterable[Value], alignment: Alignment, matches: Ma
         for place in places().get((file, line), [])[:MOST_CANDIDATES]:
             if place.column == column and says_all_parts(place.message, message):
                 yield Match(old, "reformatted", place.span)
-                original = alignment.original
-                numbers = original.numbers.get(original.row_of(old), ()) if old.kind == "error" else ()
-                within = (each for each in numbers if old.span[0] <= each.span[0] < old.span[1])
-                yield from (Match(each, "reformatted", place.span) for each in within if each not in matches)
                 break
+
+
+def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
+    """A record's line and column have joined the name of its file.
+
+    `{"file": "src/a.py", "row": 3, "column": 9}`
+    `a.py:3:9`
+    """
+    original = alignment.original
+    lines = [old for old in original.all_numbers() if old not in matches and name(old.key) in _LINE_KEYS]
+    if not lines:
+        return
+    places = {
+        (file.rpartition("/")[2], line, place.column): (file, place.span)
+        for (file, line), each in _places(alignment).items()
+        for place in each
+    }
+    paths: dict[int, list[str]] = {}
+    for path in original.artifacts:
+        paths.setdefault(original.row_of(path), []).append(path.exact)
+    for old in lines:
+        row = original.row_of(old)
+        is_a_part = any(name(key) in ("fix", "edit", "suggestion") for key in path_of(old))
+        if is_a_part or not _STARTS.issuperset(map(name, path_of(old)[_depth(original, row) :])):
+            continue
+        beside = (each for each in original.numbers[row][:MOST_CELLS] if path_of(each) == path_of(old))
+        column = next((each for each in beside if name(each.key) in _COLUMN_KEYS), None)
+        own = paths.get(row) or paths.get(original.rows[row].parent, [])
+        for path, said in product(own[:MOST_CANDIDATES], (column, None)):
+            file, span = places.get(
+                (path.rpartition("/")[2], old.text, said.text if said else ""), ("", (0, 0))
+            )
+            if file and f"/{path}".endswith(f"/{file}"):
+                yield from (
+                    Match(each, "reformatted", span) for each in (old, said) if each and each not in matches
+                )
+
+
+def _depth(parsed: ParsedText, row: int) -> int:
+    """How many keys stand above the fields of the record itself."""
+    return min(len(cell.path) for cell in parsed.rows[row].cells[:MOST_CELLS])
 
 
 def _places(alignment: Alignment) -> dict[tuple[str, str], list[_Place]]:

@@ -19,6 +19,8 @@ SAME = "a.py:3: error: unused import\na.py:9: error: unused import\nb.py:4: erro
 LISTED = "a.py:3: error: unused import\n(2 more with the same message at: a.py:9, b.py:4)\nb.py:7: error: bad indent"
 REFUSED = "Error: The connection to the database was refused"
 STATUS = "On branch main\nChanges to be committed:\n\tpay.py\nUntracked files:\n\tnotes.md"
+LOCKS = "with lock:\n    add(x)\nwith lock:\n    pop(y)"
+TWICE = "t.py::test_a FAILED\nFAILED t.py::test_a - OSError: port 80 is taken\nE   OSError: port 80 is taken"
 STAT = " 2 files changed, 50 insertions(+), 14 deletions(-)"
 
 CASES = {
@@ -47,6 +49,11 @@ CASES = {
     "an outcome first": ("t.py::test_pay FAILED", "## Failures\n### t.py::test_pay", "t.py::test_pay FAILED", ["## Failures\n## Passed\n### t.py::test_pay"]),
     "a date": ("release spelt 2031-03-04T10:11:12Z", "release spelt 4 Mar 2031 10:11:12 UTC", "2031-03-04T10:11:12Z", ["release spelt 3 Apr 2031 10:11:12 UTC", "release spelt 4 Mar 2031", "release spelt 4 Mar 2031 10:11:12 +0200"]),
     "a date under its key": ('{"id":"elm","made":"2031-03-04","seen":"2031-03-04"}', "id=elm made=2031-Mar-04 seen=2031-Mar-04", "2031-03-04", ["id=elm made=2031-Mar-04"]),
+    "counted copies": (LOCKS, "with lock: [×2]\n    add(x)\n    pop(y)", "with lock:", ["with lock: [×3]\n    add(x)\n    pop(y)", "with lock:\n    add(x)\n    pop(y)"]),
+    "a test that failed, said twice": (TWICE, TWICE.split("\n")[1], "t.py::test_a FAILED", ["FAILED t.py::test_ab - OSError: port 80 is taken", "ERROR t.py::test_a"]),
+    "a message in a summary": (TWICE, TWICE.split("\n")[1], "E   OSError: port 80 is taken", ["FAILED t.py::test_a - OSError: port 80..."]),
+    "a line and a column": ('[{"file":"a.py","location":{"row":3,"column":9}}]', "file, location (row, column)\na.py:3:9", "3", ["a.py:9:3", "b.py:3:9"]),
+    "names under a folder": ("lib/cli/LICENSE\nlib/cli/range.bnf", "lib/cli/  (2)\n  LICENSE\n  range.bnf", "lib/cli/LICENSE", ["lib/  (2)\n  LICENSE\n  range.bnf"]),
     "a home folder": ("/home/ada/shop/pay.py", "~/shop/pay.py", "/home/ada/shop/pay.py", ["~/pay.py", "shop/pay.py"]),
 }  # fmt: skip
 
@@ -72,6 +79,18 @@ def test_a_thinned_line_keeps_the_numbers_that_can_still_be_told_apart():
     thinned = lost(LISTING, "-rw-r--r-- 1 317 Mar 3 14:27 oven.py -rw-r--r-- Mar 09:10 rye.py")
     assert {"317", "14:27", "09:10"}.isdisjoint(thinned)
     assert "950" in thinned
+
+
+@pytest.mark.parametrize(
+    ("error", "same", "other", "apart"),
+    [
+        ("a.ts(7,14): error TS2304: Cannot find name 'x'.", "a.ts (1 error)\n  L7: TS2304 Cannot find name 'x'.", "a.ts (1 error)\n  L7:15: TS2304 Cannot find name 'x'.", "14"),
+        ("Found 15 errors in 4 files (checked 7 source files)", "mypy: 15 errors in 4 files", "mypy: 14 errors in 4 files", "7"),
+    ],
+)  # fmt: skip
+def test_an_error_outlives_a_number_that_is_a_fact_of_its_own(error, same, other, apart):
+    assert lost(error, same) == [apart]
+    assert error in lost(error, other)
 
 
 def test_what_was_written_out_is_not_verbatim():
