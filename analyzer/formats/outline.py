@@ -37,6 +37,8 @@ SENTENCE_END = re.compile(r"(?<=[\w)\"'%][.!?]) +(?=[A-Z])|(?<=[。！？])")
 _LONE_NUMBER = re.compile(r"[-+$]?\d[\d.]*+ ?[A-Za-z%]{0,4}")
 _SCALAR = re.compile(rf"""{_LONE_NUMBER.pattern}|'([^'\s]++)'|"([^"\\\s]++)"|[^\s"'\[{{]\S*+""")
 _KEY_BEFORE = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[:=] ?$""")
+_STAMP_BEFORE_A_GUTTER = re.compile(r"(\d{4}-\d\d-\d\dT[\d:.]++Z) ++(?=\d++ ++\|)")
+"""CI puts the time before every line, and so before a compiler's line numbers."""
 _QUOTES_SOURCE = re.compile(r"^(?:help: | ++\|\r?$| *+\d++ ++\| )", re.MULTILINE)
 _BLOCK_SCALARS = frozenset(("", "|", "|-", "|+", ">", ">-", "{", "["))
 """After a key, these say that its value is on the lines below."""
@@ -236,6 +238,9 @@ class Outline:
             self.column = line if line.isidentifier() else ""
         else:
             self.column = ""
+        if line[0].isdigit() and "|" in line and (stamp := _STAMP_BEFORE_A_GUTTER.match(line)):
+            document.add_text(source, start, start + stamp.end(1), here)
+            start, line = start + stamp.end(), line[stamp.end() :]
         if line[0].isdigit() and (gutter := self._gutter(line, start)):
             document.add_text(source, start, start + gutter.end(1), here, "gutter")
             start += gutter.end()

@@ -17,6 +17,7 @@ _OPENING = re.compile(r'\{\s*"|\[\s*[{"]|\A\s*(?=")')
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+(?![a-z])|(?<=[。！？])|\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.) )")
 _HEADING = re.compile(r"#{1,6} |\[[\w .-]+\]\s*$")
 _TYPED_HEADER = re.compile(r"\[\d+\]\{(.*)\}:?")
+_LISTED_COLUMNS = re.compile(r"\b(?:cols|columns)=([\w.]++(?:,[\w.]++)++)")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
@@ -103,8 +104,9 @@ def _table(lines: list[str], context: str) -> list[Passage]:
     for at, line in enumerate(lines[:3]):
         if typed := _TYPED_HEADER.fullmatch(line.strip()):
             line = re.sub(r":[^,]*", "", typed[1])
+        listed = _LISTED_COLUMNS.search(line)
         for delimiter in ("\t", "|", ",", ";", "  "):
-            header = _cells(line, delimiter)
+            header = listed[1].split(",") if listed else _cells(line, delimiter)
             if len(header) < 2 or not all(re.fullmatch(r"[^\d=:][^=:]{0,40}", name) for name in header):
                 continue
             rows = [_cells(row, delimiter) for row in lines[at + 1 :]]

@@ -52,6 +52,7 @@ _WAY_BACK = re.compile(
 ).match
 """The start of a word about leaving text out or getting it back. A notice in brackets needs none."""
 _SCRATCH_FOLDER = re.compile(r"(?i)(?:^|[/\\.])(?:tmp|temp|cache)[/\\]|^~?/.*/\.\w|^~/\.|^(?!http)\w+://")
+_NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]|^(?:\.\.\.|[…⋯↳→])").search
 _TOOL = re.compile(r"(?<![\w/.-])[a-z][a-z\d]*(?:_+[a-z\d]+)+(?![\w/=\"-]|\.\w)|\b[a-z]\w+(?=\(| tool\b)")
 _COMMAND = re.compile(r"(?:`|\$ |\b[Rr]un:? ['\"]?)([a-z][\w.-]*(?: [\w.=-]+){0,4} )$")
 _FIGURE = re.compile(r"(?<![A-Za-z])(\d(?:[\d.,]*\d)?(?: ?[A-Za-z]+\b)?)")
@@ -219,7 +220,9 @@ def _handle(text: str, original: _Original, is_framed: bool, is_footer: bool) ->
     ]
     is_scratch_file = is_footer and _SCRATCH_FOLDER.search(handle)
     is_command = _COMMAND.search(text[:start])
-    needs_no_cue = is_mostly_new and ((is_framed and rank < 2) or is_scratch_file or is_command)
+    # The cues are English, so a first or last line in another script, or in signs alone, has none.
+    is_foreign = is_footer and rank == 0 and _NOT_ENGLISH(text.replace(handle, ""))
+    needs_no_cue = is_mostly_new and ((is_framed and rank < 2) or is_scratch_file or is_command or is_foreign)
     return (start, end) if cues or needs_no_cue else None
 
 

@@ -95,6 +95,9 @@ def _match_in_rows(_: list[FoundFact], alignment: Alignment, matches: Matches) -
             # A list of states may have become a row for each. Only the row with this state is the error's.
             if len(pairs) > 1 and _is_listed(error, original):
                 pairs = by_text(row).get(error.text, [])
+            # So may a mapping from names to records. Only the row with its name is the error's.
+            elif len(pairs) > 1 and (path := path_of(error)):
+                pairs = by_text(row).get(path[-1], pairs)[:_MOST_ROWS]
             for pair in pairs:
                 if error not in matches:
                     yield from _match_field(error, pair, fields(pair), compressed)
@@ -147,10 +150,13 @@ def _is_listed(error: Value, parsed: ParsedText) -> bool:
 
 
 def _by_cell_text(pairs: list[RowPair]) -> dict[str, list[RowPair]]:
+    """By the text of each cell, and by the key that they stand under."""
     found: dict[str, list[RowPair]] = {}
     for pair in pairs:
         for cell in pair.cells:
             found.setdefault(cell.text, []).append(pair)
+        for key in pair.cells[0].path[-1:]:
+            found.setdefault(key, []).append(pair)
     return found
 
 

@@ -16,7 +16,7 @@ from headroom_probes.analyzer.matching.nearby.counts import match_counts
 from headroom_probes.analyzer.matching.nearby.dates import match_dates
 from headroom_probes.analyzer.matching.nearby.entries import match_joined_entries
 from headroom_probes.analyzer.matching.nearby.numbers import match_near_names
-from headroom_probes.analyzer.matching.nearby.places import match_places_in_fields
+from headroom_probes.analyzer.matching.nearby.places import match_places_in_fields, match_places_in_text
 from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
 from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
@@ -45,6 +45,7 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
             yield from match_dates(olds, pair.numbers, matches)
     yield from match_thinned(search, pairs)
     yield from match_counts(alignment, matches)
+    yield from match_places_in_text(alignment, matches)
     yield from match_places_in_fields(alignment, matches)
     yield from (changed_number(*pair) for pair in alignment.edited_numbers if is_comparable(*pair))
     yield from _match_altered(search, OtherRows(alignment))

@@ -3,14 +3,19 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.facts.wording import FILLERS, plain_words
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_CELLS
+from headroom_probes.analyzer.matching.limits import (
+    LONGEST_CONTEXT,
+    LONGEST_LINE,
+    MOST_CANDIDATES,
+    MOST_CELLS,
+)
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 from headroom_probes.analyzer.matching.nearby.messages import says_all_parts
 from headroom_probes.analyzer.matching.terms import name
@@ -26,6 +31,9 @@ _PLACES = re.compile(
     (?:lines?:?\ )? (?P<numbers>{_NUMBERS})
     | \b(?:lines?|at):?\ (?P<more>{_NUMBERS})"""
 )
+_FILE_BEFORE = re.compile(r'(?:[:(]| enil ,")([\w./\\@-]++)').match
+"""Reads the text before a number backwards."""
+_FRAME = re.compile(r'File "([^"]++)", line (\d++), in (\S++)')
 _LINE = re.compile(r"\S.*")
 _ONE_PLACE = re.compile(r"(\d++)(?::(\d++))?")
 _A_FILE_ALONE = re.compile(r"[\W_]*?([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9}+):?(?: ++\(\d[^()]*+\):?)?").fullmatch
@@ -54,13 +62,39 @@ def match_listed_places(olds: Iterable[Value], alignment: Alignment, matches: Ma
     """
     places = functools.cache(lambda: _places(alignment))
     for old in olds:
-        if old in matches or len(old.text) > LONGEST_LINE or not (found := _AT_A_PLACE(old.text)):
+        if old in matches or len(old.text) > LONGEST_LINE:
+            continue
+        if not (found := _AT_A_PLACE(_FRAME.sub(r"\1:\2: \3", old.text))):
             continue
         file, line, column, message = found.groups("")
         for place in places().get((file, line), [])[:MOST_CANDIDATES]:
             if place.column == column and says_all_parts(place.message, message):
                 yield Match(old, "reformatted", place.span)
                 break
+
+
+def match_places_in_text(alignment: Alignment, matches: Matches) -> Findings:
+    """A line and a column belong to their file, whichever line that has joined.
+
+    `error: bad type` / `  --> src/a.rs:10:5`, or `File "app/a.py", line 3, in load`
+    `error: bad type (src/a.rs:10:5)`, or `app/a.py:3 load`
+    """
+    places = functools.cache(lambda: _places(alignment))
+    for numbers in alignment.original.numbers.values():
+        for old, following in zip_longest(numbers[:MOST_CELLS], numbers[1:MOST_CELLS]):
+            if not old.cell or (old in matches and following in matches) or not old.text.isdigit():
+                continue
+            before = old.cell.text[max(old.at - LONGEST_CONTEXT, 0) : old.at]
+            if not before.endswith((":", "(", "line ")) or not (file := _FILE_BEFORE(before[::-1])):
+                continue
+            is_column = following and following.span[0] == old.span[1] + 1
+            column = following.text if following and is_column else ""
+            for place in places().get((file[1][::-1].removeprefix("./"), old.text), [])[:MOST_CANDIDATES]:
+                if place.column in (column, ""):
+                    found = (old, following) if place.column else (old,)
+                    yield from (
+                        Match(each, "reformatted", place.span) for each in found if each not in matches
+                    )
 
 
 def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:

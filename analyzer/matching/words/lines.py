@@ -16,7 +16,7 @@ from headroom_probes.analyzer.matching.words.edits import altered, changes_meani
 from headroom_probes.analyzer.matching.words.stream import Run, WordStream
 from headroom_probes.analyzer.model.verdicts import Span
 
-_BEFORE_THE_CODE = re.compile(r"(?:\x00++[:|-]? *+)*+")
+_BEFORE_THE_CODE = re.compile(r"(?:\x00++(?:[:-]| ?\|)? *+)*+")
 """A file name and a line number, as in a search hit."""
 _NOTHING_MORE = re.compile(r"\s*+\Z").match
 _IS_A_RULE = re.compile(r"___++").fullmatch

@@ -1,6 +1,8 @@
 # ruff: noqa: E501 (one case a line)
 """Each case has an original, a short form that loses nothing, and near misses that lose the given fact."""
 
+import json
+
 import pytest
 
 from headroom_probes.analyzer.matching.judge import judge
@@ -21,6 +23,8 @@ REFUSED = "Error: The connection to the database was refused"
 STATUS = "On branch main\nChanges to be committed:\n\tpay.py\nUntracked files:\n\tnotes.md"
 LOCKS = "with lock:\n    add(x)\nwith lock:\n    pop(y)"
 TWICE = "t.py::test_a FAILED\nFAILED t.py::test_a - OSError: port 80 is taken\nE   OSError: port 80 is taken"
+HOSTS = {f"host{n}": "failed" if n % 2 else "ok" for n in range(30)}
+STATES = "name,status\n" + "\n".join(map(",".join, HOSTS.items()))
 STAT = " 2 files changed, 50 insertions(+), 14 deletions(-)"
 
 CASES = {
@@ -54,6 +58,9 @@ CASES = {
     "a message in a summary": (TWICE, TWICE.split("\n")[1], "E   OSError: port 80 is taken", ["FAILED t.py::test_a - OSError: port 80..."]),
     "a line and a column": ('[{"file":"a.py","location":{"row":3,"column":9}}]', "file, location (row, column)\na.py:3:9", "3", ["a.py:9:3", "b.py:3:9"]),
     "names under a folder": ("lib/cli/LICENSE\nlib/cli/range.bnf", "lib/cli/  (2)\n  LICENSE\n  range.bnf", "lib/cli/LICENSE", ["lib/  (2)\n  LICENSE\n  range.bnf"]),
+    "a place on another line": ("error: bad type\n  --> src/a.rs:10:5", "error: bad type (src/a.rs:10:5)", "10", ["error: bad type (src/a.rs:5:10)", "error: bad type (src/a.rs)"]),
+    "a frame": ('  File "app/a.py", line 3, in load', "app/a.py:3 in load", 'File "app/a.py", line 3, in load', ["app/a.py:4 in load", "app/a.py:3"]),
+    "many records under their names": (json.dumps({host: {"status": status} for host, status in HOSTS.items()}), STATES, "failed", [STATES.replace("host29,failed", "host29,ok")]),
     "a home folder": ("/home/ada/shop/pay.py", "~/shop/pay.py", "/home/ada/shop/pay.py", ["~/pay.py", "shop/pay.py"]),
 }  # fmt: skip
 
@@ -84,13 +91,18 @@ def test_a_thinned_line_keeps_the_numbers_that_can_still_be_told_apart():
 @pytest.mark.parametrize(
     ("error", "same", "other", "apart"),
     [
-        ("a.ts(7,14): error TS2304: Cannot find name 'x'.", "a.ts (1 error)\n  L7: TS2304 Cannot find name 'x'.", "a.ts (1 error)\n  L7:15: TS2304 Cannot find name 'x'.", "14"),
+        ("a.ts(7,14): error TS2304: Cannot find name 'x'.", "errors in a.ts\n  L7: TS2304 Cannot find name 'x'.", "errors in a.ts\n  L7:15: TS2304 Cannot find name 'x'.", "14"),
         ("Found 15 errors in 4 files (checked 7 source files)", "mypy: 15 errors in 4 files", "mypy: 14 errors in 4 files", "7"),
     ],
 )  # fmt: skip
 def test_an_error_outlives_a_number_that_is_a_fact_of_its_own(error, same, other, apart):
     assert lost(error, same) == [apart]
     assert error in lost(error, other)
+
+
+def test_a_line_number_behind_a_timestamp_is_no_fact():
+    stamp = "2031-01-05T10:00:00.1234567Z"
+    assert lost(f"{stamp} 10 |     let x = f(y);", "let x = f(y);") == [stamp]
 
 
 def test_what_was_written_out_is_not_verbatim():

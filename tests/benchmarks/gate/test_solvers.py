@@ -26,6 +26,7 @@ def read(question, content, handle="", store=None):
         ('[{"id": "a1", "ms": 7.50}, {"id": "b\n... 9 omitted ...\n2}]', "ms of a1?", "ms: 7.50"),
         ('{"eu": {"db": {"port": 5432}}, "us": {"db": {"port": 6543}}}', "us db port?", "us.db.port: 6543"),
         ('"[3]{id:int,qty:int}\\n3,17\\n17,420\\n9,1\\n"', "What is the qty of id 17?", "qty: 420"),
+        ("«rows=3 cols=id,qty«\n3\t17\n17\t420\n9\t1", "What is the qty of id 17?", "qty: 420"),
         ("Stock\nid;qty\n3;17\n17;420\n9;1", "What is the qty of id 17?", "qty: 420"),
         ("| name | age |\n|---|---|\n| Ana | 31 |\n| Bo | 45 |", "What is Bo's age?", "age: 45"),
         ("def a():\n    limit = 5\n\ndef go():\n    limit = 9\n    f(limit)", "limit in go?", "limit = 9"),

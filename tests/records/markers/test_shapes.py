@@ -25,6 +25,9 @@ MARKERS = [
     ('Shortened. Retrieve with key "XkQpZr"', "XkQpZr"),
     ("[see memo://results/41]", "memo://results/41"),
     ("# archived as 0b9f6c1e-7d2a-4e55-9a10-3f1c2b4d5e6f", "0b9f6c1e-7d2a-4e55-9a10-3f1c2b4d5e6f"),
+    ("其余 2 行见 7c1d9e0a", "7c1d9e0a"),
+    ("Два ряда скрыты, ключ a81bc3f0", "a81bc3f0"),
+    ("… +2, zip k7f3a9c2", "k7f3a9c2"),
     ("[省略 2 行 7c1d9e0a]", "7c1d9e0a"),
     ('{"_stored": "d41d8cd98f00", "_rows": 2}', "d41d8cd98f00"),
 ]
@@ -82,6 +85,7 @@ def test_a_text_that_came_back_settles_it(context, expected):
     [
         (ORIGINAL, f"{KEPT}\nCreated commit 9f8e7d6c on main"),
         (ORIGINAL, f"{KEPT}\nwrote the full output to /srv/app/other.txt"),
+        ("提交 4be19d07a3c5 完成", "提交 9f8e7d6c5b41 完成"),
         (ORIGINAL, f"{KEPT}\n[2 lines omitted]"),
         ('[{"id":"abc123ef","state":"cached"}]', "id,state\nabc124ef,cached"),
         ("[cache restored from key 4be19d07a3c5]\nok", "[cache restored from key 4be19d07]"),
