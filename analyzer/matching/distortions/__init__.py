@@ -7,7 +7,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.clipped import without_clipped
 from headroom_probes.analyzer.matching.distortions.commas import lost_commas
 from headroom_probes.analyzer.matching.distortions.counts import false_counts
-from headroom_probes.analyzer.matching.distortions.cuts import without_those_across_a_cut
+from headroom_probes.analyzer.matching.distortions.cuts import without_joined, without_those_across_a_cut
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
 from headroom_probes.analyzer.matching.distortions.nothing import false_nothings
@@ -33,9 +33,10 @@ def find_distortions(
     said = sorted(each.spans[0] for each in found)
     claims = chain(unfounded_successes(alignment, matches), false_nothings(alignment, matches))
     found += [each for each in claims if not is_within(each.spans[0], said)]
+    counts = without_joined(list(false_counts(alignment, matches, set(said))), alignment)
     found = [
         each
-        for each in _with_counts(found, list(false_counts(alignment, matches)))
+        for each in _with_counts(without_joined(found, alignment), counts)
         if not alignment.is_unchanged[(span := each.spans[0])[0]]
         and not (is_within(span, ignored) or expanded.is_pointer(span))
     ]

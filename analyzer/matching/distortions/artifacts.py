@@ -13,7 +13,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
 from headroom_probes.analyzer.matching.features import digits_of
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
-from headroom_probes.analyzer.matching.terms import words
+from headroom_probes.analyzer.matching.terms import name, words
 from headroom_probes.analyzer.matching.vocabulary import plain_words
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
@@ -54,6 +54,7 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
         if old and _is_cut_from(old.exact, exact):
             rest = old.exact.removeprefix(exact)
             is_its_folder = rest[:1] in ("/", "\\") and rest != old.exact and new.kind == "path"
+            is_its_folder |= new.text.endswith("/") and rest != old.exact
             if not is_its_folder and old not in matches:
                 yield from both(old, new, "altered")
                 if rest != old.exact and new.kind in ("path", "url"):
@@ -66,7 +67,8 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
             if old not in matches:
                 yield from both(old, new, "altered")
             is_shortened = _is_abbreviated(old.exact, new.exact) or new.exact in old.exact
-            if not is_shortened and _stands_in_its_place(old, new, alignment):
+            is_whole = new.text.endswith(f":{old.text}")  # `docs:https://…` reads as one URL.
+            if not is_shortened and not is_whole and _stands_in_its_place(old, new, alignment):
                 yield Distortion("altered", new.text, (new.span,), old.text)
         elif _LIST_OF_WORDS(new.text) or (new.text[:-1].isdigit() and new.text[:-1] in vocabulary.tokens):
             continue  # `968990b` is a size with its unit, though it reads as a hash.
@@ -87,7 +89,7 @@ def _stands_in_its_place(old: Value, new: Value, alignment: Alignment) -> bool:
     if new.kind in ("hash", "uuid") or not (said := _words_around(new, alignment.expanded.text)):
         return True
     features = alignment.rows.features[alignment.original.row_of(old)]
-    return 2 * sum(word in features for word in said) >= len(said)
+    return 2 * sum(word in features or name(word) in features for word in said) >= len(said)
 
 
 def _words_around(new: Value, text: str) -> list[str]:

@@ -11,7 +11,7 @@ from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
-from headroom_probes.analyzer.matching.matches import Matches
+from headroom_probes.analyzer.matching.matches import Matches, is_altered
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 from headroom_probes.records.files import parse_json
@@ -94,8 +94,8 @@ def stated_count(number: Value) -> tuple[str, Span] | None:
     return found.lastgroup or "", cell.source.locate(cell.start + start, cell.start + end)
 
 
-def false_counts(alignment: Alignment, matches: Matches) -> Iterator[Distortion]:
-    """A new count that the original contradicts.
+def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> Iterator[Distortion]:
+    """A new count that the original contradicts. One that is `accused` as an altered number is left.
 
     `24 files changed, 808 insertions(+)`
     `24 files, 1 insertion`
@@ -103,7 +103,8 @@ def false_counts(alignment: Alignment, matches: Matches) -> Iterator[Distortion]
     compressed = alignment.compressed
     claims, counts = defaultdict(list), _Counts(alignment.original)
     for new in compressed.all_numbers():
-        if new not in matches and (stated := stated_count(new)) and counts.is_a_claim(new):
+        is_open = new not in matches or (is_altered(new, matches) and new.span not in accused)
+        if is_open and (stated := stated_count(new)) and _is_a_claim(new):
             claims[stated[0]].append((new, stated[1]))
     for things, found in claims.items():
         for new, span in found:
@@ -122,27 +123,28 @@ def false_counts(alignment: Alignment, matches: Matches) -> Iterator[Distortion]
                 yield Distortion("altered" if truth else "invented", text, (span,), truth)
 
 
+def _is_a_claim(new: Value) -> bool:
+    """Whether it counts the original's errors or files. These do not:
+
+    `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things).
+    """
+    assert new.cell
+    if not (after := _AFTER.match(new.cell.text, new.at + len(new.text))):
+        return True
+    word = after[0].split()[-1].lower()
+    rest = new.cell.text[after.end() : after.end() + _REACH]
+    is_singular = word in ("error", "warning", "failure", "file") and not rest.startswith("(s)")
+    if is_singular and new.exact not in ("0", "1"):
+        return False
+    return not _OF_SOMETHING_ELSE(rest)
+
+
 class _Counts:
     """What the original says of each sort of thing, and how many it can be seen to have."""
 
     def __init__(self, original: ParsedText) -> None:
         self._original = original
         self._matches = functools.cache(lambda pattern: len(re.findall(pattern, self._other_lines)))
-
-    def is_a_claim(self, new: Value) -> bool:
-        """Whether it counts the original's errors or files. These do not:
-
-        `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things).
-        """
-        assert new.cell
-        if not (after := _AFTER.match(new.cell.text, new.at + len(new.text))):
-            return True
-        word = after[0].split()[-1].lower()
-        rest = new.cell.text[after.end() : after.end() + _REACH]
-        is_singular = word in ("error", "warning", "failure", "file") and not rest.startswith("(s)")
-        if (is_singular and new.exact not in ("0", "1")) or (new.exact, word) in self._numbered_lines:
-            return False
-        return not _OF_SOMETHING_ELSE(rest)
 
     def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
         """What the original has instead, or "" if it has none of them. None if the count may be right."""
@@ -200,14 +202,6 @@ class _Counts:
         if not lengths or any(number + other in lengths for other in (0, *beside)):
             return None
         return f"{lengths[0]} {things}"
-
-    @functools.cached_property
-    def _numbered_lines(self) -> set[tuple[str, str]]:
-        """Each line's number, with its first word."""
-        found = re.findall(
-            r"(?m)(?:^|:)[ \t]*+(\d{1,9})[:|\t -][^\w\n]{1,80}+([A-Za-z]++)", self._original.text
-        )
-        return {(number, word.lower()) for number, word in found}
 
     @functools.cached_property
     def _lengths(self) -> dict[str, list[int]]:

@@ -1,4 +1,4 @@
-"""Tells a value that a cut moved into another row from one that was changed."""
+"""Tells a value that a cut or a lost line break moved, from one that was changed."""
 
 import re
 from bisect import bisect_left
@@ -12,6 +12,10 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _ELLIPSIS = re.compile(r"""(?:\.\.\.|…)(?![.…"'])""")
 """One that ends a string cuts only that string."""
+_APART = re.compile(r"(?<![\w.])(\d{1,9}+)(?:[^\w,]{2,80}+|[\t\n:|-])([A-Za-z]++)(?![:=]\W?\d)")
+_NUMBER_AND_WORD = re.compile(
+    r"(?i)(?<![=:])(?<!: )(\d{1,9}) ((?:err|warn|fail|pass|skip|file)[a-z]*+)"
+).match
 _LEVELS = 2
 """The headings or parents that say which row a value is in."""
 
@@ -48,6 +52,17 @@ def without_those_across_a_cut(
         return is_known and bisect_left(cuts, start) < bisect_left(cuts, end - 1)
 
     return [each for each in found if not is_across(each)]
+
+
+def without_joined(found: list[Distortion], alignment: Alignment) -> list[Distortion]:
+    """A number and a word that only a gutter or a line break parted in the original are no new count.
+
+    `54 | errors = []`
+    `54 errors`
+    """
+    said = [_NUMBER_AND_WORD(alignment.expanded.text, each.spans[0][0]) for each in found]
+    apart = set(_APART.findall(alignment.original.text)) if any(said) else set()
+    return [each for each, pair in zip(found, said, strict=True) if not (pair and pair.groups() in apart)]
 
 
 def _labels(number: Value) -> list[str]:

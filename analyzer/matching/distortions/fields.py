@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.shorthand import is_same_state
+from headroom_probes.analyzer.matching.distortions.synonyms import is_same_state
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.matching.rows import SIMILAR
 from headroom_probes.analyzer.model.verdicts import Distortion
@@ -13,7 +13,9 @@ from headroom_probes.analyzer.model.verdicts import Distortion
 _WORD = re.compile(r"[A-Za-z][\w.-]{1,80}").fullmatch
 _SYNONYMS = {"yes": "true", "no": "false", "on": "true", "off": "false"}
 _TYPE_NAMES = "str string int integer float number bool boolean null none nil nan object array list dict any"
-_PLACEHOLDERS = frozenset((*_TYPE_NAMES.split(), "redacted"))
+_PLACEHOLDERS = frozenset(
+    f"{_TYPE_NAMES} text url uri date datetime uuid hash path redacted omitted same".split()
+)
 
 
 def changed_fields(alignment: Alignment, _: Matches) -> Iterator[Distortion]:

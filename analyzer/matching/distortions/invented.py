@@ -11,6 +11,7 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, OUTCOMES, stated_count
 from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
+from headroom_probes.analyzer.matching.distortions.numbers import changed_number, has_a_date, is_comparable
 from headroom_probes.analyzer.matching.distortions.restated import Restatements
 from headroom_probes.analyzer.matching.limits import MOST_CELLS, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
@@ -68,7 +69,13 @@ def invented_numbers(alignment: Alignment, matches: Matches) -> Iterator[Distort
             continue
         if wrong := restatements.misstated(new, pair.origin, matches):
             yield Distortion("altered", new.text, (new.span,), wrong)
-        if new in matches or new.exact in exacts or vocabulary.digits.issuperset(digit_runs(new.text)):
+        if new in matches or new.exact in exacts:
+            continue
+        if has_a_date(new.exact) and pair.similarity >= SIMILAR:
+            olds = original.numbers.get(pair.origin, [])[:MOST_CELLS]
+            if old := next((old for old in olds if old not in matches and is_comparable(old, new)), None):
+                yield changed_number(old, new)
+        if vocabulary.digits.issuperset(digit_runs(new.text)):
             continue
         is_a_field = name(new.key) in number_keys and not _COUNTING_KEY.search(new.key)
         is_a_field = is_a_field and _fills(new) and has_old_keys(pair)

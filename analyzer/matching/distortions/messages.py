@@ -7,7 +7,8 @@ from itertools import pairwise
 from rapidfuzz.distance import Indel
 
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.matching.distortions.shorthand import is_shorthand
+from headroom_probes.analyzer.facts.wording import FILLERS
+from headroom_probes.analyzer.matching.distortions.synonyms import is_synonym
 from headroom_probes.analyzer.matching.limits import LARGEST_ALIGNMENT, LONGEST_LINE, MOST_CELLS, TooMuchWork
 from headroom_probes.analyzer.matching.matches import Findings, Match
 from headroom_probes.analyzer.matching.rows import RowPair
@@ -25,6 +26,8 @@ _NEGATIONS = re.compile(
 ).fullmatch
 _LONGEST_NEGATION = 4
 """In words. A longer gap with a "not" in it is a dropped clause, which reverses nothing."""
+_MOST_SPREAD = 2
+"""What is left of one message stands within this many times its length."""
 _MOSTLY_KEPT, _FEWEST_KEPT = 0.75, 3
 """The share and number of words that must be the same for one other word to be a change, not a paraphrase."""
 
@@ -52,6 +55,8 @@ def changed_message(error: Value, pair: RowPair, used: list[Span]) -> Findings:
     if not equal or is_used or shared < min(2, len(old) - 1) or 2 * shared < min(len(old), len(new)):
         return
     yield Match(error, "altered", span)
+    if equal[-1].dest_end - equal[0].dest_start > _MOST_SPREAD * len(old):
+        return  # Its words were picked from several messages that were joined.
     is_cut = "…" in text or "..." in text
     # Only what lies between the kept words can change what they say. A lost tail states nothing new.
     gaps = [(old[a.src_end : b.src_start], new[a.dest_end : b.dest_start]) for a, b in pairwise(equal)]
@@ -66,13 +71,15 @@ def changed_message(error: Value, pair: RowPair, used: list[Span]) -> Findings:
 
 def _is_negated(gone: list[str], added: list[str], *, is_cut: bool) -> bool:
     was, now = (sum(1 for word in each if _NEGATIONS(word)) for each in (gone, added))
-    return was != now and len(gone) <= (1 if is_cut else _LONGEST_NEGATION)
+    # A negation that went with its verb, as in `cannot find name`, leaves no opposite claim.
+    has_its_verb = was <= now or _NEGATIONS([word for word in gone if word not in FILLERS][-1])
+    return was != now and bool(has_its_verb) and len(gone) <= (1 if is_cut else _LONGEST_NEGATION)
 
 
 def _is_replaced(gone: list[str], added: list[str]) -> bool:
-    """Whether one word became another, which is neither shorthand for it nor a number."""
+    """Whether one word became another, which is neither a synonym nor a number."""
     is_one_word = len(gone) == len(added) == 1 and gone != added
-    return is_one_word and not is_shorthand(gone[0], added[0]) and not added[0][0].isdigit()
+    return is_one_word and not is_synonym(gone[0], added[0]) and not added[0][0].isdigit()
 
 
 def _is_retyped(old: list[str], new: list[str]) -> bool:

@@ -5,16 +5,17 @@ import re
 from collections import defaultdict
 from itertools import islice
 
-from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.units import measure_of
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_NUMBERS
-from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.matching.numbers.labels import affinity
+from headroom_probes.analyzer.matching.terms import name, neighbour
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
-_HAS_A_DATE = re.compile(r"\d{4}[-:]\d\d?[-:]\d").match
+has_a_date = re.compile(r"\d{4}[-:]\d\d?[-:]\d").match
 _AMOUNT = re.compile(r"([^\d]*+[\d.]++)([^\d]*+)").fullmatch
 
 
@@ -29,9 +30,11 @@ def is_comparable(old: Value, new: Value) -> bool:
     `10:11:59` as `+47s`, or `500m` as `0.5`, may be true in a way that we cannot check.
     """
     if old.exact == new.exact:
-        return True  # It is the label or the spelling that changed.
+        return _form(old) == "amount" or old.text != new.text  # Its label or its spelling changed.
     if _form(old) != _form(new):
         return False
+    if neighbour(new.after) not in ("", neighbour(old.after)) and affinity(old, new) == 1:
+        return False  # They share only the word before them: `app.ts(348,5)` and `app.ts (80 errors)`.
     if _form(old) != "amount":
         is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
         return bool(is_another_zone) or new.exact.rstrip("z") not in old.exact
@@ -48,11 +51,12 @@ def is_comparable(old: Value, new: Value) -> bool:
         short, long = sorted((was[2].lower(), now[2].lower()), key=len)
         return not long.startswith(short) or (short, long) == ("m", "ms")
     # Only the units that we can convert can be checked.
-    return measures[1] != "" and (measures[0] == measures[1] or (not was[2] and _label(old) == _label(new)))
+    has_its_key = bool(old.key) and name(old.key) == _label(new)
+    return measures[1] != "" and (measures[0] == measures[1] or (not was[2] and has_its_key))
 
 
 def _form(number: Value) -> str:
-    return "date" if _HAS_A_DATE(number.exact) else "time" if ":" in number.exact else "amount"
+    return "date" if has_a_date(number.exact) else "time" if ":" in number.exact else "amount"
 
 
 class OtherRows:
@@ -62,25 +66,35 @@ class OtherRows:
         self._alignment = alignment
 
     def may_explain(self, old: Value, new: Value) -> bool:
-        """Another row has this value, and the new row's names do not rule that row out."""
+        """The original has this value in a place that the new row's names do not rule out."""
         original, rows = self._alignment.original, self._alignment.rows
         row = original.row_of(old)
-        others = self._rows_with.get((_label(old), new.exact), [])
-        if not others or row in others[:MOST_CANDIDATES]:
-            return False
         said, own = self._features.get(new, {}), rows.features[row]
-        for other in (rows.features[each] for each in others[:MOST_CANDIDATES]):
+        equal = (
+            self._equal.get((_label(new), new.exact), []) if _label(new) and old.exact != new.exact else []
+        )
+        for twin in (each for each in equal[:MOST_NUMBERS] if original.row_of(each) == row):
+            # Its own row has it under this label, and no parent tells the two apart.
+            parent = path_of(old)[-1:]
+            if parent == path_of(twin)[-1:] or not parent or parent[0].lower() not in said:
+                return True
+        others = [
+            original.row_of(each) for each in self._equal.get((_label(old), new.exact), [])[:MOST_CANDIDATES]
+        ]
+        if row in others:
+            return False
+        for other in (rows.features[each] for each in others):
             names_it = any(weight >= NAME_WEIGHT and each in said for each, weight in _only(other, own))
             if names_it or not any(each in said for each, _ in _only(own, other)):
                 return True
         return False
 
     @functools.cached_property
-    def _rows_with(self) -> dict[tuple[str, str], list[int]]:
+    def _equal(self) -> dict[tuple[str, str], list[Value]]:
+        """The original's numbers, by label and value."""
         found = defaultdict(list)
-        for row, olds in self._alignment.original.numbers.items():
-            for old in olds:
-                found[_label(old), old.exact].append(row)
+        for old in self._alignment.original.all_numbers():
+            found[_label(old), old.exact].append(old)
         return found
 
     @functools.cached_property

@@ -61,17 +61,20 @@ class Restatements:
             return ""
         if not any(self._row_names[each] == 1 for each in names & self._old_names(row)):
             return ""
+        olds = self._original.numbers.get(row, [])[:MOST_CELLS]
+        if any(old.exact == new.exact for old in olds):
+            return ""
         if _OCTAL(new.text) and any(each.startswith(new.after) for each in names):
             cells = self._original.rows[row].cells[:MOST_CELLS]
             modes = (_MODE.search(cell.text, 0, LONGEST_LINE) for cell in cells)
-            olds = self._original.numbers.get(row, [])[:MOST_CELLS]
-            is_no_mode = any(old.exact == new.exact for old in olds) or len(names) > 1
-            is_no_mode |= _MODE.search(self._compressed.rows[new.cell.row].line[:LONGEST_LINE]) is not None
+            is_no_mode = len(names) > 1 or _MODE.search(
+                self._compressed.rows[new.cell.row].line[:LONGEST_LINE]
+            )
             return "" if is_no_mode else next((mode[0] for mode in modes if mode), "")
         if not (amount := amount_of(new)) or measure_of(new) not in ("size", "time") or "+" in new.text:
             return ""
         is_another_rows = next(self._rows_with(new), None) is not None
-        lost = (old for old in self._original.numbers.get(row, [])[:MOST_CELLS] if not is_kept(old, matches))
+        lost = (old for old in olds if not is_kept(old, matches))
         for old in sorted(lost, key=lambda each: -len(each.exact)):
             if (was := amount_of(old)) and was[0] and (was[1] or measure_of(new) == "size"):
                 factors = [amount[0] * ratio / was[0] for ratio in ratios(amount[1], was[1]) if ratio > 1]

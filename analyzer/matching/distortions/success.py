@@ -102,7 +102,9 @@ def _is_a_change(row: Row) -> bool:
 
 def _is_flipped(error: str, claim: str) -> bool:
     """Whether the line about one failed thing now says that it passed."""
-    has_passed = bool(_PASSED.search(claim)) and not claim.startswith("not ok")
+    has_passed = bool(_PASSED.search(claim)) and not (
+        claim.startswith("not ok") or _SHOWS_A_FAILURE.search(claim)
+    )
     ends_in_failure = re.search("(?i)fail|err", claim.replace("_", "x").rpartition(" ")[2])
     return has_passed and not ends_in_failure and not _PASSED.search(error.removeprefix("not ok"))
 
@@ -115,6 +117,10 @@ def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Match
     if _SHOWS_A_FAILURE.search(compressed.text):
         return ""
     for error in errors:
+        if error.key and re.search(
+            rf"{re.escape(error.key)}\W{{1,5}}{re.escape(error.text)}", compressed.text
+        ):
+            return ""  # It is there, in a layout that was not read.
         if error.key or _DECISIVE.search(error.text[:LONGEST_LINE]):
             return error.text
     # Tests that pass may log errors on the way.

@@ -192,7 +192,9 @@ def _match_field(
         if is_its_field if cell.key else f" {phrase} " in f" {' '.join(said)} ":
             yield Match(error, "verbatim" if cell.text == error.text else "reformatted", cell.span())
             return
-    if len(same_key) == 1 and pair.similarity >= _SIMILAR_BUT_FOR_STATE and _IS_SUCCESS(same_key[0].text):
+    now = same_key[0].text if len(same_key) == 1 else ""
+    is_false_as_a_digit = (error.text.lower(), now) == ("false", "0")
+    if now and pair.similarity >= _SIMILAR_BUT_FOR_STATE and _IS_SUCCESS(now) and not is_false_as_a_digit:
         yield Match(error, "altered", same_key[0].span())
         yield Distortion("false_success", same_key[0].text, (same_key[0].span(),), error.text)
 

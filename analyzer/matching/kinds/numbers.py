@@ -10,7 +10,7 @@ from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.numbers import OtherRows, changed_number, is_comparable
 from headroom_probes.analyzer.matching.kinds.kind import Kind
-from headroom_probes.analyzer.matching.limits import MOST_NUMBERS
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
 from headroom_probes.analyzer.matching.nearby.counts import match_counts
 from headroom_probes.analyzer.matching.nearby.dates import match_dates
@@ -79,7 +79,9 @@ def _match_altered(search: RowSearch, other_rows: OtherRows) -> Findings:
         old = min(distances, key=distances.__getitem__, default=None)
         if old and (len(distances) == 1 or distances[old] <= _FURTHEST_CHANGE):
             yield from both(old, new, "altered")
-            if is_comparable(old, new) and (new in search.misplaced or not other_rows.may_explain(old, new)):
+            # In a long line, the last name before a number is too weak a sign of its row.
+            is_named = new in search.misplaced and len(compressed.rows[row].line) <= LONGEST_CONTEXT
+            if is_comparable(old, new) and (is_named or not other_rows.may_explain(old, new)):
                 yield changed_number(old, new)
 
 

@@ -11,7 +11,7 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, OPERATOR, TOKEN, is_code, plain
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.fields import is_another_word
-from headroom_probes.analyzer.matching.distortions.shorthand import is_shorthand
+from headroom_probes.analyzer.matching.distortions.synonyms import is_synonym
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.lines import KeptLines
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered
@@ -87,7 +87,7 @@ def changes_meaning(was: str, now: str, old: Value) -> bool:
     gone, new = plain(gone), plain(new)
     letters = iter(gone)
     is_shortened = all(letter in letters for letter in new) and not gone.endswith(new)
-    is_reworded = old.kind == "line" and is_shorthand(gone, new) and {gone, new}.isdisjoint(NEGATIONS)
+    is_reworded = old.kind == "line" and is_synonym(gone, new) and {gone, new}.isdisjoint(NEGATIONS)
     return gone != new and not is_shortened and not is_reworded and not {gone, new} <= FILLERS
 
 

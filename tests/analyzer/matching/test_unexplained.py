@@ -4,7 +4,7 @@ import pytest
 
 from headroom_probes.analyzer.matching.judge import judge
 
-LOG = "2031-04-05 10:11:12 fetch oven 1.2.3\n2031-04-05 10:11:59 install toaster 7.8.9"
+LOG = "2031-04-05 10:11:12 fetch oven 1.2.3\n2031-04-05 10:11:59 install toaster 7.8.9\nall done"
 LISTING = "-rw-r--r-- 1 kim dev 3263 bar.py\n-rw-r--r-- 1 kim dev 644 box.py"
 TRIPS = '[{"trip": "north", "coach": 122, "sleeper": 450}, {"trip": "west", "coach": 121, "sleeper": 351}]'
 COMMITS = "4be19d0 Bake the bread\n77c01aa Heat the oven\n90ab3f1 Buy flour\n"
@@ -95,6 +95,32 @@ CASES = {
         "all units compiled",
         "all units compiled\nError: the filter crashed, passthrough",
         "all units compiled\nError: the linker crashed",
+    ),
+    "a count beside a file": (
+        "src/app.ts(348,5): error TS1: no name\nsrc/app.ts(350,5): error TS1: no type",
+        "src/app.ts (2 errors)",
+        "src/app.ts (9 errors)",
+    ),
+    "a count of passes beside a failure": (
+        "== 1 failed, 2 warnings in 0.10s ==",
+        "Pytest: 0 passed, 1 failed in 0.10s",
+        "Pytest: 1 passed, 2 warnings in 0.10s",
+    ),
+    "lines joined": (
+        "FAILED test_a - assert 3 == 100\nFAILED test_b - assert 4 == 7\n2 failed",
+        "test_a assert 3 100 FAILED test_b assert 4 7",
+        "100 tests failed",
+    ),
+    "false as a digit": ('{"job": "elm", "passed": false}', "job: elm\npassed: 0", "job: elm\npassed: true"),
+    "a key joined to a URL": (
+        '{"docs": "https://docs.example/guide/kitchen"}',
+        "docs:https://docs.example/guide/kitchen",
+        "docs: https://docs.example/guide/kitchens",
+    ),
+    "a negation that went with its verb": (
+        "error TS2304: the build cannot find name 'window' here",
+        "error TS2304: the build 'window' here",
+        "error TS2304: the build find name 'window' here",
     ),
     "no commits": (COMMITS, "Total merges: 0", "Total commits: 0"),
     "no matches": ("a.py:1:x\nb.py:2:x\nc.py:3:x", "0 matches shown", "No matches found."),

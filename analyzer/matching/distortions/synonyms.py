@@ -15,10 +15,10 @@ _NEGATING = ("un", "in", "im", "dis", "non", "a")
 _SAME_SENSE = frozenset(("ok", "pass", "passed", "success", "succeeded", "successful", "done", "completed"))
 
 
-def is_shorthand(old: str, new: str) -> bool:
+def is_synonym(old: str, new: str) -> bool:
     """A compressor swaps words to save room, so a shorter one is taken to mean the same, unless it cannot.
 
-    `using` as `via` is shorthand. `allowed` as `denied`, `unsafe` as `safe` and `live` as `sandbox` are not.
+    `using` as `via` is one. `allowed` as `denied`, `unsafe` as `safe` and `live` as `sandbox` are not.
     """
     if is_same_state(old, new):
         return True
