@@ -11,7 +11,7 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
 _TOKEN = re.compile(
     r"""(?x) (?<![^\s(]) (?P<word> w/o?(?!\S) | b/c | [A-Za-z][a-z]*+ ) (?![^\s),:;.]|[.:]\S)
-    | (?<!\w) (?: `[^`]{1,200}` | "[^"]{1,200}" | '[^']{1,200}' )
+    | (?<!\w) [bfr]{0,2} (?: `[^`]{1,200}` | "[^"]{1,200}" | '[^']{1,200}' )
     | (?:(?<!\w)-++)?\w++ | [=!<>]= | [<>&*+/%$^~@|=…] | \.\.\."""
 )
 """Only a plain word may be shortened: not quoted text, a name, a number or an operator."""

@@ -75,6 +75,8 @@ class RowChecks:
         labels = [word.lower() for word in (old.before, old.after) if neighbour(word)]
         if not labels and not old.exact[-1].isdigit() and not names(new):
             return True  # Its unit is its label.
+        # With no word next to it, any word of its row will do.
+        labels = labels or [word for word in words(row.line[:LONGEST_LINE]) if word.isalpha()]
         return pair.similarity >= SIMILAR and (not labels or any(word in pair.features for word in labels))
 
     def lost_its_name(self, pair: RowPair) -> bool:

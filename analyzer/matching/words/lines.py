@@ -24,6 +24,9 @@ _DIRECTION = re.compile(r"\b(?:from|to)\b")
 _KEY_ALONE = re.compile(r"\[[\w. -]++\]|[\w.-]++:").fullmatch
 _COUNTED = frozenset(("line", "time", "match", "matche", "file", "item", "entrie", "row", "x"))
 """What a heading may add to the words that it takes from its lines, as in `(3 matches)`."""
+_ENDS_A_LABEL = re.compile(r"(?: ?\(\d++\))?[*_]*+[:=\]]").match
+_SHORT_LINE = 3
+"""In words: a heading, with a count or a word of the compressor's."""
 _FEWEST_AROUND_A_NEGATION = 2
 """With fewer words, finding them without their `not` may be chance."""
 
@@ -103,13 +106,22 @@ class LineSearch:
         """
         stream = self._stream
         for run in stream.runs(wanted, self._other_words(old, wanted)):
-            if stream.is_free(run) and self._is_same_code(old, run):
+            if stream.is_free(run) and self._is_same_code(old, run) and self._is_no_chance(old, wanted, run):
                 stream.take(run)
                 yield Match(old, "reformatted", stream.span(run))
                 return
 
     def _other_words(self, old: Value, wanted: list[str]) -> set[str]:
         return {*plain_words(old.text)} if old.exact != old.text or len(wanted) > 1 else set()
+
+    def _is_no_chance(self, old: Value, wanted: list[str], run: Run) -> bool:
+        """One word may stand in any sentence. It must be a label, fill its line, or have its old company."""
+        if len(wanted) > 1 or is_code(_code(old)):
+            return True
+        line, own = self._stream.lines(run), set(plain_words(old.text))
+        said = plain_words(line)
+        is_label = _ENDS_A_LABEL(self._alignment.expanded.text, self._stream.span(run)[1])
+        return bool(is_label) or len(said) <= _SHORT_LINE or len(own.intersection(said)) > 1
 
     def _is_same_code(self, old: Value, run: Run) -> bool:
         return not is_code(_code(old)) or has_tokens(self._stream.lines(run), old)
@@ -152,6 +164,8 @@ class LineSearch:
             rest = plain_words(text[:LONGEST_LINE])
             run = next(stream.runs(rest), None)
             if not run or (is_code(_code(old)) and not has_tokens(text, old)):
+                continue
+            if len(wanted) == 1 and not self._is_no_chance(old, wanted, run):
                 continue
             missing = Counter(wanted) - Counter(rest)
             is_reordered = not missing and not is_subsequence(wanted, rest) and "=" not in text + old.text

@@ -44,6 +44,8 @@ class RecordSearch:
                 unsure.append((old, cell))
         copies = Counter(old.text for old, _ in unsure)
         for old, cell in unsure:
+            if _needs_its_key(old) and not all(word in self._stream.places for word in plain_words(cell.key)):
+                continue
             if found := self._said_once(old, cell) or self._anywhere(old, copies[old.text]):
                 yield found
         claimed = {matches[old].evidence[1] for old in self._olds if old in matches}
@@ -181,6 +183,11 @@ class RecordSearch:
     @functools.cached_property
     def _old_keys(self) -> set[str]:
         return {name(key) for key in self._texts_by_key if key}
+
+
+def _needs_its_key(old: Value) -> bool:
+    """Some other field nearly always has the same."""
+    return plain_words(old.text) in (["true"], ["false"], ["null"])
 
 
 def _wanted(old: Value) -> list[str]:

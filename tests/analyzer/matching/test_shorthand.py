@@ -105,6 +105,20 @@ def test_a_line_number_behind_a_timestamp_is_no_fact():
     assert lost(f"{stamp} 10 |     let x = f(y);", "let x = f(y);") == [stamp]
 
 
+@pytest.mark.parametrize(
+    ("original", "compressed", "fact"),
+    [
+        ("# oven\n\nBake it", "Bake it\nAs of now oven supports Deno", "# oven"),
+        ("t.py ....s  [100%]", "[5 chunk(s) were put aside]", "t.py ....s  [100%]"),
+        ('{"id":"elm","shown":true,"may":{"push":true}}', "id: elm\nshown: true", "true"),
+        ("# 0 for equal\nreturn same", "return same\n+0", "0"),
+        ('a.py-9- f"The environment variable is not set"', 'a.py-9- f"The env variable is not set"', 'a.py-9- f"The environment variable is not set"'),
+    ],
+)  # fmt: skip
+def test_a_likeness_by_chance_retains_nothing(original, compressed, fact):
+    assert fact in lost(original, compressed)
+
+
 def test_what_was_written_out_is_not_verbatim():
     original, short, _, _ = CASES["a legend"]
     assert {fact.reason for fact in judge(original, short).facts} == {"reformatted"}
