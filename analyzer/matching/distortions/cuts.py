@@ -13,9 +13,7 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Span
 _ELLIPSIS = re.compile(r"""(?:\.\.\.|…)(?![.…"'])""")
 """One that ends a string cuts only that string."""
 _APART = re.compile(r"(?<![\w.])(\d{1,9}+)(?:[^\w,]{2,80}+|[\t\n:|-])([A-Za-z]++)(?![:=]\W?\d)")
-_NUMBER_AND_WORD = re.compile(
-    r"(?i)(?<![=:])(?<!: )(\d{1,9}) ((?:err|warn|fail|pass|skip|file)[a-z]*+)"
-).match
+_NUMBER_AND_WORD = re.compile(r"(?i)(?<![=:])(?<!: )(\d{1,9}) ((?:err|warn|fail|pass|skip|file)\w*+)").match
 _LEVELS = 2
 """The headings or parents that say which row a value is in."""
 

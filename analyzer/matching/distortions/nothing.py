@@ -63,4 +63,4 @@ def _counted(things: str, original: str) -> str:
 
 
 def _is_a_log_of(things: str, original: str) -> bool:
-    return things == "commits" and re.match(r"(?:[*|\\/ ]*[0-9a-f]{7,40} .*\n?){2}", original) is not None
+    return things == "commits" and re.match(r"(?:[*|\\/ ]*+[0-9a-f]{7,40} .*+\n){2}", original) is not None

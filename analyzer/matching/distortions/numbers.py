@@ -7,6 +7,7 @@ from itertools import islice
 
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.counts import stated_count
 from headroom_probes.analyzer.matching.distortions.units import measure_of
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_NUMBERS
@@ -33,8 +34,8 @@ def is_comparable(old: Value, new: Value) -> bool:
         return _form(old) == "amount" or old.text != new.text  # Its label or its spelling changed.
     if _form(old) != _form(new):
         return False
-    if neighbour(new.after) not in ("", neighbour(old.after)) and affinity(old, new) == 1:
-        return False  # They share only the word before them: `app.ts(348,5)` and `app.ts (80 errors)`.
+    if _counts_something_else(old, new):
+        return False
     if _form(old) != "amount":
         is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
         return bool(is_another_zone) or new.exact.rstrip("z") not in old.exact
@@ -53,6 +54,14 @@ def is_comparable(old: Value, new: Value) -> bool:
     # Only the units that we can convert can be checked.
     has_its_key = bool(old.key) and name(old.key) == _label(new)
     return measures[1] != "" and (measures[0] == measures[1] or (not was[2] and has_its_key))
+
+
+def _counts_something_else(old: Value, new: Value) -> bool:
+    """They follow the same word, but the new one has a noun of its own: `app.ts:348`, `app.ts (8 hits)`."""
+    if neighbour(new.after) in ("", neighbour(old.after), name(old.key)):
+        return False
+    is_in_brackets = new.cell is not None and new.cell.text[new.at - 1 : new.at] in ("(", "[")
+    return is_in_brackets or affinity(old, new) == 1 or (not new.key and stated_count(new) is not None)
 
 
 def _form(number: Value) -> str:

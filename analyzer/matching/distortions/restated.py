@@ -56,9 +56,9 @@ class Restatements:
         A size or time must be near it or be another row's. Any other may measure something else.
         """
         assert new.cell
-        names = self._rarest_names(new.cell.row)
         if row < 0 or len(self._compressed.numbers[new.cell.row]) > _MOST_COUNTS:
             return ""
+        names = self._rarest_names(new.cell.row)
         if not any(self._row_names[each] == 1 for each in names & self._old_names(row)):
             return ""
         olds = self._original.numbers.get(row, [])[:MOST_CELLS]

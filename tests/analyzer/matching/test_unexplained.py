@@ -122,6 +122,11 @@ CASES = {
         "error TS2304: the build 'window' here",
         "error TS2304: the build find name 'window' here",
     ),
+    "a count in place of a line number": (
+        "at lib/http.rb:1603 in open",
+        "at lib/http.rb (1 hits) in open",
+        "at lib/http.rb:1604 in open",
+    ),
     "no commits": (COMMITS, "Total merges: 0", "Total commits: 0"),
     "no matches": ("a.py:1:x\nb.py:2:x\nc.py:3:x", "0 matches shown", "No matches found."),
     "none of what was counted": ("added 19 packages", "0 vulnerabilities", "0 packages"),
