@@ -120,7 +120,9 @@ class LineSearch:
             return True
         line, own = self._stream.lines(run), set(plain_words(old.text))
         said = plain_words(line)
-        is_label = _ENDS_A_LABEL(self._alignment.expanded.text, self._stream.span(run)[1])
+        is_label = run[0] == run[1] and _ENDS_A_LABEL(
+            self._alignment.expanded.text, self._stream.span(run)[1]
+        )
         return bool(is_label) or len(said) <= _SHORT_LINE or len(own.intersection(said)) > 1
 
     def _is_same_code(self, old: Value, run: Run) -> bool:
