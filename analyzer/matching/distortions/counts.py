@@ -59,6 +59,9 @@ _OF_SOMETHING_ELSE = re.compile(
     r"(?i) (?!(?:in|and|out|of|at|across|with|on|were|was|found|detected|reported|total|changed|tests?|specs?"
     r"|checks?|cases?)\b)[a-z]++(?![\w./-]| ?[:=(])"
 ).match
+_NAME_OF_A_PART = re.compile(r"[A-Za-z](?:[-_][a-z]++|\d++)\W{1,3}\Z")
+_STANDS_FOR_THE_REST = re.compile(r"(?:[\[(<…]|\.\.\.) ?\d\Z|\+\Z")
+"""`[37 items]` and `+37 items` may count those that were left out."""
 _TESTS_RUN = re.compile(
     r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
     r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
@@ -94,6 +97,13 @@ def stated_count(number: Value) -> tuple[str, Span] | None:
     return found.lastgroup or "", cell.source.locate(cell.start + start, cell.start + end)
 
 
+def names_a_part(count: Value) -> bool:
+    """Whether it follows a code or a name of its own: `no-untyped-def: 12 errors`."""
+    before = count.cell.text[max(count.at - _REACH, 0) : count.at] if count.cell else ""
+    before = before or f"{count.key[-_REACH:]}: "
+    return bool(count.after) and _NAME_OF_A_PART.search(before) is not None
+
+
 def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> Iterator[Distortion]:
     """A new count that the original contradicts. One that is `accused` as an altered number is left.
 
@@ -114,6 +124,9 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
             # One of several, or one beside a path, may count a part: `src/app.py (2 errors)`.
             is_of_a_part = len(found) > 1 or bool(_ONLY_SOME.search(re.sub(r"\(\d+ \w+\)", "", around)))
             is_of_a_part |= bool(re.search(r"\w/|\w\.[a-z]{1,4}\b", row.line[:LONGEST_LINE] or around))
+            is_of_a_part |= names_a_part(new)
+            if things in ("files", "items"):
+                is_of_a_part |= bool(_STANDS_FOR_THE_REST.search(new.cell.text[: new.at + 1][-_REACH:]))
             number = int(new.exact.removesuffix("F"))
             others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:_REACH]]
             parts = [int(each) for each in others if each.isdecimal() and len(each) <= _LONGEST_COUNT]

@@ -7,7 +7,7 @@ from itertools import islice
 
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import stated_count
+from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, names_a_part, stated_count
 from headroom_probes.analyzer.matching.distortions.units import measure_of
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_NUMBERS
@@ -30,6 +30,9 @@ def is_comparable(old: Value, new: Value) -> bool:
 
     `10:11:59` as `+47s`, or `500m` as `0.5`, may be true in a way that we cannot check.
     """
+    things = [stated[0] for each in (old, new) if (stated := stated_count(each))]
+    if things and (names_a_part(new) > names_a_part(old) or len({each in OUTCOMES for each in things}) > 1):
+        return False  # It counts a part, or files where the other counts errors.
     if old.exact == new.exact:
         return _form(old) == "amount" or old.text != new.text  # Its label or its spelling changed.
     if _form(old) != _form(new):

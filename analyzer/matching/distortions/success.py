@@ -17,8 +17,8 @@ _DECISIVE = re.compile(
     r"\bFAIL|(?i:[1-9]\d* (?:\w+ )?(?:fail|error)|fail\w*[:=] ?[1-9]|exit\w* (?:with )?(?:code|status))"
 )
 _NO_CHANGES = re.compile(
-    r"(?i)\bno (?:diff(?:erences?)?|changes?)\b|\bidentical\b|\bunchanged\W*$|\btree clean\b"
-    r"|\bnothing to commit\b|^\W*clean\W*$"
+    r"(?i)\bno (?:diff(?:erences?)?|changes?)\b(?! to (?!commit))|\bidentical\b(?! lines)|\btree clean\b"
+    r"|(?:^|(?<=\w)(?<!line)(?<!lines)(?<!context):? )unchanged\W*$|\bnothing to commit\b|^\W*clean\W*$"
 )
 _STATUS_LINE = re.compile(
     r"(?:[ MADRU]?[MADRU] ?|\?\?|\s*(?:modified|new file|deleted): *) \S*[./]\S+$"
@@ -29,13 +29,14 @@ _OUTCOME = re.compile(
 )
 _SIGN_OF_SUCCESS = re.compile(
     r"(?i)\bok\b|pass|succe|finish|complete|\bdone\b|\bbuilt\b|compiled|up.to.date|[✓✔✅√]|100%"
-    r"|emitted|generated|wrote|written|created|installed"
+    r"|warning|emitted|generated|wrote|written|created|installed"
     r"|\b(?:no|0) (?:\w+ )?(?:err|fail|issue|problem)|(?:exit|return|fail|error)[\w ]{0,12}\W{1,4}0\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")
 _SHOWS_A_FAILURE = re.compile(
     r"(?<![\w.])[1-9]\d{0,8} ?(?:F\b|[✗✖✘❌]|(?i:fail|err))|(?:\bF|[✗✖✘❌]|\b(?i:fail|err)[a-z]*)\W{0,3}[1-9]"
     r"|(?<!\b0 )(?:[✗✖✘❌]|\bFAIL(?:ED)?\b)(?!\W{0,3}0)|(?i:\b(?:exit\w*|rc)(?: code)?\W{1,3}[1-9])"
+    r"|(?i:\bfail(?:ed|ing|ures?):[\s*-]++(?!none|no\b)[a-z])"
 )
 """A compressor may show a failure in a form of its own, which the rules for errors do not know."""
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
