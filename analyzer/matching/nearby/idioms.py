@@ -12,8 +12,8 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 _NOT_NONE = r"\b(?!\W{1,3}(?:0|none)\b)"
 _NO_PROBLEMS = r"\b(?:no|0) (?:errors|issues|problems|violations)\b|^\W*(?:[\w ]{1,20}: )?(?:ok|clean)\W*$"
 _SHORT_FORMS = {
-    r"On branch (\S+)": r"(?:^\W*|\b(?:branch|on)\W{1,3})NAME(?![\w/-]|\.\w)",
-    r"Your branch is up to date with '(\S+)'\.": r"\.\.\.NAME$|(?<!not )(?:up.to.date|synced).{0,9}NAME\b",
+    r"On branch (\S+)": r"(?:^\W*|\b(?:branch|on)\W{1,3})\1(?![\w/-]|\.\w)",
+    r"Your branch is up to date with '(\S+)'\.": r"\.\.\.\1$|(?<!not )(?:up.to.date|synced).{0,9}\1\b",
     r"Changes to be committed:": rf"(?<!not )(?<!no )(?<!\b0 )\bstaged{_NOT_NONE}|^(?-i:[AMDR][ MD]) \S",
     r"Changes not staged for commit:": (
         rf"(?<!no )(?<!\b0 )\b(?:un|not )staged{_NOT_NONE}|^\W*(?:modified|changed)\W{{1,3}}[1-9]"
@@ -23,14 +23,15 @@ _SHORT_FORMS = {
     r"Unmerged paths:": rf"(?<!no )(?<!\b0 )\b(?:unmerged|conflict(?:s|ed)?){_NOT_NONE}|^UU \S",
     r"nothing to commit, working tree clean": r"(?<!not )\bclean\b(?![\w./-])",
     r"Traceback \(most recent call last\):": r"^\W*(?:python )?traceback\W*(?::|$)",
+    r'File "(?:[^"]*/)?([^"/]+)", line (\d+), in (\S+)': r"(?<![\w.-])\1\W+(?:line |L)?\2\W+(?:in )?\3(?!\w)",
     r"=+ FAILURES =+": r"^\W*(?:failures|failed(?: tests)?)[\W\d]*$",
     r"All checks passed!": _NO_PROBLEMS,
 }
-"""By a pattern for the whole phrase, one for a new line that says as much. `NAME` is the phrase's group."""
+"""By a pattern for the whole phrase, one for a new line that says as much. It may use the phrase's groups."""
 _PHRASES = [(re.compile(phrase), short) for phrase, short in _SHORT_FORMS.items()]
 _ANY_PHRASE = re.compile("|".join(_SHORT_FORMS)).fullmatch
-_MOST_SEARCHES = 50
-"""Each reads every new line. One command prints a few such phrases."""
+_MOST_SEARCHES = 200
+"""Each reads every new line. One command prints a few such phrases, or a few tracebacks."""
 
 
 def match_idioms(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
@@ -51,6 +52,9 @@ def match_idioms(olds: Iterable[Value], alignment: Alignment, matches: Matches) 
             continue
         for phrase, short in _PHRASES:
             if found := phrase.fullmatch(old.text):
-                line = find(short.replace("NAME", re.escape("".join(found.groups()))))
-                if line >= 0:
+                first, *rest = re.split(r"\\(\d)", short)
+                groups = (
+                    re.escape(found[int(at)]) + after for at, after in zip(rest[::2], rest[1::2], strict=True)
+                )
+                if (line := find(first + "".join(groups))) >= 0:
                     yield Match(old, "reformatted", lines.span(line))

@@ -33,7 +33,6 @@ _PLACES = re.compile(
 )
 _FILE_BEFORE = re.compile(r'(?:[:(]| enil ,")([\w./\\@-]++)').match
 """Reads the text before a number backwards."""
-_FRAME = re.compile(r'File "([^"]++)", line (\d++), in (\S++)')
 _LINE = re.compile(r"\S.*")
 _ONE_PLACE = re.compile(r"(\d++)(?::(\d++))?")
 _A_FILE_ALONE = re.compile(r"[\W_]*?([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9}+):?(?: ++\(\d[^()]*+\):?)?").fullmatch
@@ -62,9 +61,7 @@ def match_listed_places(olds: Iterable[Value], alignment: Alignment, matches: Ma
     """
     places = functools.cache(lambda: _places(alignment))
     for old in olds:
-        if old in matches or len(old.text) > LONGEST_LINE:
-            continue
-        if not (found := _AT_A_PLACE(_FRAME.sub(r"\1:\2: \3", old.text))):
+        if old in matches or len(old.text) > LONGEST_LINE or not (found := _AT_A_PLACE(old.text)):
             continue
         file, line, column, message = found.groups("")
         for place in places().get((file, line), [])[:MOST_CANDIDATES]:

@@ -28,7 +28,7 @@ def match_thinned(search: RowSearch, pairs: list[RowPair]) -> Findings:
     start = search.compressed.text[:LONGEST_LINE]
     for pair in pairs:
         olds, news = original.numbers.get(pair.origin, []), pair.numbers
-        if all(new in matches for new in news) or not len(news) <= len(olds) <= MOST_NUMBERS:
+        if not len(news) <= len(olds) <= MOST_NUMBERS or all(old in matches for old in olds):
             continue
         was, now = original.rows[pair.origin], search.compressed.rows[pair.row]
         if not _is_thinned(was, now) or not _has_its_name(search, was, pair):
@@ -38,7 +38,7 @@ def match_thinned(search: RowSearch, pairs: list[RowPair]) -> Findings:
         gone = {shape_of(old) for old in olds if old not in same}
         said = set(key_words(now.line))
         for old, new in same.items():
-            if old not in matches and new not in matches and new not in search.misplaced:
+            if old not in matches and (new not in matches or not gone) and new not in search.misplaced:
                 is_in_a_column = bool(was.header and old.cell and old.cell.key == old.key)
                 label = () if is_in_a_column else label_of(old)
                 has_its_label = old.key in start if is_in_a_column else said.issuperset(label)

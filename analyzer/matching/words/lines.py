@@ -123,7 +123,7 @@ class LineSearch:
         is_label = run[0] == run[1] and _ENDS_A_LABEL(
             self._alignment.expanded.text, self._stream.span(run)[1]
         )
-        return bool(is_label) or len(said) <= _SHORT_LINE or len(own.intersection(said)) > 1
+        return bool(is_label) or sum(map(str.isalpha, said)) <= _SHORT_LINE or len(own.intersection(said)) > 1
 
     def _is_same_code(self, old: Value, run: Run) -> bool:
         return not is_code(_code(old)) or has_tokens(self._stream.lines(run), old)
