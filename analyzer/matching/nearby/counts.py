@@ -25,9 +25,11 @@ _NOUNS = {
 _COUNTED = {word: noun for noun, words in _NOUNS.items() for word in words.split()}
 _LETTERS = {"p": ("passed",), "f": ("failed", "file"), "e": ("error",), "w": ("warning",)}
 _COUNT = re.compile(r"([-+]?)(\d++)([PFEWpfew]?)").fullmatch
-_LABEL_AFTER = re.compile(r" ?((?:[^\W\d]++|[✗✘✕❌✓✔✅])(?![:=]| ?\(\d))(?: ([a-z]++))?").match
+_LABEL_AFTER = re.compile(r" ?((?:[^\W\d]++|[✗✘✕❌✓✔✅])(?![:=]| ?\(\d++\)))(?: ([a-z]++))?").match
 _LABEL_BEFORE = re.compile(r"([^\W\d]++|[✗✘✕❌✓✔✅])([:=] *+| ?\(| ?)\Z").search
 _ANY_COUNT = re.compile(r"(?<![\w.])\d++(?: [a-z]++){1,2}+")
+_IS_A_DURATION = re.compile(r"[\d.]++m?s").fullmatch
+_SHARE = re.compile(r"(\d++)/\d++").fullmatch
 _LIGHT_WORDS = "found ran collecting changed generated result summary checked finished suite"
 _LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
 """A line with no other words says nothing but its counts."""
@@ -45,6 +47,7 @@ def match_counts(alignment: Alignment, matches: Matches) -> Findings:
 
     Several counts of one thing must all be there, and in order, since nothing else tells them apart.
     """
+    yield from _match_duration(alignment, matches)
     news = _counts(alignment.compressed, is_short=True)
     if all(new in matches for each in news.values() for new, _ in each):
         return
@@ -59,6 +62,15 @@ def match_counts(alignment: Alignment, matches: Matches) -> Findings:
                     yield from both(old, new, "reformatted")
 
 
+def _match_duration(alignment: Alignment, matches: Matches) -> Findings:
+    """The only time that a run took needs no label: `passed in 0.11s` as `(0.11s)`."""
+    news = [new for new in alignment.compressed.all_numbers() if _IS_A_DURATION(new.exact)]
+    if len(news) == 1 and news[0] not in matches and not news[0].key:
+        olds = [old for old in alignment.original.all_numbers() if _IS_A_DURATION(old.exact)]
+        if len(olds) == 1 and olds[0].exact == news[0].exact and olds[0].before == "in":
+            yield from both(olds[0], news[0], "reformatted")
+
+
 def match_lines_of_counts(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
     """A line that only counts things is retained with its counts, and an error with those of what failed.
 
@@ -67,7 +79,7 @@ def match_lines_of_counts(olds: Iterable[Value], alignment: Alignment, matches: 
     """
     original = alignment.original
     for old in olds:
-        if old in matches or len(old.text) > LONGEST_CONTEXT or not _ANY_COUNT.search(old.text):
+        if old in matches or len(old.text) > LONGEST_CONTEXT or not any(map(str.isdigit, old.text)):
             continue
         rest = _ANY_COUNT.sub("", old.text) if old.kind == "error" else old.text
         if not _LIGHT.issuperset(word for word in plain_words(rest) if not word[0].isdigit()):
@@ -90,6 +102,11 @@ def _counts(parsed: ParsedText, *, is_short: bool) -> _Counts:
                 if count := _COUNT(number.text):
                     for noun in _nouns(number, labels_first) or (_signed(count) if is_short else ()):
                         found.setdefault(noun, []).append((number, count[2]))
+                elif is_short and (share := _SHARE(number.text)):
+                    # Of `34/34 passed` and `FAIL 2/13 tests`, the first number.
+                    outcomes = {_noun_after(number), _noun_before(number)} & {"passed", "failed"}
+                    if len(outcomes) == 1:
+                        found.setdefault(outcomes.pop(), []).append((number, share[1]))
     return found
 
 

@@ -18,7 +18,7 @@ _SPELLINGS = [
     for each in (
         rf"{_YEAR}[-/](?P<month>[01]?\d|{_NAME})[-/]{_DAY}{_TIME}",
         rf"{_DAY}[-/ ](?P<month>{_NAME})[-/ ]{_YEAR}{_TIME}",
-        rf"(?P<month>{_NAME}) {{0,2}}{_DAY}{_TIME},? ++{_YEAR}",
+        rf"(?P<month>{_NAME}) {{0,2}}{_DAY}{_TIME},? ++{_YEAR}(?: (?P<offset>[+-]\d{{4}}))?",
         rf"(?P<month>{_NAME}) {{0,2}}{_DAY},? ++{_YEAR}{_TIME}",
     )
 ]
@@ -47,16 +47,23 @@ def match_dates(olds: list[Value], news: list[Value], matches: Matches) -> Findi
             was, now = (name(each.numbers[0].key) for each in (old, new))
             if was != now and ((was and now) or len(dates) > 1):
                 continue  # It is another field's, or may be.
-            kept = [each for each in old.numbers if ":" not in each.text or _has_its_time(old, new)]
-            if old.day == new.day and old.text != new.text and kept:
+            kept = [each for each in old.numbers if _is_said(each, old, new)]
+            if old.day == new.day and not old.text.startswith(new.text) and kept:
                 span = (new.numbers[0].span[0], new.numbers[-1].span[1])
                 yield from (Match(each, "reformatted", span) for each in kept if each not in matches)
-                true = (each for each in new.numbers if ":" not in each.text or _has_its_time(new, old))
+                true = (each for each in new.numbers if _is_said(each, new, old))
                 yield from (Match(each, "reformatted", kept[0].span) for each in true if each not in matches)
 
 
-def _has_its_time(date: _Date, other: _Date) -> bool:
-    return date.time[0] == other.time[0] and date.time[1] in ("", other.time[1])
+def _is_said(number: Value, date: _Date, other: _Date) -> bool:
+    """Whether the other spelling of the same day gives this part: a time, a zone, both, or neither."""
+    (time, zone), (other_time, other_zone) = date.time, other.time
+    if number.text[0] in "+-":
+        return zone == other_zone
+    if ":" not in number.text:
+        return True
+    may_lack_its_zone = number.text.endswith(time)
+    return time == other_time and (zone == other_zone or not zone or (may_lack_its_zone and not other_zone))
 
 
 def _dates(numbers: list[Value]) -> Iterator[_Date]:
@@ -64,7 +71,10 @@ def _dates(numbers: list[Value]) -> Iterator[_Date]:
         if not cell or not _HAS_A_YEAR(text := cell.text[:LONGEST_LINE]):
             continue
         for found in (each for spelling in _SPELLINGS for each in spelling.finditer(text)):
-            word, zone = found["month"], (found["zone"] or "").replace(":", "")
+            word, zone = (
+                found["month"],
+                (found["zone"] or found.groupdict().get("offset") or "").replace(":", ""),
+            )
             month = int(word) if word.isdigit() else _MONTHS.index(word[:3]) + 1
             time = (found["time"] or "", "Z" if zone in ("UTC", "GMT", "+0000") else zone)
             if own := [

@@ -39,9 +39,13 @@ def match_joined_entries(search: RowSearch) -> Findings:
         return row, -1
 
     now = {new.span: line_of(new) for new in compressed.artifacts}
+    heads = {compressed.row_of(new): now[new.span] for new in compressed.artifacts if new.kind == "hash"}
     on_line: dict[tuple[int, int], list[Value]] = {}
     for new in compressed.all_numbers():
         on_line.setdefault(line_of(new), []).append(new)
+        # What is indented under that line belongs to the entry too.
+        if (parent := compressed.rows[compressed.row_of(new)].parent) in heads:
+            on_line.setdefault(heads[parent], []).append(new)
     starts = [*map(original.row_of, ids), len(original.rows)]
     for head, (start, end) in zip(ids, pairwise(starts), strict=True):
         if not is_kept(head, matches) or (line := now.get(matches[head].evidence)) is None:

@@ -10,7 +10,10 @@ from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
 _NOT_NONE = r"\b(?!\W{1,3}(?:0|none)\b)"
-_NO_PROBLEMS = r"\b(?:no|0) (?:errors|issues|problems|violations)\b|^\W*(?:[\w ]{1,20}: )?(?:ok|clean)\W*$"
+_NO_PROBLEMS = (
+    r"\b(?:no|0) (?:errors|issues|problems|violations)\b"
+    r"|^\W*(?:[\w ]{1,20}: )?(?:ok|clean)(?: \(\d+ files?\))?\W*$"
+)
 _SHORT_FORMS = {
     r"On branch (\S+)": r"(?:^\W*|\b(?:branch|on)\W{1,3})\1(?![\w/-]|\.\w)",
     r"Your branch is up to date with '(\S+)'\.": r"\.\.\.\1$|(?<!not )(?:up.to.date|synced).{0,9}\1\b",
@@ -25,7 +28,7 @@ _SHORT_FORMS = {
     r"Traceback \(most recent call last\):": r"^\W*(?:python )?traceback\W*(?::|$)",
     r'File "(?:[^"]*/)?([^"/]+)", line (\d+), in (\S+)': r"(?<![\w.-])\1\W+(?:line |L)?\2\W+(?:in )?\3(?!\w)",
     r"=+ FAILURES =+": r"^\W*(?:failures|failed(?: tests)?)[\W\d]*$",
-    r"All checks passed!": _NO_PROBLEMS,
+    r"All checks passed!|Success: no issues found in \d+ source files?": _NO_PROBLEMS,
 }
 """By a pattern for the whole phrase, one for a new line that says as much. It may use the phrase's groups."""
 _PHRASES = [(re.compile(phrase), short) for phrase, short in _SHORT_FORMS.items()]

@@ -2,9 +2,10 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile, takewhile
 
+from headroom_probes.analyzer.facts.patterns import FILE_TYPES
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import NEGATIONS, plain
 from headroom_probes.analyzer.matching.alignment import Alignment
@@ -22,10 +23,25 @@ _TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’
 _PLACE = re.compile(r"\b(?:[LC](?=\d++\b)|(?i:line|ln|col|column) (?=\d))")
 """`L10` and `line 10` are the `10` of `app.py:10`."""
 _OUTCOMES = frozenset(
-    ("warning", "note", "info", "passed", "pass", "ok", "fixed", "resolved", "ignored", "skipped")
+    (
+        "warning",
+        "warn",
+        "w",
+        "hint",
+        "note",
+        "info",
+        "passed",
+        "pass",
+        "ok",
+        "fixed",
+        "resolved",
+        "ignored",
+        "skipped",
+    )
 )
 """Beside a message that did not have them, these change what it says."""
 _WITH_A_COLUMN = re.compile(r"^([^\s:(]++)[:(](\d++)[:,]\d++\)?:? ++")
+_LEADING_FILE = re.compile(r"\s*+([\w./@-]{1,300}+):\d").match
 _OUTCOME_LAST = re.compile(r"(\S++) (FAILED|ERROR|PASSED|SKIPPED)(?: ++\[[ \d]++%\])?")
 _OF_A_GROUP = frozenset(
     ("\0", "|", "*", ">", "@", "x", "at", "in", "time", "occurrence", "location", "error")
@@ -49,7 +65,7 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
     A failure may also head its other parts.
     """
     lines = functools.cache(lambda: _Lines(alignment))
-    with_columns = []
+    missing = []
     for old in olds if alignment.lines.new else ():
         if old in matches or old.key or len(old.text) > LONGEST_LINE:
             continue
@@ -58,12 +74,31 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
             continue
         if (line := lines().find(parts)) >= 0 or (line := lines().find_failure(parts)) >= 0:
             yield Match(old, "reformatted", alignment.lines.span(line))
-        elif old.kind == "error" and _WITH_A_COLUMN.match(old.text):
-            with_columns.append(old)
-    # A file and a line still tell where an error is. Those that kept their columns have taken their lines.
-    for old in with_columns:
-        if (line := lines().find(_parts(_WITH_A_COLUMN.sub(r"\1:\2: ", old.text)), is_exact=True)) >= 0:
-            yield Match(old, "reformatted", alignment.lines.span(line))
+        elif old.kind == "error":
+            missing.append(old)
+    # Those that kept every part have taken their lines by now.
+    for old in missing:
+        for parts, is_exact in _lesser_forms(old.text, lines().says_error):
+            if (
+                sum(map(len, parts)) >= _FEWEST_WORDS
+                and (line := lines().find(parts, is_exact=is_exact)) >= 0
+            ):
+                yield Match(old, "reformatted", alignment.lines.span(line))
+                break
+
+
+def _lesser_forms(error: str, is_known_as_one: bool) -> Iterator[tuple[list[list[str]], bool]]:
+    """Its parts without its column, and without the word `error` where the text says that elsewhere.
+
+    With each, whether the column is gone, so that no other may stand in its place.
+    """
+    for text in dict.fromkeys((error, _WITH_A_COLUMN.sub(r"\1:\2: ", error))):
+        parts = _parts(text)
+        if text != error:
+            yield parts, True
+        level = next((at for at, part in enumerate(parts) if part[0] == "error" and len(part) <= 2), None)
+        if is_known_as_one and level is not None:
+            yield [*filter(None, (*parts[:level], parts[level][1:], *parts[level + 1 :]))], text != error
 
 
 def says_all_parts(line: str, message: str) -> bool:
@@ -147,6 +182,10 @@ class _Lines:
                 own = above[-1] + own  # A file's heading goes on from its folder's.
             headings.append((level, own if len(text) < LONGEST_CONTEXT else []))
 
+    @property
+    def says_error(self) -> bool:
+        return not self._with.keys().isdisjoint(("error", "E", "ERR", "err"))
+
     def find(self, parts: list[list[str]], *, is_exact: bool = False) -> int:
         """The first line that says all the parts and was not found before, or -1.
 
@@ -192,6 +231,10 @@ class _Lines:
 
     def _says(self, line: int, parts: list[list[str]], wanted: set[str]) -> bool:
         rest, above = _spaced(self._own[line]), [*map(_spaced, self._above[line])]
+        # A message that had its file on another line may have joined it.
+        if (file := _LEADING_FILE(self._raw[line])) and not wanted.issuperset(names := _tokens(file[1])):
+            has_a_file = parts[0][-1] in FILE_TYPES or names[-1:] == parts[0][-1:]
+            rest = rest if has_a_file else rest.replace(_spaced(names), " ", 1)
         whole, headed = rest, []
         for part in sorted(parts, key=len, reverse=True):
             if _spaced(part) in rest:

@@ -25,6 +25,7 @@ _KEY_ALONE = re.compile(r"\[[\w. -]++\]|[\w.-]++:").fullmatch
 _COUNTED = frozenset(("line", "time", "match", "matche", "file", "item", "entrie", "row", "x"))
 """What a heading may add to the words that it takes from its lines, as in `(3 matches)`."""
 _ENDS_A_LABEL = re.compile(r"(?: ?\(\d++\))?[*_]*+[:=\]]").match
+_IS_A_DATE = re.compile(r"Date: ++[A-Z][a-z]{2} [A-Z][a-z]{2} [\d :+-]++").fullmatch
 _SHORT_LINE = 3
 """In words: a heading, with a count or a word of the compressor's."""
 _FEWEST_AROUND_A_NEGATION = 2
@@ -123,7 +124,8 @@ class LineSearch:
         is_label = run[0] == run[1] and _ENDS_A_LABEL(
             self._alignment.expanded.text, self._stream.span(run)[1]
         )
-        return bool(is_label) or sum(map(str.isalpha, said)) <= _SHORT_LINE or len(own.intersection(said)) > 1
+        is_short = sum(map(str.isalpha, said)) <= _SHORT_LINE and len(wanted[0]) > 1
+        return bool(is_label) or is_short or len(own.intersection(said)) > 1
 
     def _is_same_code(self, old: Value, run: Run) -> bool:
         return not is_code(_code(old)) or has_tokens(self._stream.lines(run), old)
@@ -199,7 +201,13 @@ class LineSearch:
             for time in original.numbers.get(rows[0], [])[:MOST_CELLS]:
                 if ":" in time.text and is_kept(time, matches):
                     said = plain_words(after.raw[after.at(matches[time].evidence[0])][:LONGEST_LINE])
-                    if said[:1] != words[1:2] and is_subsequence(words[1:], said):
+                    # The day in figures gives its month and its weekday.
+                    numbers = original.numbers[rows[0]][:MOST_CELLS]
+                    has_its_day = _IS_A_DATE(old.text) and all(
+                        is_kept(each, matches) for each in numbers if each.text[0].isdigit()
+                    )
+                    is_in_figures = has_its_day and not any(word in said for word in words[1:])
+                    if is_in_figures or (said[:1] != words[1:2] and is_subsequence(words[1:], said)):
                         yield Match(old, "reformatted", matches[time].evidence)
                         break
 
@@ -273,6 +281,8 @@ def has_tokens(text: str, old: Value) -> bool:
     """Whether a text has every token of a line of code, and no more negations. Quotes may change."""
     wanted, tokens = (TOKEN.findall(each.replace("'", '"')) for each in (_code(old), text))
     wanted = [token for token in wanted if not _IS_A_RULE(token)]
+    if wanted[-1:] == [";"] and is_subsequence([*wanted[:-1], "}"], tokens):
+        wanted.pop()  # A minifier leaves out the last of a block.
     is_negated = len(tokens) == len(wanted) + 1 and tokens.count("!") > wanted.count("!")
     return is_subsequence(wanted, tokens) and not is_negated
 

@@ -61,6 +61,11 @@ CASES = {
     "a place on another line": ("error: bad type\n  --> src/a.rs:10:5", "error: bad type (src/a.rs:10:5)", "10", ["error: bad type (src/a.rs:5:10)", "error: bad type (src/a.rs)"]),
     "a frame": ('  File "app/a.py", line 3, in load', "app/a.py:3 in load", 'File "app/a.py", line 3, in load', ["app/a.py:4 in load", "app/a.py:3"]),
     "many records under their names": (json.dumps({host: {"status": status} for host, status in HOSTS.items()}), STATES, "failed", [STATES.replace("host29,failed", "host29,ok")]),
+    "errors that a count announces": ("a.py:3: error: Bad thing here\nb.py:4: error: Other thing there", "2 errors\na.py:3 Bad thing here\nb.py:4 Other thing there", "a.py:3: error: Bad thing here", ["a.py:3 Bad thing here", "1 error\na.py:3 warn Bad thing here", "2 errors\nb.py:3 Bad thing here"]),
+    "a share": ("=== 34 passed in 0.11s ===", "34/34 passed (0.11s)", "34", ["33/34 passed (0.11s)", "34/34 failed"]),
+    "the only time": ("=== 34 passed in 0.11s ===", "ok: 34 passed (0.11s)", "0.11s", ["ok: 34 passed (0.12s)"]),
+    "a commit's date under it": (f"commit {'4be19d07' * 5}\nDate:   Mon Mar 3 10:11:12 2031 +0000\n\n    Bake", "4be19d0 Bake\n  2031-03-03T10:11:12Z", "10:11:12", ["4be19d0 Bake\n  2031-03-03T10:11:12+02:00", "4be19d0 Bake\n  2031-03-03"]),
+    "minified code": ("if (a) {\n  return go(b);\n}", "if(a){return go(b)}", "return go(b);", ["if(a){return go()}"]),
     "a home folder": ("/home/ada/shop/pay.py", "~/shop/pay.py", "/home/ada/shop/pay.py", ["~/pay.py", "shop/pay.py"]),
 }  # fmt: skip
 
@@ -109,7 +114,7 @@ def test_a_line_number_behind_a_timestamp_is_no_fact():
     ("original", "compressed", "fact"),
     [
         ("# oven\n\nBake it", "Bake it\nAs of now oven supports Deno", "# oven"),
-        ("t.py ....s  [100%]", "[5 chunk(s) were put aside]", "t.py ....s  [100%]"),
+        ("t.py ....s  [100%]", "[5 chunk(s) aside]", "t.py ....s  [100%]"),
         ('{"id":"elm","shown":true,"may":{"push":true}}', "id: elm\nshown: true", "true"),
         ("# 0 for equal\nreturn same", "return same\n+0", "0"),
         ('a.py-9- f"The environment variable is not set"', 'a.py-9- f"The env variable is not set"', 'a.py-9- f"The environment variable is not set"'),
