@@ -110,8 +110,8 @@ def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
         for place in each
     }
     paths: dict[int, list[str]] = {}
-    for path in original.artifacts:
-        paths.setdefault(original.row_of(path), []).append(path.exact)
+    for artifact in original.artifacts:
+        paths.setdefault(original.row_of(artifact), []).append(artifact.exact)
     for old in lines:
         row = original.row_of(old)
         is_a_part = any(name(key) in ("fix", "edit", "suggestion") for key in path_of(old))

@@ -12,7 +12,8 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, 
 
 def numbers_within(value: Value, parsed: ParsedText) -> list[Value]:
     """The numbers in the text of an error or a line."""
-    (start, end), found = value.span, []
+    start, end = value.span
+    found: list[Value] = []
     for row in parsed.rows_within(value.span)[:MOST_CANDIDATES] or [parsed.row_of(value)]:
         numbers = parsed.numbers.get(row, [])
         first = bisect_left(numbers, start, key=lambda number: number.span[0])

@@ -25,7 +25,7 @@ def restore_prefixes(original: str, compressed: str) -> Iterator[Edit]:
     lines, starts = [line.strip() for line in raw], [0, *accumulate(len(line) + 1 for line in raw)]
     backwards: list[str] = []
     words: set[str] = set()
-    prefix = ""
+    prefix, done = "", 0
     for at, line in enumerate(lines):
         if not line or (line in olds and prefix + line not in olds):
             continue
@@ -41,11 +41,12 @@ def restore_prefixes(original: str, compressed: str) -> Iterator[Edit]:
                     words = words or set(plain_words(original))
                     if _is_a_notice(said, words):
                         prefix, said_at = start, compressed.rindex(found, 0, starts[at])
-                        yield said_at, said_at + len(found), ""
+                        if said_at >= done:
+                            yield said_at, said_at + len(found), ""
                         break
         if prefix:
-            start_of_line = starts[at] + raw[at].index(line)
-            yield starts[at], start_of_line + 1, prefix + line[0]
+            done = starts[at] + raw[at].index(line) + 1
+            yield starts[at], done, prefix + line[0]
 
 
 def _starts_of(end: str, backwards: list[str]) -> Iterator[str]:
