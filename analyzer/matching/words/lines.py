@@ -117,10 +117,13 @@ class LineSearch:
 
     def _is_no_chance(self, old: Value, wanted: list[str], run: Run) -> bool:
         """One word may stand in any sentence. It must be a label, fill its line, or have its old company."""
-        if len(wanted) > 1 or is_code(_code(old)):
+        if len(wanted) > 2 or is_code(_code(old)):
             return True
         line, own = self._stream.lines(run), set(plain_words(old.text))
         said = plain_words(line)
+        if len(wanted) == 2:
+            # A short comment has the words of the code that it describes.
+            return not (old.text.startswith(("#", "*", "//")) and is_code(line) and old.text[0] not in line)
         is_label = run[0] == run[1] and _ENDS_A_LABEL(
             self._alignment.expanded.text, self._stream.span(run)[1]
         )
@@ -169,7 +172,7 @@ class LineSearch:
             run = next(stream.runs(rest), None)
             if not run or (is_code(_code(old)) and not has_tokens(text, old)):
                 continue
-            if len(wanted) == 1 and not self._is_no_chance(old, wanted, run):
+            if not self._is_no_chance(old, wanted, run):
                 continue
             missing = Counter(wanted) - Counter(rest)
             is_reordered = not missing and not is_subsequence(wanted, rest) and "=" not in text + old.text

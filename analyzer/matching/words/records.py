@@ -1,6 +1,7 @@
 """Matches the strings, booleans and nulls of records, each by its key and its row."""
 
 import functools
+import re
 from collections import Counter
 from itertools import pairwise
 from typing import Literal
@@ -10,15 +11,16 @@ from headroom_probes.analyzer.facts.wording import NEGATIONS, content_words, is_
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.fields import is_another_word
-from headroom_probes.analyzer.matching.limits import MOST_CELLS
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 from headroom_probes.analyzer.matching.nearby.wording import is_short_for
 from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.matching.words.lines import has_tokens, is_subsequence
-from headroom_probes.analyzer.matching.words.stream import WordStream
+from headroom_probes.analyzer.matching.words.stream import Run, WordStream
 from headroom_probes.analyzer.model.verdicts import Distortion
 
+_IN_A_URL = re.compile(r"://[^\s,;|\"]*/\Z").search
 _HEADING_LEVELS = 3
 """Rows are seldom grouped under more headings than this."""
 
@@ -131,7 +133,7 @@ class RecordSearch:
         if len(self._texts_by_key[cell.key]) > 1 or not self._pairs(cell.row):
             return None
         stream, key = self._stream, plain_words(cell.key)
-        run = next(stream.runs(plain_words(old.text)), None)
+        run = next((each for each in stream.runs(plain_words(old.text)) if self._is_whole(old, each)), None)
         is_said_once = run and len(stream.places.get("".join(key[-1:]), ())) <= 1
         return Match(old, "reformatted", stream.span(run)) if run and is_said_once else None
 
@@ -142,9 +144,15 @@ class RecordSearch:
         if spare < 0 and (old.kind != "line" or copies > 1):
             return None
         for run in stream.runs(_wanted(old), wanted):
-            if _says(stream.lines(run), old, is_alone=False):
+            if _says(stream.lines(run), old, is_alone=False) and self._is_whole(old, run):
                 return Match(old, "reformatted", stream.span(run))
         return None
+
+    def _is_whole(self, old: Value, run: Run) -> bool:
+        """A step of a URL is no field, though it has the same letters."""
+        start = self._stream.span(run)[0]
+        before = self._alignment.expanded.text[max(start - LONGEST_CONTEXT, 0) : start]
+        return "/" in old.text or not _IN_A_URL(before)
 
     def _spare_copy(self, old: Value, cell: Cell, claimed: set[int]) -> Match | None:
         """It stands after its key, or after its old neighbour, in a place that no other value accounts for.

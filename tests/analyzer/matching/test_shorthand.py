@@ -116,6 +116,8 @@ def test_a_line_number_behind_a_timestamp_is_no_fact():
         ("# oven\n\nBake it", "Bake it\nAs of now oven supports Deno", "# oven"),
         ("t.py ....s  [100%]", "[5 chunk(s) aside]", "t.py ....s  [100%]"),
         ('{"id":"elm","shown":true,"may":{"push":true}}', "id: elm\nshown: true", "true"),
+        ("/**\n * Coerce `val`.\n */\nfunction coerce(val) {", "function coerce (val){", "* Coerce `val`."),
+        ('{"id":7,"url":"https://x.example/acme/shop","org":{"login":"acme"}}', "id: 7\nurl: https://x.example/acme/shop", "acme"),
         ("# 0 for equal\nreturn same", "return same\n+0", "0"),
         ('a.py-9- f"The environment variable is not set"', 'a.py-9- f"The env variable is not set"', 'a.py-9- f"The environment variable is not set"'),
     ],
