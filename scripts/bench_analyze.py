@@ -9,9 +9,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,12 +25,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float
     cpu_seconds: float
     """Of the process, and of those of its children that it waited for."""
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.megabytes:.0f} MB"
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s"
 
 
 def memory_of(process: psutil.Process) -> int:
@@ -43,26 +41,39 @@ def memory_of(process: psutil.Process) -> int:
     return sum(getattr(each, "pss", each.rss) for each in usage)
 
 
-def run_once(command: list[str | Path], env: dict[str, str]) -> Cost:
-    started, peak, done = time.perf_counter(), [0], threading.Event()
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **OFFLINE, **env})
+def start(command: tuple[str | Path, ...], env: dict[str, str]) -> psutil.Popen:
+    return psutil.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **OFFLINE, **env})
 
-    def watch() -> None:
-        while not done.wait(0.25):
-            peak.append(memory_of(process))
 
-    threading.Thread(target=watch, daemon=True).start()
-    _, status, usage = os.wait4(process.pid, 0)
-    done.set()
+def require_success(status: int, command: tuple[str | Path, ...]) -> None:
     if status:
         sys.exit(f"This failed: {' '.join(map(str, command))}")
-    return Cost(time.perf_counter() - started, max(peak) / 1e6, usage.ru_utime + usage.ru_stime)
+
+
+def run_once(*command: str | Path, **env: str) -> Cost:
+    started = time.perf_counter()
+    process = start(command, env)
+    _, status, usage = os.wait4(process.pid, 0)
+    require_success(status, command)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime)
+
+
+def median(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
 def measure(runs: int, *command: str | Path, **env: str) -> Cost:
-    costs = [run_once(list(command), env) for _ in range(runs)]
-    seconds, megabytes, cpu_seconds = zip(*costs, strict=True)
-    return Cost(statistics.median(seconds), max(megabytes), statistics.median(cpu_seconds))
+    return median(run_once(*command, **env) for _ in range(runs))
+
+
+def peak_megabytes(*command: str | Path) -> float:
+    """In a run of its own, since sampling takes CPU time from a program that uses every core."""
+    process, peak = start(command, {}), 0
+    while process.poll() is None:
+        peak = max(peak, memory_of(process))
+        time.sleep(0.25)
+    require_success(process.returncode, command)
+    return peak / 1e6
 
 
 def megabytes_in(folder: Path) -> float:
@@ -93,7 +104,8 @@ def row(name: str, folder: Path, runs: int, *, with_headroom: bool) -> str:
             measure(1, *probes[:3], "--help", HOME=scratch)
             theirs = measure(1, *probes, HOME=scratch).seconds
             cells[2], cells[4] = f"{theirs:.1f} s", f"{theirs / ours.seconds:.1f}"
-        cells += [f"{ours.megabytes:.0f} MB", f"{again.seconds:.2f} s", f"{megabytes_in(imported):.2f} MB"]
+        memory = peak_megabytes(*analyze, "--no-cache")
+        cells += [f"{memory:.0f} MB", f"{again.seconds:.2f} s", f"{megabytes_in(imported):.2f} MB"]
     return f"| {' | '.join(cells)} |"
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench_analyze import BIN, Cost, measure, megabytes_in
+from bench_analyze import BIN, Cost, median, megabytes_in, peak_megabytes, run_once
 
 from headroom_probes.records import Exchange, Message, read
 
@@ -22,6 +22,8 @@ RELEASE = "b9e0527"
 HEADROOM_SHARE = 1 / 3
 """Of the megabytes. Headroom is so much slower than `truncate` that all of them would take five minutes."""
 ID_KEYS = {"uuid", "parentUuid", "logicalParentUuid", "leafUuid", "sessionId", "id", "tool_use_id"}
+
+type Command = tuple[str | Path, ...]
 
 
 def changed(value: Any, copy: int) -> Any:
@@ -86,15 +88,22 @@ def install_release(scratch: Path) -> Path:
     return python.with_name("headroom-probes")
 
 
-def replay(program: Path, folder: Path, compressor: str, runs: int = 1) -> tuple[Cost, int]:
-    """The cost, and the number of requests in the report."""
-    report = folder.with_suffix(".json")
-    cost = measure(runs, program, "replay", folder, "--compressor", compressor, "--json-output", report)
-    return cost, json.loads(report.read_bytes())["traffic"]["requests"]
+def replay(program: Path, folder: Path, compressor: str) -> Command:
+    return program, "replay", folder, "--compressor", compressor, "--json-output", folder.with_suffix(".json")
+
+
+def in_turn(commands: list[Command], runs: int) -> list[tuple[Cost, int]]:
+    """Each one's median cost and number of requests. They take turns, since a machine's speed drifts."""
+    costs: list[list[Cost]] = [[] for _ in commands]
+    requests = [0] * len(commands)
+    for _, (at, command) in itertools.product(range(runs), enumerate(commands)):
+        costs[at].append(run_once(*command))
+        requests[at] = json.loads(Path(command[-1]).read_bytes())["traffic"]["requests"]
+    return list(zip(map(median, costs), requests, strict=True))
 
 
 def side_by_side(programs: tuple[Path, Path], folder: Path, compressor: str, runs: int) -> None:
-    (old, old_turns), (new, turns) = (replay(program, folder, compressor, runs) for program in programs)
+    (old, old_turns), (new, turns) = in_turn([replay(each, folder, compressor) for each in programs], runs)
     print(
         f"{compressor}, {megabytes_in(folder):.0f} MB: {old.seconds / new.seconds:.2f} times as fast. "
         f"{RELEASE}: {old_turns:,} turns, {old}. Now: {turns:,} turns, {new}.",
@@ -103,10 +112,13 @@ def side_by_side(programs: tuple[Path, Path], folder: Path, compressor: str, run
 
 
 def growth(name: str, program: Path, folders: list[Path], runs: int) -> None:
-    (short, few), (long, many) = (replay(program, folder, "truncate", runs) for folder in folders)
+    commands = [replay(program, folder, "truncate") for folder in folders]
+    (short, few), (long, many) = in_turn(commands, runs)
+    small, large = (peak_megabytes(*command) for command in commands)
     print(
         f"{name}, {many:,} turns against {few:,}: {long.seconds / short.seconds:.1f} times the time, "
-        f"{long.megabytes / short.megabytes:.1f} times the memory. {few:,}: {short}. {many:,}: {long}.",
+        f"{large / small:.1f} times the memory. "
+        f"{few:,}: {short}, {small:.0f} MB. {many:,}: {long}, {large:.0f} MB.",
         flush=True,
     )
 
@@ -116,7 +128,7 @@ def main() -> None:
     parser.add_argument("transcripts", nargs="?", type=Path, default=TRANSCRIPTS, help="a folder of them")
     parser.add_argument("--released", type=Path, help=f"the command of {RELEASE}; by default it is installed")
     parser.add_argument("--megabytes", type=float, default=40, help="how much; Headroom gets a third")
-    parser.add_argument("--runs", type=int, default=1, help="runs of each, of which the median counts")
+    parser.add_argument("--runs", type=int, default=3, help="runs of each, of which the median counts")
     parser.add_argument("--only", choices=("truncate", "growth", "headroom"))
     parser.add_argument("--released-growth", action="store_true", help="its 2,000 turns too: minutes more")
     options = parser.parse_args()
@@ -132,7 +144,7 @@ def main() -> None:
         shutil.copy(min(copies.iterdir(), key=os.path.getsize), warm_up)
         for program, compressor in itertools.product(programs, ("truncate", "headroom")):
             if compressor == "truncate" or options.only in (None, compressor):
-                replay(program, warm_up, compressor)
+                run_once(*replay(program, warm_up, compressor))
         print(f"{os.cpu_count()} cores")
         if options.only in (None, "truncate"):
             side_by_side(programs, copies, "truncate", options.runs)
