@@ -186,9 +186,8 @@ class _Finder:
 
 
 def _lines_and_sentences(text: str, parts: list[Span]) -> Iterator[Span]:
-    for line in chain.from_iterable(_LINE.finditer(text, *part) for part in parts):
-        start, end = line.span()
-        if end - start > LONGEST_UNSPLIT_LINE and (". " in line[0] or not line[0].isascii()):
+    for start, end in [line.span() for part in parts for line in _LINE.finditer(text, *part)]:
+        if end - start > LONGEST_UNSPLIT_LINE and (". " in (line := text[start:end]) or not line.isascii()):
             for gap in SENTENCE_END.finditer(text, start, end):
                 yield start, gap.start()
                 start = gap.end()

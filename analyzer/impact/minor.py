@@ -20,8 +20,10 @@ _MINOR = re.compile(
 )
 _MINOR_PIECES = re.compile(r"(?=\W*+\w)(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ])*+")
 """A minor fact is made of these, and not of signs alone. Most names and lines need no search."""
-_TIME_OR_ITEM, _MODE = re.compile(r"\d(?:[:.)]| ?ms)"), re.compile(r"r(?<=[-dl]r)[w-]")
-"""Quick tests of whether a line can hold anything minor."""
+_MAY_BE_MINOR = re.compile(r"[0-9w-](?<![^r]w)").search
+"""Anything minor has a digit or a piece of a file mode. Most names and lines have neither."""
+_HINT = re.compile(r"\d[:.)]|\d ?ms|[-dl]r[w-]")
+"""A quick test of whether a line can hold anything minor."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
 _REACH = 40
 """Characters on each side of a fact: more than the longest timestamp."""
@@ -39,9 +41,15 @@ def is_minor(fact: Fact, original: str) -> bool:
     return any(match.start() <= start and end <= match.end() for match in near)
 
 
-def lost_only_minor(fact: Fact, original: str, compressed: str) -> bool:
+def minor_losses(facts: list[Fact], original: str, compressed: str) -> list[Fact]:
+    """The lost facts that seldom matter."""
+    lost = [fact for fact in facts if fact.verdict == "lost" and (fact.label or _MAY_BE_MINOR(fact.text))]
+    return [fact for fact in lost if _lost_only_minor(fact, original, compressed)]
+
+
+def _lost_only_minor(fact: Fact, original: str, compressed: str) -> bool:
     """Whether it is minor, or a line from which only what is minor went."""
-    if fact.dimension == "text" and (_TIME_OR_ITEM.search(fact.text) or _MODE.search(fact.text)):
+    if fact.dimension == "text" and _HINT.search(fact.text):
         rest, removed = _MINOR.subn("", fact.text)
         return bool(removed) and tuple(rest.split()) in _lines_without_minor(compressed)
     return is_minor(fact, original)

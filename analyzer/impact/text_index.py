@@ -23,8 +23,8 @@ class TextIndex:
         self._messages: tuple[Message, ...] = ()
         self._tools: tuple[Tool, ...] | None = None
         self._by_key: dict[str, list[Message]] = defaultdict(list)
-        self._indexed: dict[Message, str] = {}
-        """Each with its text, in lower case and without commas."""
+        self._indexed: dict[Message, bytes] = {}
+        """Each with its text, folded for a search."""
         self._definitions = Message("system")
         self._results = 0
         self.places: dict[Message, int] = {}
@@ -47,22 +47,27 @@ class TextIndex:
                 text = whole_text(message)
                 if "\\" in text:
                     text += " " + unescape(" ".join([line for line in text.split("\n") if "\\" in line]))
-                self._indexed[message] = text.lower().replace(",", "")
+                self._indexed[message] = _folded(text)
                 for key in index_keys(text):
                     self._by_key[key].append(message)
 
     def candidates(self, keys: set[str], piece: str = "") -> Candidates:
         """The messages that may hold all of `keys`: those that hold the rarest.
 
-        They must also hold the longest word of `piece`, which is in lower case and has no commas.
+        They must also hold the longest word of `piece`, in any case and with any commas.
         """
         rarest = min((self._by_key.get(key, []) for key in keys), key=len, default=[])
-        word = max(piece.split(), key=len, default="")
+        word = max(_folded(piece).split(), key=len, default=b"") if piece.isascii() else b""
         places, texts = self.places, self._indexed
         return Candidates(
             (m for m in reversed(rarest) if m.role == "tool" and m in places and word in texts[m]),
             (m for m in reversed(rarest) if m.role != "tool" and m in places and word in texts[m]),
         )
+
+
+def _folded(text: str) -> bytes:
+    """ASCII in lower case, and no commas. On bytes this is several times as fast."""
+    return text.encode(errors="replace").lower().replace(b",", b"")
 
 
 def whole_text(message: Message) -> str:

@@ -1,12 +1,13 @@
 """The judging of one result, as a piece of work that can be cached or sent to another process."""
 
 from collections import Counter
+from operator import attrgetter
 
 import msgspec
 
 from headroom_probes.analyzer.impact.causes.totals import causes_of
 from headroom_probes.analyzer.impact.in_view import verdict_in
-from headroom_probes.analyzer.impact.minor import lost_only_minor
+from headroom_probes.analyzer.impact.minor import minor_losses
 from headroom_probes.analyzer.impact.notices import is_hidden_whole
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.model.causes import ResultCause
@@ -66,15 +67,14 @@ class Outcome(msgspec.Struct, array_like=True):
 def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     judgement = job.judge(config)
     facts = judgement.facts
-    counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
+    counts = Counter(map(attrgetter("dimension", "kind", "verdict", "reason"), facts))
     texts = unpack(job.change.texts, Texts)
     judged = () if judgement.unmeasured else job.needed
     needed = {value: verdict_in(dimension, value, facts, texts.compressed) for dimension, value in judged}
     hidden = bool(job.change.handles) and is_hidden_whole(
         texts.original, texts.compressed, config.marker_set()
     )
-    lost = (fact for fact in facts if fact.verdict == "lost")
-    minor = [fact for fact in lost if lost_only_minor(fact, texts.original, texts.compressed)]
+    minor = minor_losses(facts, texts.original, texts.compressed)
     missed = [(dimension, value) for dimension, value in judged if needed[value] == "lost"]
     if listed != "all":
         facts = [fact for fact in facts if fact.verdict == listed]

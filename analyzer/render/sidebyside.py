@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
-from headroom_probes.analyzer.impact.in_view import is_about
+from headroom_probes.analyzer.impact.in_view import facts_about
 from headroom_probes.analyzer.model.report import NeededFact
 from headroom_probes.analyzer.model.verdicts import Distortion, Fact, Span, Verdict
 
@@ -94,7 +94,7 @@ def uses(findings: Sequence[Finding], needed: Iterable[NeededFact]) -> dict[int,
         for index, finding in enumerate(findings)
         if isinstance(finding, Fact)
         and finding.verdict == "lost"
-        and is_about(finding, use.dimension, use.text)
+        and facts_about([finding], use.dimension, use.text)
     }
 
 

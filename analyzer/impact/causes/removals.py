@@ -15,7 +15,7 @@ SCATTERED = "Lines dropped here and there"
 REPEATS = "Repeated lines dropped"
 
 _TROUBLE = ("error", "fail", "fatal", "exception", "panic")
-_DIGITS = re.compile(r"\d+")
+_SPEAKS_OF_TROUBLE = re.compile("|".join(_TROUBLE)).search
 _EMPTY = frozenset(("null", "false", "0", "0.0", '""', "[]", "{}"))
 _LONGEST_NOTICE = 300
 """Characters that a compressor may leave in place of what it cut."""
@@ -89,12 +89,12 @@ def dropped_from_json(facts: Sequence[Fact]) -> str:
 
 def _are_errors(gone: list[str], compressed: str) -> bool:
     """Whether the lines went for speaking of a failure: nearly all have a word that the rest seldom has."""
-    text = "\n".join(filter(str.strip, gone)).lower()
-    if sum(map(text.count, _TROUBLE)) <= _MOST * text.count("\n"):
-        return False
-    lines = text.split("\n")
-    if sum(any(word in line for word in _TROUBLE) for line in lines) <= _MOST * len(lines):
-        return False
+    lines, others = list(filter(str.strip, gone)), 0
+    for line in lines:
+        others += not _SPEAKS_OF_TROUBLE(line.lower())
+        if len(lines) - others <= _MOST * len(lines):
+            return False
+    lines = [line.lower() for line in lines]
     counts = {word: sum(word in line for line in lines) for word in _TROUBLE}
     rest, most = compressed.lower(), max(counts.values())
     return any(rest.count(word) < times for word, times in counts.items() if times > _MOST * most)
@@ -102,9 +102,13 @@ def _are_errors(gone: list[str], compressed: str) -> bool:
 
 def _are_repeats(gone: list[str], compressed: str) -> bool:
     """Whether each line differs only in digits from one that was kept, while no two kept lines do."""
-    kept = [line for line in _DIGITS.sub("", compressed).split("\n") if line.strip()]
-    shapes = {"", *kept}
-    return bool(gone) and len(shapes) > len(kept) and all(_DIGITS.sub("", line) in shapes for line in gone)
+    kept = [line for line in _without_digits(compressed).split(b"\n") if line.strip()]
+    shapes = {b"", *kept}
+    return bool(gone) and len(shapes) > len(kept) and all(_without_digits(line) in shapes for line in gone)
+
+
+def _without_digits(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, b"0123456789")
 
 
 def _place(*, keeps_start: bool, keeps_end: bool) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from rapidfuzz.distance import Prefix
 
 from headroom_probes.analyzer.impact.causes.explain import Explained, explain
-from headroom_probes.analyzer.impact.in_view import is_about
+from headroom_probes.analyzer.impact.in_view import facts_about
 from headroom_probes.analyzer.impact.minor import is_minor_distortion
 from headroom_probes.analyzer.model.causes import Cause, ResultCause
 from headroom_probes.analyzer.model.report import NeededFact, Result
@@ -43,7 +43,7 @@ def causes_of(
         facts = [each.finding for each in group if isinstance(each.finding, Fact)]
         stated = [each.finding for each in group if isinstance(each.finding, Distortion)]
         texts = {fact.text for fact in facts} if stated else set()
-        taken = [use for use in unclaimed if any(is_about(fact, *use) for fact in facts)]
+        taken = [use for use in unclaimed if facts_about(facts, *use)]
         unclaimed = [use for use in unclaimed if use not in taken]
         # A lost 0 or 12 is a poor example of a loss.
         most = max(harms := list(map(harm, group)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from headroom_probes.analyzer.impact.in_view import is_about
+from headroom_probes.analyzer.impact.in_view import facts_about
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.report import Report, missing_parts
 from headroom_probes.analyzer.render import sentences
@@ -75,5 +75,5 @@ def _sighting(screen: Screen, sighting: Sighting, report: Report) -> None:
     if result:
         screen.say(f"Content: {sentences.about(result)}", "    ", "dim")
     for use in report.needed_facts:
-        if result and fact and use.result == result.id and is_about(fact, use.dimension, use.text):
+        if result and fact and use.result == result.id and facts_about([fact], use.dimension, use.text):
             screen.use(use, "    ")
