@@ -67,7 +67,9 @@ class Headroom(SelfTimed):
     retrieval_tool = HEADROOM_RETRIEVE
     parallel = True
 
-    def __init__(self, name: str, options: Mapping[str, object], timeout: float) -> None:
+    def __init__(
+        self, name: str, options: Mapping[str, object], timeout: float, *, lazy: bool = False
+    ) -> None:
         if importlib.util.find_spec("headroom") is None:
             raise MissingExtra.named("headroom", "The compressor 'headroom'")
         self.name = name
@@ -77,11 +79,18 @@ class Headroom(SelfTimed):
         weakref.finalize(self, shutil.rmtree, workspace, ignore_errors=True)
         try:
             self._worker = Worker(
-                HeadroomHost, settings, timeout=timeout, environment=_environment(workspace), quiet=True
+                HeadroomHost,
+                settings,
+                timeout=timeout,
+                environment=_environment(workspace),
+                quiet=True,
+                warm_up="load_models",
             )
+            if not lazy:
+                self._worker.call("ping")
         except CompressorError as error:
             raise CompressorError(f"Cannot load {name}: {error}") from None
-        self._notices: tuple[str, ...] = self._worker.call("notices")
+        self._notices: tuple[str, ...] = ()
         self._histories: deque[_History] = deque(maxlen=_CONVERSATIONS)
         self._failures: TextCache[tuple[str, str], str] = TextCache()
         self._lock = threading.Lock()
@@ -115,7 +124,7 @@ class Headroom(SelfTimed):
             if reason := self._failures.get(key):
                 failures[before.call_id] = reason
         compressed = with_headroom_tool(request, msgspec.structs.replace(answer.request, messages=messages))
-        notices = self._notices + answer.notices
+        notices = answer.notices + self._notices
         return msgspec.structs.replace(answer, request=compressed, failures=failures, notices=notices)
 
     def expand(self, handle: str) -> str | None:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import gc
 import logging
 import re
 import sys
@@ -35,6 +36,8 @@ _SHORT_TEXTS = 2**15
 """Token counts to remember: those of all the ids, roles and short messages of a long conversation."""
 _LONG_CHARACTERS = 1000
 """Longer texts are left to Headroom's own cache, which bounds their size."""
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Headroom copies the whole history at each turn, so Python's own 2,000 would search for cycles each time."""
 _RESETS = (
     ("headroom.cache.compression_store", "reset_compression_store"),
     ("headroom.cache.compression_feedback", "reset_compression_feedback"),
@@ -56,6 +59,7 @@ class HeadroomHost:
     def __init__(self, options: dict[str, Any]) -> None:
         # Headroom's offline switch does not cover its dependencies.
         refuse_network()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             from headroom import CompressConfig
         except ImportError as error:
@@ -66,17 +70,18 @@ class HeadroomHost:
         # Earlier turns are frozen, so a result that was spared for being recent would never be compressed.
         self._options = {"protect_recent": 0, **options}
         self._notices: tuple[str, ...] = ()
-        if options.get("kompress_model") != "disabled" and not load_prose_model(
-            options.get("kompress_model")
-        ):
-            self._options["kompress_model"] = "disabled"
-            self._notices = (NO_PROSE_MODEL,)
-        _remember_short_counts()
         self._failure_log = FailureLog()
         logging.getLogger("headroom").addHandler(self._failure_log)
 
-    def notices(self) -> tuple[str, ...]:
-        return self._notices
+    def load_models(self) -> None:
+        model = self._options.get("kompress_model")
+        if model != "disabled" and not load_prose_model(model):
+            self._options["kompress_model"] = "disabled"
+            self._notices = (NO_PROSE_MODEL,)
+        _remember_short_counts()
+
+    def ping(self) -> None:
+        """Answers once the models are loaded."""
 
     def compress(self, request: Request, frozen: int, model: str) -> Compressed:
         import headroom
@@ -96,13 +101,13 @@ class HeadroomHost:
         ]
         # Labels do not say which result they touched, so that is known only where there is one of each.
         by_result = dict(zip(changed, labels, strict=True)) if len(changed) == len(labels) == 1 else {}
-        notices: tuple[str, ...] = ()
+        notices = self._notices
         if request.tools:
             try:
                 # The library has no public way to do what the proxy does to tool definitions.
                 from headroom.proxy.gateway_turn import compact_gateway_tools
             except ImportError:
-                notices = (_NO_TOOL_COMPACTION,)
+                notices += (_NO_TOOL_COMPACTION,)
             else:
                 tools, tool_labels = compact_gateway_tools(wire_tools(request))
                 compressed = with_wire_tools(compressed, tools)

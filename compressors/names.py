@@ -25,10 +25,15 @@ def load_router(name: str = "reference", *, timeout: float = DEFAULT_TIMEOUT) ->
     those of entry points.
     The compressor's own `name` has any credentials hidden.
     """
+    return load_compressor(name, timeout, lazy=False)
+
+
+def load_compressor(name: str, timeout: float, *, lazy: bool) -> Compressor:
+    """With `lazy`, Headroom checks its options now, but loads its models only if it is used."""
     if not 0 < timeout < math.inf:
         raise CompressorError(f"The timeout must be a number of seconds above 0, not {timeout:g}.")
     try:
-        compressor = _load(name, timeout)
+        compressor = _load(name, timeout, lazy=lazy)
     except CompressorError as error:
         error.args = (without_secrets_of(name, str(error)),)
         raise error from None
@@ -36,7 +41,7 @@ def load_router(name: str = "reference", *, timeout: float = DEFAULT_TIMEOUT) ->
     return compressor
 
 
-def _load(name: str, timeout: float) -> Compressor:
+def _load(name: str, timeout: float, *, lazy: bool) -> Compressor:
     scheme, _, argument = name.partition(":")
     match scheme:
         case "passthrough" if not argument:
@@ -59,7 +64,7 @@ def _load(name: str, timeout: float) -> Compressor:
         case "headroom":
             from headroom_probes.compressors.headroom import Headroom
 
-            return Headroom(name, read_options(argument), timeout)
+            return Headroom(name, read_options(argument), timeout, lazy=lazy)
         case "http" | "https":
             from headroom_probes.compressors.server import Server
 

@@ -25,7 +25,7 @@ _QUIET = {
     "PYTHON_DOTENV_DISABLED": "1",
 }
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
-_SENDS = ("socket.connect", "socket.sendto", "socket.sendmsg")
+_NETWORK_EVENTS = frozenset((*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg"))
 
 
 def require(module: str, extra: str, name: str) -> None:
@@ -66,14 +66,15 @@ def refuse_network(*, except_ports: Container[int] = ()) -> None:
     """From now on, Python code in this process reaches only these ports on loopback."""
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
+        # First, since every call of `id` is an event too.
+        if event not in _NETWORK_EVENTS:
+            return
         if event in _LOOKUPS:
             allowed = arguments[0] in (LOOPBACK, LOOPBACK.encode())
-        elif event in _SENDS:
+        else:
             # No address is given on a socket that is already connected.
             to = arguments[1]
             allowed = to is None or (isinstance(to, tuple) and to[0] == LOOPBACK and to[1] in except_ports)
-        else:
-            return
         if not allowed:
             raise OSError("headroom-probes runs compressors offline")
 

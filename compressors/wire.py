@@ -1,5 +1,6 @@
 """What Headroom's library and a `/v1/compress` server have in common: wire messages in and out."""
 
+import functools
 from collections import defaultdict, deque
 from typing import Any
 
@@ -11,6 +12,8 @@ from headroom_probes.records.protocols import openai_chat, read_messages
 
 DEFAULT_MODEL = "gpt-4o"
 """For a request that names none. Headroom takes its tokenizer from the model."""
+_REMEMBERED_TEXTS = 256
+"""Each turn sends the earlier results again. This is about as many as one request holds changed."""
 
 
 def retrieval_tool(name: str, argument: str) -> Tool:
@@ -32,15 +35,15 @@ HEADROOM_RETRIEVE = retrieval_tool("headroom_retrieve", "hash")
 
 def with_headroom_tool(original: Request, compressed: Request) -> Request:
     """Headroom leaves it to its caller to offer the tool that follows its markers."""
-    markers = (
-        marker
-        for before, after in zip(original.messages, compressed.messages, strict=True)
-        if before.text != after.text
-        for marker in MarkerSet.builtin().find(after.text)
-    )
-    if any(HEADROOM_RETRIEVE.name in marker.style.tools for marker in markers):
+    pairs = zip(original.messages, compressed.messages, strict=True)
+    if any(before.text != after.text and _has_headroom_marker(after.text) for before, after in pairs):
         return offering(compressed, HEADROOM_RETRIEVE)
     return compressed
+
+
+@functools.lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _has_headroom_marker(text: str) -> bool:
+    return any(HEADROOM_RETRIEVE.name in marker.style.tools for marker in MarkerSet.builtin().find(text))
 
 
 def wire_tools(request: Request) -> list[Any]:

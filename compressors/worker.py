@@ -29,7 +29,10 @@ _started: weakref.WeakKeyDictionary[subprocess.Popen[bytes], int] = weakref.Weak
 
 
 class Worker:
-    """Calls the methods of one `host(*arguments)`, one call at a time. A cut-off process is replaced."""
+    """Calls the methods of one `host(*arguments)`, one call at a time. A cut-off process is replaced.
+
+    `warm_up` names a slow method that each process runs before its first call, outside that call's limit.
+    """
 
     def __init__(
         self,
@@ -38,11 +41,13 @@ class Worker:
         timeout: float,
         environment: Mapping[str, str] | None = None,
         quiet: bool = False,
+        warm_up: str = "",
     ) -> None:
         self._opening = (sys.path, host.__module__, host.__name__, arguments)
         self._timeout = timeout
         self._environment = environment
         self._quiet = quiet
+        self._warm_up, self._is_cold = warm_up, False
         self._lock = threading.Lock()
         self._start()
 
@@ -52,6 +57,9 @@ class Worker:
         try:
             if not self._stop.alive:
                 self._start()
+            if self._is_cold:
+                self._ask((self._warm_up, ()), max(self._timeout, _START_SECONDS))
+                self._is_cold = False
             return self._ask((method, arguments), self._timeout)
         finally:
             self._lock.release()
@@ -66,6 +74,7 @@ class Worker:
             env=self._environment,
         )
         self._stop = weakref.finalize(self, kill, self._process)
+        self._is_cold = bool(self._warm_up)
         try:
             self._ask(self._opening, max(self._timeout, _START_SECONDS))
         except CompressorError:

@@ -18,7 +18,8 @@ from headroom_probes.analyzer.pipeline.workers import Workers, before_exit, star
 from headroom_probes.benchmarks.replay.conversations import Conversation, Workload
 from headroom_probes.benchmarks.replay.crashes import Crash, distinct
 from headroom_probes.benchmarks.replay.turns import Replayer
-from headroom_probes.compressors import Compressor, CompressorError, load_router
+from headroom_probes.compressors import Compressor, CompressorError
+from headroom_probes.compressors.names import load_compressor
 from headroom_probes.compressors.protecting import Exemptions, protecting
 from headroom_probes.compressors.protocol import DEFAULT_TIMEOUT, Forgetful, runs_in_parallel
 from headroom_probes.compressors.worker import kill_all
@@ -48,7 +49,9 @@ class Named(NamedTuple):
     def load(
         cls, name: str, timeout: float = DEFAULT_TIMEOUT, exemptions: Exemptions = _NO_EXEMPTIONS
     ) -> "Named":
-        return cls(protecting(load_router(name, timeout=timeout), exemptions), name, timeout, exemptions)
+        # Workers load copies of their own, so this one may never be used.
+        compressor = load_compressor(name, timeout, lazy=True)
+        return cls(protecting(compressor, exemptions), name, timeout, exemptions)
 
 
 class _Batch(NamedTuple):
