@@ -132,12 +132,13 @@ def read_lines(location: Location) -> Iterator[bytes]:
     """Each line as UTF-8, without its line feed."""
     parts: list[bytes] = []
     for block in utf8_blocks(location):
-        *whole, rest = block.split(b"\n")
-        if whole:
-            whole[0] = b"".join([*parts, whole[0]])
-            parts.clear()
-            yield from whole
-        parts.append(rest)
+        # Not `split`: it is slower on long lines, and many callers want only the first few.
+        start = 0
+        while (end := block.find(b"\n", start)) >= 0:
+            line = b"".join([*parts, block[start:end]])
+            parts, start = [], end + 1
+            yield line
+        parts.append(block[start:])
     if last := b"".join(parts):
         yield last
 

@@ -45,6 +45,8 @@ _LOG_WORDS = re.compile(
       | \b (?: [Ee]rror | [Ww]arning | [Nn]ote ) (?: \ [A-Z]+\d+ | \[\w+\] )? :[ ]
       | \.\.\.\ (?:ok|FAIL) | HTTP/\d\.\d"\ \d{3} )"""
 )
+_MAY_HOLD_LOG_WORDS = re.compile(r"TRACE|DEBUG|INFO|WARN|ERROR|FA[IT]|PASSED|SKIPPED|HTTP/|\.\.\. |: ")
+"""Most lines have none of these, and a search for plain words is several times as quick."""
 _LINES: dict[Kind, re.Pattern[str]] = {
     "log": re.compile(
         r"""(?x)
@@ -77,27 +79,36 @@ _LINES: dict[Kind, re.Pattern[str]] = {
     ),
 }
 
+_GAP_STARTS, _INNER_GAPS = re.compile(r" (?<=\S )"), re.compile(r" (?<=\S ) *+(?=\S)")
+
 
 def content_kind(text: str) -> Kind:
     """The kind that most of the text is. It reads at most a few thousand characters."""
     head = text[:_WINDOW].removeprefix("\ufeff")
     if _JSON.match(head):
         return "json"
-    if _DIFF.search(head):
+    if ("@@" in head or "diff" in head) and _DIFF.search(head):
         return "diff"
     if _TEST_RUN.search(head) or _TEST_RUN.search(text, max(len(text) - _ENDING, 0)):
         return "log"
     lines = _sample(text)
-    if sum(1 for line in lines if SPACED_BAR.match(line)) > len(lines) / 2:
-        lines = [bare for line in lines if (bare := _without_gutter(line)).strip()]
+    gutters = list(map(SPACED_BAR.match, lines))
+    if gutters.count(None) < len(lines) / 2:
+        bare = [line[gutter.end() :] if gutter else line for line, gutter in zip(lines, gutters, strict=True)]
+        lines = list(filter(str.strip, bare))
         if lines and _JSON.match("\n".join(lines[:3])):
             return "json"
-    votes = Counter(_line_kind(line) for line in lines)
-    unknown = votes.pop("unknown", 0)
-    kind, count = votes.most_common(1)[0] if votes else ("unknown", 0)
-    is_clear = count > len(lines) * _CLEAR_MAJORITY and kind != "prose"
-    if not is_clear and _is_table(lines):
+    votes: dict[Kind, int] = {}
+    majority = len(lines) * _CLEAR_MAJORITY
+    for kind in map(_line_kind, lines):
+        votes[kind] = votes.get(kind, 0) + 1
+        if votes[kind] > majority and kind not in ("prose", "unknown"):
+            return kind
+    if _is_table(lines):
         return "tabular"
+    unknown = votes.pop("unknown", 0)
+    kind = max(votes, key=votes.__getitem__, default="unknown")
+    count = votes.get(kind, 0)
     return kind if count >= _ENOUGH * (count + unknown) else "unknown"
 
 
@@ -108,17 +119,12 @@ def _sample(text: str) -> list[str]:
         middle = len(text) // 2
         lines = text[:_WINDOW].split("\n")
         lines += text[middle : middle + _WINDOW].split("\n")[1:-1] + text[-_WINDOW:].split("\n")[1:]
-    kept = [line[:_LINE_WIDTH].rstrip() for line in lines if line.strip()]
-    return kept[:: 1 + len(kept) // _MOST_LINES]
-
-
-def _without_gutter(line: str) -> str:
-    gutter = SPACED_BAR.match(line)
-    return line[gutter.end() :] if gutter else line
+    kept = list(filter(str.strip, lines))
+    return [line[:_LINE_WIDTH].rstrip() for line in kept[:: 1 + len(kept) // _MOST_LINES]]
 
 
 def _line_kind(line: str) -> Kind:
-    if _LOG_WORDS.search(line, 0, _LOG_WORD_WITHIN):
+    if _MAY_HOLD_LOG_WORDS.search(line) and _LOG_WORDS.search(line, 0, _LOG_WORD_WITHIN):
         return "log"
     for kind, pattern in _LINES.items():
         if pattern.match(line):
@@ -131,7 +137,7 @@ def _is_table(lines: list[str]) -> bool:
     if len(lines) < _FEWEST_ROWS:
         return False
     most = len(lines) * _REGULAR_ROWS
-    for delimiter in ",\t|;│":
+    for delimiter in filter("".join(lines).__contains__, ",\t|;│"):
         counts = Counter(
             line.strip().count(delimiter) - line.count(", ") * (delimiter == ",") for line in lines
         )
@@ -140,6 +146,6 @@ def _is_table(lines: list[str]) -> bool:
             return True
     if sum(1 for line in lines if "  " in line.strip()) < most / 2:
         return False
-    gaps = Counter(gap.start() for line in lines for gap in re.finditer(r"(?<=\S) ", line))
-    gaps.update(-gap.end() for line in lines for gap in re.finditer(r"(?<=\S) +(?=\S)", line))
+    gaps = Counter(gap.start() for line in lines for gap in _GAP_STARTS.finditer(line))
+    gaps.update(-gap.end() for line in lines for gap in _INNER_GAPS.finditer(line))
     return sum(1 for rows in gaps.values() if rows >= most) >= 2

@@ -9,7 +9,7 @@ _REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
 # It starts with a line feed, since a search can skip to that and cannot skip to `^`.
 _NOT_CONTENT = re.compile(
     r"\n(?:(?:Chunk ID|Wall time|Process exited|Exit code|Original token count|Process Group PGID|Output:$).*"
-    r"|(?:[\w./-]+\.\w+[:-](?=\d))? *\d+[\t→:-])",
+    r"|[\w./-]+\.\w++[:-]\d++[\t→:-]| *+\d++[\t→:-])",
     re.MULTILINE,
 )
 """Line numbers, and what clients put around a result, which differs in each call or is the same in all."""

@@ -57,8 +57,8 @@ def false_values(
     seen: set[tuple[str, str]] = set()
     tokens: list[str] = []
     for value in stated_in(summary, config):
-        sentence = sentence_at(summary, value.span)
-        if (key := (value.text, sentence if value.kind == "number" else "")) in seen:
+        sentence = sentence_at(summary, value.span) if value.kind == "number" else ""
+        if (key := (value.text, sentence)) in seen:
             continue
         seen.add(key)
         if value.kind == "number":
@@ -74,10 +74,12 @@ def false_values(
 
 def false_successes(summary: str, failures: Sequence[Step], admitted: set[str]) -> Iterator[Distortion]:
     """Says that a run passed, whose last try failed. `admitted` are the errors that the summary reports."""
+    # Beside the failure, such a sentence tells of an earlier run, or of the other tests.
+    if not (unadmitted := [step for step in failures if not admitted.intersection(step.errors)]):
+        return
     spans = sorted({*(found.span() for found in _PASSING.finditer(summary)), *claims_success(summary)})
     claims = [(sentence_at(summary, span), span) for span in reversed(spans)]
-    # Beside the failure, such a sentence tells of an earlier run, or of the other tests.
-    for step in (step for step in failures if not admitted.intersection(step.errors)):
+    for step in unadmitted:
         for sentence, span in claims:
             if _is_about(sentence, step) and not _NOT_A_CLAIM.search(sentence):
                 start = summary.rfind(sentence, 0, span[1] + len(sentence))

@@ -89,7 +89,7 @@ def judge_compaction(
         each for each in facts if each.owed != "used" or each.verdict == "retained" or each.text in missed
     ]
     admitted = {fact.text for fact in facts if fact.owed == "error" and fact.verdict == "retained"}
-    found.distortions = _distortions(sides, view, failures, admitted, config)
+    found.distortions = _distortions(sides, history, view, failures, admitted, config)
     if not any(message.role == "user" for message in sides.history):
         # The prompt was not recorded, and whatever the history lacks may have stood in it.
         found.unchecked = sum(each.kind == "invented" for each in found.distortions)
@@ -143,7 +143,8 @@ def _verdicts(
 ) -> list[OwedFact]:
     names = Counter(_file_name(fact.text) for fact in facts if fact.owed == "edited")
     # In a list, the line above often names the file that a line is about.
-    lines = itertools.pairwise(["", *view.text.split("\n")])
+    has_errors = any(fact.kind == "error" for fact in facts)
+    lines = itertools.pairwise(["", *view.text.split("\n")] if has_errors else [])
     failing = [f"{above} {line}" for above, line in lines if _FAILING.search(line)]
 
     def is_kept(fact: OwedFact) -> bool:
@@ -206,15 +207,21 @@ def _names(text: str, config: Config) -> list[str]:
 
 
 def _distortions(
-    sides: Sides, view: Conversation, failures: list[Step], admitted: set[str], config: Config
+    sides: Sides,
+    history: Conversation,
+    view: Conversation,
+    failures: list[Step],
+    admitted: set[str],
+    config: Config,
 ) -> list[Distortion]:
     text = _NOT_THE_WRITERS.sub(lambda found: " " * len(found[0]), sides.summary.text)
-    known = set(sides.history)
-    readable = [*sides.history, *(m for m in sides.view if m != sides.summary and m not in known)]
-    typed = Conversation([Message("user", words) for m in readable if (words := owed.users_words(m))])
+    attached = [m for m in sides.view if m != sides.summary and m not in history.starts]
+    readable = Conversation(attached, after=history) if attached else history
+    users_words = filter(None, map(owed.users_words, readable.messages))
+    typed = Conversation([Message("user", words) for words in users_words])
     found = [
         *false_successes(text, failures, admitted),
-        *false_values(text, Conversation(readable), typed, config),
+        *false_values(text, readable, typed, config),
     ]
     offset = view.starts[sides.summary]
     distinct = {(each.text, each.before): each for each in reversed(found)}

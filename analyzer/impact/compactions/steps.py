@@ -20,7 +20,7 @@ _REDIRECTED = re.compile(
     ["']? ( [\w./~-]+ \.\w++ )"""
 )
 _SCRATCH = re.compile(r"/tmp/[^/]+")
-_COMMAND_IN_A_SCRIPT = re.compile(r'\bcmd"?: ?("(?:\\.|[^"\\])*+")')
+_COMMAND_IN_A_SCRIPT = re.compile(r'cmd(?<!\wcmd)"?: ?("(?:\\.|[^"\\])*+")')
 _QUOTED = re.compile(r"""'[^']*+'|"[^"]*+"|\d?>>?&?\ ?[^\s;|&]++|<<.*""", re.DOTALL)
 _PREAMBLE = re.compile(r"(?:\w+=\S*+ +|(?:sudo|time|timeout \S+|(?:ba|z)?sh -l?c) +)*+")
 _LOOKS = re.compile(

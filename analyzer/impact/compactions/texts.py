@@ -28,11 +28,13 @@ _STEM = 5
 class Conversation:
     """Messages as a person would read them, each under a line that says whose it is."""
 
-    def __init__(self, messages: Sequence[Message]) -> None:
-        self.messages = messages
-        self.starts: dict[Message, int] = {}
+    def __init__(self, messages: Sequence[Message], after: "Conversation | None" = None) -> None:
+        """With `after`, it is that conversation and then these messages."""
+        self.messages: Sequence[Message] = [*after.messages, *messages] if after else messages
+        self.starts: dict[Message, int] = dict(after.starts) if after else {}
         """Where each message's own text starts."""
-        parts, length = [], 0
+        opening = after.text if after else ""
+        parts, length = [], len(opening)
         for message in messages:
             head = f"[{'summary' if is_summary(message) else message.role}]\n"
             self.starts.setdefault(message, length + len(head))
@@ -42,12 +44,15 @@ class Conversation:
                 lines += [f"[call {call.name}]", *(f"{p.key}: {p.text}" if p.key else p.text for p in given)]
             parts.append(head + "\n".join(lines) + "\n\n")
             length += len(parts[-1])
-        self.text, self._parts = "".join(parts), parts
+        self.text: str = opening + "".join(parts)
+        self._after, self._parts = after, parts
 
     @functools.cached_property
     def folded(self) -> str:
         # Part by part, as most parts are ASCII, which is far quicker.
-        return "".join([part.lower().replace("\\\\", "/").replace("\\", "/") for part in self._parts])
+        parts = [part.lower() for part in self._parts]
+        parts = [part.replace("\\\\", "/").replace("\\", "/") if "\\" in part else part for part in parts]
+        return "".join([self._after.folded if self._after else "", *parts])
 
     def span_of(self, value: str, message: Message | None = None) -> tuple[Span, ...]:
         start = self.text.find(value, self.starts.get(message, 0) if message else 0)

@@ -23,12 +23,14 @@ _POSITION = re.compile(
 """The numbers of a list and of lines. They say where something stands, and go stale with the next edit."""
 _TAG = re.compile(r"</?[A-Za-z][\w\[\]:-]*+>")
 """Markup, or a placeholder such as `<commit>`."""
-_MENTION = re.compile(r"(?<!\S)@(?=[\w./~-]+\.[A-Za-z]\w*+(?![/@-]))")
+_MENTION = re.compile(r"@(?<!\S@)(?=[\w./~-]+\.[A-Za-z]\w*+(?![/@-]))")
 """In `@docs/plan.md` the sign tells the client to attach the file. In `@scope/package` it is of the name."""
-_BACKTICKED = re.compile(r"(?<!`)`([A-Za-z][\w-]{2,})`")
+_BACKTICKED = re.compile(r"`(?<!``)([A-Za-z][\w-]{2,})`")
 _HYPHENATED = re.compile(r"(?<![\w/.-])[a-z]++(?:-[a-z]++)++(?![\w/-])")
 _NAMED_THING = r"(?:branch|bucket|cluster|container|database|namespace|package|pod|queue|repo|service|table)"
 _NAMED = re.compile(rf"\b{_NAMED_THING} ({_HYPHENATED.pattern})|({_HYPHENATED.pattern}) {_NAMED_THING}\b")
+_LINE_WITH_A_HYPHEN = re.compile(r"(?m)^.*-(?<=[a-z]-)[a-z].*")
+"""`_NAMED` is slow, and only such a line can hold it."""
 _REAL_PATH = re.compile(r"^(?:[~.]*[/\\]|\w:\\)\w.*[/\\]|^[~.]|\.[A-Za-z]\w*$|/$|^[a-z\d_./-]+$")
 """`Read/Write/Edit` lists choices."""
 
@@ -57,7 +59,9 @@ def stated_in(text: str, config: Config) -> list[Stated]:
         letters[start:end] = BLANK * (end - start)
     rest = "".join(letters)
     names = {match.span() for match in NAME.finditer(rest)}
-    names |= {m.span(m.lastindex or 0) for pattern in (_BACKTICKED, _NAMED) for m in pattern.finditer(rest)}
+    names |= {match.span(1) for match in _BACKTICKED.finditer(rest)}
+    for line in _LINE_WITH_A_HYPHEN.finditer(rest):
+        names |= {match.span(match.lastindex or 0) for match in _NAMED.finditer(rest, *line.span())}
     found += [Stated("names", "name", text[start:end], (start, end)) for start, end in names]
     return sorted((each for each in found if not is_within(each.span, ignored)), key=lambda each: each.span)
 
