@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from headroom_probes.analyzer.impact.cost.bills import Bills
+from headroom_probes.analyzer.impact.cost.prices import load_prices
 from headroom_probes.analyzer.model.compactions import Compaction
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import ScannedResult, ScannedTurn, Texts
@@ -94,12 +95,12 @@ def analyze(
         contextlib.closing(Cache(enabled=cache)) as store,
     ):
         runner = Runner(settings, workers, store, progress or _no_progress)
-        for scan in runner.scan(sources):
+        # Prices are slow to load and bills need no verdict, so both are done while the workers are busy.
+        for scan in runner.scan(sources, meanwhile=load_prices):
             merged.add(scan)
         to_judge = merged.jobs(settings.select)
-        # Prices are slow to load and bills need no verdict, so they are worked out while the workers judge.
         bills = functools.cache(lambda: Bills(merged.turns, settings.config.prices))
-        outcomes = runner.judge(to_judge, facts, waiting=bills)
+        outcomes = runner.judge(to_judge, facts, meanwhile=bills)
     report = build_report(merged, outcomes, settings.select, tokenizer or "estimate", bills())
     merged.compactions = distinct(merged.compactions)
     for each in merged.compactions:

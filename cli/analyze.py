@@ -117,4 +117,5 @@ def command(
     reporting.write_outputs(analysis, scope, mask=mask, appendix=checked.markdown, **outputs)
     if not quiet:
         reporting.print_terminal_report(analysis, scope, page=outputs["html"], everything=everything)
+    reporting.keep_until_exit(analysis)
     checker.finish(checked, quiet=quiet)

@@ -170,6 +170,7 @@ def command(
             reporting.write_outputs(analysis, scope, mask=mask, appendix=checked.markdown, **files)
             if not quiet:
                 reporting.print_terminal_report(analysis, scope, page=files["html"], everything=everything)
+            reporting.keep_until_exit(analysis)
         else:
             warn_of_all_gaps([run.analysis.report for run in runs if run.analysis], experiment.remarks)
             require_measured(runs)

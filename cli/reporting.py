@@ -125,6 +125,12 @@ def takes_stdout(*files: str | None) -> bool:
     return "-" in files
 
 
+def keep_until_exit(analysis: "Analysis") -> None:
+    """Freeing a large report is slow. A cycle is not freed at exit, since `main` stops the collector."""
+    cycle: list[object] = [analysis]
+    cycle.append(cycle)
+
+
 def write_outputs(
     analysis: "Analysis",
     scope: "Scope",

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 
 import msgspec
 import zstandard
@@ -9,12 +10,23 @@ import zstandard
 _MSGPACK, _JSON = b"m", b"j"
 
 
+class _Zstd(threading.local):
+    """These take longer to make than to use on a short value, and two threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_zstd = _Zstd()
+
+
 def pack(value: object) -> bytes:
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(_encode(value))
+    return _zstd.compressor.compress(_encode(value))
 
 
 def unpack[T](packed: bytes, kind: type[T]) -> T:
-    data = zstandard.decompress(packed)
+    data = _zstd.decompressor.decompress(packed)
     if data.startswith(_JSON):
         return msgspec.convert(json.loads(data[1:]), kind)
     return msgspec.msgpack.decode(memoryview(data)[1:], type=kind)

@@ -26,8 +26,10 @@ _HEAVY_SCAN_BYTES = 2 * 2**20
 """Less than this is scanned sooner than worker processes can start."""
 _RECORD_FILE_PACKING = 10
 """About how many times smaller a record file is than a transcript of the same work."""
-_BATCH_TOKENS = 40_000
+_BATCH_TOKENS = 20_000
 """Small results travel to a worker together, so that sending them costs less than judging them."""
+_LIGHT_BATCHES = 4
+"""So many are judged sooner than worker processes can start."""
 _COPY = "passed over a request that was already read"
 
 
@@ -37,15 +39,19 @@ class _Scanned(NamedTuple):
 
 
 class Runner(NamedTuple):
+    """In both stages, `meanwhile` is as in `Workers`."""
+
     settings: ScanSettings
     workers: Workers
     cache: Cache
     progress: Progress
 
-    def scan(self, sources: list[Source]) -> Iterator[SourceScan]:
+    def scan(
+        self, sources: list[Source], meanwhile: Callable[[], object] | None = None
+    ) -> Iterator[SourceScan]:
         """Each source's scan. A request that several files hold, as after a backup, is counted once."""
         repeats = Repeats()
-        with contextlib.closing(self._scan_each(sources)) as scans:
+        with contextlib.closing(self._scan_each(sources, meanwhile)) as scans:
             for (scan, sightings), source in zip(scans, sources, strict=True):
                 if not repeats.admit(sightings):
                     before = repeats.left_out
@@ -55,9 +61,9 @@ class Runner(NamedTuple):
                 yield scan
 
     def judge(
-        self, jobs: dict[str, Job], listed: FactChoice, waiting: Callable[[], object] | None = None
+        self, jobs: dict[str, Job], listed: FactChoice, meanwhile: Callable[[], object] | None = None
     ) -> dict[str, Outcome]:
-        """Each job's outcome, under the same id. Equal jobs are judged once. `waiting` is as in `Workers`."""
+        """Each job's outcome, under the same id. Equal jobs are judged once."""
         config = self.settings.config
         keys = {id: digest(job.key, config, listed) for id, job in jobs.items()}
         distinct = {key: jobs[id] for id, key in keys.items()}
@@ -65,7 +71,7 @@ class Runner(NamedTuple):
         batches = _batches({key: job.tokens for key, job in distinct.items() if key not in known})
         work = [[distinct[key] for key in batch] for batch in batches]
         run = functools.partial(run_batch, config, listed)
-        answers = self.workers.map(run, work, heavy=len(work) > 2, waiting=waiting)
+        answers = self.workers.map(run, work, heavy=len(work) > _LIGHT_BATCHES, meanwhile=meanwhile)
         with contextlib.closing(answers):
             for done, batch in enumerate(batches):
                 # In batches, which are equal work: the first results are the largest.
@@ -75,12 +81,15 @@ class Runner(NamedTuple):
                     self.cache.put(key, value)
         return {id: known[key] for id, key in keys.items()}
 
-    def _scan_each(self, sources: list[Source]) -> Generator[_Scanned]:
+    def _scan_each(
+        self, sources: list[Source], meanwhile: Callable[[], object] | None
+    ) -> Generator[_Scanned]:
         keys = _source_keys(sources) if self.cache.enabled else [""] * len(sources)
         keys = [digest(key, self.settings) for key in keys]
         cached = [self.cache.get(key) for key in keys]
         new = [source for source, packed in zip(sources, cached, strict=True) if packed is None]
-        fresh = self.workers.map(functools.partial(_scan_source, self.settings), new, heavy=is_heavy(new))
+        scan = functools.partial(_scan_source, self.settings)
+        fresh = self.workers.map(scan, new, heavy=is_heavy(new), meanwhile=meanwhile)
         with contextlib.closing(fresh):
             for index, key in enumerate(keys):
                 self.progress("Reading", index, len(keys))

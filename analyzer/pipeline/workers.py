@@ -34,10 +34,11 @@ class Workers(Protocol):
         *,
         heavy: bool,
         waiting: Callable[[], object] | None = None,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Generator[R]:
         """`heavy` says that the work is worth starting processes for.
 
-        `waiting` is called now and then while this machine's other processes work.
+        While this machine's other processes work, `meanwhile` is called once, and `waiting` now and then.
         """
         ...
 
@@ -66,9 +67,11 @@ class _Cores:
         *,
         heavy: bool,
         waiting: Callable[[], object] | None = None,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Generator[R]:
         count = min(self.count, len(items))
-        if count < 2 or not heavy:
+        # With something to do meanwhile, even one item keeps two cores busy.
+        if not heavy or min(self.count, len(items) + bool(meanwhile)) < 2:
             yield from map(work, items)
             return
         import multiprocessing
@@ -81,6 +84,8 @@ class _Cores:
         pool = ProcessPoolExecutor(count, context, initializer=_prepare_process, initargs=(stop,))
         try:
             futures = [pool.submit(_then_collect, work, item) for item in items][::-1]
+            if meanwhile:
+                meanwhile()
             while futures:
                 while waiting:
                     waiting()
@@ -175,6 +180,7 @@ class _Cluster:
         *,
         heavy: bool,
         waiting: Callable[[], object] | None = None,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Generator[R]:
         from concurrent.futures import CancelledError
 

@@ -49,12 +49,14 @@ class WriteError(ProbesError):
 class Writer:
     """Appends records to `directory`. Not thread-safe. Records are safe from a kill once committed."""
 
+    _ZSTD_LEVEL = 6
+
     def __init__(self, directory: str | os.PathLike[str], *, max_file_bytes: int = DEFAULT_FILE_BYTES):
         self.directory = Path(directory)
         self.path: Path | None = None
         """The file being written, or the last one."""
         self._max_file_bytes = max_file_bytes
-        self._compressor = zstandard.ZstdCompressor(level=6, write_checksum=True)
+        self._compressor = zstandard.ZstdCompressor(level=self._ZSTD_LEVEL, write_checksum=True)
         self._file: BinaryIO | None = None
         self._lock: io.FileIO | None = None
         self._is_full = False
@@ -185,6 +187,9 @@ class Writer:
 
 class NumberedWriter(Writer):
     """One of several that write side by side. Their files sort by `number`, whenever each was written."""
+
+    _ZSTD_LEVEL = 3
+    """Three times as quick for an eighth more bytes. Someone waits for a replay, and few are kept."""
 
     def __init__(self, directory: Path, stamp: str, number: int) -> None:
         self._names = (f"{stamp}.{number:06}-{file:06x}" for file in itertools.count())

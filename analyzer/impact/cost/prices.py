@@ -78,13 +78,18 @@ def _listed(model: str, hour: int) -> tuple[Any, ...] | None:
     return tuple(getattr(price, f"{name}_mtok") for name in Rates._fields)
 
 
-@functools.lru_cache(maxsize=1024)
-def _find_model(model: str) -> Any:
+def load_prices() -> Any:
+    """The package's table. The first call takes about half a second."""
     from genai_prices.data_snapshot import get_snapshot
 
+    return get_snapshot()
+
+
+@functools.lru_cache(maxsize=1024)
+def _find_model(model: str) -> Any:
     for name, provider in _spellings(model):
         try:
-            return get_snapshot().find_provider_model(name, None, provider, None)[1]
+            return load_prices().find_provider_model(name, None, provider, None)[1]
         except LookupError:
             continue
     return None
