@@ -106,8 +106,11 @@ class Headroom(SelfTimed):
         earlier = self._earlier_history(request.messages)
         start = len(earlier.compressed)
         sent = msgspec.structs.replace(request, messages=earlier.compressed + request.messages[start:])
-        answer = self._ask(sent, start, model)
-        messages = earlier.compressed + answer.request.messages[start:]
+        try:
+            answer: Compressed = self._worker.call("compress", sent, start, model)
+            messages = earlier.compressed + answer.request.messages
+        except CompressorError as error:
+            answer, messages = raised(sent, error), sent.messages
         if self._frozen:
             with self._lock:
                 if earlier in self._histories:
@@ -141,13 +144,6 @@ class Headroom(SelfTimed):
         with self._lock:
             histories = [old for old in self._histories if messages[: len(old.original)] == old.original]
         return max(histories, key=lambda old: len(old.original), default=_History((), ()))
-
-    def _ask(self, request: Request, frozen: int, model: str) -> Compressed:
-        try:
-            answer: Compressed = self._worker.call("compress", request, frozen, model)
-        except CompressorError as error:
-            return raised(request, error)
-        return answer
 
 
 def _environment(workspace: str) -> dict[str, str]:

@@ -9,6 +9,8 @@ import re
 import sys
 from typing import Any
 
+from msgspec.structs import replace
+
 from headroom_probes.compressors.guard import describe, failed
 from headroom_probes.compressors.offline import refuse_network
 from headroom_probes.compressors.protocol import Compressed, CompressorError
@@ -84,6 +86,7 @@ class HeadroomHost:
         """Answers once the models are loaded."""
 
     def compress(self, request: Request, frozen: int, model: str) -> Compressed:
+        """The answer leaves out the first `frozen` messages, which the caller has."""
         import headroom
 
         to_wire = anthropic.to_wire if "claude" in model.lower() else openai_chat.to_wire
@@ -116,6 +119,7 @@ class HeadroomHost:
         if self._failure_log.messages:
             reason = describe(CompressorError(f"Headroom gave up: {self._failure_log.messages[0]}"))
             failures = failed(request, reason).failures
+        compressed = replace(compressed, messages=compressed.messages[frozen:])
         return Compressed(compressed, tuple(dict.fromkeys(labels)), by_result, failures, notices)
 
     def forget(self) -> None:

@@ -73,5 +73,8 @@ def _holds_openhands_event(location: Location) -> bool:
 
 def _flattened(stream: Iterable[Entry]) -> Iterator[Entry]:
     """`jq --slurp`, and Claude Code's `--output-format json`, put a client's lines in one list."""
-    for value, line in stream:
-        yield from (Entry(item, line) for item in (value if isinstance(value, list) else [value]))
+    for entry in stream:
+        if isinstance(entry.value, list):
+            yield from (Entry(item, entry.line) for item in entry.value)
+        else:
+            yield entry
