@@ -98,7 +98,10 @@ def in_turn(commands: list[Command], runs: int) -> list[tuple[Cost, int]]:
     requests = [0] * len(commands)
     for _, (at, command) in itertools.product(range(runs), enumerate(commands)):
         costs[at].append(run_once(*command))
-        requests[at] = json.loads(Path(command[-1]).read_bytes())["traffic"]["requests"]
+        report = Path(command[-1])
+        requests[at] = json.loads(report.read_bytes())["traffic"]["requests"]
+        # The release reads a file that it is about to overwrite, which would count against it.
+        report.unlink()
     return list(zip(map(median, costs), requests, strict=True))
 
 
