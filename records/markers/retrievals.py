@@ -1,5 +1,6 @@
 """Reads the tool calls that follow markers, and what came back."""
 
+import functools
 import json
 import re
 import shlex
@@ -53,6 +54,7 @@ _NARROWING_KEYS = (
 )
 
 
+@functools.lru_cache(maxsize=1024)
 def is_shell(tool: str) -> bool:
     return _SHELL_TOOL.search(_snake_case(tool)) is not None
 
