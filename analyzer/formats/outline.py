@@ -241,7 +241,7 @@ class Outline:
         if line[0].isdigit() and "|" in line and (stamp := _STAMP_BEFORE_A_GUTTER.match(line)):
             document.add_text(source, start, start + stamp.end(1), here)
             start, line = start + stamp.end(), line[stamp.end() :]
-        if line[0].isdigit() and (gutter := self._gutter(line, start)):
+        if (line[0].isdigit() or line[0] == ">") and (gutter := self._gutter(line, start)):
             document.add_text(source, start, start + gutter.end(1), here, "gutter")
             start += gutter.end()
         while ("{" in line or "[" in line) and (literal := _LITERAL.search(source.text, start, end)):

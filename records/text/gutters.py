@@ -8,7 +8,7 @@ Each reader accepts its own set of separators after the number:
     SPACED_BAR          yes      ` | ` only     not before a digit
     QUOTED_OR_SEARCHED  yes      ` |` or ` │`   not before a digit   `> 12`; grep's `12-`
     TAB_OR_ARROW        yes      no             no                   spaces before the separator
-    BAR_ONLY            no       ` | `, ` │ `   no                   not before a digit
+    BAR_ONLY            no       ` | `, ` │ `   no                   not before a digit; `> 12`
 """
 
 import re
@@ -30,7 +30,7 @@ QUOTED_OR_SEARCHED = re.compile(
 TAB_OR_ARROW = re.compile(r" {0,12}+\d{1,9}+ {0,8}+[\t→]")
 """For finding secrets in a table, where a bar separates cells."""
 
-BAR_ONLY = re.compile(r"(\d{1,7}+) ++[|│](?: ++(?!\d)|$)")
+BAR_ONLY = re.compile(r"(?:> ++)?(\d{1,7}+) ++[|│](?: ++(?!\d)|$)")
 """For one line of source that a compiler quotes. The group is the number."""
 
 IN_A_FIX = re.compile(r"(\d{1,7}+) ++[-+~](?: ++|$)")

@@ -4,21 +4,35 @@ The original only helps to recognise the shorthand. What is written out comes fr
 wrong legend or a wrong value stays wrong.
 """
 
-from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks
+from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks, separate_joined_lines
+from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
+from headroom_probes.analyzer.matching.shorthand.copies import follow_references, repeat_counted_lines
 from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
+from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixes
 from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
 from headroom_probes.records.text.source import Source
 
+_STEPS = (
+    replace_aliases,
+    fill_named_templates,
+    fill_templates,
+    restore_prefixes,
+    repeat_counted_lines,
+    follow_references,
+    restore_line_breaks,
+    separate_joined_lines,
+)
 _MOST_GROWTH, _SPARE_ROOM = 2, 1000
 """Shorthand cannot honestly stand for much more than the original had. What does is left as it is."""
 
 
 def written_out(original: str, compressed: Source) -> Source:
     """The same object if the text has no shorthand."""
-    for step in (replace_aliases, fill_templates, restore_prefixes, restore_line_breaks):
+    old = Original(original)
+    for step in _STEPS:
         room, edits = _MOST_GROWTH * len(original) + _SPARE_ROOM, []
-        for edit in step(original, compressed.text):
+        for edit in step(old, compressed.text):
             edits.append(edit)
             if (room := room - len(edit[2])) < 0:
                 break

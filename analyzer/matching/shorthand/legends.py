@@ -1,58 +1,49 @@
 """Replaces aliases by what a legend says that they stand for."""
 
-import functools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.shorthand.definitions import (
+    EQUALS,
+    Definition,
+    possible_legends,
+    readings,
+)
+from headroom_probes.analyzer.matching.shorthand.original import Original, packed, squeezed
 from headroom_probes.records.text.source import Edit
 
-_ALIAS = r"""
-    [<\[{⟨⟦«]{1,2} [$@\#§]? \w{1,12} [>\]}⟩⟧»]{1,2}
-  | (?: [$@\#%&^~] | [^\w\s\x00-\x7f] ){1,2} (?: \{\w{1,12}\} | \w{1,12}+ [$@\#%§]? )?
-  | [A-Z]{1,6}\d{0,4} | [^\W\d]{1,3}\d{0,4}"""
-_IS = r"[ ]?(?: => | := | -> | [=→≡] | :(?!:) )[ ]?"
-_DEFINITION = re.compile(
-    rf"""(?x) (?<![^\s,;|{{\[(:]) (?P<quote>["'`]?) (?P<alias>{_ALIAS}) (?P=quote) (?P<sign>{_IS}) (?=\S)"""
-)
-_QUOTED = re.compile(r"""(["'`])(.{1,1000}?)\1(?![^\s,;|)\]}])""").match
-_NEXT_DEFINITION = re.compile(rf"(?x) (?: [ ]?[,;|][ ]? | [ ] ) (?:{_ALIAS}) {_IS}")
 _HAS_A_WORD = re.compile(r"[^\W_]").search
-_SEPARATOR = re.compile(r" ?[,;|]? ?")
-_LAYOUT = str.maketrans("", "", " \t\r\n\"'")
-_SHORTEST_MEANING, _LONGEST_MEANING = 4, 1000
-_MOST_ALIASES = 500
+_IS_A_LABEL = re.compile(r"[^\W_]++|[\[(]\d++[^\w\]]?[\])]").fullmatch
+_MOST_LEGENDS = 100
 """Each is searched for in both texts."""
-_USES_CHECKED, _NEIGHBOURS = 4, 3
-"""How many uses of a doubtful alias are tried, and how many characters beside each."""
+_ALIASES_CHECKED, _USES_CHECKED, _NEIGHBOURS = 8, 3, 3
+"""How many of a legend's aliases are tried, how many uses of each, and how many characters beside each."""
+_REACH = 30
+"""The text beside a use that is written out to find those characters."""
+_DEEPEST = 32
+"""Aliases within aliases. Each level of an honest legend adds to the meaning."""
 
 
-class _Entry(NamedTuple):
-    alias: str
-    pattern: str
-    meaning: str
-    start: int
-    end: int
-
-
-def replace_aliases(original: str, compressed: str) -> Iterator[Edit]:
-    """An alias is a short token that the original lacks, defined as a piece of the original.
+def replace_aliases(original: Original, compressed: str) -> Iterator[Edit]:
+    """An alias is a short token that the original lacks. Its legend must give back pieces of the original.
 
     `src/shop/cart.py:3` / `src/shop/cart.py:9`
     `$1=src/shop/cart.py` / `$1:3` / `$1:9`
+
+    A legend is taken as a whole, so a wrong entry among right ones is written out too.
     """
-    definitions: dict[str, list[re.Match[str]]] = {}
-    for found in _DEFINITION.finditer(compressed):
-        definitions.setdefault(found["alias"], []).append(found)
-    texts = _Texts(original, compressed)
-    entries = map(texts.entry, islice(definitions.values(), _MOST_ALIASES))
-    legend = {entry.alias: entry for entry in entries if entry}
-    if not legend:
+    if not (entries := _entries(original, compressed)):
         return
-    any_alias = "|".join(legend[alias].pattern for alias in sorted(legend, key=len, reverse=True))
-    edits = [(entry.start, entry.end, "") for entry in legend.values()]
-    edits += ((*use.span(), legend[use[0]].meaning) for use in re.finditer(any_alias, compressed))
+    aliases = _Aliases(entries)
+    edits = [(entry.start, entry.end, "") for entry in entries]
+    start = 0
+    for line in compressed.split("\n"):
+        if not original.has_line(line):
+            edits += aliases.uses(compressed, start, start + len(line))
+        start += len(line) + 1
     done = 0
     for edit in sorted(edits, key=lambda each: (each[0], -each[1])):
         if edit[0] >= done:
@@ -60,65 +51,138 @@ def replace_aliases(original: str, compressed: str) -> Iterator[Edit]:
             yield edit
 
 
-class _Texts:
-    def __init__(self, original: str, compressed: str) -> None:
-        self._original, self._compressed = original, compressed
+class _Aliases:
+    def __init__(self, entries: list[Definition]) -> None:
+        self._said = {entry.alias: entry.meaning for entry in entries}
+        self._meanings: dict[str, str] = {}
+        self._lengths = sorted({len(alias) for alias in self._said}, reverse=True)
+        self._start = re.compile("[" + "".join({re.escape(alias[0]) for alias in self._said}) + "]")
 
-    def entry(self, definitions: list[re.Match[str]]) -> _Entry | None:
-        """A legend stands before or after the text, so it has the first or last of what look like these."""
-        alias, quote = definitions[0].group("alias", "quote")
-        if self._compressed.count(alias) < 2:
-            return None
-        for found in dict.fromkeys((definitions[0], definitions[-1])):
-            meaning, end = self._meaning(found.end())
-            if len(meaning) <= len(alias) or alias in meaning.split():
-                continue
-            patterns = (_pattern(alias, each) for each in dict.fromkeys(("", quote)))
-            if not (pattern := next((each for each in patterns if not re.search(each, self._original)), "")):
-                return None
-            entry = _Entry(alias, pattern, meaning, found.start(), end)
-            every = re.finditer(pattern, self._compressed)
-            uses = list(islice((use for use in every if not entry.start <= use.start() < end), _USES_CHECKED))
-            # `L10: message` and `✗: name` look the same, and define nothing.
-            form = found.group("quote", "sign")
-            is_once = sum(each.group("quote", "sign") == form for each in definitions) == 1
-            has_a_sign = not alias.isalnum() and (_HAS_A_WORD(alias) or ":" not in found["sign"])
-            if uses and ((is_once and has_a_sign) or any(self._fits(meaning, use) for use in uses)):
-                return entry
-        return None
+    def uses(self, text: str, start: int, end: int, depth: int = 0) -> Iterator[Edit]:
+        """The longest alias at each place, with its meaning."""
+        for found in self._start.finditer(text, start, end):
+            for length in self._lengths if (at := found.start()) >= start else ():
+                if (alias := text[at : min(at + length, end)]) in self._said and _is_whole(alias, text, at):
+                    start = at + len(alias)
+                    yield at, start, self.meaning(alias, depth)
+                    break
 
-    def _meaning(self, start: int) -> tuple[str, int]:
-        """The piece of the original that is given here, if any, and where the next entry starts."""
-        rest = self._compressed[start : start + _LONGEST_MEANING].partition("\n")[0]
-        readings = [(quoted[2], quoted.end())] if (quoted := _QUOTED(rest)) else []
-        bare = rest[: following.start()] if (following := _NEXT_DEFINITION.search(rest)) else rest
-        readings += ((each, len(each)) for each in (rest.rstrip(), bare.rstrip(), bare.rstrip(" ,;)]}>")))
-        for meaning, length in readings:
-            if len(meaning) >= _SHORTEST_MEANING and _HAS_A_WORD(meaning) and meaning in self._original:
-                separator = _SEPARATOR.match(rest, length)
-                return meaning, start + (separator.end() if separator else length)
-        return "", start
+    def meaning(self, alias: str, depth: int = 0) -> str:
+        if alias not in self._meanings and depth < _DEEPEST:
+            self._meanings[alias] = alias  # What is defined by itself says nothing.
+            meaning = self.written_out(self._said[alias], depth + 1)
+            self._meanings[alias] = meaning if len(meaning) <= LONGEST_LINE else alias
+        return self._meanings.get(alias, alias)
 
-    def _fits(self, meaning: str, use: re.Match[str]) -> bool:
-        """Whether the original has the meaning beside what now stands beside the alias."""
-        text, reach = self._compressed, 10 * _NEIGHBOURS
-        before = text[max(use.start() - reach, 0) : use.start()].translate(_LAYOUT)[-_NEIGHBOURS:]
-        after = text[use.end() : use.end() + reach].translate(_LAYOUT)[:_NEIGHBOURS]
-        meaning = meaning.translate(_LAYOUT)
-        if after[:1] in (":", "=") and meaning + after not in self._packed:
-            return False  # It is a label, and what follows is its value.
-        return meaning + after in self._packed or before + meaning in self._packed
-
-    @functools.cached_property
-    def _packed(self) -> str:
-        return self._original.translate(_LAYOUT)
+    def written_out(self, text: str, depth: int = 0) -> str:
+        pieces, done = list[str](), 0
+        for start, end, meaning in self.uses(text, 0, len(text), depth):
+            pieces += (text[done:start], meaning)
+            done = end
+        return "".join(pieces) + text[done:]
 
 
-def _pattern(alias: str, quote: str) -> str:
-    """Finds the alias as a whole token, or only between these quotes."""
-    escaped = re.escape(alias)
-    if quote:
-        return f"{escaped}(?<={quote}{escaped})(?={quote})"
-    start = rf"(?<![^\W_]{escaped})" if alias[0].isalnum() else ""
-    end = r"(?![^\W_])" if alias.isalpha() else r"(?!\d)" if alias[-1].isdigit() else ""
-    return escaped + start + end
+def _entries(original: Original, compressed: str) -> list[Definition]:
+    """The legends whose aliases fit where they are used, and then those that can be nothing else."""
+    legends = possible_legends(original, compressed)
+    times = Counter(
+        (alias, sign) for alias, sign, _ in {(e.alias, e.sign, e.start) for g in legends for e in g}
+    )
+    fitting: dict[str, Definition] = {}
+    plain: dict[str, Definition] = {}
+    tried = 0
+    for legend in legends:
+        if any(entry.alias in fitting for entry in legend) or not _has_new_aliases(legend, original):
+            continue
+        if (tried := tried + 1) > _MOST_LEGENDS:
+            break
+        options = [[_as_used(entry, original) for entry in each] for each in readings(legend)]
+        scores = [_check(each, [*fitting.values()], original, compressed) for each in options]
+        fits, known = max(scores)
+        best = {entry.alias: entry for entry in options[scores.index((fits, known))]}
+        if fits >= 0.5:
+            fitting |= best
+        elif known > 0.5 and all(
+            _is_plain(entry) and times[entry.alias, entry.sign] == 1 for entry in legend
+        ):
+            plain = best | plain
+    return list((plain | fitting).values())
+
+
+def _has_new_aliases(legend: list[Definition], original: Original) -> bool:
+    """A long legend may have a word of the original among its aliases by chance."""
+    bare = [entry.alias for entry in legend if entry.alias.isalnum() and not entry.quote]
+    return 2 * sum(alias in original.words for alias in bare) < len(legend)
+
+
+def _as_used(entry: Definition, original: Original) -> Definition:
+    """An alias that is also a word of the original counts only between its quotes."""
+    quote = entry.quote if entry.alias in original.words else ""
+    return entry._replace(alias=quote + entry.alias + quote, meaning=quote + entry.meaning + quote)
+
+
+def _is_plain(entry: Definition) -> bool:
+    """`L10: message`, `✗: name` and TOON's `[2]: a,b` look like definitions, and define nothing."""
+    if _IS_A_LABEL(entry.alias) or entry.sign not in EQUALS:
+        return False
+    return bool(_HAS_A_WORD(entry.meaning) and (_HAS_A_WORD(entry.alias) or entry.sign != ":"))
+
+
+def _check(
+    legend: list[Definition], others: list[Definition], original: Original, text: str
+) -> tuple[float, float]:
+    """The share of the uses that fit their place, and of the used meanings that the original has."""
+    aliases, first, last = _Aliases([*others, *legend]), legend[0].start, legend[-1].end
+    fits: list[bool] = []
+    known: list[bool] = []
+    for entry in legend[:: len(legend) // _ALIASES_CHECKED + 1]:
+        alias, meaning = entry.alias, packed(aliases.meaning(entry.alias))
+        elsewhere = (at for at in _places(alias, text) if not first <= at < last)
+        if not (uses := list(islice(elsewhere, _USES_CHECKED))):
+            continue
+        is_short = len(meaning) <= len(alias) and (len(alias) == 1 or alias.strip(entry.quote).isalnum())
+        known.append(
+            bool(meaning)
+            and not is_short
+            and meaning in original.packed
+            and next(_places(alias, original.text), None) is None
+        )
+        for at in uses:
+            before = aliases.written_out(text[max(at - _REACH, 0) : at])
+            after = aliases.written_out(text[at + len(alias) : at + len(alias) + _REACH])
+            fit = _fits_one_side if entry.sign in EQUALS else _fits_its_line
+            fits.append(known[-1] and fit(before, aliases.meaning(alias), after, original))
+    return (sum(fits) / len(fits), sum(known) / len(known)) if fits else (0, 0)
+
+
+def _fits_its_line(before: str, meaning: str, after: str, original: Original) -> bool:
+    """Any line that starts with a token looks like a definition with no sign, so this check is strict."""
+    before, after = before.rpartition("\n")[2][-_NEIGHBOURS:], after.partition("\n")[0][:_NEIGHBOURS]
+    whole = squeezed(before + meaning + after)
+    return whole in original.squeezed if (before + after).strip() else original.has_line(whole)
+
+
+def _fits_one_side(before: str, meaning: str, after: str, original: Original) -> bool:
+    """Whether the original has the meaning beside what now stands beside the alias."""
+    before, meaning, after = packed(before)[-_NEIGHBOURS:], packed(meaning), packed(after)[:_NEIGHBOURS]
+    if after and meaning + after in original.packed:
+        return True
+    is_a_label = after[:1] in (":", "=")
+    return bool(before) and not is_a_label and before + meaning in original.packed
+
+
+def _places(alias: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(alias, at + 1)) >= 0:
+        if _is_whole(alias, text, at):
+            yield at
+
+
+def _is_whole(alias: str, text: str, at: int) -> bool:
+    """An alias may stand inside a word, unless it would run into that word."""
+    before, after = text[max(at - 1, 0) : at], text[at + len(alias) : at + len(alias) + 1]
+    if alias[-1].isascii() and alias[-1].isdigit() and after.isdigit():
+        return False
+    if not (alias[0].isascii() and alias[0].isalnum()):
+        return True
+    return not before.isalnum() and not (alias.isalpha() and after.isalnum())

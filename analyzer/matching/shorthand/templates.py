@@ -7,10 +7,11 @@ from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.records.text.source import Edit
 from headroom_probes.records.text.spans import line_end, line_start
 
-_SLOT = re.compile(r"<(?:\*|_|[A-Za-z]{1,12}\d?|\d\d?)>|\{(?:\*|\w{0,12})\}|%[sd]|\$\d\b|[◊□§]")
+SLOT = re.compile(r"<(?:\*|_|[A-Za-z]{1,12}\d?|\d\d?)>|\{(?:\*|\w{0,12})\}|%[sd]|\$\d\b|[◊□§]")
 _BETWEEN_VALUES = ("\t", "|", ";", ",", " ")
 _BETWEEN_ROWS = [re.compile(each) for each in (r"\),? ?\(", r"\],? ?\[", "; ?", r" \| ", ", ?")]
 _LIST_START = re.compile(r"(?:[:=→] ?|-> )([(\[]*+)(?=\S)")
@@ -29,14 +30,14 @@ class _Row(NamedTuple):
     """Where the part of the text that it accounts for ends. Evidence for its line points there."""
 
 
-def fill_templates(original: str, compressed: str) -> Iterator[Edit]:
+def fill_templates(original: Original, compressed: str) -> Iterator[Edit]:
     """A line with slots is followed by its values: a row for each line, or a list for each slot.
 
     `job 7 took 35ms` / `job 8 took 41ms`
     `T1: job <*> took <*>` / `7, 35ms` / `8, 41ms`, or `job {} took {} [2x: (7,8; 35ms,41ms)]`
     """
     filler, done = _Filler(original, compressed), 0
-    while filler.searches < _MOST_SEARCHES and (slot := _SLOT.search(compressed, done)):
+    while filler.searches < _MOST_SEARCHES and (slot := SLOT.search(compressed, done)):
         start, done = line_start(compressed, slot.start()), line_end(compressed, slot.end())
         for edit in filler.fill(start, done):
             done = max(done, edit[1])
@@ -44,28 +45,19 @@ def fill_templates(original: str, compressed: str) -> Iterator[Edit]:
 
 
 class _Filler:
-    def __init__(self, original: str, compressed: str) -> None:
+    def __init__(self, original: Original, compressed: str) -> None:
         self._original, self._text = original, compressed
         self.searches = 0
 
     @functools.cached_property
-    def _spaced(self) -> str:
-        """The original with single spaces, since a template seldom keeps the padding."""
-        return "\n".join(" ".join(line.split()) for line in self._original.split("\n"))
-
-    @functools.cached_property
-    def _lines(self) -> set[str]:
-        return set(self._spaced.split("\n"))
-
-    @functools.cached_property
     def _old_slots(self) -> set[str]:
-        return set(_SLOT.findall(self._original))
+        return set(SLOT.findall(self._original.text))
 
     def fill(self, start: int, end: int) -> Iterator[Edit]:
         text = self._text
-        slots = list(_SLOT.finditer(text, start, min(end, start + LONGEST_LINE)))
+        slots = list(SLOT.finditer(text, start, min(end, start + LONGEST_LINE)))
         slots = [each for each in slots if each[0] not in self._old_slots] or slots
-        if not slots or " ".join(text[start:end].split()) in self._lines:
+        if not slots or self._original.has_line(text[start:end]):
             return
         edges = [start, *(edge for slot in slots for edge in slot.span()), end]
         pieces = [text[left:right] for left, right in zip(edges[::2], edges[1::2], strict=True)]
@@ -89,13 +81,13 @@ class _Filler:
         if len(row.values) != len(pieces) - 1:
             return ""
         line = "".join(chain(*zip(pieces, [*row.values, ""], strict=True)))
-        return line if " ".join(line.split()) in self._lines else ""
+        return line if self._original.has_line(line) else ""
 
     def _rows_below(self, end: int, separator: str, slots: int) -> Iterator[_Row]:
         while end + 1 < len(self._text):
             start, end = end + 1, line_end(self._text, end + 1)
             line = self._text[start:end].strip()
-            if len(values := _split(line, separator, slots)) != slots or _SLOT.search(line):
+            if len(values := _split(line, separator, slots)) != slots or SLOT.search(line):
                 return
             yield _Row(values, end)
 
@@ -125,7 +117,7 @@ class _Filler:
         head, *inner, tail = (re.sub(r"\s+", " ", piece) for piece in pieces)
         middle = " ".join("".join(chain(*zip(values, [*inner, ""], strict=True))).split())
         self.searches += 1
-        original, end = self._spaced, 0
+        original, end = self._original.squeezed, 0
         for _ in range(_PLACES_TRIED):
             if not middle or (at := original.find(middle, end)) < 0:
                 break

@@ -2,14 +2,18 @@
 
 import functools
 import re
+from itertools import islice
 
 from headroom_probes.analyzer.facts.values import FoundFact
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.limits import MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
 
 _WHOLE_WORD = re.compile(r"(?:--)?\w++(?:-\w++)*+")
+_IN_A_WORD = re.compile(r"[\w-]").match
+_AFTER_A_KEY = (":", "=", '":', "':")
 
 
 def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
@@ -21,6 +25,7 @@ def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) 
     if alignment.only_deleted:
         # What is left of the text is its kept lines, and each place of a name on those has a match.
         yield from _match_in_errors(facts, alignment, matches)
+        yield from _match_keys(facts, alignment, matches)
         return
 
     @functools.cache
@@ -56,3 +61,17 @@ def _match_in_errors(facts: list[FoundFact], alignment: Alignment, matches: Matc
         first = places[0]
         if first.kind == "name" and first.text in said and not any(place in matches for place in places):
             yield Match(first, "verbatim", said[first.text])
+
+
+def _match_keys(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """The only place of a key is its first record, and it still stands if another record was kept."""
+    original, source = alignment.original.text, alignment.expanded.source
+    lone = (places[0] for _, places in facts if len(places) == 1 and not places[0].cell)
+    keys = (key for key in lone if key not in matches and original.startswith(_AFTER_A_KEY, key.span[1]))
+    for key in islice(keys, MOST_CELLS):
+        said = original[key.span[0] : key.span[1] + 1]
+        at = source.text.find(said)
+        while at > 0 and _IN_A_WORD(source.text, at - 1):
+            at = source.text.find(said, at + 1)
+        if at >= 0 and key.kind == "name":
+            yield Match(key, "verbatim", source.locate(at, at + len(key.text)))

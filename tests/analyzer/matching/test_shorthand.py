@@ -6,6 +6,8 @@ import json
 import pytest
 
 from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.matching.shorthand import written_out
+from headroom_probes.records.text.source import Source
 
 HITS = "src/shop/cart.py:3: error: unused import\nsrc/shop/tax.py:9: error: bad indent\nsrc/shop/cart.py:14: error: bad escape"
 FIRST = HITS.split("\n")[0]
@@ -38,6 +40,7 @@ CASES = {
     "a prefix": (STAMPED, "[prefix: 2031-03-03 10:1]\n1:12 lease taken\n4:55 lease renewed\n9:01 lease given up", "2031-03-03 10:14:55", ["[prefix: 2031-03-04 10:1]\n1:12 lease taken\n4:55 lease renewed\n9:01 lease given up", "1:12 lease taken\n4:55 lease renewed\n9:01 lease given up"]),
     "joined lines": (TABLE, " ".join(TABLE.split()), "0.4.2", ["Package Version ------- ------- oven 0.4.2 spelt 3.1.7"]),
     "lines joined by a sign": (LISTING, LISTING.replace("\n", "; "), "950", ["-rw-r--r-- 1 root root 317 Mar 3 14:27 oven.py; -rw-r--r-- 1 root root 590 Mar 4 09:10 rye.py"]),
+    "some lines joined": ("step one is done\n    'auth',...\n...Full output truncated\nstep two is done\nstep six is done", "step one is done\n    'auth',... ...Full output truncated\nstep two is done\nstep six is done", "...Full output truncated", ["step one is done\n    'auth',... ...Full output\nstep two is done\nstep six is done"]),
     "a list of places": (SAME, LISTED, "b.py:4: error: unused import", [LISTED.replace("b.py:4", "b.py:5"), LISTED.replace("the same", "another"), "b.py:7: error: bad indent\n(also at: a.py:9, b.py:4)"]),
     "places after their message": (SAME, "error: unused import: a.py:3,9, b.py:4\nerror: bad indent: b.py:7", "a.py:9: error: unused import", ["error: unused import: a.py:3, b.py:4,9\nerror: bad indent: b.py:7", "fixed error: unused import: a.py:3,9"]),
     "names in a notice": ("oven.py\nrye.py\nspelt.py", "oven.py\n(2 more files: rye.py, spelt.py)", "spelt.py", ["oven.py\n(2 more files: rye.py, ...)"]),
@@ -136,3 +139,30 @@ def test_source_that_is_quoted_twice_is_retained_once_for_each_file(second, time
 def test_what_was_written_out_is_not_verbatim():
     original, short, _, _ = CASES["a legend"]
     assert {fact.reason for fact in judge(original, short).facts} == {"reformatted"}
+
+
+def test_a_word_of_the_next_line_does_not_join_the_two():
+    original = "job elm took 35ms on port 80\njob oak took 41ms on gate 90"
+    for compressed in ("job elm took 35ms on gate 90", "job elm took 35ms on gate 90 \njob oak"):
+        assert written_out(original, Source(compressed)).text == compressed
+
+
+def test_a_short_line_is_not_cut_off_the_line_that_it_now_ends():
+    assert (
+        written_out(
+            "retry limit of the oven\n3\ntimeout\n5\n" * 2,
+            short := Source("timeout\n" * 5 + "retry limit of the oven 5"),
+        )
+        is short
+    )
+
+
+def test_a_key_is_retained_in_any_record_that_was_kept():
+    original = "Author: Ada Kowal\nCoAuthor: Bo Lind\n\nAuthor: Sam Ortiz\nCoAuthor: Mei Lin"
+    assert "Author" not in lost(original, "Author: Sam Ortiz")
+    assert "Author" in lost(original, "CoAuthor: Mei Lin")
+
+
+def test_the_number_of_a_marked_line_is_no_fact():
+    original = "  5 | it('has', () => {\n> 6 |   expect(tags).toHaveLength(12)\n  7 | })"
+    assert [fact.text for fact in judge(original, "").facts if fact.kind == "number"] == ["12"]

@@ -1,0 +1,49 @@
+"""The original, in the forms that a reading of shorthand is checked against."""
+
+import functools
+import re
+
+_LAYOUT = str.maketrans("", "", " \t\r\n\"'")
+_WORD = re.compile(r"[^\W_]++")
+
+
+def squeezed(line: str) -> str:
+    """With single spaces, since shorthand seldom keeps the padding."""
+    return " ".join(line.split())
+
+
+def packed(text: str) -> str:
+    """Without spaces, line breaks and quotes, which a change of format may take too."""
+    return text.translate(_LAYOUT)
+
+
+class Original:
+    """Each form is worked out on first use."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @functools.cached_property
+    def in_order(self) -> list[str]:
+        """Its lines, squeezed."""
+        return [squeezed(line) for line in self.text.split("\n")]
+
+    @functools.cached_property
+    def lines(self) -> set[str]:
+        return set(self.in_order)
+
+    @functools.cached_property
+    def squeezed(self) -> str:
+        """Every line ends in a line break."""
+        return "\n".join(self.in_order) + "\n"
+
+    @functools.cached_property
+    def packed(self) -> str:
+        return packed(self.text)
+
+    @functools.cached_property
+    def words(self) -> set[str]:
+        return set(_WORD.findall(self.text))
+
+    def has_line(self, line: str) -> bool:
+        return squeezed(line) in self.lines

@@ -1,0 +1,279 @@
+"""Small codecs in many dialects. A lossless one loses nothing, and a wrong or missing definition shows."""
+
+import json
+import random
+import re
+import string
+from itertools import groupby
+
+import pytest
+
+from headroom_probes.analyzer.matching.judge import judge
+from headroom_probes.analyzer.matching.shorthand import written_out
+from headroom_probes.records.text.source import Source
+
+SEEDS = range(2)
+HOSTS = ["birch.internal", "cedar.internal", "hazel.internal", "larch.internal"]
+FILES = ["src/shop/cart.py", "src/shop/tax.py", "src/bank/ledger.py"]
+EVENTS = ["lease renewed for", "ERROR could not reach", "oven warmed on"]
+PHRASES = [*FILES, *EVENTS, *HOSTS]
+
+
+def log(seed, count=14):
+    rng = random.Random(seed)
+    return [
+        f"2031-03-04 10:1{n % 10}:{10 + n} {FILES[n % 3]}:{rng.randint(10, 99)} "
+        f"{rng.choice(EVENTS) if n > 2 else EVENTS[n]} {HOSTS[n % 4]} took={rng.randint(100, 999)}ms"
+        for n in range(count)
+    ]
+
+
+def lost(lines, compressed):
+    judgement = judge("\n".join(lines), compressed)
+    assert not judgement.unmeasured
+    return [fact.text for fact in judgement.facts if fact.verdict == "lost"]
+
+
+def assert_lossless(lines, compressed):
+    assert lost(lines, compressed) == []
+    assert judge("\n".join(lines), compressed).distortions == []
+
+
+SPELLINGS = {
+    "hashes": lambda n: f"#{n:x}#",
+    "dollar": lambda n: f"${n}",
+    "section": lambda n: f"§{n + 1}",
+    "tilde": lambda n: "~" + string.ascii_lowercase[n],
+    "brackets": lambda n: f"[[{n}]]",
+    "angles": lambda n: f"<M{n}>",
+    "braces": lambda n: f"${{{n}}}",
+    "capitals": lambda n: f"Z{n}",
+    "greek": lambda n: chr(0x3B1 + n),
+    "circled": lambda n: chr(0x2460 + n),
+    "private": lambda n: chr(0xE000 + n),
+    "emoji": lambda n: chr(0x1F345 + n),
+    "bang": lambda n: f"!{n}!",
+}
+
+
+def entries(legend, form, between="\n"):
+    return between.join(form.format(alias, meaning) for alias, meaning in legend.items())
+
+
+LAYOUTS = {
+    "sections": lambda legend, body: f"== KEY ==\n{entries(legend, '{} = {}')}\n== TEXT ==\n{body}",
+    "tabs": lambda legend, body: entries(legend, "{}\t{}") + f"\n\n{body}",
+    "spaces": lambda legend, body: f"{entries(legend, '{} {}')}\n{body}",
+    "after": lambda legend, body: f"{body}\nwhere\n{entries(legend, '  {}: {}')}",
+    "one line": lambda legend, body: f"[dict {entries(legend, '{}={}', '; ')}]\n{body}",
+    "quoted": lambda legend, body: entries(legend, '@def {} -> "{}"') + f"\n{body}",
+    "meaning first": lambda legend, body: f"{entries(legend, '{1} => {0}')}\n---\n{body}",
+    "remarks": lambda legend, body: f"{entries(legend, '- {} means {} (4 uses)')}\n{body}",
+    "table": lambda legend, body: f"{entries(legend, '| {} | {} |')}\n\n{body}",
+    "json": lambda legend, body: f"{body}\n{json.dumps(legend, ensure_ascii=False, indent=1)}",
+    "all json": lambda legend, body: json.dumps({"dict": legend, "text": body}, ensure_ascii=False),
+}
+
+
+def aliased(lines, spell, phrases=PHRASES):
+    """A phrase may hold earlier aliases, and stand inside a word."""
+    body, legend = "\n".join(lines), {}
+    for number, phrase in enumerate(phrases):
+        for alias, meaning in legend.items():
+            phrase = phrase.replace(meaning, alias)
+        legend[spell(number)], body = phrase, body.replace(phrase, spell(number))
+    return legend, body
+
+
+DIALECTS = [
+    (spelling, list(LAYOUTS)[(at + step) % len(LAYOUTS)])
+    for at, spelling in enumerate(SPELLINGS)
+    for step in (0, 4, 7)
+]
+
+
+@pytest.mark.parametrize(("spelling", "layout"), DIALECTS)
+def test_a_legend_says_what_is_retained(spelling, layout):
+    lines, write = log(spelling + layout, 8), LAYOUTS[layout]
+    legend, body = aliased(lines, SPELLINGS[spelling])
+    assert_lossless(lines, write(legend, body))
+    alias = SPELLINGS[spelling](1)
+    assert FILES[1] in lost(lines, write(legend | {alias: "src/shop/vat.py"}, body))
+    del legend[alias]
+    assert FILES[1] in lost(lines, write(legend, body))
+
+
+@pytest.mark.parametrize("spelling", ["hashes", "greek", "angles", "tilde"])
+def test_aliases_may_stand_in_aliases_and_in_words(spelling):
+    lines = log(spelling)
+    legend, body = aliased(lines, SPELLINGS[spelling], ["ntern", "src/", "src/shop/", *PHRASES])
+    assert_lossless(lines, LAYOUTS["sections"](dict(reversed(legend.items())), body))
+    legend[SPELLINGS[spelling](1)] = "lib/"
+    assert set(FILES) <= set(lost(lines, LAYOUTS["sections"](legend, body)))
+
+
+def test_a_meaning_that_no_line_uses_is_not_retained():
+    legend, body = aliased(lines := log(0), SPELLINGS["hashes"])
+    assert FILES[1] in lost(lines, LAYOUTS["sections"](legend, body.replace("#1#", "#0#")))
+
+
+def test_aliases_that_define_each_other_or_double_end():
+    legend, body = aliased(lines := log(0), SPELLINGS["hashes"])
+    legend |= {f"#{n}#": f"#{n + 1}##{n + 1}#" for n in range(10, 70)} | {"#0#": "#1#", "#1#": "#0##10#"}
+    judgement = judge("\n".join(lines), LAYOUTS["sections"](legend, body))
+    assert not [fact for fact in judgement.facts if fact.text == FILES[0] and fact.verdict != "lost"]
+
+
+def templated(lines, name, slot, call):
+    legend, body = {}, []
+    for line in lines:
+        values = re.findall(pattern := r"10:\S+|src\S+|\w+\.internal|\d+(?=ms)", line)
+        template = re.sub(pattern, lambda _: slot, line)
+        body.append(call(legend.setdefault(template, name.format(len(legend))), values))
+    return {name: template for template, name in legend.items()}, "\n".join(body)
+
+
+CALLS = {
+    "colon": ("&{}", "@", lambda name, values: f"{name}:{' '.join(values)}"),
+    "function": ("T{}", "<*>", lambda name, values: f"{name}({', '.join(values)})"),
+    "bars": ("%{}", "¤", lambda name, values: "|".join([name, *values])),
+    "tabs": ("[E{}]", "{}", lambda name, values: "\t".join([name, *values])),
+    "spaces": ("@t{}", "??", lambda name, values: " ".join([name, *values])),
+    "brackets": ("P{}", "_", lambda name, values: f"{name}[{';'.join(values)}]"),
+}
+
+
+@pytest.mark.parametrize("layout", ["sections", "after"])
+@pytest.mark.parametrize("dialect", CALLS)
+def test_a_named_template_is_filled_with_its_own_values(dialect, layout):
+    lines, write = log(dialect), LAYOUTS[layout]
+    legend, body = templated(lines, *CALLS[dialect])
+    assert_lossless(lines, write(legend, body))
+    took = lines[5].rpartition("=")[2]
+    assert took in lost(lines, write(legend, body.replace(took[:-2], "7")))
+    wrong = {name: template.replace("could not", "could") for name, template in legend.items()}
+    assert any("could not" in text for text in lost(lines, write(wrong, body)))
+    missing = {name: template for name, template in legend.items() if "ERROR" not in template}
+    assert any("could not" in text for text in lost(lines, write(missing, body)))
+
+
+PREFIXES = [
+    "--- PREFIX ---\n{}\n--- BODY ---",
+    "[common]\n{}\n[notes]\n[lines]",
+    "every line starts with `{}`",
+]
+
+
+@pytest.mark.parametrize("form", PREFIXES)
+@pytest.mark.parametrize("length", [4, 9, 10, 11, 15])
+def test_a_prefix_may_be_cut_anywhere(form, length):
+    lines = log(length, 6)
+    body = "\n".join(line[length:] for line in lines)
+    assert_lossless(lines, f"{form.format(lines[0][:length])}\n{body}")
+    for miss in (form.format("2041" + lines[0][4:length]), "--- BODY ---"):
+        assert lines[3][:19] in lost(lines, f"{miss}\n{body}")
+
+
+@pytest.mark.parametrize("heading", ["--- REMOVED ---", "--- NOT PREFIX ---"])
+def test_a_section_is_a_prefix_only_if_its_heading_says_so(heading):
+    assert FILES[0] in lost(FILES[:2], f"{heading}\nsrc/sh\n--- BODY ---\nop/cart.py\nop/tax.py")
+
+
+def test_a_prefix_ends_with_its_section():
+    lines = ["src/shop/cart.py", "src/shop/tax.py", "src/shop/vat.py"]
+    short = "[prefix]\nsrc/sh\n[lines]\nop/cart.py\nop/tax.py\n[prefix]\nlib/sh\n[lines]\nop/vat.py"
+    assert lost(lines, short) == ["src/shop/vat.py"]
+
+
+def test_a_prefix_templates_and_aliases_go_together():
+    lines = log(1)
+    templates, body = templated([line[9:] for line in lines], *CALLS["colon"])
+    legend, body = aliased([entries(templates, "{} = {}"), "# body", body], SPELLINGS["hashes"])
+    assert_lossless(lines, f"# prefix\n{lines[0][:9]}\n# legend\n{entries(legend, '{} = {}')}\n{body}")
+
+
+def repetitive(seed, longest_run):
+    """Equal lines of code are different facts, so each copy counts."""
+    rng, steps = random.Random(seed), [f"locks.add({host});" for host in HOSTS]
+    rounds = [[f"round {n + 101} begins", *rng.sample(steps, 3)] for n in range(5)]
+    return [line for lines in rounds for line in lines for _ in range(rng.randint(1, longest_run))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("form", ["{1}*{0}", "{0} {{{1}}}", "{0} *{1}", "[{1}] {0}"])
+def test_a_count_stands_for_that_many_copies(form, seed):
+    lines = repetitive(seed, 3)
+    runs = [(line, len(list(copies))) for line, copies in groupby(lines)]
+    assert_lossless(lines, "\n".join(form.format(line, n) if n > 1 else line for line, n in runs))
+    assert lost(lines, "\n".join(form.format(line, n + 5) if n > 1 else line for line, n in runs))
+
+
+REFERENCES = {
+    "a line": lambda at, earlier: f"=L{earlier + 1}",
+    "from zero": lambda at, earlier: f"@{earlier}",
+    "back": lambda at, earlier: f"^{at - earlier}",
+    "with a length": lambda at, earlier: f"<{at - earlier},1>",
+}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("form", REFERENCES)
+def test_a_reference_stands_for_the_line_that_it_points_to(form, seed):
+    lines, refer = repetitive(seed, 1), REFERENCES[form]
+    short = [
+        line if (first := lines.index(line)) == at else refer(at, first) for at, line in enumerate(lines)
+    ]
+    assert_lossless(lines, "\n".join(short))
+    wrong = "\n".join([*short[:-1], refer(len(lines) - 1, 0)])
+    assert written_out("\n".join(lines), Source(wrong)).text.split("\n") == [*lines[:-1], lines[0]]
+    assert lines[-1] in lost(lines, "\n".join([*short[:-1], refer(len(lines) - 1, -40)]))
+
+
+def test_a_count_of_lines_that_went_is_no_reference():
+    lines = ["trays.pop();", "trays.pop();", "bake(trays);"]
+    assert lost(lines, "trays.pop();\n<1>\nbake(trays);") == ["trays.pop();"]
+    assert lost(lines, "trays.pop();\n^1\nbake(trays);") == []
+
+
+def inline(legend, body):
+    """Each alias is defined in passing, where its meaning first stands."""
+    for alias, meaning in legend.items():
+        body = body.replace(alias, f"⟪{meaning}⟫{alias}", 1)
+    return body
+
+
+UNREAD = {
+    "defined in passing": inline,
+    "meanings in another code": lambda legend, body: LAYOUTS["sections"](
+        {alias: meaning.encode().hex() for alias, meaning in legend.items()}, body
+    ),
+    "a legend elsewhere": lambda legend, body: body,
+}
+
+
+@pytest.mark.parametrize("spelling", ["hashes", "section", "angles", "greek", "private"])
+@pytest.mark.parametrize("code", UNREAD)
+def test_a_code_that_cannot_be_read_is_unmeasured(code, spelling):
+    legend, body = aliased(lines := log(code), SPELLINGS[spelling])
+    judgement = judge("\n".join(lines), UNREAD[code](legend, body))
+    assert "in a code that could not be read" in judgement.unmeasured
+    assert any(alias in judgement.unmeasured or ascii(alias) in judgement.unmeasured for alias in legend)
+    assert (judgement.facts, judgement.distortions) == ([], [])
+
+
+LOSSY = {
+    "placeholders": lambda n, line: re.sub(r"\d+", "<n>", re.sub(r"src\S+", "<p>", line[20:])),
+    "numbered placeholders": lambda n, line: re.sub(r"took.*", f"<TIME_{n % 6}>", line),
+    "counts": lambda n, line: f"{line[:40]} (+{n % 6}) [{n % 6}] ×{n % 6}",
+    "line numbers": lambda n, line: f"#{40 + n // 2 * 7} L{n // 2}: {line[:40]}",
+    "icons": lambda n, line: f"{'✓✗⚠→•★'[n % 6]} {line[:40]}",
+    "keys": lambda n, line: f"p50={n} p99={n} {line[:40]}",
+    "templates without values": lambda n, line: f"T{n} = {EVENTS[n]} <*>" if n < 3 else f"T{n % 3} x2",
+}
+
+
+@pytest.mark.parametrize("compressor", LOSSY)
+def test_a_lossy_text_is_no_code(compressor):
+    lines = log(0)
+    short = "\n".join(LOSSY[compressor](n, line) for n, line in enumerate(lines))
+    assert lines[5].rpartition("=")[2] in lost(lines, short)
