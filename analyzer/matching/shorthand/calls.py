@@ -39,7 +39,7 @@ class _Syntax(NamedTuple):
         pieces = self.slot.split(template)
         if len(pieces) == 1:
             return None if values.strip() not in ("", self.opens.strip(), "()") else template
-        if not values.startswith(self.opens):
+        if not values.startswith(self.opens) or not "".join(pieces).strip():
             return None
         values = values[len(self.opens) :].removesuffix(_CLOSER_OF.get(self.opens.strip(), ""))
         listed = values.split(self.between, len(pieces) - 2)

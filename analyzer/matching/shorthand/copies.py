@@ -16,7 +16,7 @@ _NOT_A_COUNT = re.compile(r"[-+.%$/]").search
 _LONGEST_COUNT = 16
 _WORDS_OF_A_REFERENCE = r"(?:same|as|see|ref|lines?|dup|copy|like|back|above|up|ago|of|to|[lr])(?![a-z])"
 _REFERENCE = re.compile(
-    rf"(?i)((?:[\W_]|{_WORDS_OF_A_REFERENCE}){{1,20}}+)(\d{{1,7}}+)"
+    rf"(?i)(?![-+]\d)((?:[\W_]|{_WORDS_OF_A_REFERENCE}){{1,20}}+)(\d{{1,7}}+)"
     rf"(?:([^\w]{{1,3}}+l?)(\d{{1,7}}+))?((?:[\W_]|{_WORDS_OF_A_REFERENCE}){{0,20}}+)"
 )
 _POINTS_BACK = re.compile(r"(?i)same|see|ref|dup|copy|like|back|ago|[=^↑]").search
@@ -43,12 +43,14 @@ def repeat_counted_lines(original: Original, compressed: str) -> Iterator[Edit]:
                 rest = line[: count.start()] + line[count.end() :]
                 if any(spelling) and rest.strip() and original.has_line(rest):
                     spellings.setdefault(spelling, []).append((*found.span(), rest, int(count["times"])))
-    edits: dict[int, Edit] = {}
+    accepted: dict[int, tuple[int, int, str, int]] = {}
     for counted in spellings.values():
         right = [each for each in counted if (squeezed(each[2]), each[3]) in runs]
         if 2 * len(right) > len(counted) and any(times > 1 for *_, times in right):
-            edits |= {start: (start, end, "\n".join([line] * times)) for start, end, line, times in right}
-    yield from sorted(edits.values())
+            accepted |= {each[0]: each for each in right}
+    yield from (
+        (start, end, "\n".join([line] * times)) for start, end, line, times in sorted(accepted.values())
+    )
 
 
 class _Numbering(NamedTuple):
@@ -97,22 +99,24 @@ def _follow(
     original: Original,
     neighbours: set[tuple[str, str, str]],
 ) -> tuple[int, dict[int, list[str]]]:
-    """How many references give a line between its own neighbours, and the lines of each."""
+    """How many references give only lines that stand between their own neighbours, and the lines of each."""
     body = next((at for at, line in enumerate(lines) if line.strip() and original.has_line(line)), len(lines))
     whole: list[tuple[str, int]] = []
     numbered: list[str] = []
     copies: dict[int, list[str]] = {}
+    room = 2 * len(original.in_order)
     for at in range(body, len(lines)):
         given = [lines[at]]
-        if at in references and len(whole) <= 2 * len(original.in_order):
+        if at in references and room > 0:
             number, second = references[at]
             start = number - numbering.first
             start = len(numbered) - 1 - start if numbering.counts_back else start
             length = 1 if second is None else second if numbering.has_a_length else abs(second - number) + 1
             if 0 <= start < start + length <= len(numbered):
                 given = copies[at] = numbered[start : start + length]
+                room -= length
         whole += ((key, at) for line in given if (key := squeezed(line)))
         numbered += given if numbering.counts_copies else given[:1]
     keys = ["", *(key for key, _ in whole), ""]
-    fitting = {at for place, (_, at) in enumerate(whole) if tuple(keys[place : place + 3]) in neighbours}
-    return len(fitting & copies.keys()), copies
+    misfits = {at for place, (_, at) in enumerate(whole) if tuple(keys[place : place + 3]) not in neighbours}
+    return len(copies.keys() - misfits), copies

@@ -32,7 +32,7 @@ _AT_THE_START = re.compile(
 _AT_THE_END = re.compile(rf"(?x) (?P<sign> [ ]? (?:{_IS}) [ ]? | \t | [ ]as[ ] ) {_NAMED} \s*+ $")
 _STRING = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|`([^`]*+)`)(?=[\s,;|]*+$|\s*+[)\]}])""").match
 _BETWEEN_ENTRIES = re.compile(r"(?: ?[,;|] ?| )$")
-_REMARK = re.compile(r"(?:\s++[(\[#][^(\[#]*\d[^(\[#]*| \||[,;)\]}>]++)\s*+$")
+_REMARK = re.compile(r"(?:(?<!\s)\s++[(\[#][^(\[#\d]*+\d[^(\[#]*+| \||[,;)\]}>]++)\s*+$")
 """What may follow a meaning: `(12 uses)`, a table's edge, or the end of a list."""
 _LONGEST_ALIAS = 24
 """With its sign and quotes."""

@@ -21,6 +21,8 @@ _MOST_LEGENDS = 100
 """Each is searched for in both texts."""
 _ALIASES_CHECKED, _USES_CHECKED, _NEIGHBOURS = 8, 3, 3
 """How many of a legend's aliases are tried, how many uses of each, and how many characters beside each."""
+_SHORTEST_MEANING = 4
+"""For an alias without signs. `n=12` is a field."""
 _REACH = 30
 """The text beside a use that is written out to find those characters."""
 _DEEPEST = 32
@@ -140,7 +142,8 @@ def _check(
         elsewhere = (at for at in _places(alias, text) if not first <= at < last)
         if not (uses := list(islice(elsewhere, _USES_CHECKED))):
             continue
-        is_short = len(meaning) <= len(alias) and (len(alias) == 1 or alias.strip(entry.quote).isalnum())
+        is_bare = len(alias) == 1 or alias.strip(entry.quote).isalnum()
+        is_short = is_bare and len(meaning) < max(len(alias) + 1, _SHORTEST_MEANING)
         known.append(
             bool(meaning)
             and not is_short

@@ -86,6 +86,8 @@ def _is_given_values(name: str, text: str) -> bool:
 
 def _in_use(original: str, lines: list[str], tokens: list[str], fewest: int) -> list[str]:
     """The tokens that are new and repeated, if there are enough of them on enough of the lines."""
+    if len(tokens) < fewest:
+        return []
     new = [token for token in tokens[:_MOST_TOKENS] if token not in original]
     if len(new) < fewest:
         return []

@@ -277,3 +277,10 @@ def test_a_lossy_text_is_no_code(compressor):
     lines = log(0)
     short = "\n".join(LOSSY[compressor](n, line) for n, line in enumerate(lines))
     assert lines[5].rpartition("=")[2] in lost(lines, short)
+
+
+@pytest.mark.parametrize("form", ["  +{} -{}", "[{}/{}]"])
+def test_numbers_that_span_earlier_lines_by_chance_are_no_reference(form):
+    lines = log(0)
+    short = Source("\n".join([*lines[:9], form.format(2, 6), lines[11], form.format(3, 7)]))
+    assert written_out("\n".join(lines), short) is short
