@@ -45,10 +45,13 @@ _NAMES_A_HANDLE = re.compile(
     r"""(?i)(?:(?<![a-z])(?:id|handle|ref|key|hash|token|cursor|expand|recall|retrieve|restore"""
     r"""|fetch|get|read|show)["']?(?: ?[=:] ?| )|#|\w\(|\[\w{1,4}:)["'`]?$"""
 )
+_SHORT_TAG = re.compile(r"#[a-z]{1,3}\d++").fullmatch
+_SERIAL = re.compile(r"\d{9,}+").fullmatch
+"""Too long for a count of what was left out, as an id made from the clock is."""
 _WAY_BACK = re.compile(
     r"retriev|expand|recall|restor|recover|rehydrat|unfold|fetch|original|full|complete$|entire|raw$|rest$"
     r"|remain|saved|stored|stash|cache|archiv|offload|spill|omit|truncat|elid|hidden|fold|collaps|compress"
-    r"|compact|condens|prun|trimm|snip|shorten|handle|ref$"
+    r"|compact|condens|prun|trimm|snip|shorten|handle|ref$|tee$"
 ).match
 """The start of a word about leaving text out or getting it back. A notice in brackets needs none."""
 _SCRATCH_FOLDER = re.compile(r"(?i)(?:^|[/\\.])(?:tmp|temp|cache)[/\\]|^~?/.*/\.\w|^~/\.|^(?!http)\w+://")
@@ -120,6 +123,9 @@ class _Original:
 
     def lacks(self, text: str) -> bool:
         return not self.tokens.issuperset(_tokens(text))
+
+    def has(self, text: str) -> bool:
+        return text in self._text
 
     def has_run(self, text: str) -> bool:
         """Whether these words stand in a row, even as part of longer ones."""
@@ -227,7 +233,7 @@ def _handle(text: str, original: _Original, is_framed: bool, is_footer: bool) ->
 
 
 def _rank(token: re.Match[str], original: _Original) -> int | None:
-    """How much a token looks like a handle: 0 for a new id, 1 for a new path, 2 for a short name."""
+    """How much a token looks like a handle: 0 for a new id, 1 for a new path or tag, 2 for a name or a number."""
     text = token[0]
     parts = [part.decode() for part in _tokens(text) if part not in original.tokens]
     if _is_new_id(text, original):
@@ -235,8 +241,10 @@ def _rank(token: re.Match[str], original: _Original) -> int | None:
     is_path = re.match(r"\w+://|[A-Z]:\\|[~.]*/.+[/.]|\.\w+/|.+/.+\.[a-z]+$", text)
     if is_path:
         return 1 if parts and not original.has_run(text) else None
+    if _SHORT_TAG(tag := token.string[token.start() - 1 : token.end()]) and not original.has(tag):
+        return 1
     is_named = _NAMES_A_HANDLE.search(token.string[max(token.start() - 12, 0) : token.start()])
-    is_numbered = re.fullmatch(r"[A-Za-z]+[_-]\d+", text) and parts
+    is_numbered = (re.fullmatch(r"[A-Za-z]+[_-]\d+", text) or _SERIAL(text)) and parts
     if is_numbered or (is_named and re.search(r"\d|[a-z][A-Z].*[A-Z]", text) and (parts or text.isdigit())):
         return 2
     return None

@@ -30,6 +30,9 @@ MARKERS = [
     ("… +2, zip k7f3a9c2", "k7f3a9c2"),
     ("[省略 2 行 7c1d9e0a]", "7c1d9e0a"),
     ('{"_stored": "d41d8cd98f00", "_rows": 2}', "d41d8cd98f00"),
+    ("[recovery: omitted 2 lines; copy: 170000000123]", "170000000123"),
+    ("[tee: 170000000123]", "170000000123"),
+    ("[zz:#r7 -2L]", "r7"),
 ]
 
 
@@ -87,6 +90,9 @@ def test_a_text_that_came_back_settles_it(context, expected):
         (ORIGINAL, f"{KEPT}\nwrote the full output to /srv/app/other.txt"),
         ("提交 4be19d07a3c5 完成", "提交 9f8e7d6c5b41 完成"),
         (ORIGINAL, f"{KEPT}\n[2 lines omitted]"),
+        (ORIGINAL, f"{KEPT}\n[2 lines omitted, 1234567 bytes]"),
+        (ORIGINAL, f"{KEPT}\n[time: 1700000001]"),
+        (f"see #r7\n{ORIGINAL}", f"{KEPT}\n[zz:#r7 -2L]"),
         ('[{"id":"abc123ef","state":"cached"}]', "id,state\nabc124ef,cached"),
         ("[cache restored from key 4be19d07a3c5]\nok", "[cache restored from key 4be19d07]"),
         (f"{MARKERS[0][0]}\n{ORIGINAL}", f"{MARKERS[0][0]}"),
