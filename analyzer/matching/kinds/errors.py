@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value, grouped, path_of
@@ -14,6 +14,7 @@ from headroom_probes.analyzer.matching.distortions.success import false_successe
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered, is_kept
+from headroom_probes.analyzer.matching.nearby.fields import place_in
 from headroom_probes.analyzer.matching.nearby.rewritten import match_rewritten
 from headroom_probes.analyzer.matching.numbers.inside import match_inside_errors
 from headroom_probes.analyzer.matching.rows import RowPair
@@ -63,6 +64,8 @@ def _match_messages(_: list[FoundFact], alignment: Alignment, matches: Matches) 
             continue
         done.add(error.exact)
         found = alignment.phrases.find(error.text)
+        if not found and ": " in error.text:
+            found = alignment.phrases.find(_PYTEST_MARK.sub("", error.text))
         if spans := [(start, end) for start, end in found if not 0 != taken_by[start] == taken_by[end - 1]]:
             take(spans)
             # A phrase is found without the quotes at its ends.
@@ -210,6 +213,9 @@ def _is_made_of(error: Value, pair: RowPair, compressed: ParsedText, matches: Ma
     texts += [cell.text.split(" ")[0].rstrip(":") for cell in above]
     pieces = [piece for text in texts if (piece := _spelling(text[:LONGEST_LINE]))]
     wanted, reached = _spelling(error.text), {0}
+    place, neighbours = tuple(place_in(pair.cells)), set(pairwise(wanted))
+    if place[::-1] in neighbours and place not in neighbours:
+        return False  # Its line and its column changed places.
     for at in range(len(wanted)):
         if at in reached:
             reached.update(at + len(piece) for piece in pieces if wanted[at : at + len(piece)] == piece)

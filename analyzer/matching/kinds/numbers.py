@@ -12,6 +12,7 @@ from headroom_probes.analyzer.matching.distortions.numbers import OtherRows, cha
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings, Matches, both
+from headroom_probes.analyzer.matching.nearby.columns import match_in_columns
 from headroom_probes.analyzer.matching.nearby.counts import match_counts
 from headroom_probes.analyzer.matching.nearby.dates import match_dates
 from headroom_probes.analyzer.matching.nearby.entries import match_joined_entries
@@ -19,7 +20,7 @@ from headroom_probes.analyzer.matching.nearby.numbers import match_near_names
 from headroom_probes.analyzer.matching.nearby.places import match_places_in_fields, match_places_in_text
 from headroom_probes.analyzer.matching.numbers import across_rows
 from headroom_probes.analyzer.matching.numbers.in_row import RowSearch
-from headroom_probes.analyzer.matching.numbers.reflow import match_reflowed
+from headroom_probes.analyzer.matching.numbers.reflow import match_embedded, match_reflowed
 from headroom_probes.analyzer.matching.numbers.thinned import match_thinned
 
 _EXACT = attrgetter("exact")
@@ -37,6 +38,7 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
     yield from across_rows.match_joined_rows(search, pairs)
     yield from across_rows.match_constants(alignment, matches)
     yield from across_rows.match_titles(search)
+    yield from match_in_columns(search)
     yield from match_near_names(search)
     yield from match_joined_entries(search)
     for pair in pairs:
@@ -44,6 +46,7 @@ def _match(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findin
         if max(len(olds), len(pair.numbers)) <= MOST_NUMBERS:
             yield from match_dates(olds, pair.numbers, matches)
     yield from match_thinned(search, pairs)
+    yield from match_embedded(alignment, matches)
     yield from match_counts(alignment, matches)
     yield from match_places_in_text(alignment, matches)
     yield from match_places_in_fields(alignment, matches)

@@ -7,6 +7,7 @@ from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.matches import Findings, Matches
 from headroom_probes.analyzer.matching.words.edits import match_edited_lines
 from headroom_probes.analyzer.matching.words.kept import check_kept_lines
+from headroom_probes.analyzer.matching.words.keys import match_plain_keys, match_titles
 from headroom_probes.analyzer.matching.words.lines import LineSearch
 from headroom_probes.analyzer.matching.words.names import match_names
 from headroom_probes.analyzer.matching.words.records import RecordSearch
@@ -28,4 +29,5 @@ def _match(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Fi
     yield from LineSearch(alignment, stream).match(lines, matches)
 
 
-KIND = Kind(word_facts, (_match,), (check_kept_lines, match_names), is_copied=False)
+_LAST_PASSES = (check_kept_lines, match_titles, match_names, match_plain_keys)
+KIND = Kind(word_facts, (_match,), _LAST_PASSES, is_copied=False)

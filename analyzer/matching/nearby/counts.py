@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value
@@ -10,6 +11,8 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, both, is_kept
 from headroom_probes.analyzer.matching.numbers.inside import numbers_within
+from headroom_probes.analyzer.matching.numbers.labels import with_unit
+from headroom_probes.analyzer.model.verdicts import Span
 
 _NOUNS = {
     "failed": "failed fail failing ✗ ✘ ✕ ❌",
@@ -19,7 +22,7 @@ _NOUNS = {
     "warning": "warning warn",
     "insertion": "insertion ins addition",
     "deletion": "deletion del",
-    "test": "test item total collected",
+    "test": "test item total collected count",
     "file": "file",
 }
 _COUNTED = {word: noun for noun, words in _NOUNS.items() for word in words.split()}
@@ -29,7 +32,10 @@ _LABEL_AFTER = re.compile(r" ?((?:[^\W\d]++|[✗✘✕❌✓✔✅])(?![:=]| ?\(
 _LABEL_BEFORE = re.compile(r"([^\W\d]++|[✗✘✕❌✓✔✅])([:=] *+| ?\(| ?)\Z").search
 _ANY_COUNT = re.compile(r"(?<![\w.])\d++(?: [a-z]++){1,2}+")
 _IS_A_DURATION = re.compile(r"[\d.]++m?s").fullmatch
-_SHARE = re.compile(r"(\d++)/\d++").fullmatch
+_SHARE = re.compile(r"(\d++)/(\d++)").fullmatch
+_LIST_LENGTH = re.compile(r"^ *+([a-z]++)\[(\d++)\](?=[{:])", re.MULTILINE)
+_OF_A_DURATION = frozenset(("duration", "time", "elapsed", "took"))
+_ADDING_UP = (("passed", "failed", "skipped"), ("error", "warning"))
 _LIGHT_WORDS = "found ran collecting changed generated result summary checked finished suite"
 _LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
 """A line with no other words says nothing but its counts."""
@@ -49,9 +55,11 @@ def match_counts(alignment: Alignment, matches: Matches) -> Findings:
     """
     yield from _match_duration(alignment, matches)
     news = _counts(alignment.compressed, is_short=True)
-    if all(new in matches for each in news.values() for new, _ in each):
+    lengths = [*_LIST_LENGTH.finditer(text)] if "]" in (text := alignment.expanded.text) else []
+    if not news and not lengths:
         return
-    for noun, olds in _counts(alignment.original, is_short=False).items():
+    counts = _counts(alignment.original, is_short=False)
+    for noun, olds in counts.items():
         said = news.get(noun, [])
         if len({digits for _, digits in olds}) == 1:
             same = [each for each in said if each[1] == olds[0][1] and each[0] not in matches]
@@ -60,14 +68,38 @@ def match_counts(alignment: Alignment, matches: Matches) -> Findings:
             for (old, _), (new, _) in zip(olds, said, strict=True):
                 if old not in matches and new not in matches:
                     yield from both(old, new, "reformatted")
+    totals = {digits: new.span for noun in ("test", "out of") for new, digits in news.get(noun, [])}
+    totals |= {each[2]: each.span(2) for each in lengths if _noun(each[1]) in ("error", "test")}
+    yield from _match_total(counts, totals, matches)
+
+
+def _match_total(counts: _Counts, totals: dict[str, Span], matches: Matches) -> Findings:
+    """The only total needs no noun, and is also given by the counts that it is the sum of.
+
+    `Found 4 errors.` / `3 problems (2 errors, 1 warning)`
+    `total: 4` / `2 errors, 1 warning`
+    """
+    is_only_errors = counts.keys() <= {"error", "file"}
+    olds = counts.get("error" if is_only_errors else "test", [])
+    if len(olds) != 1 or olds[0][0] in matches:
+        return
+    old, digits = olds[0]
+    if digits in totals:
+        yield Match(old, "reformatted", totals[digits])
+        return
+    for nouns in _ADDING_UP:
+        parts = [part for noun in nouns for part, said in counts.get(noun, []) if said != "0"]
+        is_said = 0 < len(parts) <= len(nouns) and all(is_kept(part, matches) for part in parts)
+        if is_said and sum(Decimal(part.text) for part in parts) == Decimal(digits):
+            yield Match(old, "reformatted", matches[parts[0]].evidence)
 
 
 def _match_duration(alignment: Alignment, matches: Matches) -> Findings:
     """The only time that a run took needs no label: `passed in 0.11s` as `(0.11s)`."""
-    news = [new for new in alignment.compressed.all_numbers() if _IS_A_DURATION(new.exact)]
-    if len(news) == 1 and news[0] not in matches and not news[0].key:
+    news = [new for new in alignment.compressed.all_numbers() if _IS_A_DURATION(with_unit(new)[1])]
+    if len(news) == 1 and news[0] not in matches and _OF_A_DURATION.issuperset(with_unit(news[0])[0]):
         olds = [old for old in alignment.original.all_numbers() if _IS_A_DURATION(old.exact)]
-        if len(olds) == 1 and olds[0].exact == news[0].exact and olds[0].before == "in":
+        if len(olds) == 1 and olds[0].exact == with_unit(news[0])[1] and olds[0].before == "in":
             yield from both(olds[0], news[0], "reformatted")
 
 
@@ -95,19 +127,33 @@ def match_lines_of_counts(olds: Iterable[Value], alignment: Alignment, matches: 
 def _counts(parsed: ParsedText, *, is_short: bool) -> _Counts:
     found: _Counts = {}
     for row, numbers in parsed.numbers.items():
-        if len(numbers) <= MOST_CANDIDATES and not parsed.rows[row].is_data and not parsed.rows[row].header:
+        if len(numbers) > MOST_CANDIDATES or parsed.rows[row].header:
+            continue
+        if parsed.rows[row].is_data:
+            # Only the outermost fields sum up the whole.
+            for number in numbers if is_short and parsed.rows[row].parent < 0 else ():
+                if number.text.isdigit() and (noun := _noun(number.key)):
+                    found.setdefault(noun, []).append((number, number.text))
+        else:
             # `PASS 31 FAIL 4` has its labels first, and `31 passed 4 failed` last.
             labels_first = is_short and not _noun_after(numbers[-1]) and bool(_noun_before(numbers[0]))
             for number in numbers:
                 if count := _COUNT(number.text):
                     for noun in _nouns(number, labels_first) or (_signed(count) if is_short else ()):
-                        found.setdefault(noun, []).append((number, count[2]))
+                        is_a_sum = noun == "error" and _is_a_sum(number, numbers)
+                        found.setdefault("test" if is_a_sum else noun, []).append((number, count[2]))
                 elif is_short and (share := _SHARE(number.text)):
-                    # Of `34/34 passed` and `FAIL 2/13 tests`, the first number.
+                    # Of `34/34 passed` and `FAIL 2/13 tests`, the first number has the outcome.
                     outcomes = {_noun_after(number), _noun_before(number)} & {"passed", "failed"}
                     if len(outcomes) == 1:
                         found.setdefault(outcomes.pop(), []).append((number, share[1]))
+                        found.setdefault("out of", []).append((number, share[2]))
     return found
+
+
+def _is_a_sum(number: Value, numbers: list[Value]) -> bool:
+    """Beside a count of errors, one of `problems` includes the warnings."""
+    return not number.after.startswith("err") and any(each.after.startswith("err") for each in numbers)
 
 
 def _nouns(number: Value, labels_first: bool) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def match_joined_entries(search: RowSearch) -> Findings:
     def line_of(value: Value) -> tuple[int, int]:
         """A long line of text was read as a row for each sentence."""
         row, cell = compressed.row_of(value), value.cell
-        if cell and cell.source.text is compressed.text and not compressed.rows[row].is_data:
+        if cell and cell.source.text is compressed.text and not compressed.rows[row].is_record:
             return -1, bisect_left(breaks, cell.start)
         return row, -1
 

@@ -27,7 +27,10 @@ _SHORT_FORMS = {
     r"nothing to commit, working tree clean": r"(?<!not )\bclean\b(?![\w./-])",
     r"Traceback \(most recent call last\):": r"^\W*(?:python )?traceback\W*(?::|$)",
     r'File "(?:[^"]*/)?([^"/]+)", line (\d+), in (\S+)': r"(?<![\w.-])\1\W+(?:line |L)?\2\W+(?:in )?\3(?!\w)",
-    r"=+ FAILURES =+": r"^\W*(?:failures|failed(?: tests)?)[\W\d]*$",
+    r"=+ FAILURES =+": (
+        rf"^\W*(?:failures|failed(?: tests)?){_NOT_NONE}[\W\d]*$"
+        r"|(?<![\w-])(?<!no )failures\W?:? ?[\[{](?![\]}0])"
+    ),
     r"All checks passed!|Success: no issues found in \d+ source files?": _NO_PROBLEMS,
 }
 """By a pattern for the whole phrase, one for a new line that says as much. It may use the phrase's groups."""

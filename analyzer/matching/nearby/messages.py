@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import dropwhile, takewhile
 
 from headroom_probes.analyzer.facts.patterns import FILE_TYPES
@@ -11,38 +11,17 @@ from headroom_probes.analyzer.facts.wording import NEGATIONS, plain
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
+from headroom_probes.analyzer.matching.nearby.parts import (
+    FEWEST_WORDS,
+    OUTCOMES,
+    file_above,
+    keep_numbers,
+    lesser_forms,
+    parts_of,
+    tokens_of,
+)
 
-_BETWEEN_PARTS = re.compile(
-    r"""(?x) :\ (?!-?\d) | (?<=[A-Za-z])[:(](?=\d) | \ -\ | (?<=\.py):: | \ \ +| \t | \ \|[ ]
-    | (?<=^FAILED)[ ] | (?<=^PASSED)[ ]
-    | (?<!\S)\[(?=[^\s\[\]]++\]) | \](?!\S) | \ \((?=[\w/-]++\)$) | (?<=^[A-Z]\d{3})[ ]
-    | (?<=\berror)[ ](?=[A-Z]++\d++:)"""
-)
-_TOKEN = re.compile(r"""(?:(?<!\w)-++)?\w++|(?<=[`'"‘])[^\w\s]{1,3}?(?=[`'"’])|[=!<>]=|[<>&*+/%$^~@|=]""")
-"""A word, a flag, quoted punctuation or an operator. Other punctuation is layout."""
-_PLACE = re.compile(r"\b(?:[LC](?=\d++\b)|(?i:line|ln|col|column) (?=\d))")
-"""`L10` and `line 10` are the `10` of `app.py:10`."""
-_OUTCOMES = frozenset(
-    (
-        "warning",
-        "warn",
-        "w",
-        "hint",
-        "note",
-        "info",
-        "passed",
-        "pass",
-        "ok",
-        "fixed",
-        "resolved",
-        "ignored",
-        "skipped",
-    )
-)
-"""Beside a message that did not have them, these change what it says."""
-_WITH_A_COLUMN = re.compile(r"^([^\s:(]++)[:(](\d++)[:,]\d++\)?:? ++")
 _LEADING_FILE = re.compile(r"\s*+([\w./@-]{1,300}+):\d").match
-_OUTCOME_LAST = re.compile(r"(\S++) (FAILED|ERROR|PASSED|SKIPPED)(?: ++\[[ \d]++%\])?")
 _OF_A_GROUP = frozenset(
     ("\0", "|", "*", ">", "@", "x", "at", "in", "time", "occurrence", "location", "error")
 )
@@ -52,8 +31,6 @@ _HEADING_LEVELS = 3
 _MARKDOWN_TITLE, _DEEPEST_TITLE = re.compile(r"(#{1,6}) ").match, 6
 _LONGEST_BLOCK = 12
 """A summary gives one failure at most this many lines."""
-_FEWEST_WORDS = 3
-"""Fewer words may stand together by chance."""
 
 
 def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:
@@ -69,61 +46,33 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
     for old in olds if alignment.lines.new else ():
         if old in matches or old.key or len(old.text) > LONGEST_LINE:
             continue
-        parts = _parts(old.text)
-        if len(parts) < 2 or sum(map(len, parts)) < _FEWEST_WORDS:
+        parts = parts_of(old.text)
+        if len(parts) < 2 or sum(map(len, parts)) < FEWEST_WORDS:
             continue
         if (line := lines().find(parts)) >= 0 or (line := lines().find_failure(parts)) >= 0:
-            yield Match(old, "reformatted", alignment.lines.span(line))
+            yield Match(old, "reformatted", span := alignment.lines.span(line))
+            if lines().has(line, file_above(old, alignment.original)):
+                yield from keep_numbers(old, span, alignment.original, matches)
         elif old.kind == "error":
             missing.append(old)
     # Those that kept every part have taken their lines by now.
     for old in missing:
-        for parts, is_exact in _lesser_forms(old.text, lines().says_error):
-            if (
-                sum(map(len, parts)) >= _FEWEST_WORDS
-                and (line := lines().find(parts, is_exact=is_exact)) >= 0
-            ):
+        for parts, is_exact in lesser_forms(old.text, lines().says_error):
+            if sum(map(len, parts)) >= FEWEST_WORDS and (line := lines().find(parts, is_exact=is_exact)) >= 0:
                 yield Match(old, "reformatted", alignment.lines.span(line))
                 break
 
 
-def _lesser_forms(error: str, is_known_as_one: bool) -> Iterator[tuple[list[list[str]], bool]]:
-    """Its parts without its column, and without the word `error` where the text says that elsewhere.
-
-    With each, whether the column is gone, so that no other may stand in its place.
-    """
-    for text in dict.fromkeys((error, _WITH_A_COLUMN.sub(r"\1:\2: ", error))):
-        parts = _parts(text)
-        if text != error:
-            yield parts, True
-        level = next((at for at, part in enumerate(parts) if part[0] == "error" and len(part) <= 2), None)
-        if is_known_as_one and level is not None:
-            yield [*filter(None, (*parts[:level], parts[level][1:], *parts[level + 1 :]))], text != error
-
-
 def says_all_parts(line: str, message: str) -> bool:
     """Whether a line has each part of a message whole, and little else."""
-    parts = _parts(message)
-    rest = _spaced(_tokens(line))
+    parts = parts_of(message)
+    rest = _spaced(tokens_of(line))
     for part in sorted(parts, key=len, reverse=True):
         if _spaced(part) not in rest:
             return False
         rest = rest.replace(_spaced(part), " \0 ", 1)
     extra = {plain(word) for word in rest.split() if not word.lstrip("x")[:1].isdigit()} - _OF_A_GROUP
     return bool(parts) and not extra
-
-
-def _parts(message: str) -> list[list[str]]:
-    """A test's outcome comes first, wherever it stood."""
-    if outcome := _OUTCOME_LAST.fullmatch(message):
-        message = f"{outcome[2]} {outcome[1]}"
-    return [part for text in _BETWEEN_PARTS.split(message) if (part := _tokens(text)) not in ([], ["*"])]
-
-
-def _tokens(text: str) -> list[str]:
-    """Names keep their case. A level or a count's noun, such as `ERROR` or `errors`, does not."""
-    tokens = ["failed" if each == "FAIL" else each for each in _TOKEN.findall(_PLACE.sub("", text))]
-    return [word if (word := plain(each)) in ("error", "failed", "warning") else each for each in tokens]
 
 
 def _spaced(tokens: list[str]) -> str:
@@ -174,7 +123,7 @@ class _Lines:
             if title := _MARKDOWN_TITLE(text):
                 level = len(title[1]) - _DEEPEST_TITLE - 2
             headings = [each for each in headings if each[0] < level][-_HEADING_LEVELS:]
-            self._own[line] = own = _tokens(text[:LONGEST_LINE])
+            self._own[line] = own = tokens_of(text[:LONGEST_LINE])
             self._above[line] = above = [tokens for _, tokens in headings]
             for token in {*own, *(token for tokens in above for token in tokens)}:
                 self._with.setdefault(token, set()).add(line)
@@ -184,7 +133,11 @@ class _Lines:
 
     @property
     def says_error(self) -> bool:
-        return not self._with.keys().isdisjoint(("error", "E", "ERR", "err"))
+        return "error" in self._with
+
+    def has(self, line: int, tokens: list[str]) -> bool:
+        """Whether these stand on a line or in its headings."""
+        return all(line in self._with.get(token, ()) for token in tokens)
 
     def find(self, parts: list[list[str]], *, is_exact: bool = False) -> int:
         """The first line that says all the parts and was not found before, or -1.
@@ -226,13 +179,13 @@ class _Lines:
     def _heads(self, line: int, parts: list[list[str]]) -> bool:
         title, *rest = self._raw[line : line + _LONGEST_BLOCK]
         block = takewhile(lambda text: _indent(text) > _indent(title), rest)
-        below = [_spaced(_tokens(text[:LONGEST_LINE])) for text in block]
+        below = [_spaced(tokens_of(text[:LONGEST_LINE])) for text in block]
         return all(any(_stands_in(part, text, part is parts[-1]) for text in below) for part in parts)
 
     def _says(self, line: int, parts: list[list[str]], wanted: set[str]) -> bool:
         rest, above = _spaced(self._own[line]), [*map(_spaced, self._above[line])]
         # A message that had its file on another line may have joined it.
-        if (file := _LEADING_FILE(self._raw[line])) and not wanted.issuperset(names := _tokens(file[1])):
+        if (file := _LEADING_FILE(self._raw[line])) and not wanted.issuperset(names := tokens_of(file[1])):
             has_a_file = parts[0][-1] in FILE_TYPES or names[-1:] == parts[0][-1:]
             rest = rest if has_a_file else rest.replace(_spaced(names), " ", 1)
         whole, headed = rest, []
@@ -248,4 +201,4 @@ class _Lines:
         is_plain = sum(not word[0].isdigit() for word in extra) <= 1 and rest != whole
         nearest = self._above[line][-1] if headed else []
         added = {plain(word) for word in (*extra, *(nearest if "error" not in nearest else ()))}
-        return is_plain and (NEGATIONS | _OUTCOMES).isdisjoint(added - {*map(plain, wanted)})
+        return is_plain and (NEGATIONS | OUTCOMES).isdisjoint(added - {*map(plain, wanted)})

@@ -63,14 +63,16 @@ def match_near_names(search: RowSearch) -> Findings:
 
 
 def _amount(number: Value) -> str:
-    """Its exact value without a unit."""
-    return found[1] if (found := _AMOUNT.fullmatch(number.exact)) else number.exact
+    """Its exact value without a unit, or the sign that pins a version."""
+    return (found[1] if (found := _AMOUNT.fullmatch(number.exact)) else number.exact).removeprefix("==")
 
 
 def _is_equal(old: Value, new: Value) -> bool:
     """Whether the values are the same, with a unit that may have come from the key or gone there."""
     (_, was), (_, now) = with_unit(old), with_unit(new)
     if was == now or (old.exact == new.exact and now == new.exact):
+        return True
+    if name(old.key) == "version" and new.exact == f"=={old.exact}":
         return True
     letter, key = new.exact.removeprefix(old.exact).replace("b", "B"), key_words(old.key)
     if letter not in _COUNTED or not old.exact.isdigit() or was != old.exact:
@@ -179,7 +181,7 @@ class _Search:
             is_telling = shape_of(new) not in ("0", "-0", "0.0", "-0.0") and shape_of(old) not in map(
                 shape_of, others
             )
-            return is_telling and bool(old.key)
+            return (is_telling or (label == ("version",) and not others)) and bool(old.key)
         return not any(map(said.issuperset, rival_labels)) and self._is_in_order(old, new, record)
 
     def _is_in_order(self, old: Value, new: Value, record: Record) -> bool:

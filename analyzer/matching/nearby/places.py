@@ -39,7 +39,7 @@ _A_FILE_ALONE = re.compile(r"[\W_]*?([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9}+):?(?: +
 _LIST_WORDS = "more same identical message error also other line location occurrence time file x"
 _OF_A_LIST = FILLERS | frozenset(_LIST_WORDS.split())
 """A line with no other words only lists places, for the message above it."""
-_LINE_KEYS, _COLUMN_KEYS = (
+LINE_KEYS, COLUMN_KEYS = (
     ("line", "row", "linenumber", "lineno", "startline"),
     ("column", "col", "startcolumn"),
 )
@@ -101,7 +101,7 @@ def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
     `a.py:3:9`
     """
     original = alignment.original
-    lines = [old for old in original.all_numbers() if old not in matches and name(old.key) in _LINE_KEYS]
+    lines = [old for old in original.all_numbers() if old not in matches and name(old.key) in LINE_KEYS]
     if not lines:
         return
     places = {
@@ -118,7 +118,7 @@ def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
         if is_a_part or not _STARTS.issuperset(map(name, path_of(old)[_depth(original, row) :])):
             continue
         beside = (each for each in original.numbers[row][:MOST_CELLS] if path_of(each) == path_of(old))
-        column = next((each for each in beside if name(each.key) in _COLUMN_KEYS), None)
+        column = next((each for each in beside if name(each.key) in COLUMN_KEYS), None)
         own = paths.get(row) or paths.get(original.rows[row].parent, [])
         for path, said in product(own[:MOST_CANDIDATES], (column, None)):
             file, span = places.get(

@@ -4,9 +4,11 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Matches
 from headroom_probes.analyzer.matching.nearby.counts import match_lines_of_counts
+from headroom_probes.analyzer.matching.nearby.fields import match_in_fields
 from headroom_probes.analyzer.matching.nearby.idioms import match_idioms
 from headroom_probes.analyzer.matching.nearby.messages import match_regrouped
 from headroom_probes.analyzer.matching.nearby.places import match_listed_places
+from headroom_probes.analyzer.matching.nearby.states import match_states
 from headroom_probes.analyzer.matching.nearby.wording import match_shortened
 
 
@@ -15,7 +17,7 @@ def match_rewritten(
 ) -> Findings:
     """`prose` is those that do not look like code, which must keep its punctuation and its order."""
     if alignment.lines.new:
-        yield from match_regrouped(prose, alignment, matches)
-        yield from match_listed_places(prose, alignment, matches)
-        for step in (match_shortened, match_lines_of_counts, match_idioms):
+        for step in (match_regrouped, match_in_fields, match_listed_places):
+            yield from step(prose, alignment, matches)
+        for step in (match_shortened, match_lines_of_counts, match_idioms, match_states):
             yield from step(olds, alignment, matches)

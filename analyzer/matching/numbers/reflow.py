@@ -1,7 +1,11 @@
 """Matches the numbers of lines that were joined or wrapped, and are otherwise the same."""
 
+from bisect import bisect_left
+from collections import Counter
 from itertools import islice
+from operator import attrgetter
 
+from headroom_probes.analyzer.facts.failures import stamp_of
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell, Row
 from headroom_probes.analyzer.matching.alignment import Alignment
@@ -12,6 +16,7 @@ from headroom_probes.analyzer.matching.phrases import tokens
 
 _SHORTEST_SENTENCE = 4
 """In words. A shorter value is a field, which needs its record."""
+_BESIDE_A_LINE = " \t\r\n\"',;|()[]"
 
 
 def match_reflowed(alignment: Alignment, matches: Matches) -> Findings:
@@ -38,6 +43,43 @@ def match_reflowed(alignment: Alignment, matches: Matches) -> Findings:
                 if fits and len(before) + len(after) > 1:
                     yield from both(old, new, "verbatim")
                     break
+
+
+def match_embedded(alignment: Alignment, matches: Matches) -> Findings:
+    """A line that no other is like stands whole inside a longer one, with or without its timestamp.
+
+    `10:11:12 install oven 2.10-1`
+    `install oven 2.10-1 (10:11:12)`
+    """
+    original = alignment.original
+    news = [new for new in alignment.compressed.all_numbers() if new not in matches]
+    wanted = {new.text for new in news}
+    lines = {
+        index: row.line
+        for index, olds in (original.numbers.items() if news else ())
+        if (row := original.rows[index]).parent < 0 and not row.header and len(row.line) < LONGEST_CONTEXT
+        if any(old.text in wanted and old not in matches for old in olds)
+    }
+    if not lines:
+        return
+    news = sorted(alignment.compressed.all_numbers(), key=attrgetter("span"))
+    copies = Counter(_unstamped(row.line) for row in original.rows if len(row.line) < LONGEST_CONTEXT)
+    text = alignment.expanded.text
+    for index, line in lines.items():
+        if copies[line := _unstamped(line)] > 1 or len(line.split()) < _SHORTEST_SENTENCE:
+            continue
+        for start, end in alignment.phrases.find(line)[:1]:
+            if text[start - 1 : start].strip(_BESIDE_A_LINE) or text[end : end + 1].strip(_BESIDE_A_LINE):
+                continue
+            first, last = (bisect_left(news, (at, 0), key=attrgetter("span")) for at in (start, end))
+            # From the end, since the timestamp has numbers too.
+            for old, new in zip(reversed(original.numbers[index]), reversed(news[first:last]), strict=False):
+                if old.text == new.text and old not in matches and new not in matches:
+                    yield from both(old, new, "verbatim")
+
+
+def _unstamped(line: str) -> str:
+    return line.removeprefix(stamp_of(line)).strip() if ":" in line else line.strip()
 
 
 def _is_in_a_sentence(old: Value, row: Row) -> bool:

@@ -1,0 +1,130 @@
+"""Lines that became records, and records that lost their keys: each loses nothing, and its near miss does."""
+
+import json
+
+import pytest
+
+from headroom_probes.analyzer.matching.judge import judge
+
+TYPES = "app/a.py:19:4: error: Name is not defined  [name-defined]\napp/b.py:7:2: error: No return  [ret]\n"
+FIRST = TYPES.splitlines()[0]
+RECORDS = [
+    {"file": "app/a.py", "line": 19, "col": 4, "code": "name-defined", "text": "Name is not defined"},
+    {"file": "app/b.py", "line": 7, "col": 2, "code": "ret", "text": "No return"},
+]
+LINT = (
+    "web/a.js\n  16:18  warning  Unexpected var here  no-var\n\nweb/b.js\n  9:1  error  No such name  undef\n"
+)
+FAILURE = "FAILED t/a.py::test_pay - KeyError: 'fee'"
+RUN = f"collected 13 items\n____ test_pay ____\n{FAILURE}\n2 failed, 11 passed in 0.15s"
+PACKAGES = "Package  Version\n-------  -------\noven     2.0.0\nwhisk    1.5\n"
+HOSTS = json.dumps([{"host": "elm", "cpu": 3, "disk": 80}, {"host": "oak", "cpu": 7, "disk": 20}])
+STATUS = "M  app/a.py\n D app/b.py\n?? TODO\n?? run.sh\n"
+INSTALLS = "2031-03-03 10:11:12 install oven:all 2.10-0.1\n2031-03-03 10:11:12 install whisk:all 2.10-0.2\n"
+COMMIT = f"commit 4be19d07{'a3c5' * 8}\nAuthor: Kim Lee <kim@example.org>\n\n    Bake\n"
+
+
+def lost(original, compressed):
+    return [fact.text for fact in judge(original, compressed).facts if fact.verdict == "lost"]
+
+
+def as_yaml(name, records):
+    items = ("  - " + "\n    ".join(f"{key}: {value}" for key, value in each.items()) for each in records)
+    return "\n".join((f"{name}:", *items))
+
+
+def as_toon(name, records):
+    rows = ("  " + ",".join(map(str, each.values())) for each in records)
+    return "\n".join((f"{name}[{len(records)}]{{{','.join(records[0])}}}:", *rows))
+
+
+FORMATS = [lambda name, records: json.dumps({name: records}, indent=1), as_yaml, as_toon]
+
+
+@pytest.mark.parametrize("write", FORMATS)
+def test_diagnostics_may_become_records(write):
+    judgement = judge(TYPES, write("errors", RECORDS))
+    assert ({fact.verdict for fact in judgement.facts}, judgement.distortions) == ({"retained"}, [])
+
+
+@pytest.mark.parametrize("write", FORMATS)
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"file": "app/b.py"},
+        {"line": 7},
+        {"line": 4, "col": 19},
+        {"code": "ret"},
+        {"text": "Name is defined"},
+        {"level": "warning"},
+    ],
+)
+def test_a_record_that_says_something_else_loses_the_error(write, change):
+    records = [{**RECORDS[0], "level": "error", **change}, {**RECORDS[1], "level": "error"}]
+    assert FIRST in lost(TYPES, write("errors", records))
+
+
+def lint(file):
+    return json.dumps(
+        [
+            {
+                "file": file,
+                "line": 16,
+                "col": 18,
+                "level": "warning",
+                "id": "no-var",
+                "m": "Unexpected var here",
+            }
+        ]
+    )
+
+
+def failure(name):
+    return json.dumps({"failures": [{"id": f"t/a.py::{name}", "message": "KeyError: 'fee'"}]})
+
+
+@pytest.mark.parametrize(
+    ("original", "same", "other", "fact"),
+    [
+        (LINT, lint("web/a.js"), lint("web/b.js"), "16:18"),
+        (
+            LINT,
+            "web/a.js:16:18 W Unexpected var here (no-var)",
+            "web/a.js:16:18 E Unexpected var here (no-var)",
+            LINT.splitlines()[1].strip(),
+        ),
+        (RUN, failure("test_pay"), failure("test_tax"), FAILURE),
+        (RUN, failure("test_pay"), failure("test_pay_twice"), "____ test_pay ____"),
+        (RUN, "FAIL 2/13", "FAIL 2/14", "13"),
+        (RUN, '{"total": 13}', '{"retries": 13}', "13"),
+        (RUN, "11 ok, 2 failing", "11 ok", "13"),
+        (RUN.replace("13", "14"), "14 tests", "11 ok, 2 failing", "14"),
+        (RUN, '{"duration_s": 0.15}', '{"timeout_s": 0.15}', "0.15s"),
+        ("3 problems (2 errors, 1 warning)", "2E 1W", "2E", "3"),
+        (f"{TYPES}Found 2 errors.", as_toon("issues", RECORDS), as_toon("fixes", RECORDS), "Found 2 errors."),
+        (
+            "E   OSError: port 80 is taken",
+            "! OSError: port 80 is taken",
+            "! OSError: port 80",
+            "E   OSError: port 80 is taken",
+        ),
+        (PACKAGES, "oven==2.0.0\nwhisk==1.5", "oven==1.5\nwhisk==2.0.0", "1.5"),
+        (PACKAGES, "oven==2.0.0\nwhisk==1.5", "oven==2.0.0\nwhisk>=1.5", "1.5"),
+        (PACKAGES, "oven 2.0.0, whisk 1.5", "oven, whisk", "Version"),
+        (PACKAGES.replace("Package", "Blocker"), "Blocker: oven 2.0.0", "oven 2.0.0", "Blocker"),
+        (PACKAGES, "oven     2.0.0", "", "Version"),
+        (RUN, FAILURE, "collected 13 items", "____ test_pay ____"),
+        (COMMIT, "4be19d07 Bake (Kim Lee)", "4be19d07 Bake", "Author"),
+        (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: cpu|disk|host\n80|3|elm", "80"),
+        (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: disk|cpu|host\n80|3|oak", "80"),
+        (HOSTS, "1 host,cpu,disk\n...\n3 oak,7,20", "...\n3 oak,7,20", "20"),
+        (STATUS, "untracked: TODO, run.sh", "untracked: TODO; deleted: run.sh", "?? run.sh"),
+        (STATUS, "deleted (1):\n  app/b.py", "deleted (0):\nmodified (1):\n  app/b.py", "D app/b.py"),
+        (STATUS, "staged:\n  modified: app/a.py", "not staged:\n  modified: app/a.py", "M  app/a.py"),
+        (INSTALLS, "install whisk:all 2.10-0.2 (10:11:12)", "install whisk:all 2.10-0.25 (10:11:12)", "0.2"),
+    ],
+)
+def test_another_layout_keeps_a_fact_and_its_near_miss_does_not(original, same, other, fact):
+    assert fact in [each.text for each in judge(original, same).facts]
+    assert fact not in lost(original, same)
+    assert fact in lost(original, other)
