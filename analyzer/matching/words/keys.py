@@ -1,8 +1,10 @@
 """Matches a key or a title that what stood under it makes needless."""
 
+import functools
 import re
 
 from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
@@ -32,12 +34,19 @@ def match_plain_keys(facts: list[FoundFact], alignment: Alignment, matches: Matc
     missing = [places[0] for places in names if not any(place in matches for place in places)]
     if not missing:
         return
+    kept = {old.text for _, (old, *_) in facts if old.kind == "name" and old in matches}
+
+    @functools.cache
+    def is_still_there(header: Cell | None) -> bool:
+        """A header that lost only this name now misleads."""
+        return header is not None and not kept.isdisjoint(re.findall(r"[\w%-]++", header.text))
+
     values = (*original.all_numbers(), *original.artifacts, *(places[0] for _, places in facts))
     said: dict[str, Span] = {}
     people: dict[str, None] = {}
     for old in values:
         if old.cell and old.cell.key and old.text == old.cell.text:
-            if is_kept(old, matches):
+            if is_kept(old, matches) and not is_still_there(original.rows[old.cell.row].header):
                 said.setdefault(old.cell.key, matches[old].evidence)
             elif name(old.cell.key) == "author":
                 people[old.text[:LONGEST_CONTEXT].partition(" <")[0]] = None

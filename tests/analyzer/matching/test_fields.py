@@ -65,18 +65,7 @@ def test_a_record_that_says_something_else_loses_the_error(write, change):
 
 
 def lint(file):
-    return json.dumps(
-        [
-            {
-                "file": file,
-                "line": 16,
-                "col": 18,
-                "level": "warning",
-                "id": "no-var",
-                "m": "Unexpected var here",
-            }
-        ]
-    )
+    return json.dumps({"errors": [{"file": file, "row": 9, "col": 1, "id": "undef", "m": "No such name"}]})
 
 
 def failure(name):
@@ -86,7 +75,7 @@ def failure(name):
 @pytest.mark.parametrize(
     ("original", "same", "other", "fact"),
     [
-        (LINT, lint("web/a.js"), lint("web/b.js"), "16:18"),
+        (LINT, lint("web/b.js"), lint("web/a.js"), LINT.splitlines()[-1].strip()),
         (
             LINT,
             "web/a.js:16:18 W Unexpected var here (no-var)",
