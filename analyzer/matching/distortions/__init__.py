@@ -4,12 +4,15 @@ from itertools import chain
 
 from headroom_probes.analyzer.facts.values import is_within
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.additions import without_additions
 from headroom_probes.analyzer.matching.distortions.clipped import without_clipped
 from headroom_probes.analyzer.matching.distortions.commas import lost_commas
 from headroom_probes.analyzer.matching.distortions.counts import false_counts
 from headroom_probes.analyzer.matching.distortions.cuts import without_joined, without_those_across_a_cut
+from headroom_probes.analyzer.matching.distortions.diffstats import false_line_counts
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
+from headroom_probes.analyzer.matching.distortions.negations import is_negated_otherwise
 from headroom_probes.analyzer.matching.distortions.nothing import false_nothings
 from headroom_probes.analyzer.matching.distortions.placeholders import without_placeholders
 from headroom_probes.analyzer.matching.distortions.restated import Restatements
@@ -18,7 +21,7 @@ from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
-_CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors)
+_CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors, false_line_counts)
 """Each looks at the compressed text once all kinds are judged. To add a check, list it here."""
 
 
@@ -45,6 +48,8 @@ def find_distortions(
     numbers = {new.span: new for new in alignment.compressed.all_numbers()}
     is_true = Restatements(alignment).is_true
     found = [each for each in found if not ((new := numbers.get(each.spans[0])) and is_true(new))]
+    found = [each for each in found if not is_negated_otherwise(each, expanded.text)]
+    found = without_additions(found, alignment)
     found = without_those_across_a_cut(without_placeholders(found, alignment), alignment, numbers)
     return _merged(without_clipped(found, alignment, numbers))
 

@@ -1,5 +1,6 @@
 """Finds the artifacts of a compressed text that were cut short, changed or made up."""
 
+import functools
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -29,6 +30,9 @@ _REACH = 60
 """The characters on each side of an artifact that tell where it stands."""
 _LONGEST_CLAIM = 80
 """A longer line is not one statement, but may hold the original's lines and a notice."""
+_IS_UNFINISHED = re.compile(r"[-_]|.[-_]").match
+"""At a path's last character: it ends in a joining sign, or goes on after one."""
+_FILE_NAME = re.compile(r"(?![\d(\[+])[^\s]++").fullmatch
 _LIST_OF_WORDS = re.compile(r"[A-Za-z]++(?:/[A-Za-z]++)++").fullmatch
 """`npm/yarn/pnpm` may be a path, but is too weak a sign of one to accuse anybody."""
 
@@ -47,6 +51,7 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
     folders, files = ({path[part] for path in paths if path[0]} for part in (0, 2))
     text = alignment.expanded.text
     is_all_it_says = _is_one_claim(text.replace(alignment.original.text.strip(), "").strip())
+    pieces = functools.cache(lambda: {each.rstrip(".") for each in re.findall(r"[\w./\\-]++", text)})
     for old, new in _near_misses(alignment, matches):
         exact, is_under_a_heading = new.exact.strip("."), bool(new.cell and new.cell.folder)
         folder, _, file = new.exact.rpartition("/")
@@ -58,17 +63,24 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
             if not is_its_folder and old not in matches:
                 yield from both(old, new, "altered")
                 if rest != old.exact and new.kind in ("path", "url"):
-                    yield Distortion("altered", new.text, (new.span,), old.text)
+                    # A start that many share may be said once, and so may an end.
+                    if not _IS_UNFINISHED(text, new.span[1] - 1) and rest not in pieces():
+                        yield Distortion("altered", new.text, (new.span,), old.text)
                 elif span := _mangled(old, new, text):
                     yield Distortion("altered", text[slice(*span)], (span,), old.text)
         elif not vocabulary.tokens.isdisjoint((new.text, new.text.rstrip("/"))) and not is_misfiled:
             continue  # The original has it too, but it was not read as an artifact there.
+        elif is_under_a_heading and not _FILE_NAME(new.text):
+            continue  # Any line of a listing reads as a file, even `(15 more entries)`.
         elif old:
             if old not in matches:
                 yield from both(old, new, "altered")
             is_shortened = _is_abbreviated(old.exact, new.exact) or new.exact in old.exact
-            is_whole = new.text.endswith(f":{old.text}")  # `docs:https://…` reads as one URL.
-            if not is_shortened and not is_whole and _stands_in_its_place(old, new, alignment):
+            # With the space before it gone, `docs:https://…` reads as one URL.
+            is_whole = new.text.endswith(old.text) and not new.text.removesuffix(old.text)[-1:].isalnum()
+            is_whole &= new.text != old.text and not new.text.endswith(f"/{old.text}")
+            is_harmless = is_shortened or is_whole or _LIST_OF_WORDS(old.text)
+            if not is_harmless and _stands_in_its_place(old, new, alignment):
                 yield Distortion("altered", new.text, (new.span,), old.text)
         elif _LIST_OF_WORDS(new.text) or (new.text[:-1].isdigit() and new.text[:-1] in vocabulary.tokens):
             continue  # `968990b` is a size with its unit, though it reads as a hash.

@@ -1,19 +1,26 @@
 """Tells a value that visibly breaks off, and so claims nothing, from a false one beside an ellipsis."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 from headroom_probes.records.text.presence import first_places
+
+_NEXT_WORDS = re.compile(r"""\.?(?:["']| ?[\[(<⟦«])[^\n]{0,40}""").match
+"""What follows on the same line, where a string ends or a bracket opens."""
+_CUT = re.compile(r"(?i)\b(?:snip\w*|cut|trunc|more)\b")
 
 
 def without_clipped(
     found: list[Distortion], alignment: Alignment, numbers: Mapping[Span, Value]
 ) -> list[Distortion]:
     """`amount=42…` is honest for `amount=4200`, and `amount=9…` is not, even if a 9 stands elsewhere."""
+    found = [each for each in found if not _ends_at_a_notice(each, alignment.expanded.text)]
     pieces = [alignment.expanded.piece_at_a_cut(each.spans[0]) for each in found]
     if not any(pieces):
         return found
@@ -38,3 +45,10 @@ def without_clipped(
         return f"\0{new.text}" in there
 
     return [each for each, piece in zip(found, pieces, strict=True) if not is_honest(each, piece)]
+
+
+def _ends_at_a_notice(distortion: Distortion, text: str) -> bool:
+    """`src/ov [snip]` and `{"head": "src/ov", "truncated": true}` say that the value goes on."""
+    is_a_start = distortion.before.startswith(distortion.text) and distortion.before != distortion.text
+    after = _NEXT_WORDS(text, distortion.spans[0][1])
+    return bool(is_a_start and after and (ABOUT_COMPRESSION.search(after[0]) or _CUT.search(after[0])))

@@ -17,9 +17,11 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Span
 from headroom_probes.records.files import parse_json
 
 OUTCOMES = ("errors", "warnings", "failed", "passed", "skipped")
+_LISTED = ("files", "items", "commits")
 _THINGS = r"""(?P<errors> errors? | errs? ) | (?P<warnings> warn(?:ing)?s? )
     | (?P<failed> fail(?:ed|ures?|ing|s)? ) | (?P<passed> pass(?:ed|ing|es)? ) | (?P<skipped> skipped )
     | (?P<insertions> insertions? | additions? ) | (?P<deletions> deletions? )
+    | (?P<commits> commits )
     | (?P<files> files? ) | (?P<items> items? | rows? | records? | results? | entries | matches )"""
 _AFTER = re.compile(
     r"(?ix) \ (?: (?:total|tests?|specs?|checks?|previous|lint|type|compiler?)\ )?"
@@ -66,6 +68,7 @@ _TESTS_RUN = re.compile(
     r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
     r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
 )
+_COMMIT = re.compile(r"(?m)^commit [0-9a-f]{40}\b|^(?:[*|\\/ ]*\* [|\\/ ]*+)?[0-9a-f]{7,12} ")
 _REACH = 40
 """The words that say what a number counts stand within this many characters of it."""
 _LONGEST_COUNT = 9
@@ -125,11 +128,14 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
             is_of_a_part = len(found) > 1 or bool(_ONLY_SOME.search(re.sub(r"\(\d+ \w+\)", "", around)))
             is_of_a_part |= bool(re.search(r"\w/|\w\.[a-z]{1,4}\b", row.line[:LONGEST_LINE] or around))
             is_of_a_part |= names_a_part(new)
-            if things in ("files", "items"):
+            if things in _LISTED:
                 is_of_a_part |= bool(_STANDS_FOR_THE_REST.search(new.cell.text[: new.at + 1][-_REACH:]))
             number = int(new.exact.removesuffix("F"))
             others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:_REACH]]
             parts = [int(each) for each in others if each.isdecimal() and len(each) <= _LONGEST_COUNT]
+            if things == "commits":
+                # It may head those that are shown.
+                is_of_a_part |= number == sum(each.kind == "hash" for each in compressed.artifacts)
             truth = counts.contradiction(things, number, parts, is_of_a_part=is_of_a_part)
             if truth is not None:
                 text = alignment.expanded.text[slice(*span)]
@@ -161,7 +167,7 @@ class _Counts:
 
     def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
         """What the original has instead, or "" if it has none of them. None if the count may be right."""
-        if things in ("files", "items"):
+        if things in _LISTED:
             return None if is_of_a_part else self._other_length(things, number, beside)
         own = self._stated.get(things, {})
         stated = [each for each, phrases in own.items() for _ in phrases]
@@ -207,8 +213,8 @@ class _Counts:
         return least, most
 
     def _other_length(self, things: str, number: int, beside: list[int]) -> str | None:
-        """Only a plain list has one length: a JSON array, or a path on each line."""
-        if own := self._stated.get(things):
+        """Only a plain list has one length: a JSON array, a path on each line, or a log of commits."""
+        if things != "commits" and (own := self._stated.get(things)):
             is_fair = number in own or len(own) > 1 or len(own[max(own)]) > 1
             return None if is_fair or things == "items" else own[max(own)][0]
         lengths = self._lengths.get(things)
@@ -222,6 +228,10 @@ class _Counts:
         if text.startswith("["):
             with contextlib.suppress(ValueError, RecursionError):
                 return {"items": [len(parse_json(text))]}
+        if _COMMIT.match(text):
+            # In the output of `git blame`, one commit has many lines.
+            commits = _COMMIT.findall(text)
+            return {"commits": [len(commits)]} if len(set(commits)) == len(commits) else {}
         lines = text.split("\n")
         paths = [re.match(r"([^\s:]*\.\w{1,8})(?::\d+:|$)", line[:LONGEST_LINE]) for line in lines]
         files = {path[1] for path in paths if path}

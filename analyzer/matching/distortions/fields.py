@@ -8,6 +8,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.synonyms import is_same_state
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.matching.rows import SIMILAR
+from headroom_probes.analyzer.matching.vocabulary import digit_runs
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _WORD = re.compile(r"[A-Za-z][\w.-]{1,80}").fullmatch
@@ -34,7 +35,9 @@ def changed_fields(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
                 olds, news = (_single_fields(each, unwrapped=True) for each in cells)
             shared = [(olds[slot], new) for slot, new in news.items() if slot in olds]
             changed = [(old, new) for old, new in shared if is_another_word(old.text, new.text)]
-            if 2 * len(changed) <= len(shared):
+            # With other numbers too, it is more likely another row.
+            others = [(old, new) for old, new in shared if digit_runs(old.text) != digit_runs(new.text)]
+            if changed and 2 * len({*changed, *others}) <= len(shared):
                 yield from (Distortion("altered", new.text, (new.span(),), old.text) for old, new in changed)
 
 

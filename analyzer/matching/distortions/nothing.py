@@ -15,6 +15,9 @@ _NONE_OF = re.compile(
     | (?<![\w.-]) ([a-z]{3,20}s) (?:\ found)? :\ ? (?:0|none) (?= [,;)\]]|\ *$ )
     | \A \W{0,3} (?:empty|none) \W{0,3} \Z"""
 )
+_NO_HITS = re.compile(r"(?i)\W{0,3}((?:no|0) (?:matches|results|hits))(?: found)?[.)\]]?(?:\r?\n|\Z)").match
+"""As a first line it speaks of the whole result, whatever follows."""
+_HIT = re.compile(r"(?m)^[^\s:]++:\d++:")
 _ANY_CONTENT = frozenset(("", "output", "results", "matches", "entries", "rows", "records", "items", "files"))
 """Whatever a tool lists may go by these names."""
 _SAYS_NONE = re.compile(r"(?i)\b(?:no|not|none|nothing|empty|zero|clean)\b|(?<![\w.:-])0 [a-z]|\[\s*\]")
@@ -31,6 +34,9 @@ def false_nothings(alignment: Alignment, matches: Matches) -> Iterator[Distortio
     `Total commits: 0`
     """
     source, original = alignment.expanded.source, alignment.original
+    if (claim := _NO_HITS(source.text)) and (hits := _hits(original.text)):
+        yield Distortion("altered", claim[1], (source.locate(*claim.span(1)),), count(hits, "search hit"))
+        return
     if len(source.text) > _LONGEST_SUMMARY:
         return
     for claim in _NONE_OF.finditer(source.text):
@@ -49,6 +55,12 @@ def false_nothings(alignment: Alignment, matches: Matches) -> Iterator[Distortio
                 truth = count(lines, "line")
         if truth:
             yield Distortion("altered", claim[0], (source.locate(*claim.span()),), truth)
+
+
+def _hits(original: str) -> int:
+    """How many `file:line:` rows there are, if it is a search's output."""
+    hits = len(_HIT.findall(original))
+    return hits if hits >= _FEWEST_LINES and not _SAYS_NONE.search(original.partition("\n")[0]) else 0
 
 
 def _counted(things: str, original: str) -> str:

@@ -10,13 +10,14 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, names_a_part, stated_count
 from headroom_probes.analyzer.matching.distortions.units import measure_of
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
-from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_NUMBERS
+from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_CELLS, MOST_NUMBERS
 from headroom_probes.analyzer.matching.numbers.labels import affinity
 from headroom_probes.analyzer.matching.terms import name, neighbour
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
 has_a_date = re.compile(r"\d{4}[-:]\d\d?[-:]\d").match
+_NAME_FOLLOWS = re.compile(r" ++\w++[./-]\w").match
 _AMOUNT = re.compile(r"([^\d]*+[\d.]++)([^\d]*+)").fullmatch
 
 
@@ -49,7 +50,8 @@ def is_comparable(old: Value, new: Value) -> bool:
         return True
     measures = measure_of(old), measure_of(new)
     if was[1] == now[1] and not now[2]:
-        return measures[0] != measures[1] and was[2] != "B"  # Its unit went, and not into its key.
+        # Its unit went, and not into its key or the next word.
+        return measures[0] != measures[1] and was[2] != "B" and was[2].lower() != new.after.lower()
     if was[1] == now[1]:
         # A unit that was added or spelled shorter is the same unit, but `m` is not `ms`.
         short, long = sorted((was[2].lower(), now[2].lower()), key=len)
@@ -81,6 +83,8 @@ class OtherRows:
         """The original has this value in a place that the new row's names do not rule out."""
         original, rows = self._alignment.original, self._alignment.rows
         row = original.row_of(old)
+        if self._has_a_new_name(old, new) or self._lost_its_neighbours(old, new):
+            return True
         said, own = self._features.get(new, {}), rows.features[row]
         equal = (
             self._equal.get((_label(new), new.exact), []) if _label(new) and old.exact != new.exact else []
@@ -100,6 +104,24 @@ class OtherRows:
             if names_it or not any(each in said for each, _ in _only(own, other)):
                 return True
         return False
+
+    def _has_a_new_name(self, old: Value, new: Value) -> bool:
+        """`6 broken` for `6 failed`. Only a word that we know, or that the original has, says otherwise."""
+        is_known = (
+            new.after.lower() in self._alignment.vocabulary.words or stated_count(new) or measure_of(new)
+        )
+        return old.text == new.text and bool(new.after) and not new.key and not is_known
+
+    def _lost_its_neighbours(self, old: Value, new: Value) -> bool:
+        """Its own row has it, and no label says that it is the other: `7 app.log` of `7 2031 app.log`."""
+        if new.key or old.key or old.exact == new.exact or not new.cell:
+            return False
+        has_a_label = new.before and neighbour(new.before) == neighbour(old.before)
+        if has_a_label or (new.after and not _NAME_FOLLOWS(new.cell.text, new.at + len(new.text))):
+            return False
+        original, compressed = self._alignment.original, self._alignment.compressed
+        olds, news = original.numbers[original.row_of(old)], compressed.numbers[compressed.row_of(new)]
+        return len(olds) != len(news) and any(each.exact == new.exact for each in olds[:MOST_CELLS])
 
     @functools.cached_property
     def _equal(self) -> dict[tuple[str, str], list[Value]]:

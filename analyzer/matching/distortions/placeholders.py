@@ -6,8 +6,8 @@ What holds such a sign claims no exact value. The value is lost, but nothing fal
 import re
 from bisect import bisect_right
 
-from headroom_probes.analyzer.facts.wording import NEGATIONS, WORD
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.negations import negations
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _NAMED = re.compile(r"<[\w*:|-]{1,24}>|\{[\w*]{0,24}\}|\$[A-Z][A-Z_\d]{0,24}|%[sd]\b|\[[A-Z_*]{1,24}\d?\]")
@@ -17,6 +17,8 @@ _WILDCARD = re.compile(
     r"| (?<![\w*#])[*#]++(?=[./:-][\w*#]) | \ ?[\[(<]\+\d++\ ?[a-z]{0,6}[\])>]",
     re.VERBOSE,
 )
+_MASKABLE = re.compile(r"(?:[^\W_]|[#*])++")
+_DIGITS_OR_MASK = re.compile(r"[\dNX#*]++")
 _ALIAS = re.compile(r"(?<![\w$@#§%&^~])(?:[$@#§%&^~][A-Za-z]{0,3}\d{0,4}|[A-Za-z]{1,3}\d{1,4})(?<=\w)(?!\w)")
 _DEFINES = re.compile(r"""["'\]]? ?(?:=|:|→|->) ?["']?\W{0,3}(\w+)""").match
 _SAME_TOKEN = re.compile(r"[\w./\\:@+-]{0,200}").match
@@ -48,7 +50,21 @@ def _placeholders(alignment: Alignment) -> list[Span]:
         if (meaning := _DEFINES(text, each.end())) and meaning[1].lower().split("_")[0] in vocabulary.words
     }
     found += [each.span() for each in aliases if each[0] in defined]
-    return found + [each.span() for each in _WILDCARD.finditer(text)]
+    return found + [each.span() for each in _WILDCARD.finditer(text)] + _masked(text, vocabulary.texts)
+
+
+def _masked(text: str, originals: list[str]) -> list[Span]:
+    """The new words that are old ones with a sign in place of their digits: `N`, `vN`, `python#`."""
+    old = {word for source in originals for word in _MASKABLE.findall(source)}
+    shapes = {_DIGITS_OR_MASK.sub("#", word) for word in old if not word.isalpha()}
+    return [
+        each.span()
+        for each in _MASKABLE.finditer(text)
+        if each[0] not in old
+        and each[0].strip("#*X")
+        and not any(map(str.isdigit, each[0]))
+        and _DIGITS_OR_MASK.sub("#", each[0]) in shapes
+    ]
 
 
 def _widened(text: str, span: Span) -> Span:
@@ -61,4 +77,4 @@ def _widened(text: str, span: Span) -> Span:
 
 
 def _negations(text: str) -> int:
-    return sum(word in NEGATIONS for word in WORD.findall(text.lower())) if " " in text else 0
+    return negations(text) if " " in text else 0

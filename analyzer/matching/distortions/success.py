@@ -1,5 +1,6 @@
 """Finds failures that the compressed text shows as success."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact
 from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, stated_count
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Findings, Matches, is_altered, is_kept
 from headroom_probes.analyzer.matching.terms import words
@@ -39,6 +41,9 @@ _SHOWS_A_FAILURE = re.compile(
     r"|(?i:\bfail(?:ed|ing|ures?):[\s*-]++(?!none|no\b)[a-z])"
 )
 """A compressor may show a failure in a form of its own, which the rules for errors do not know."""
+_SHARE = re.compile(r"(?i)\b(\d{1,9})(?:/| of | out of )(\d{1,9}) (?:\w+ )?(?:pass|ok\b)")
+_NO_FAILURE = re.compile(r"(?i)ok$|pass|succe|total|test|suite|sec|line|tok|x(?:fail|pass)|todo").match
+_ZERO_COUNT = re.compile(r"(?i)\b0 (?:err|fail)|(?:err|fail)\w*\W{1,3}0\b")
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
@@ -55,6 +60,11 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
     hides_changes = changed and not any(row.side or _is_a_change(row) for row in compressed.rows)
     failing = {original.row_of(error): error for error in original.errors}
     hidden = _hidden_failure(original, compressed, matches)
+    has_a_strong_sign = functools.cache(
+        lambda: any(
+            e.key or re.search(f"(?i)err|fail|not ok|{MAY_HAVE_FAILED}", e.text) for e in original.errors
+        )
+    )
     for pair in rows.pairs:
         error = failing.get(pair.origin)
         if not (hidden or hides_changes or (error and not is_kept(error, matches))):
@@ -78,7 +88,9 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
             elif error_line and is_altered(error_line, matches) and _is_flipped(error_line.text, claim):
                 before = error_line.text
             elif hidden and (is_new or error_line) and claims_success(claim):
-                before = hidden
+                # Whoever counts lines with the word `error` rightly finds none in a log of 404s.
+                is_fair = _ZERO_COUNT.search(claim) and not has_a_strong_sign()
+                before = "" if is_fair else hidden
             if before:
                 yield Distortion("false_success", cell.text, (cell.span(),), before[:WIDEST_SPAN])
 
@@ -110,12 +122,28 @@ def _is_flipped(error: str, claim: str) -> bool:
     return has_passed and not ends_in_failure and not _PASSED.search(error.removeprefix("not ok"))
 
 
+def _counts_the_failures(original: ParsedText, compressed: ParsedText) -> bool:
+    """Whether their number still stands in words of the compressor's own, or as the rest of a total.
+
+    `5 failed, 4 passed`
+    `4 passed, 5 broken`, `4/9 passed`
+    """
+    stated = ((old, stated_count(old)) for old in original.all_numbers())
+    failed = {old.exact for old, things in stated if things and things[0] in ("failed", "errors")} - {"0"}
+    shares = _SHARE.findall(compressed.text)
+    return any(int(part) < int(whole) for part, whole in shares) or any(
+        (label := new.key or new.after) and not stated_count(new) and not _NO_FAILURE(label)
+        for new in compressed.all_numbers()
+        if new.exact in failed
+    )
+
+
 def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Matches) -> str:
     """The error that made the run fail, if the compressed text shows no failure at all."""
     errors = original.errors
     if not errors or compressed.errors or any(is_kept(error, matches) for error in errors):
         return ""
-    if _SHOWS_A_FAILURE.search(compressed.text):
+    if _SHOWS_A_FAILURE.search(compressed.text) or _counts_the_failures(original, compressed):
         return ""
     for error in errors:
         if error.key and re.search(

@@ -87,7 +87,7 @@ def changes_meaning(was: str, now: str, old: Value) -> bool:
     gone, new = plain(gone), plain(new)
     letters = iter(gone)
     is_shortened = all(letter in letters for letter in new) and not gone.endswith(new)
-    is_reworded = old.kind == "line" and is_synonym(gone, new) and {gone, new}.isdisjoint(NEGATIONS)
+    is_reworded = old.kind == "line" and is_synonym(gone, new) and (gone in NEGATIONS) == (new in NEGATIONS)
     return gone != new and not is_shortened and not is_reworded and not {gone, new} <= FILLERS
 
 

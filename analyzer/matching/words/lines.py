@@ -49,9 +49,10 @@ class LineSearch:
         yield from match_rewritten([*wanted], prose, self._alignment, matches)
         yield from self._match_dates(wanted, matches)
         yield from self._match_brackets(olds, matches)
+        known = set(map(tuple, wanted.values()))
         for old, words in wanted.items():
             if old not in matches:
-                yield from self._match_changed(old, words, matches)
+                yield from self._match_changed(old, words, known, matches)
 
     def _checked(self, findings: Findings, matches: Matches) -> Findings:
         """`from` and `to` may be left out, but not put in each other's place."""
@@ -230,17 +231,22 @@ class LineSearch:
                     yield Match(old, "reformatted", (end + at, end + at + 1))
             previous = old
 
-    def _match_changed(self, old: Value, wanted: list[str], matches: Matches) -> Findings:
-        """What is left of a line is its altered form. Without its `not`, that is false as well.
+    def _match_changed(
+        self, old: Value, wanted: list[str], known: set[tuple[str, ...]], matches: Matches
+    ) -> Findings:
+        """What is left of a line is its altered form. Without its `not` it is false, unless a `known` line.
 
         `Do not delete the backup.`
         `delete backup`
         """
         alignment, stream = self._alignment, self._stream
         affirmed = [word for word in wanted if word not in NEGATIONS]
-        if len(wanted) > len(affirmed) >= _FEWEST_AROUND_A_NEGATION:
+        if len(wanted) > len(affirmed) >= _FEWEST_AROUND_A_NEGATION and tuple(affirmed) not in known:
             for run in filter(stream.is_free, stream.runs(affirmed)):
-                if not NEGATIONS & set(stream.words[max(run[0] - 2, 0) : run[1] + 2]):
+                is_chance = len(affirmed) == _FEWEST_AROUND_A_NEGATION and (
+                    len(content_words(stream.lines(run))) > _SHORT_LINE
+                )
+                if not is_chance and not NEGATIONS & set(stream.words[max(run[0] - 2, 0) : run[1] + 2]):
                     yield from altered(old, stream.span(run), alignment, matches)
                     return
         for pair in self._pairs(old):

@@ -9,6 +9,13 @@ LISTING = "-rw-r--r-- 1 kim dev 3263 bar.py\n-rw-r--r-- 1 kim dev 644 box.py"
 TRIPS = '[{"trip": "north", "coach": 122, "sleeper": 450}, {"trip": "west", "coach": 121, "sleeper": 351}]'
 COMMITS = "4be19d0 Bake the bread\n77c01aa Heat the oven\n90ab3f1 Buy flour\n"
 TEST = "FAILED test_pay\n1 failed, 30 passed"
+RUN = "FAILED test_pay\n5 failed, 4 passed"
+CODE = (
+    "import os\n\ndef get(name, line):\n    if 1 <= line <= len(name):\n        return name\ndef put(name):"
+)
+FOLDERS = "app:\nindex.js\nlib\n\napp/lib:\nparse.js\nutils.js"
+HITS = "a.py:1:import os\nb.py:2:import re\nc.py:3:import io"
+STAT = " web/a.js | 182 ++++--\n web/b.js |  18 +\n 2 files changed, 140 insertions(+), 60 deletions(-)"
 
 CASES = {
     "its own statistics": (
@@ -140,6 +147,70 @@ CASES = {
     "no commits": (COMMITS, "Total merges: 0", "Total commits: 0"),
     "no matches": ("a.py:1:x\nb.py:2:x\nc.py:3:x", "0 matches shown", "No matches found."),
     "none of what was counted": ("added 19 packages", "0 vulnerabilities", "0 packages"),
+    "failures in unknown words": (RUN, "4 passed, 5 broken", "4 passed, 5 skipped"),
+    "failures as the rest of a total": (RUN, "tests: 4/9 passed", "tests: 4/4 passed"),
+    "a start said once": (
+        "/opt/iconv-lite/a.js\n/opt/iconv-lite/b.js",
+        "start:\n/opt/iconv-\nrest:\nlite/a.js\nlite/b.js",
+        "/opt/iconv-li",
+    ),
+    "an end said once": ("at tests/oven.py", "all end in .py\nat tests/oven", "at tests/oven.p"),
+    "a cut that says so": (
+        "see /srv/kitchen/oven.py for more",
+        '{"head": "see /srv/kitchen/ov", "truncated": true}',
+        '{"head": "see /srv/kitchen/ov"}',
+    ),
+    "line numbers of its own": (
+        CODE,
+        "3  def get(name, line):\n6  def put(name):",
+        "if 2 <= line <= len(name):",
+    ),
+    "a line number before a failure": (
+        "ran all\nFAILED tests/a.py::test_pay\n1 failed",
+        "1 ran all\n2 FAILED tests/a.py::test_pay",
+        "2 FAILED",
+    ),
+    "a notice in a listing": (
+        FOLDERS,
+        FOLDERS.replace("parse.js", "(15 additional entries)"),
+        FOLDERS.replace("parse.js", "dishwasher.md"),
+    ),
+    "masked digits": (
+        "a.py:4: error: no module in /opt/python3/lib",
+        "a.py:N: error: no module in /opt/pythonN/lib",
+        "a.py:4: error: no module in /opt/python2/lib",
+    ),
+    "a sign for a negation": (
+        "error: the name window is not defined here",
+        "error: the name window is !defined here",
+        "error: the name window is defined here",
+    ),
+    "a negation for a word": (
+        "error: the function has missing type annotations",
+        "error: the function has no type annotations",
+        "error: the function has not missing type annotations",
+    ),
+    "two words of a negated line, by chance": (
+        "if not blocking:\n    wait()\n# Runs the events. If blocking is set, waits for each one.",
+        "# Runs events. If blocking is set, waits",
+        "if blocking:\n    wait()",
+    ),
+    "another row, not another name": (
+        '[{"a": "one long text", "name": "elm", "size": 1, "port": 5},'
+        ' {"a": "some other words", "name": "oak", "size": 2, "port": 6}]',
+        "a=one long text\nname=oak\nsize=2\nport=6",
+        '{"a": "one long text", "name": "ash", "size": 1, "port": 5}',
+    ),
+    "no errors, by their name": (
+        '10.0.0.1 - - [05/Apr/2031 10:11:12] "GET /a HTTP/1.1" 404 -',
+        "1 line: 0 errors",
+        "all passed",
+    ),
+    "no matches, above some": (HITS, f"3 matches\n{HITS}", f"no matches\nleft out:\n{HITS}"),
+    "a count of commits": (COMMITS, "3 commits\n4be19d0 Bake the bread", "5 commits\n4be19d0 Bake the bread"),
+    "the commits that are shown": (COMMITS, f"2 commits\n{COMMITS[:44]}", f"2 commits\n{COMMITS}"),
+    "a folder's changed lines": (STAT, "web/ (2 files, +140/-60)", "web/ (2 files, +5/-2)"),
+    "a file's changed lines": (STAT, "web/a.js +122 -60", "web/a.js +4 -2"),
 }
 
 
