@@ -17,6 +17,7 @@ _LABEL = re.compile(
     r"""(?:["']?[ \t]*+([=:：(])[ \t]*+["']?|(?:\*\*|`)?[ \t]*+#?)((?:[\w.-]*[^\W\d])(?![\w]))?"""
 )
 _NEXT_WORD = re.compile(r"(?:\*\*|`)? ?([^\W\d][\w-]{0,40}+)(?![=:])")
+_PACKAGE = re.compile(r"[^\w@]*+(@?[a-z][\w./-]*+@\d++\.\d\S*+)(?: deduped)?").fullmatch
 _SAME_OPERATOR = {"≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"}
 _LOOK_BACK = 48
 """How many characters before a number are read for its label: more than a long key takes."""
@@ -56,7 +57,10 @@ def labelled_number(cell: Cell, start: int, end: int, exact: str) -> Value:
 
 
 def number_facts(rows: list[Row], numbers_by_row: dict[int, list[Value]]) -> list[FoundFact]:
-    """Each number is a fact of its own, unless its whole line of text is repeated under the same heading."""
+    """Each number is a fact of its own, unless its whole line of text is repeated under the same heading.
+
+    A version that is joined to its package, as in `oven@1.5.0`, is one fact wherever it stands.
+    """
     facts: list[FoundFact] = []
     lines: dict[Hashable, list[FoundFact]] = {}
     for index, numbers in numbers_by_row.items():
@@ -65,7 +69,8 @@ def number_facts(rows: list[Row], numbers_by_row: dict[int, list[Value]]) -> lis
         first = found
         if not row.is_record and row.line:
             heading = row.parent >= 0 and (rows[row.parent].line or row.parent)
-            first = lines.setdefault((row.line, heading, len(numbers)), found)
+            package = "@" in row.line and len(numbers) == 1 and _PACKAGE(row.line)
+            first = lines.setdefault(package[1] if package else (row.line, heading, len(numbers)), found)
         if first is found:
             facts += found
         else:

@@ -79,16 +79,19 @@ def match_places_in_text(alignment: Alignment, matches: Matches) -> Findings:
     places = functools.cache(lambda: _places(alignment))
     for numbers in alignment.original.numbers.values():
         for old, following in zip_longest(numbers[:MOST_CELLS], numbers[1:MOST_CELLS]):
-            if not old.cell or (old in matches and following in matches) or not old.text.isdigit():
+            if not old.cell or (old in matches and following in matches):
+                continue
+            # `88:23` was read as one number, like a time.
+            if not (own := _ONE_PLACE.fullmatch(old.text)):
                 continue
             before = old.cell.text[max(old.at - LONGEST_CONTEXT, 0) : old.at]
             if not before.endswith((":", "(", "line ")) or not (file := _FILE_BEFORE(before[::-1])):
                 continue
             is_column = following and following.span[0] == old.span[1] + 1
-            column = following.text if following and is_column else ""
-            for place in places().get((file[1][::-1].removeprefix("./"), old.text), [])[:MOST_CANDIDATES]:
-                if place.column in (column, ""):
-                    found = (old, following) if place.column else (old,)
+            column = own[2] or (following.text if following and is_column else "")
+            for place in places().get((file[1][::-1].removeprefix("./"), own[1]), [])[:MOST_CANDIDATES]:
+                if place.column == column or not (place.column or own[2]):
+                    found = (old, following) if place.column and not own[2] else (old,)
                     yield from (
                         Match(each, "reformatted", place.span) for each in found if each not in matches
                     )

@@ -12,7 +12,7 @@ from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
 
 _PLAIN_WORDS = """name package version author date file filename filepath path url commit hash message
-    line row column location"""
+    line row column location code rule ruleid"""
 _PLAIN = frozenset(_PLAIN_WORDS.split())
 """A reader knows such a value when it is there. One under `owner` or `retries` could be anything."""
 _TITLE = re.compile(r"_{3,}+ (\S++) _{3,}+").fullmatch

@@ -1,5 +1,6 @@
 """Finds the lines of code and prose that a compressor rewrote."""
 
+import functools
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -108,10 +109,24 @@ class LineSearch:
         """
         stream = self._stream
         for run in stream.runs(wanted, self._other_words(old, wanted)):
-            if stream.is_free(run) and self._is_same_code(old, run) and self._is_no_chance(old, wanted, run):
+            is_free = stream.is_free(run) and not self._is_another_line(old, run)
+            if is_free and self._is_same_code(old, run) and self._is_no_chance(old, wanted, run):
                 stream.take(run)
                 yield Match(old, "reformatted", stream.span(run))
                 return
+
+    def _is_another_line(self, old: Value, run: Run) -> bool:
+        """Whether the words are those of another line of the original, which only moved.
+
+        `3:1 warning no var` / `9:1 warning no var` / `done`
+        `done` / `9:1 warning no var`: the first line is lost.
+        """
+        key = " ".join(self._stream.lines(run).split())
+        return key in self._old_lines and " ".join(old.text.split()) not in key
+
+    @functools.cached_property
+    def _old_lines(self) -> set[str]:
+        return set(self._alignment.lines.before.keys)
 
     def _other_words(self, old: Value, wanted: list[str]) -> set[str]:
         return {*plain_words(old.text)} if old.exact != old.text or len(wanted) > 1 else set()

@@ -11,6 +11,7 @@ from headroom_probes.analyzer.facts.wording import NEGATIONS, content_words, is_
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.fields import is_another_word
+from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 from headroom_probes.analyzer.matching.nearby.wording import is_short_for
@@ -21,6 +22,7 @@ from headroom_probes.analyzer.matching.words.stream import Run, WordStream
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _IN_A_URL = re.compile(r"://[^\s,;|\"]*/\Z").search
+_IN_BRACKETS = re.compile(r"\[[^\[\]\"]{1,400}+\]\s*+").fullmatch
 _HEADING_LEVELS = 3
 """Rows are seldom grouped under more headings than this."""
 
@@ -102,6 +104,8 @@ class RecordSearch:
         for pair in pairs[:MOST_CELLS]:
             above = [compressed.rows[each].cells for each in compressed.ancestors(pair.row, _HEADING_LEVELS)]
             for new in (*pair.cells[:MOST_CELLS], *(each for cells in above for each in cells[:MOST_CELLS])):
+                if self._is_a_notice(new.text):
+                    continue
                 is_another_field = name(new.key) != key and name(new.key) in self._old_keys
                 texts = (*new.path[-2:], new.key) if is_another_field else (*new.path[-2:], new.key, new.text)
                 if any(_says(text, old, is_alone=False) for text in texts if text):
@@ -149,10 +153,15 @@ class RecordSearch:
         return None
 
     def _is_whole(self, old: Value, run: Run) -> bool:
-        """A step of a URL is no field, though it has the same letters."""
+        """A step of a URL is no field, though it has the same letters. Nor is a word of a notice."""
         start = self._stream.span(run)[0]
         before = self._alignment.expanded.text[max(start - LONGEST_CONTEXT, 0) : start]
-        return "/" in old.text or not _IN_A_URL(before)
+        return ("/" in old.text or not _IN_A_URL(before)) and not self._is_a_notice(self._stream.lines(run))
+
+    def _is_a_notice(self, line: str) -> bool:
+        """Whether the compressor speaks of itself, in brackets: `[slim: ps filter saved 96%]`."""
+        said = ABOUT_COMPRESSION.findall(line.lower()) if _IN_BRACKETS(line) else []
+        return bool(said) and not self._alignment.vocabulary.words.issuperset(said)
 
     def _spare_copy(self, old: Value, cell: Cell, claimed: set[int]) -> Match | None:
         """It stands after its key, or after its old neighbour, in a place that no other value accounts for.

@@ -21,6 +21,7 @@ PACKAGES = "Package  Version\n-------  -------\noven     2.0.0\nwhisk    1.5\n"
 HOSTS = json.dumps([{"host": "elm", "cpu": 3, "disk": 80}, {"host": "oak", "cpu": 7, "disk": 20}])
 STATUS = "M  app/a.py\n D app/b.py\n?? TODO\n?? run.sh\n"
 INSTALLS = "2031-03-03 10:11:12 install oven:all 2.10-0.1\n2031-03-03 10:11:12 install whisk:all 2.10-0.2\n"
+TREE = "├┬ whisk@2.0.1\n│ └─ oven@1.5.0 deduped\n└─ oven@1.5.0\n"
 COMMIT = f"commit 4be19d07{'a3c5' * 8}\nAuthor: Kim Lee <kim@example.org>\n\n    Bake\n"
 
 
@@ -103,6 +104,13 @@ def failure(name):
         (PACKAGES.replace("Package", "Blocker"), "Blocker: oven 2.0.0", "oven 2.0.0", "Blocker"),
         (PACKAGES, "oven     2.0.0", "", "Version"),
         (RUN, FAILURE, "collected 13 items", "____ test_pay ____"),
+        (
+            "F401 Unused name\n --> a/b.py:88:23",
+            "a/b.py:88:23: F401 Unused name",
+            "a/b.py:88: F401 Unused name",
+            "88:23",
+        ),
+        (TREE, "└─ oven@1.5.0", "└─ oven@1.5.1\n└─ tray@1.5.0", "1.5.0"),
         (COMMIT, "4be19d07 Bake (Kim Lee)", "4be19d07 Bake", "Author"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: cpu|disk|host\n80|3|elm", "80"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: disk|cpu|host\n80|3|oak", "80"),
@@ -117,3 +125,13 @@ def test_another_layout_keeps_a_fact_and_its_near_miss_does_not(original, same, 
     assert fact in [each.text for each in judge(original, same).facts]
     assert fact not in lost(original, same)
     assert fact in lost(original, other)
+
+
+def test_a_word_of_a_notice_is_no_value():
+    table = "  PID  VSZ COMMAND\n  101  640 bash\n  207  852 ps\n"
+    assert "ps" in lost(table, "  PID  VSZ COMMAND\n  101  640 bash\n[slim: ps filter saved 96%]")
+
+
+def test_a_line_that_moved_does_not_stand_for_another():
+    first, second = "3:1  warning  Unexpected var here", "9:1  warning  Unexpected var here"
+    assert first in lost(f"{first}\n{second}\nall files were read", f"all files were read\n{second}")
