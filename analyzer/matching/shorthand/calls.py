@@ -7,14 +7,18 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
-from headroom_probes.analyzer.matching.shorthand.definitions import Definition, possible_legends, readings
+from headroom_probes.analyzer.matching.shorthand.definitions import (
+    CLOSER_OF,
+    Definition,
+    possible_legends,
+    readings,
+)
 from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
 from headroom_probes.analyzer.matching.shorthand.templates import SLOT
 from headroom_probes.records.text.source import Edit
 
 _SIGNS = re.compile(r"([^\w\s]|_)\1*+")
 _OPENS = re.compile(r" ?[^\w\s] ?|\s")
-_CLOSER_OF = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _BETWEEN_VALUES = ("\t", "|", ";", ",", " ")
 _MOST_LEGENDS, _LINES_CHECKED, _MARKS_TRIED = 20, 6, 4
 """Each line that is checked, for each slot mark, reads the whole original."""
@@ -41,7 +45,7 @@ class _Syntax(NamedTuple):
             return None if values.strip() not in ("", self.opens.strip(), "()") else template
         if not values.startswith(self.opens) or not "".join(pieces).strip():
             return None
-        values = values[len(self.opens) :].removesuffix(_CLOSER_OF.get(self.opens.strip(), ""))
+        values = values[len(self.opens) :].removesuffix(CLOSER_OF.get(self.opens.strip(), ""))
         listed = values.split(self.between, len(pieces) - 2)
         if len(listed) != len(pieces) - 1:
             return None

@@ -22,18 +22,22 @@ EQUALS = ("=>", ":=", "->", "<-", "=", "→", "←", "↦", "⇒", "≡", ":")
 _IS = "|".join(EQUALS) + "(?!:)"
 _ANYWHERE = re.compile(
     rf"(?x) (?<![^\s,;|{{\[(:]) (?![{{\[(]{_SIGN}*+\w++[ ]?(?:{_IS}))"
-    rf" {_NAMED} (?P<sign> [ ]*+ (?:{_IS}) (?!=\W) )"
+    rf" {_NAMED} (?P<sign> [ ]*+ (?:{_IS}) (?!=*+\s*+$) )"
 )
 _BULLET = re.compile(r"(?:\s*+(?:[-*|\#>]|//)[ ])?\s*+")
 _AT_THE_START = re.compile(
     rf"(?x) {_BULLET.pattern} {_NAMED}"
-    r"(?P<sign> [ ](?:is|means|stands[ ]for|[^\w\s]{1,3})(?=[ ]) | [\t|,] | (?=[ ]) )"
+    r"(?P<sign> [ ](?:is|means|stands[ ]for|[^\w\s]{1,3})(?=[ ]) | [\t|,] )"
 )
+_BEFORE_A_SPACE = re.compile(rf"(?x) {_BULLET.pattern} {_NAMED} (?P<sign>)(?=[ ])")
 _AT_THE_END = re.compile(rf"(?x) (?P<sign> [ ]? (?:{_IS}) [ ]? | \t | [ ]as[ ] ) {_NAMED} \s*+ $")
 _STRING = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|`([^`]*+)`)(?=[\s,;|]*+$|\s*+[)\]}])""").match
 _BETWEEN_ENTRIES = re.compile(r"(?: ?[,;|] ?| )$")
-_REMARK = re.compile(r"(?:(?<!\s)\s++[(\[#][^(\[#\d]*+\d[^(\[#]*+| \||[,;)\]}>]++)\s*+$")
-"""What may follow a meaning: `(12 uses)`, a table's edge, or the end of a list."""
+_REMARKS = [
+    re.compile(each) for each in (r" \|\s*+$", r"[,;]\s*+$", r"(?<=\S)\s++[(\[#][^(\[#\d]*+\d[^(\[#]*+$")
+]
+"""What may follow a meaning: a table's edge, a comma, or `(12 uses)`."""
+CLOSER_OF = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _LONGEST_ALIAS = 24
 """With its sign and quotes."""
 
@@ -78,9 +82,9 @@ def readings(legend: list[Definition]) -> Iterator[list[Definition]]:
     padding = mode(each.meaning[: -len(each.meaning.lstrip())] for each in legend)
     plain = [each._replace(meaning=each.meaning.removeprefix(padding)) for each in legend]
     yield plain
-    if _REMARK.search(plain[-1].meaning):
-        yield [each._replace(meaning=_REMARK.sub("", each.meaning)) for each in plain]
-        yield [*plain[:-1], plain[-1]._replace(meaning=_REMARK.sub("", plain[-1].meaning))]
+    for remark in _REMARKS:
+        if remark.search(plain[0].meaning):
+            yield [each._replace(meaning=remark.sub("", each.meaning)) for each in plain]
 
 
 def _in_line(line: str, start: int) -> Iterator[tuple[tuple[str, ...], Definition]]:
@@ -88,11 +92,12 @@ def _in_line(line: str, start: int) -> Iterator[tuple[tuple[str, ...], Definitio
     by_form: dict[tuple[str, ...], list[re.Match[str]]] = {}
     for found in _ANYWHERE.finditer(line):
         by_form.setdefault(_form(found), []).append(found)
-    if (first := _AT_THE_START.match(line)) and _form(first) not in by_form:
-        by_form[_form(first)] = [first]
+    for first in filter(None, (_AT_THE_START.match(line), _BEFORE_A_SPACE.match(line))):
+        by_form.setdefault(_form(first), [first])
     for form, matches in by_form.items():
+        stop = _end_of_list(line, matches[0].start("quote"))
         for found, following in zip_longest(matches, matches[1:]):
-            end = following.start() if following else len(line)
+            end = following.start() if following else stop
             end = min(end, found.end() + LONGEST_LINE)
             meaning = line[found.end() : end]
             meaning = _BETWEEN_ENTRIES.sub("", meaning) if following else meaning
@@ -110,7 +115,15 @@ def _in_line(line: str, start: int) -> Iterator[tuple[tuple[str, ...], Definitio
 
 
 def _form(found: re.Match[str]) -> tuple[str, ...]:
-    return found["sign"].strip(" "), found["quote"], found["opens"] or "", found["closes"] or ""
+    opens = found["opens"] or ("" if found["alias"].isascii() else "symbol")
+    return found["sign"].strip(" "), found["quote"], opens, found["closes"] or ""
+
+
+def _end_of_list(line: str, start: int) -> int:
+    """Before the last bracket of a line such as `[key $1=src/shop; $2=lease taken]`."""
+    opener = next((each for each in line[: min(start, _LONGEST_ALIAS)] if each in CLOSER_OF), "")
+    is_open = opener and CLOSER_OF[opener] not in line[:start] and line.endswith(CLOSER_OF[opener])
+    return len(line) - bool(is_open)
 
 
 def _ends_without_repeats(run: list[Definition]) -> Iterator[list[Definition]]:

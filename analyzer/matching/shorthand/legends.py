@@ -12,6 +12,7 @@ from headroom_probes.analyzer.matching.shorthand.definitions import (
     possible_legends,
     readings,
 )
+from headroom_probes.analyzer.matching.shorthand.numbered import numbered_legends
 from headroom_probes.analyzer.matching.shorthand.original import Original, packed, squeezed
 from headroom_probes.records.text.source import Edit
 
@@ -93,8 +94,10 @@ def _entries(original: Original, compressed: str) -> list[Definition]:
     fitting: dict[str, Definition] = {}
     plain: dict[str, Definition] = {}
     tried = 0
-    for legend in legends:
-        if any(entry.alias in fitting for entry in legend) or not _has_new_aliases(legend, original):
+    numbered = islice(numbered_legends(original, compressed), _MOST_LEGENDS)
+    for possible in sorted([*legends, *numbered], key=len, reverse=True):
+        legend = _with_new_aliases(possible, original)
+        if not legend or any(entry.alias in fitting for entry in legend):
             continue
         if (tried := tried + 1) > _MOST_LEGENDS:
             break
@@ -111,10 +114,10 @@ def _entries(original: Original, compressed: str) -> list[Definition]:
     return list((plain | fitting).values())
 
 
-def _has_new_aliases(legend: list[Definition], original: Original) -> bool:
-    """A long legend may have a word of the original among its aliases by chance."""
-    bare = [entry.alias for entry in legend if entry.alias.isalnum() and not entry.quote]
-    return 2 * sum(alias in original.words for alias in bare) < len(legend)
+def _with_new_aliases(legend: list[Definition], original: Original) -> list[Definition]:
+    """Without the words of the original, which a line next to the legend may seem to define."""
+    new = [entry for entry in legend if entry.quote or entry.alias not in original.words]
+    return new if 2 * len(new) > len(legend) else []
 
 
 def _as_used(entry: Definition, original: Original) -> Definition:
@@ -188,4 +191,5 @@ def _is_whole(alias: str, text: str, at: int) -> bool:
         return False
     if not (alias[0].isascii() and alias[0].isalnum()):
         return True
-    return not before.isalnum() and not (alias.isalpha() and after.isalnum())
+    starts_a_word = not before.isalnum() or text.endswith(("\\n", "\\t"), 0, at)
+    return starts_a_word and not (alias.isalpha() and after.isalnum())

@@ -103,6 +103,22 @@ def test_a_legend_says_what_is_retained(spelling, layout):
     assert FILES[1] in lost(lines, write(legend, body))
 
 
+NUMBERED = {
+    "array": lambda meanings, first: json.dumps({"dict": meanings}),
+    "object": lambda meanings, first: json.dumps(dict(enumerate(meanings, first))),
+    "lines": lambda meanings, first: entries(dict(enumerate(meanings, first)), "{}: {}"),
+}
+
+
+@pytest.mark.parametrize(("spelling", "first"), [("dollar", 0), ("section", 1), ("brackets", 0)])
+@pytest.mark.parametrize("layout", NUMBERED)
+def test_a_legend_may_only_number_its_entries(layout, spelling, first):
+    _, body = aliased(lines := log(layout, 8), SPELLINGS[spelling])
+    assert_lossless(lines, f"{NUMBERED[layout](PHRASES, first)}\n{body}")
+    wrong = [phrase.replace("tax", "vat") for phrase in PHRASES]
+    assert FILES[1] in lost(lines, f"{NUMBERED[layout](wrong, first)}\n{body}")
+
+
 @pytest.mark.parametrize("spelling", ["hashes", "greek", "angles", "tilde"])
 def test_aliases_may_stand_in_aliases_and_in_words(spelling):
     lines = log(spelling)
@@ -284,3 +300,12 @@ def test_numbers_that_span_earlier_lines_by_chance_are_no_reference(form):
     lines = log(0)
     short = Source("\n".join([*lines[:9], form.format(2, 6), lines[11], form.format(3, 7)]))
     assert written_out("\n".join(lines), short) is short
+
+
+@pytest.mark.parametrize("layout", ["one line", "spaces", "table"])
+@pytest.mark.parametrize("spelling", ["emoji", "capitals", "hashes"])
+def test_meanings_and_lines_may_look_like_the_legend_around_them(spelling, layout):
+    phrases = ["= note: unused", "bake(trays)", "(cases.test_11)", "Ada <ada@example.org>"]
+    lines = ["def load(lo=0, hi=None):", "hi and lo are bounds"]
+    lines += [f"step {n} {phrase} done" for n, phrase in enumerate(phrases * 2, 20)]
+    assert_lossless(lines, LAYOUTS[layout](*aliased(lines, SPELLINGS[spelling], phrases)))
