@@ -9,7 +9,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
-_ENTRY = re.compile(r"(\?\?|UU|[MADR] ?) (\S++)(?: -> (\S++))?").fullmatch
+_ENTRY = re.compile(r"(\?\?|UU|[MD]|[MADR] ) (\S++)(?: -> (\S++))?").fullmatch
 """A line is read without its indent, so ` M` is `M`, and staged is `M `."""
 _SAID_BY = {
     "??": [{"untracked"}],

@@ -166,3 +166,8 @@ def test_a_key_is_retained_in_any_record_that_was_kept():
 def test_the_number_of_a_marked_line_is_no_fact():
     original = "  5 | it('has', () => {\n> 6 |   expect(tags).toHaveLength(12)\n  7 | })"
     assert [fact.text for fact in judge(original, "").facts if fact.kind == "number"] == ["12"]
+
+
+@pytest.mark.parametrize("line", ["A note", "R language"])
+def test_a_letter_and_a_word_are_no_state_of_a_file(line):
+    assert lost(line, "nothing else") == [line]
