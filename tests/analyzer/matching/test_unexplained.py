@@ -10,9 +10,7 @@ TRIPS = '[{"trip": "north", "coach": 122, "sleeper": 450}, {"trip": "west", "coa
 COMMITS = "4be19d0 Bake the bread\n77c01aa Heat the oven\n90ab3f1 Buy flour\n"
 TEST = "FAILED test_pay\n1 failed, 30 passed"
 RUN = "FAILED test_pay\n5 failed, 4 passed"
-CODE = (
-    "import os\n\ndef get(name, line):\n    if 1 <= line <= len(name):\n        return name\ndef put(name):"
-)
+CODE = "import os\n\ncache = {}\nname = cache[2]\n  pass"
 FOLDERS = "app:\nindex.js\nlib\n\napp/lib:\nparse.js\nutils.js"
 HITS = "a.py:1:import os\nb.py:2:import re\nc.py:3:import io"
 STAT = " web/a.js | 182 ++++--\n web/b.js |  18 +\n 2 files changed, 140 insertions(+), 60 deletions(-)"
@@ -160,11 +158,7 @@ CASES = {
         '{"head": "see /srv/kitchen/ov", "truncated": true}',
         '{"head": "see /srv/kitchen/ov"}',
     ),
-    "line numbers of its own": (
-        CODE,
-        "3  def get(name, line):\n6  def put(name):",
-        "if 2 <= line <= len(name):",
-    ),
+    "line numbers of its own": (CODE, "1  import os\n3  cache = {}", CODE.replace("2", "3")),
     "a line number before a failure": (
         "ran all\nFAILED tests/a.py::test_pay\n1 failed",
         "1 ran all\n2 FAILED tests/a.py::test_pay",
