@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import cycle, islice, pairwise
 
@@ -14,7 +15,7 @@ from headroom_probes.analyzer.matching.distortions.success import false_successe
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered, is_kept
-from headroom_probes.analyzer.matching.nearby.fields import place_in
+from headroom_probes.analyzer.matching.nearby.places import place_in
 from headroom_probes.analyzer.matching.nearby.rewritten import match_rewritten
 from headroom_probes.analyzer.matching.numbers.inside import match_inside_errors
 from headroom_probes.analyzer.matching.rows import RowPair
@@ -25,8 +26,10 @@ _LEAD_IN = re.compile(r": | - |\] ")
 _PYTEST_MARK = re.compile(r"^E ++")
 _OUTCOME = re.compile(
     r"""(?x) (?P<word>FAIL|FAILED|ERROR) :?\ (?P<test>\S++(?:\ \(\S++)?) (?P<why>\ -\ .*)?
-    | (?P<first>\S++(?:\ \(\S++)?) \ (?:\.\.\.\ )? (?P<last>FAILED|FAIL|ERROR) (?:\ ++\[[\ \d]++%\])?"""
+    | (?:test\ )? (?P<first>\S++(?:\ \(\S++)?) \ (?:\.\.\.\ )? (?P<last>FAILED|FAIL|ERROR)
+      (?:\ ++\[[\ \d]++%\])?"""
 ).fullmatch
+_FAILED_TEST = re.compile(r"\[?(?:FAIL|FAILED|[✗✘✕❌])[\]:]? ++(\S++)").match
 _SPELLING = re.compile(rf"\w++ | [&*] | (?<!\S)-++(?=\w) | {MESSAGE_WORD.pattern}", re.VERBOSE)
 _IS_A_LABEL = re.compile(r"[A-Z]{3,}|Err(?:or)?|Fatal|Fail(?:ed|ure)?|Critical|Line|Column|Code").fullmatch
 _IS_SUCCESS = re.compile(
@@ -137,9 +140,28 @@ def _match_failed_tests(_: list[FoundFact], alignment: Alignment, matches: Match
     """
     outcomes = [(error, found) for error in alignment.original.errors if (found := _OUTCOME(error.text))]
     said = {_test_of(found): matches[error].evidence for error, found in outcomes if is_kept(error, matches)}
+    failed = functools.cache(lambda: _named_as_failed(alignment.compressed) if alignment.lines.new else {})
+    # A short name says which test it was only if no other test has it.
+    short = Counter(test.split()[0] for test, _ in {_test_of(found) for _, found in outcomes})
     for error, found in outcomes:
-        if error not in matches and not found["why"] and (span := said.get(_test_of(found))):
-            yield Match(error, "reformatted", span)
+        if not is_kept(error, matches) and not found["why"]:
+            test, is_an_error = _test_of(found)
+            first, _, whole = test.partition(" ")
+            names = () if is_an_error else (whole.strip("()"), first if short[first] == 1 else "")
+            again = None if error in matches else said.get((test, is_an_error))
+            if span := again or next(filter(None, map(failed().get, names)), None):
+                yield Match(error, "reformatted", span)
+
+
+def _named_as_failed(compressed: ParsedText) -> dict[str, Span]:
+    """The fields of a list of `failures`, and the names right after a word or sign of failure."""
+    found = {}
+    for cell in (cell for row in compressed.rows for cell in row.cells if cell.text):
+        if "fail" in map(name, (*cell.path[-1:], cell.key)):
+            found[cell.text] = cell.span()
+        elif test := _FAILED_TEST(cell.text):
+            found[test[1]] = cell.span()
+    return found
 
 
 def _test_of(outcome: re.Match[str]) -> tuple[str, bool]:

@@ -36,7 +36,7 @@ _SHARE = re.compile(r"(\d++)/(\d++)").fullmatch
 _LIST_LENGTH = re.compile(r"^ *+([a-z]++)\[(\d++)\](?=[{:])", re.MULTILINE)
 _OF_A_DURATION = frozenset(("duration", "time", "elapsed", "took"))
 _ADDING_UP = (("passed", "failed", "skipped"), ("error", "warning"))
-_LIGHT_WORDS = "found ran collecting changed generated result summary checked finished suite"
+_LIGHT_WORDS = "found ran running collecting changed generated result summary checked finished suite"
 _LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
 """A line with no other words says nothing but its counts."""
 _LONGEST_LABEL = 20
@@ -99,8 +99,12 @@ def _match_duration(alignment: Alignment, matches: Matches) -> Findings:
     news = [new for new in alignment.compressed.all_numbers() if _IS_A_DURATION(with_unit(new)[1])]
     if len(news) == 1 and news[0] not in matches and _OF_A_DURATION.issuperset(with_unit(news[0])[0]):
         olds = [old for old in alignment.original.all_numbers() if _IS_A_DURATION(old.exact)]
-        if len(olds) == 1 and olds[0].exact == with_unit(news[0])[1] and olds[0].before == "in":
+        if len(olds) == 1 and olds[0].exact == with_unit(news[0])[1] and _is_a_run_time(olds[0]):
             yield from both(olds[0], news[0], "reformatted")
+
+
+def _is_a_run_time(old: Value) -> bool:
+    return old.before == "in" or old.key.lower() in _OF_A_DURATION
 
 
 def match_lines_of_counts(olds: Iterable[Value], alignment: Alignment, matches: Matches) -> Findings:

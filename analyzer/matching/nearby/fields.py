@@ -19,7 +19,7 @@ from headroom_probes.analyzer.matching.nearby.parts import (
     parts_of,
     tokens_of,
 )
-from headroom_probes.analyzer.matching.nearby.places import COLUMN_KEYS, LINE_KEYS
+from headroom_probes.analyzer.matching.nearby.places import place_in
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
 
@@ -101,13 +101,6 @@ def _pieces(cells: list[Cell], longest: int) -> set[tuple[str, ...]]:
         if not cell.text.isdigit():
             found += [tokens_of(cell.text), *(() if " " in cell.text else parts_of(cell.text))]
     return {tuple(piece) for piece in (*found, place_in(cells)) if piece}
-
-
-def place_in(cells: list[Cell]) -> list[str]:
-    """A record's line, and its column if it has one."""
-    numbers = {name(cell.key): cell.text for cell in reversed(cells) if cell.text.isdigit()}
-    line, column = ([numbers[key] for key in keys if key in numbers][:1] for keys in (LINE_KEYS, COLUMN_KEYS))
-    return line and line + column
 
 
 def _is_made_of(tokens: tuple[str, ...], record: _Record) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.facts.wording import FILLERS, plain_words
+from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import (
     LONGEST_CONTEXT,
@@ -23,7 +24,7 @@ from headroom_probes.analyzer.model.verdicts import Span
 
 _FILE = r"(?<![\w./\\@-])(?:\./)?([\w./\\@-]{1,300}+(?<=[A-Za-z]))"
 _AT_A_PLACE = re.compile(rf"{_FILE}[:(](\d++)(?:[:,](\d++))?\)?:? ?(.++)").fullmatch
-_NUMBER = r"L?\d++(?::\d++)?+(?!\w|\.\d|[ ](?:error|warning|more|time|match|issue)\w*+(?!:))"
+_NUMBER = r"L?\d++(?::\d++|(?![ ](?:error|warning|more|time|match|issue)\w*+(?!:)))(?!\w|[.:]\d)"
 _NUMBERS = rf"{_NUMBER}(?:,[ ]?{_NUMBER})*+"
 _PLACES = re.compile(
     rf"""(?x) (?: (?<![\w./\\@"'`-]) (?:\./)? (?P<file>[\w./\\@-]{{1,300}}\.[A-Za-z]\w{{0,9}}+) (?::\ ?|\ \(?)
@@ -39,7 +40,7 @@ _A_FILE_ALONE = re.compile(r"[\W_]*?([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9}+):?(?: +
 _LIST_WORDS = "more same identical message error also other line location occurrence time file x"
 _OF_A_LIST = FILLERS | frozenset(_LIST_WORDS.split())
 """A line with no other words only lists places, for the message above it."""
-LINE_KEYS, COLUMN_KEYS = (
+_LINE_KEYS, _COLUMN_KEYS = (
     ("line", "row", "linenumber", "lineno", "startline"),
     ("column", "col", "startcolumn"),
 )
@@ -104,7 +105,7 @@ def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
     `a.py:3:9`
     """
     original = alignment.original
-    lines = [old for old in original.all_numbers() if old not in matches and name(old.key) in LINE_KEYS]
+    lines = [old for old in original.all_numbers() if old not in matches and name(old.key) in _LINE_KEYS]
     if not lines:
         return
     places = {
@@ -121,7 +122,7 @@ def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
         if is_a_part or not _STARTS.issuperset(map(name, path_of(old)[_depth(original, row) :])):
             continue
         beside = (each for each in original.numbers[row][:MOST_CELLS] if path_of(each) == path_of(old))
-        column = next((each for each in beside if name(each.key) in COLUMN_KEYS), None)
+        column = next((each for each in beside if name(each.key) in _COLUMN_KEYS), None)
         own = paths.get(row) or paths.get(original.rows[row].parent, [])
         for path, said in product(own[:MOST_CANDIDATES], (column, None)):
             file, span = places.get(
@@ -131,6 +132,15 @@ def match_places_in_fields(alignment: Alignment, matches: Matches) -> Findings:
                 yield from (
                     Match(each, "reformatted", span) for each in (old, said) if each and each not in matches
                 )
+
+
+def place_in(cells: list[Cell]) -> list[str]:
+    """A record's line, and its column if it has one."""
+    numbers = {name(cell.key): cell.text for cell in reversed(cells) if cell.text.isdigit()}
+    line, column = (
+        [numbers[key] for key in keys if key in numbers][:1] for keys in (_LINE_KEYS, _COLUMN_KEYS)
+    )
+    return line and line + column
 
 
 def _depth(parsed: ParsedText, row: int) -> int:
@@ -154,7 +164,25 @@ def _places(alignment: Alignment) -> dict[tuple[str, str], list[_Place]]:
         for file, place in _listed(line, heading):
             entry = _Place(place[2] or "", message, match.span())
             found.setdefault((file, place[1]), []).append(entry)
+    for file, line, column, span in _in_records(alignment.compressed):
+        found.setdefault((file.removeprefix("./"), line), []).append(_Place(column, "", span))
     return found
+
+
+def _in_records(parsed: ParsedText) -> Iterator[tuple[str, str, str, Span]]:
+    """The file, line and column that a record has in one field or in several."""
+    files: dict[int, list[Value]] = {}
+    for path in parsed.artifacts:
+        if path.kind == "path" and path.cell and path.cell.key:
+            files.setdefault(path.cell.row, []).append(path)
+            if (
+                own := _ONE_PLACE.fullmatch(path.cell.text, len(path.text) + 1)
+            ) and path.cell.text.startswith(f"{path.text}:"):
+                yield path.text, own[1], own[2] or "", path.cell.span()
+    for row, (path, *others) in files.items():
+        cells = [cell for cell in parsed.rows[row].cells[:MOST_CELLS] if cell.path == path_of(path)]
+        if not others and (place := place_in(cells)):
+            yield path.text, place[0], "".join(place[1:]), (cells[0].span()[0], cells[-1].span()[1])
 
 
 def _listed(line: str, file: str) -> Iterator[tuple[str, re.Match[str]]]:

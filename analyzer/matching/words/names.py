@@ -30,7 +30,10 @@ def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) 
 
     @functools.cache
     def words() -> dict[str, Span]:
-        sources = [page.source for page in alignment.compressed.document.pages]
+        compressed = alignment.compressed
+        # An escape such as `\u2018` before a name is no part of it.
+        strings = (cell.source for row in compressed.rows if row.is_data for cell in row.cells)
+        sources = dict.fromkeys((*strings, *(page.source for page in compressed.document.pages)))
         found = ((source, word) for source in sources for word in _WHOLE_WORD.finditer(source.text))
         last = {word[0]: (source, word.span()) for source, word in found}
         return {word: source.locate(*span) for word, (source, span) in last.items()}

@@ -22,6 +22,10 @@ HOSTS = json.dumps([{"host": "elm", "cpu": 3, "disk": 80}, {"host": "oak", "cpu"
 STATUS = "M  app/a.py\n D app/b.py\n?? TODO\n?? run.sh\n"
 INSTALLS = "2031-03-03 10:11:12 install oven:all 2.10-0.1\n2031-03-03 10:11:12 install whisk:all 2.10-0.2\n"
 TREE = "├┬ whisk@2.0.1\n│ └─ oven@1.5.0 deduped\n└─ oven@1.5.0\n"
+ARROW = "a/b.c:6:5: warning: ‘old_port’ is unused\n --> a/b.rs:7:4\n"
+CARGO = "test first ... ok\ntest third ... FAILED\n"
+UNIT = "FAIL: test_x (a.T.test_x)\nFAIL: test_x (b.T.test_x)\n"
+MESSAGES = json.dumps([{"path": "a.js", "found": [{"text": "No such name", "line": 16, "column": 13}]}])
 COMMIT = f"commit 4be19d07{'a3c5' * 8}\nAuthor: Kim Lee <kim@example.org>\n\n    Bake\n"
 
 
@@ -111,6 +115,26 @@ def failure(name):
             "88:23",
         ),
         (TREE, "└─ oven@1.5.0", "└─ oven@1.5.1\n└─ tray@1.5.0", "1.5.0"),
+        (ARROW, '[{"at": "a/b.rs:7:4", "m": "x"}]', '[{"at": "a/c.rs:7:4", "m": "x"}]', "4"),
+        (ARROW, "file,line,col\na/b.rs,7,4", "file,line,col\na/b.rs,4,7", "7"),
+        (
+            ARROW,
+            json.dumps({"m": "‘old_port’ is unused"}),
+            json.dumps({"m": "‘old_ports’ is unused"}),
+            "old_port",
+        ),
+        (CARGO, "FAIL third", "FAIL first\nPASS third", "test third ... FAILED"),
+        (CARGO, '{"failures": ["third"]}', '{"slow": ["third"]}', "test third ... FAILED"),
+        (
+            UNIT,
+            "FAIL a.T.test_x\nFAIL b.T.test_x",
+            "FAIL test_x\nFAIL b.T.test_x",
+            "FAIL: test_x (a.T.test_x)",
+        ),
+        ("Tests: 2 passed\nTime: 0.51 s", "ok 2 (0.51s)", "ok 2 (0.51ms)", "0.51 s"),
+        ("A app/a.py\nR b.py -> c.py", "added: app/a.py", "deleted: app/a.py", "A app/a.py"),
+        ("A app/a.py\nR b.py -> c.py", "renamed: b.py -> c.py", "renamed: b.py", "R b.py -> c.py"),
+        (MESSAGES, "a.js\n 16:13 error No such name", "a.js\n 16 errors: No such name", "16"),
         (COMMIT, "4be19d07 Bake (Kim Lee)", "4be19d07 Bake", "Author"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: cpu|disk|host\n80|3|elm", "80"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: disk|cpu|host\n80|3|oak", "80"),
