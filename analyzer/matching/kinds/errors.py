@@ -146,7 +146,7 @@ def _match_failed_tests(_: list[FoundFact], alignment: Alignment, matches: Match
     for error, found in outcomes:
         if not is_kept(error, matches) and not found["why"]:
             test, is_an_error = _test_of(found)
-            first, _, whole = test.partition(" ")
+            first, whole = test.partition(" ")[::2]
             names = () if is_an_error else (whole.strip("()"), first if short[first] == 1 else "")
             again = None if error in matches else said.get((test, is_an_error))
             if span := again or next(filter(None, map(failed().get, names)), None):
