@@ -1,6 +1,7 @@
 """Matches the counts of a summary line, which every compressor puts in words of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
@@ -18,7 +19,8 @@ _NOUNS = {
     "failed": "failed fail failing ✗ ✘ ✕ ❌",
     "passed": "passed pass passing ok ✓ ✔ ✅",
     "skipped": "skipped skip ignored",
-    "error": "error err issue problem violation diagnostic finding match matche",
+    "error": "error err issue problem violation diagnostic finding",
+    "match": "match matche",
     "warning": "warning warn",
     "insertion": "insertion ins addition",
     "deletion": "deletion del",
@@ -35,6 +37,8 @@ _IS_A_DURATION = re.compile(r"[\d.]++m?s").fullmatch
 _SHARE = re.compile(r"(\d++)/(\d++)").fullmatch
 _LIST_LENGTH = re.compile(r"^ *+([a-z]++)\[(\d++)\](?=[{:])", re.MULTILINE)
 _OF_A_DURATION = frozenset(("duration", "time", "elapsed", "took"))
+_DEALT_WITH = frozenset(("fixed", "resolved", "suppressed"))
+"""`fixed 12 issues` does not say that there are 12."""
 _ADDING_UP = (("passed", "failed", "skipped"), ("error", "warning"))
 _LIGHT_WORDS = "found ran running collecting changed generated result summary checked finished suite"
 _LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
@@ -65,22 +69,54 @@ def match_counts(alignment: Alignment, matches: Matches) -> Findings:
             same = [each for each in said if each[1] == olds[0][1] and each[0] not in matches]
             said = same[:1] if len(olds) == 1 else same
         if [digits for _, digits in olds] == [digits for _, digits in said]:
+            is_named_right = _have_their_names(olds, said)
             for (old, _), (new, _) in zip(olds, said, strict=True):
-                if old not in matches and new not in matches:
+                if is_named_right and old not in matches and new not in matches:
                     yield from both(old, new, "reformatted")
-    totals = {digits: new.span for noun in ("test", "out of") for new, digits in news.get(noun, [])}
-    totals |= {each[2]: each.span(2) for each in lengths if _noun(each[1]) in ("error", "test")}
-    yield from _match_total(counts, totals, matches)
+                elif not is_named_right and old in matches and matches[old].evidence == new.span:
+                    yield Match(old, "altered", new.span)
+    # In `PASS 5 FAIL 20`, the 5 stands before `FAIL`, and an earlier step may have gone by that.
+    for noun, opposite in (("failed", "passed"), ("passed", "failed")):
+        others = {new.span for new, _ in news.get(opposite, [])}
+        wrong = (old for old, _ in counts.get(noun, []) if old in matches and matches[old].evidence in others)
+        yield from (Match(old, "altered", matches[old].evidence) for old in wrong)
+    of = "error" if counts.keys() <= {"error", "file"} else "test"
+    said = news.get("test", []) + news.get("out of", [])
+    if of == "error":
+        # `12 tests` and `12/12 passed` count something else.
+        said = [each for each in said if (each[0].key or each[0].after).lower() in ("total", "count")]
+        said = said if news.keys().isdisjoint(("passed", "failed")) else []
+    totals = {digits: new.span for new, digits in said}
+    totals |= {each[2]: each.span(2) for each in lengths if _noun(each[1]) == of}
+    yield from _match_total(counts, of, totals, matches)
 
 
-def _match_total(counts: _Counts, totals: dict[str, Span], matches: Matches) -> Findings:
+def _have_their_names(olds: list[tuple[Value, str]], news: list[tuple[Value, str]]) -> bool:
+    """Whether no count now follows a word that only the line of another had: `api: 3` as `web 3`."""
+    if len(olds) == 1:
+        return True
+    names = [set(_words_before(old)) - _COUNTED.keys() for old, _ in olds]
+    times = Counter(word for each in names for word in each)
+    for own, (new, _) in zip(names, news, strict=True):
+        telling = [word for word in _words_before(new) if 0 < times[word] < len(names)]
+        if telling and telling[-1] not in own:
+            return False
+    return True
+
+
+def _words_before(number: Value) -> list[str]:
+    cell = number.cell
+    text = f"{cell.key} {cell.text[max(number.at - LONGEST_CONTEXT, 0) : number.at]}" if cell else ""
+    return [word for word in plain_words(text) if not word[0].isdigit()]
+
+
+def _match_total(counts: _Counts, of: str, totals: dict[str, Span], matches: Matches) -> Findings:
     """The only total needs no noun, and is also given by the counts that it is the sum of.
 
     `Found 4 errors.` / `3 problems (2 errors, 1 warning)`
     `total: 4` / `2 errors, 1 warning`
     """
-    is_only_errors = counts.keys() <= {"error", "file"}
-    olds = counts.get("error" if is_only_errors else "test", [])
+    olds = counts.get(of, [])
     if len(olds) != 1 or olds[0][0] in matches:
         return
     old, digits = olds[0]
@@ -161,7 +197,7 @@ def _is_a_sum(number: Value, numbers: list[Value]) -> bool:
 
 
 def _nouns(number: Value, labels_first: bool) -> tuple[str, ...]:
-    if not number.text.isdigit():
+    if not number.text.isdigit() or number.before.lower() in _DEALT_WITH:
         return ()
     before, after = _noun_before(number), _noun_after(number)
     noun = before if labels_first else after or ("" if number.after.lower() not in ("", *FILLERS) else before)

@@ -73,7 +73,9 @@ class _Records:
             if 1 < len(row.cells) <= _MOST_FIELDS:
                 own = _pieces(row.cells, LONGEST_LINE)
                 pieces = own.union(*map(above, compressed.ancestors(index, _HEADING_LEVELS)))
-                levels = {each[0].lower() for each in own if len(each) == 1}
+                levels = {
+                    each[0].lower() for each in (own if ("error",) in pieces else pieces) if len(each) == 1
+                }
                 span = (row.cells[0].span()[0], row.cells[-1].span()[1])
                 self._records[index] = _Record(pieces, levels & OUTCOMES, span)
                 for token in {token for piece in pieces for token in piece}:

@@ -58,7 +58,8 @@ def match_regrouped(olds: Iterable[Value], alignment: Alignment, matches: Matche
     # Those that kept every part have taken their lines by now.
     for old in missing:
         for parts, is_exact in lesser_forms(old.text, lines().says_error):
-            if sum(map(len, parts)) >= FEWEST_WORDS and (line := lines().find(parts, is_exact=is_exact)) >= 0:
+            is_long_enough = sum(map(len, parts)) >= FEWEST_WORDS
+            if is_long_enough and (line := lines().find(parts, is_exact=is_exact, is_an_error=True)) >= 0:
                 yield Match(old, "reformatted", alignment.lines.span(line))
                 break
 
@@ -139,10 +140,10 @@ class _Lines:
         """Whether these stand on a line or in its headings."""
         return all(line in self._with.get(token, ()) for token in tokens)
 
-    def find(self, parts: list[list[str]], *, is_exact: bool = False) -> int:
+    def find(self, parts: list[list[str]], *, is_exact: bool = False, is_an_error: bool = False) -> int:
         """The first line that says all the parts and was not found before, or -1.
 
-        `is_exact`: and has no other number.
+        `is_exact`: and has no other number. `is_an_error`: and stands under no heading of warnings.
         """
         wanted = {token for part in parts for token in part}
         if not wanted <= self._with.keys():
@@ -151,10 +152,14 @@ class _Lines:
         for line in sorted(fitting - self._taken)[:MOST_CANDIDATES]:
             if is_exact and any(word.isdigit() and word not in wanted for word in self._own[line]):
                 continue
-            if self._says(line, parts, wanted):
+            if self._says(line, parts, wanted) and not (is_an_error and self._is_under_warnings(line)):
                 self._taken.add(line)
                 return line
         return -1
+
+    def _is_under_warnings(self, line: int) -> bool:
+        said = {token for tokens in (self._own[line], *self._above[line]) for token in tokens}
+        return "warning" in said - set(self._own[line]) and "error" not in said
 
     def find_failure(self, parts: list[list[str]]) -> int:
         """The line that says only that a thing failed, with the other parts indented under it, or -1.

@@ -132,8 +132,8 @@ def failure(name):
             "FAIL: test_x (a.T.test_x)",
         ),
         ("Tests: 2 passed\nTime: 0.51 s", "ok 2 (0.51s)", "ok 2 (0.51ms)", "0.51 s"),
-        ("A app/a.py\nR b.py -> c.py", "added: app/a.py", "deleted: app/a.py", "A app/a.py"),
-        ("A app/a.py\nR b.py -> c.py", "renamed: b.py -> c.py", "renamed: b.py", "R b.py -> c.py"),
+        ("A  app/a.py\nR  b.py -> c.py", "added: app/a.py", "deleted: app/a.py", "A  app/a.py"),
+        ("A  app/a.py\nR  b.py -> c.py", "renamed: b.py -> c.py", "renamed: b.py", "R  b.py -> c.py"),
         (MESSAGES, "a.js\n 16:13 error No such name", "a.js\n 16 errors: No such name", "16"),
         (COMMIT, "4be19d07 Bake (Kim Lee)", "4be19d07 Bake", "Author"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: cpu|disk|host\n80|3|elm", "80"),
@@ -159,3 +159,29 @@ def test_a_word_of_a_notice_is_no_value():
 def test_a_line_that_moved_does_not_stand_for_another():
     first, second = "3:1  warning  Unexpected var here", "9:1  warning  Unexpected var here"
     assert first in lost(f"{first}\n{second}\nall files were read", f"all files were read\n{second}")
+
+
+@pytest.mark.parametrize(
+    ("original", "compressed", "fact"),
+    [
+        *(("Found 12 errors.", each, "12") for each in ("12/12 passed", "ok (12 items)", "12 tests")),
+        ("A note\nR value", "added: other", "A note"),
+        ("Found 12 errors.", "fixed 12 issues", "Found 12 errors."),
+        ("Found 12 matches in 3 files", "12 errors in 3 files", "12"),
+        ("api: 3 errors\nweb: 0 errors", "web 3 issues, api 0 issues", "3"),
+        (
+            "Test Suites: 2 failed, 5 passed\nTests: 7 failed, 40 passed",
+            "Tests: 2 fail 5 pass\nSuites: 7 fail 40 pass",
+            "7",
+        ),
+        ("5 failed, 20 passed in 1.2s", "PASS 5 FAIL 20", "5 failed, 20 passed in 1.2s"),
+        (
+            TYPES,
+            "warnings:\n app/a.py:19: Name is not defined [name-defined]\nerrors:\n app/b.py:7: No return",
+            FIRST,
+        ),
+        (TYPES, json.dumps({"warnings": RECORDS[:1], "errors": RECORDS[1:]}), FIRST),
+    ],
+)
+def test_the_same_figure_or_message_under_another_meaning_is_lost(original, compressed, fact):
+    assert fact in lost(original, compressed)
