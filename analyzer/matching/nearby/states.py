@@ -36,9 +36,7 @@ def match_states(olds: Iterable[Value], alignment: Alignment, matches: Matches) 
     for old in olds:
         if old not in matches and (entry := _ENTRY(old.text)):
             states, line = files().get(entry[2], (set(), -1))
-            # Only a staged file can be added or renamed, however the line is spaced.
-            forms = _SAID_BY.get(entry[1]) or _SAID_BY[f"{entry[1]} "]
-            if states in forms and files().get(entry[3] or entry[2]) == (states, line):
+            if states in _SAID_BY[entry[1]] and files().get(entry[3] or entry[2]) == (states, line):
                 yield Match(old, "reformatted", alignment.lines.span(line))
 
 
