@@ -37,7 +37,9 @@ def match_states(olds: Iterable[Value], alignment: Alignment, matches: Matches) 
         if old not in matches and (entry := _ENTRY(old.text)):
             states, line = files().get(entry[2], (set(), -1))
             if states in _SAID_BY[entry[1]] and files().get(entry[3] or entry[2]) == (states, line):
-                yield Match(old, "reformatted", alignment.lines.span(line))
+                words = _WORD.findall(alignment.lines.after.raw[line][:LONGEST_LINE])
+                if words.index(entry[2]) <= words.index(entry[3] or entry[2]):
+                    yield Match(old, "reformatted", alignment.lines.span(line))
 
 
 def _files(alignment: Alignment) -> dict[str, tuple[set[str], int]]:
@@ -48,7 +50,10 @@ def _files(alignment: Alignment) -> dict[str, tuple[set[str], int]]:
         is_indented = text[:1].isspace()
         outer = heading if is_indented else set()
         states, follows_a_state = outer, False
-        for word in _WORD.findall(text[:LONGEST_LINE]):
+        words = _WORD.findall(text[:LONGEST_LINE])
+        if words and words[-1].lower() in _STATES and words[0].lower() not in _STATES:
+            words = words[::-1]  # Each state follows its file: `a.py deleted, b.py untracked`.
+        for word in words:
             state = word if len(word) == 1 else word.lower()
             if state in _STATES:
                 states = (states if follows_a_state else outer) | {state}

@@ -135,6 +135,8 @@ def failure(name):
         ("A  app/a.py\nR  b.py -> c.py", "added: app/a.py", "deleted: app/a.py", "A  app/a.py"),
         ("A  app/a.py\nR  b.py -> c.py", "renamed: b.py -> c.py", "renamed: b.py", "R  b.py -> c.py"),
         (MESSAGES, "a.js\n 16:13 error No such name", "a.js\n 16 errors: No such name", "16"),
+        (STATUS, "app/b.py deleted, TODO untracked", "TODO deleted, app/b.py untracked", "D app/b.py"),
+        ("R  b.py -> c.py", "renamed: b.py -> c.py", "renamed: c.py -> b.py", "R  b.py -> c.py"),
         (COMMIT, "4be19d07 Bake (Kim Lee)", "4be19d07 Bake", "Author"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: cpu|disk|host\n80|3|elm", "80"),
         (HOSTS, "n=2, as: disk|cpu|host\n80|3|elm", "n=2, as: disk|cpu|host\n80|3|oak", "80"),
