@@ -110,7 +110,7 @@ class OtherRows:
         is_known = (
             new.after.lower() in self._alignment.vocabulary.words or stated_count(new) or measure_of(new)
         )
-        return old.text == new.text and bool(new.after) and not new.key and not is_known
+        return old.text == new.text and bool(stated_count(old) and new.after) and not (new.key or is_known)
 
     def _lost_its_neighbours(self, old: Value, new: Value) -> bool:
         """Its own row has it, and no label says that it is the other: `7 app.log` of `7 2031 app.log`."""
