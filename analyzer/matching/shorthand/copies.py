@@ -14,14 +14,15 @@ _COUNT_FIRST = re.compile(rf"\s*+{_COUNT}[ \t]?")
 _COUNT_LAST = re.compile(rf"[ \t]?(?<![\w.]\d){_COUNT}\s*+$")
 _NOT_A_COUNT = re.compile(r"[-+.%$/]").search
 _LONGEST_COUNT = 16
-_WORDS_OF_A_REFERENCE = r"(?:same|as|see|ref|lines?|dup|copy|like|back|above|up|ago|of|to|[lr])(?![a-z])"
-_REFERENCE = re.compile(
-    rf"(?i)(?![-+]\d)((?:[\W_]|{_WORDS_OF_A_REFERENCE}){{1,20}}+)(\d{{1,7}}+)"
-    rf"(?:([^\w]{{1,3}}+l?)(\d{{1,7}}+))?((?:[\W_]|{_WORDS_OF_A_REFERENCE}){{0,20}}+)"
-)
-_POINTS_BACK = re.compile(r"(?i)same|see|ref|dup|copy|like|back|ago|[=^↑]").search
-_MOST_SPELLINGS = 4
-"""Of references in one text. Each is tried on the whole text."""
+_NUMBER = re.compile(r"(?<!\d)(\d{1,7}+)(?!\d)")
+_IS_A_FIGURE = re.compile(r"\s*+[-+]\d|.*\d[./%]\d").match
+_POINTS_BACK = re.compile(r"same|see|ref|dup|copy|like|back|ago|above|\bl\0|[=^↑]").search
+_LONGEST_REFERENCE, _MOST_NUMBERS = 60, 3
+_MOST_SPELLINGS = 12
+"""Of references in one text. Each is tried on the whole text, and three numbers can be read in nine ways."""
+
+type _References = dict[int, tuple[int, int | None]]
+"""By line, the number that says where to look, and the one that says how far to read."""
 
 
 def repeat_counted_lines(original: Original, compressed: str) -> Iterator[Edit]:
@@ -64,37 +65,58 @@ class _Numbering(NamedTuple):
 
 
 def follow_references(original: Original, compressed: str) -> Iterator[Edit]:
-    """A line of only a number or two points to earlier lines, if one way to count gives the right ones.
+    """A short line with numbers, in any wording, points to earlier lines if one way to count gives them.
 
     `open` / `read` / `close` / `open` / `write`
-    `open` / `read` / `close` / `=L1` / `write`, or `^3` in its place
+    `open` / `read` / `close` / `=L1` / `write`, or `^3` or `[again 1 from L1]` in its place
     """
+    old = ["", *filter(None, original.in_order), ""]
+    repeats = len(old) - len(set(old)) - 1
     lines = compressed.split("\n")
-    spellings: dict[tuple[str, str], dict[int, tuple[int, int | None]]] = {}
+    spellings = [each for each in _spellings(original, lines) if len(each) <= repeats] if repeats else []
+    if not spellings:
+        return
+    neighbours = set(zip(old, old[1:], old[2:], strict=False))
+    numberings = [_Numbering(*each) for each in product((False, True), (1, 0), (True, False), (False, True))]
+    best: tuple[int, dict[int, list[str]]] = 0, {}
+    for references in sorted(spellings, key=len, reverse=True)[:_MOST_SPELLINGS]:
+        for numbering in numberings if len(references) > best[0] else ():
+            fits, copies = _follow(lines, references, numbering, original, neighbours)
+            if 2 * fits > len(references) and fits > best[0]:
+                best = fits, copies
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    yield from ((starts[at], starts[at + 1] - 1, "\n".join(each)) for at, each in best[1].items())
+
+
+def _spellings(original: Original, lines: list[str]) -> Iterator[_References]:
+    """The new lines that differ only in one number or two, for each choice of which number says what."""
+    spellings: dict[tuple[str, bool], _References] = {}
     for at, line in enumerate(lines):
-        if (found := _REFERENCE.fullmatch(line.strip())) and not original.has_line(line):
-            spelling = found[1].lower().replace("lines", "line"), found[5].lower().replace("lines", "line")
-            spellings.setdefault(spelling, {})[at] = int(found[2]), int(found[4]) if found[4] else None
-    for spelling, references in sorted(spellings.items(), key=lambda each: -len(each[1]))[:_MOST_SPELLINGS]:
-        # `(1 line)` after a repeated line says how many went, and is right by chance.
-        if len(set(references.values())) < 2 and not _POINTS_BACK("".join(spelling)):
+        if len(line) > _LONGEST_REFERENCE or _IS_A_FIGURE(line) or original.has_line(line):
             continue
-        old = ["", *filter(None, original.in_order), ""]
-        neighbours = set(zip(old, old[1:], old[2:], strict=False))
-        numberings = (
-            _Numbering(*each) for each in product((False, True), (1, 0), (True, False), (False, True))
-        )
-        tried = (_follow(lines, references, each, original, neighbours) for each in numberings)
-        fits, copies = max(tried, key=lambda each: each[0])
-        if 2 * fits > len(references):
-            starts = [0, *accumulate(len(line) + 1 for line in lines)]
-            yield from ((starts[at], starts[at + 1] - 1, "\n".join(each)) for at, each in copies.items())
-            return
+        parts = _NUMBER.split(line.strip().lower().replace("lines", "line"))
+        places = range(1, len(parts), 2)
+        if len(places) > _MOST_NUMBERS or _has_own_words(original, line):
+            continue
+        for start, second in product(places, repeat=2):
+            spelling = "".join("\0" if each in (start, second) else part for each, part in enumerate(parts))
+            numbers = int(parts[start]), None if second == start else int(parts[second])
+            spellings.setdefault((spelling, start < second), {})[at] = numbers
+    for (spelling, _), references in spellings.items():
+        # `(1 line)` after a repeated line says how many went, and is right by chance.
+        if len(set(references.values())) > 1 or _POINTS_BACK(spelling):
+            yield references
+
+
+def _has_own_words(original: Original, line: str) -> bool:
+    """Whether it is made of the original's words, as a row is. A reference may share a few by chance."""
+    words = re.findall(r"[^\W\d_]{3,}+", line)
+    return bool(words) and original.words.issuperset(words) and not _POINTS_BACK(line.lower())
 
 
 def _follow(
     lines: list[str],
-    references: dict[int, tuple[int, int | None]],
+    references: _References,
     numbering: _Numbering,
     original: Original,
     neighbours: set[tuple[str, str, str]],

@@ -229,6 +229,8 @@ REFERENCES = {
     "from zero": lambda at, earlier: f"@{earlier}",
     "back": lambda at, earlier: f"^{at - earlier}",
     "with a length": lambda at, earlier: f"<{at - earlier},1>",
+    "in unknown words": lambda at, earlier: f"[nochmal 1 von Zeile {earlier + 1}]",
+    "beside another number": lambda at, earlier: f"[oven:again 1 msg7:{earlier + 1}]",
 }
 
 
@@ -243,6 +245,20 @@ def test_a_reference_stands_for_the_line_that_it_points_to(form, seed):
     wrong = "\n".join([*short[:-1], refer(len(lines) - 1, 0)])
     assert written_out("\n".join(lines), Source(wrong)).text.split("\n") == [*lines[:-1], lines[0]]
     assert lines[-1] in lost(lines, "\n".join([*short[:-1], refer(len(lines) - 1, -40)]))
+
+
+def test_one_reference_in_unknown_words_needs_to_name_a_line_and_give_the_right_ones():
+    lines = ["open();", "mix();", "bake();", "wait();", "mix();", "bake();", "end();"]
+    assert lost(lines, "open();\nmix();\nbake();\nwait();\n[oven:again 2 @7:L2]\nend();") == []
+    assert lost(lines, "open();\nmix();\nbake();\nwait();\n[oven:again 2 @7:L9]\nend();")
+    assert lost(lines, "open();\nmix();\nbake();\nwait();\n[oven: 2 gone, 2 rules]\nend();")
+
+
+def test_a_reference_to_another_message_is_not_looked_for_in_this_one():
+    lines = ["knead();", "bake();", "cool();", "knead();", "slice();", "bake();", "ship();", "wrap();"]
+    short = [*lines[:3], "[again 1 @4:L1]", "slice();", "[again 1 @4:L2]", "ship();", "[again 1 @2:L3]"]
+    assert lost(lines, "\n".join(short)) == ["wrap();"]
+    assert judge("\n".join(lines), "\n".join(short)).distortions == []
 
 
 def test_a_count_of_lines_that_went_is_no_reference():
