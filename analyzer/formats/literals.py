@@ -92,12 +92,19 @@ def read_literal(document: Document, source: Source, start: int, place: Place, k
     return at
 
 
+def _names_columns(key: str) -> bool:
+    """A compressor may put its own name in front, as in `__acme_cols__`."""
+    return (key.strip("_").rpartition("_")[2] if key.startswith(("_", "$")) else key).lstrip(
+        "$"
+    ) in _COLUMN_KEYS
+
+
 def _note_column(source: Source, token: re.Match[str], key: str, frame: _Frame, stack: list[_Frame]) -> None:
     """Remembers the names in `"columns": ["a"]` or `"columns": [{"name": "a"}]`, for the rows that follow."""
     depth = 1
     if key == "name" and stack:
         frame, depth = stack[-1], 2
-    if frame.is_array and frame.key.lstrip("_") in _COLUMN_KEYS and len(stack) >= depth:
+    if frame.is_array and _names_columns(frame.key) and len(stack) >= depth:
         owner = stack[-depth]
         owner.columns = owner.columns or []
         owner.columns.append(source.unescaped(*token.span(token.lastindex or 0)).text)
@@ -107,7 +114,7 @@ def _read_lines(document: Document, source: Source, start: int, frame: _Frame, k
     """Reads an array that is a text split into lines, as that text. Returns its end, if it is one."""
     text = source.text
     array = _STRINGS_ONLY.match(text, start)
-    if not array or not document.can_nest() or key in _COLUMN_KEYS:
+    if not array or not document.can_nest() or _names_columns(key):
         return start
     strings = list(_STRING.finditer(text, start, array.end()))
     # Most lines of a text have a space. A list of names or ids has none.
