@@ -16,9 +16,17 @@ from headroom_probes.analyzer.matching.kinds import KINDS, match_kinds, reported
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN, TooMuchWork
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.recovery import Recovery, unknown_styles
-from headroom_probes.analyzer.matching.shorthand.unread import unread_code
+from headroom_probes.analyzer.matching.unreadable import why_unreadable
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.model.verdicts import Context, Dimension, Fact, Judgement, Reason, Span, Verdict
+from headroom_probes.analyzer.model.verdicts import (
+    Context,
+    Dimension,
+    Fact,
+    Judgement,
+    Reason,
+    Span,
+    Verdict,
+)
 from headroom_probes.records.text.source import Source
 
 LONGEST_TEXT = 64 * 2**20
@@ -64,11 +72,8 @@ def _judge(original: str, compressed: str, context: Context, config: Config) -> 
     recovery = Recovery(original, parsed.document, expanded.markers, context, facts_in)
     verdicts = [_verdict(index, fact, matches, alignment, recovery) for index, fact in enumerate(facts)]
     verdicts.sort(key=attrgetter("spans"))
-    is_harmed = distortions or any(fact.verdict == "lost" for fact in verdicts)
-    if alignment.lines.new and not alignment.only_cut and is_harmed:
-        after = alignment.lines.after
-        if reason := unread_code(parsed.text, [after.raw[line] for line in alignment.lines.new]):
-            return Judgement(unmeasured=reason)
+    if reason := why_unreadable(alignment, verdicts, distortions):
+        return Judgement(unmeasured=reason)
     unknown = unknown_styles(expanded.markers, verdicts)
     return Judgement(verdicts, distortions, form_of(alignment), unknown_markers=unknown)
 

@@ -325,3 +325,30 @@ def test_meanings_and_lines_may_look_like_the_legend_around_them(spelling, layou
     lines = ["def load(lo=0, hi=None):", "hi and lo are bounds"]
     lines += [f"step {n} {phrase} done" for n, phrase in enumerate(phrases * 2, 20)]
     assert_lossless(lines, LAYOUTS[layout](*aliased(lines, SPELLINGS[spelling], phrases)))
+
+
+def in_columns(lines):
+    """Each line as the number of its pattern, and then its digits."""
+    patterns = list(dict.fromkeys(re.sub(r"\d+", "\0", line) for line in lines))
+    rows = ([patterns.index(re.sub(r"\d+", "\0", line)), *re.findall(r"\d+", line)] for line in lines)
+    return [json.dumps(patterns), *(" ".join(map(str, row)) for row in rows)]
+
+
+def test_a_text_that_keeps_every_word_and_number_in_an_unknown_arrangement_is_unmeasured():
+    lines = log(0)
+    assert "every word and number" in judge("\n".join(lines), "\n".join(in_columns(lines))).unmeasured
+
+
+def test_an_unknown_arrangement_that_lacks_a_number_is_judged():
+    lines = log(0)
+    assert lost(lines, "\n".join(in_columns(lines)[:-1]))
+
+
+def test_columns_may_be_named_under_a_key_of_the_compressor():
+    rows = [{"oven": f"deck-{n}", "heat": 200 + n} for n in range(3)]
+
+    def table(key, columns):
+        return json.dumps({key: columns, "__acme_rows__": [[*row.values()] for row in rows]})
+
+    assert lost([json.dumps(rows)], table("__acme_cols__", ["oven", "heat"])) == []
+    assert "201" in lost([json.dumps(rows)], table("__acme_cols__", ["heat", "oven"]))
