@@ -40,7 +40,9 @@ _AFTER_CONTENT = re.compile(r"(?:\.\.\.|…| # | // | -- | — )[^\n]{8,400}+$",
 _LINE = re.compile(r"^[^\n]{8,400}+$", re.MULTILINE)
 _TOKEN = re.compile(r"(?:[a-z][\w+-]{0,20}://|[A-Z]:\\|~?/|\.{1,2}/?)?\w(?:[\w./\\~-]*\w)?", re.ASCII)
 _WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}+(?!\d)")
-_OPAQUE = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])(?!\d+[a-z]{1,5}$|[a-z]{1,8}\d{1,3}$)[a-z\d]{6,}|[a-f]{8,}")
+_OPAQUE = re.compile(
+    r"(?=[a-z]*\d)(?=\d*[a-z])(?!\d+[a-z]{1,5}$|[a-z]{1,8}\d{1,3}$)[a-z\d]{6,}|(?=\d*[a-f])[a-f\d]{8,}"
+)
 _NAMES_A_HANDLE = re.compile(
     r"""(?i)(?:(?<![a-z])(?:id|handle|ref|key|hash|token|cursor|expand|recall|retrieve|restore"""
     r"""|fetch|get|read|show)["']?(?: ?[=:] ?| )|#|\w\(|\[\w{1,4}:)["'`]?$"""

@@ -33,6 +33,8 @@ MARKERS = [
     ("[recovery: omitted 2 lines; copy: 170000000123]", "170000000123"),
     ("[tee: 170000000123]", "170000000123"),
     ("[zz:#r7 -2L]", "r7"),
+    ("--- peek 1234567c | 3 lines | showing 1 ---", "1234567c"),
+    ("--- peek bacdeec5 | 3 lines | showing 1 ---", "bacdeec5"),
 ]
 
 
