@@ -8,12 +8,14 @@ from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_brea
 from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
 from headroom_probes.analyzer.matching.shorthand.copies import follow_references, repeat_counted_lines
 from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
+from headroom_probes.analyzer.matching.shorthand.line_numbers import remove_line_numbers
 from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixes
 from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
 from headroom_probes.records.text.source import Source
 
 _STEPS = (
+    remove_line_numbers,
     replace_aliases,
     fill_named_templates,
     fill_templates,

@@ -52,8 +52,11 @@ def restore_prefixes(original: Original, compressed: str) -> Iterator[Edit]:
             if line in olds and (prefix or not text.follows_a_heading(at)):
                 continue
             if not (prefix and prefix.is_a_section) or text.is_a_heading(at):
-                if not (prefix := text.prefix_above(at)):
+                if not (given := text.prefix_above(at)):
+                    # A line that was changed in another way does not end a prefix. A heading does.
+                    prefix = None if text.is_a_heading(at) else prefix
                     continue
+                prefix = given
                 if prefix.line > done:
                     said = raw[prefix.line]
                     found = said.rfind(prefix.text.rstrip())

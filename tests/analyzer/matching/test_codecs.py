@@ -352,3 +352,28 @@ def test_columns_may_be_named_under_a_key_of_the_compressor():
 
     assert lost([json.dumps(rows)], table("__acme_cols__", ["oven", "heat"])) == []
     assert "201" in lost([json.dumps(rows)], table("__acme_cols__", ["heat", "oven"]))
+
+
+@pytest.mark.parametrize("form", ["{}: {}", "{:>4}\t{}", "L{} | {}", "[{}] {}"])
+def test_line_numbers_in_front_of_the_kept_lines_change_no_verdict(form):
+    lines = ["?? notes.txt", "├── oven", "│   └── deck.py", '{"range": [15, 44]}', "gone 7", "try: bake(9)"]
+    numbered = [form.format(at, line) for at, line in enumerate(lines, 1) if at != 5]
+    assert lost(lines, "\n".join(numbered)) == lost(lines, "\n".join(lines[:4] + lines[5:])) != []
+    changed = judge("\n".join(lines), "\n".join(numbered).replace("44", "45"))
+    assert [each.text for each in changed.distortions] == ["45"]
+
+
+def test_a_column_of_numbers_is_not_taken_for_line_numbers():
+    short = Source("2 ash\n1 elm\n9 oak")
+    assert written_out("ash 2\nelm 1\noak 9", short) is short
+
+
+def test_a_prefix_holds_past_a_notice_but_not_past_a_heading():
+    lines = log(0, 6)
+    rests = [line.removeprefix("2031-03-04 ") for line in lines]
+
+    def with_a_break(line):
+        return "\n".join(["all lines start with 2031-03-04", *rests[:3], line, *rests[3:]])
+
+    assert lost(lines, with_a_break("(quiet for a while)")) == []
+    assert lost(lines, with_a_break("Next day:"))
