@@ -19,8 +19,15 @@ _NEEDLESS = frozenset(("a", "an", "the", "is", "are", "was", "were", "be", "been
 """An error needs its other small words: a lock on a table is no lock table."""
 _SIGNS = {"&": "and", "+": "and", "w/": "with", "w/o": "without", "b/c": "because", "bc": "because"}
 _HAS_A_VOWEL = re.compile(r"[aeiou]").search
-_SHORTEST_START, _FEWEST_LETTERS_SAVED = 3, 2
-"""`conn` stands for `connection`, but `co` for anything, and `use` is no short form of `user`."""
+_USUAL_STARTS = """abbr addr admin agg alloc alt app approx arch arg attr auth avail bin buf calc cert char
+    col comm comp compat cond conf config conn const coord corp cred curr decl def del dep desc dest dev
+    diag dict diff dir dist doc dup elem enum env eq err esp eval exec exp expr ext fam freq func gen id
+    ident impl inc incl info init int lang len lib loc max mem min misc mod nav net num obj op opt org orig
+    param perf perm pos pref prev proc prod prog proj prop proto pub rec ref reg rel repo repr req res resp
+    ret rev sec seq sig spec stat str struct sub sync sys tech temp util val var ver vol vuln warn"""
+_IS_A_USUAL_START = frozenset(_USUAL_STARTS.split()).__contains__
+"""Any other start of a word may be a word of its own: `can` of `cannot`, `note` of `notebook`."""
+_FEWEST_LETTERS_SAVED = 2
 _FEWEST_WORDS = 3
 """With fewer, the rest of the line does not tell what a short form stands for."""
 
@@ -68,7 +75,7 @@ def is_short_for(line: str, old: Value) -> bool:
 
 
 def _abbreviates(token: _Token, word: str) -> bool:
-    """By a usual sign, the word's start, or its first letter and some consonants."""
+    """By a usual sign, a usual start of the word, or its first letter and some consonants."""
     short, is_a_word = token
     if short in _SIGNS:
         return _SIGNS[short] == word
@@ -77,6 +84,7 @@ def _abbreviates(token: _Token, word: str) -> bool:
     if short in NEGATIONS or short in FILLERS or word in NEGATIONS:
         return False
     if word.startswith(short) or (word.endswith("s") and word.startswith(short.removesuffix("s"))):
-        return len(short) >= _SHORTEST_START and not word.endswith("less")
+        is_usual = _IS_A_USUAL_START(short) or _IS_A_USUAL_START(short.removesuffix("s"))
+        return is_usual and not word.endswith("less")
     letters = iter(word)
     return not _HAS_A_VOWEL(short[1:]) and all(letter in letters for letter in short)
