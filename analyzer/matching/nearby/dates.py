@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 from headroom_probes.analyzer.matching.terms import name
 
@@ -22,6 +22,7 @@ _SPELLINGS = [
         rf"(?P<month>{_NAME}) {{0,2}}{_DAY},? ++{_YEAR}{_TIME}",
     )
 ]
+_LABEL = re.compile(r"\b(?!(?:mon|tue|wed|thu|fri|sat|sun)\b)[a-z]{3,}+")
 _HAS_A_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)").search
 
 
@@ -31,6 +32,8 @@ class _Date(NamedTuple):
     """With its zone. Both are empty if it has none."""
     numbers: list[Value]
     text: str
+    label: list[str]
+    """The word before it, if there is one."""
 
 
 def match_dates(olds: list[Value], news: list[Value], matches: Matches) -> Findings:
@@ -47,6 +50,8 @@ def match_dates(olds: list[Value], news: list[Value], matches: Matches) -> Findi
             was, now = (name(each.numbers[0].key) for each in (old, new))
             if was != now and ((was and now) or len(dates) > 1):
                 continue  # It is another field's, or may be.
+            if not was and len(dates) > 1 and old.label != new.label:
+                continue
             kept = [each for each in old.numbers if _is_said(each, old, new)]
             if old.day == new.day and not old.text.startswith(new.text) and kept:
                 span = (new.numbers[0].span[0], new.numbers[-1].span[1])
@@ -80,4 +85,5 @@ def _dates(numbers: list[Value]) -> Iterator[_Date]:
             if own := [
                 each for each in numbers if each.cell is cell and found.start() <= each.at < found.end()
             ]:
-                yield _Date((int(found["year"]), month, int(found["day"])), time, own, found[0])
+                label = _LABEL.findall(text[: found.start()].lower()[-LONGEST_CONTEXT:])[-1:]
+                yield _Date((int(found["year"]), month, int(found["day"])), time, own, found[0], label)

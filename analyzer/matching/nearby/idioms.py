@@ -36,6 +36,11 @@ _SHORT_FORMS = {
 """By a pattern for the whole phrase, one for a new line that says as much. It may use the phrase's groups."""
 _PHRASES = [(re.compile(phrase), short) for phrase, short in _SHORT_FORMS.items()]
 _ANY_PHRASE = re.compile("|".join(_SHORT_FORMS)).fullmatch
+_STATUS_HEADINGS = {
+    phrase: re.compile(short, re.IGNORECASE).search
+    for phrase, short in _SHORT_FORMS.items()
+    if phrase.startswith(("Changes ", "Untracked ", "Unmerged "))
+}
 _MOST_SEARCHES = 200
 """Each reads every new line. One command prints a few such phrases, or a few tracebacks."""
 
@@ -53,8 +58,11 @@ def match_idioms(olds: Iterable[Value], alignment: Alignment, matches: Matches) 
         search = re.compile(pattern, re.IGNORECASE).search
         return next((line for line in lines.new if search(lines.after.raw[line][:LONGEST_CONTEXT])), -1)
 
+    misfiled = functools.cache(lambda: _headings_with_a_moved_file(alignment))
     for old in olds:
         if old in matches or not _ANY_PHRASE(old.text) or find.cache_info().misses >= _MOST_SEARCHES:
+            continue
+        if old.text in _STATUS_HEADINGS and old.text in misfiled():
             continue
         for phrase, short in _PHRASES:
             if found := phrase.fullmatch(old.text):
@@ -64,3 +72,21 @@ def match_idioms(olds: Iterable[Value], alignment: Alignment, matches: Matches) 
                 )
                 if (line := find(first + "".join(groups))) >= 0:
                     yield Match(old, "reformatted", lines.span(line))
+
+
+def _headings_with_a_moved_file(alignment: Alignment) -> set[str]:
+    """The headings of `git status` that had a file which now stands only under another."""
+    said: dict[str, set[str]] = {}
+    above: set[str] = set()
+    for line in alignment.lines.after.raw:
+        own = {phrase for phrase, search in _STATUS_HEADINGS.items() if search(line[:LONGEST_CONTEXT])}
+        above = own or (above if line[:1].isspace() else set())
+        for word in re.findall(r"[^\s,;]++", line) if above else ():
+            said.setdefault(word, set()).update(above)
+    found, heading = set(), ""
+    for line in alignment.lines.before.raw:
+        if not line[:1].isspace():
+            heading = line.strip()
+        elif (words := line.split()) and heading not in said.get(words[-1], {heading}):
+            found.add(heading)
+    return found
