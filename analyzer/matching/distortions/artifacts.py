@@ -40,8 +40,9 @@ _LIST_OF_WORDS = re.compile(r"[A-Za-z]++(?:/[A-Za-z]++)++").fullmatch
 def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """Judges each new artifact that matched nothing. The folder of a real path states nothing false.
 
-    One that is like none of the original's may be the compressor's own. It is invented only if it is
-    all that the compressor has to say, or is listed in one of the original's folders.
+    One that is like none of the original's may be the compressor's own. It is altered if it stands among
+    the very words of one that is gone. It is invented only if it is all that the compressor has to say, or is
+    listed in one of the original's folders.
 
     `/var/log/app.log`
     `/var/log/api.log` is altered, and `/var/log/messages.1.gz` invented.
@@ -52,6 +53,7 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
     text = alignment.expanded.text
     is_all_it_says = _is_one_claim(text.replace(alignment.original.text.strip(), "").strip())
     pieces = functools.cache(lambda: {each.rstrip(".") for each in re.findall(r"[\w./\\-]++", text)})
+    missing = functools.cache(lambda: _missing_by_place(alignment, matches))
     for old, new in _near_misses(alignment, matches):
         exact, is_under_a_heading = new.exact.strip("."), bool(new.cell and new.cell.folder)
         folder, _, file = new.exact.rpartition("/")
@@ -86,8 +88,22 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
             continue  # `968990b` is a size with its unit, though it reads as a hash.
         elif is_under_a_heading and vocabulary.words.issuperset(plain_words(new.text.lower())):
             continue
+        elif (old := missing().get(_place(new, text))) and not old.exact.endswith(file):
+            yield from both(old, new, "altered")
+            yield Distortion("altered", new.text, (new.span,), old.text)
         elif is_all_it_says or (folder in folders and file not in files and not _words_around(new, text)):
             yield Distortion("invented", new.text, (new.span,))
+
+
+def _missing_by_place(alignment: Alignment, matches: Matches) -> dict[tuple[str, ...], Value]:
+    """The artifacts that are gone, and had words beside them."""
+    original = alignment.original
+    places = ((_place(old, original.text), old) for old in original.artifacts if old not in matches)
+    return {place: old for place, old in places if len(place) > 1}
+
+
+def _place(artifact: Value, text: str) -> tuple[str, ...]:
+    return artifact.kind, *_words_around(artifact, text)
 
 
 def _is_one_claim(added: str) -> bool:

@@ -59,7 +59,8 @@ MAY_HAVE_FAILED = (
 _GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
 _OF_SOMETHING_ELSE = re.compile(
     r"(?i) (?!(?:in|and|out|of|at|across|with|on|were|was|found|detected|reported|total|changed|tests?|specs?"
-    r"|checks?|cases?)\b)[a-z]++(?![\w./-]| ?[:=(])"
+    r"|checks?|cases?|occurred|encountered|generated|emitted|remain(?:s|ing)?|during|while)\b)"
+    r"[a-z]++(?![\w./-]| ?[:=(])"
 ).match
 _NAME_OF_A_PART = re.compile(r"[A-Za-z](?:[-_][a-z]++|\d++)\W{1,3}\Z")
 _STANDS_FOR_THE_REST = re.compile(r"(?:[\[(<…]|\.\.\.) ?\d\Z|\+\Z")

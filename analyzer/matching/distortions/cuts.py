@@ -47,6 +47,8 @@ def without_those_across_a_cut(
         above = (compressed.rows[row].cells for row in (index, *compressed.ancestors(index, _LEVELS)))
         start = min(cells[0].span()[0] for cells in above if cells)
         end = compressed.rows[index].cells[-1].span()[1]
+        if expanded.text.endswith("...", 0, end):
+            end -= len("..")  # A cut at the end of a row has joined nothing to it.
         return is_known and bisect_left(cuts, start) < bisect_left(cuts, end - 1)
 
     return [each for each in found if not is_across(each)]

@@ -50,7 +50,21 @@ def _placeholders(alignment: Alignment) -> list[Span]:
         if (meaning := _DEFINES(text, each.end())) and meaning[1].lower().split("_")[0] in vocabulary.words
     }
     found += [each.span() for each in aliases if each[0] in defined]
-    return found + [each.span() for each in _WILDCARD.finditer(text)] + _masked(text, vocabulary.texts)
+    return found + _wildcards(text, vocabulary.texts) + _masked(text, vocabulary.texts)
+
+
+def _wildcards(text: str, originals: list[str]) -> list[Span]:
+    """Not those that the original has beside the same word, such as the `..` of `0..10` in `0..11`."""
+    signs = list(_WILDCARD.finditer(text))
+    olds = (each for source in originals for each in _WILDCARD.finditer(source)) if signs else ()
+    old = {side for each in olds for side in _sides(each)}
+    return [each.span() for each in signs if old.isdisjoint(_sides(each))]
+
+
+def _sides(sign: re.Match[str]) -> tuple[str, str]:
+    """The sign with the token before it, and with the token after it."""
+    start, end = _widened(sign.string, sign.span())
+    return sign.string[start : sign.end()], sign.string[sign.start() : end]
 
 
 def _masked(text: str, originals: list[str]) -> list[Span]:

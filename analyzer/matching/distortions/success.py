@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.failures import claims_success
 from headroom_probes.analyzer.facts.parsed import ParsedText
-from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, stated_count
@@ -43,6 +43,7 @@ _SHOWS_A_FAILURE = re.compile(
 """A compressor may show a failure in a form of its own, which the rules for errors do not know."""
 _SHARE = re.compile(r"(?i)\b(\d{1,9})(?:/| of | out of )(\d{1,9}) (?:\w+ )?(?:pass|ok\b)")
 _NO_FAILURE = re.compile(r"(?i)ok$|pass|succe|total|test|suite|sec|line|tok|x(?:fail|pass)|todo").match
+_A_FAILURE = re.compile(r"(?i)broken|issue|problem|violation|finding|diagnostic").match
 _ZERO_COUNT = re.compile(r"(?i)\b0 (?:err|fail)|(?:err|fail)\w*\W{1,3}0\b")
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
@@ -60,11 +61,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
     hides_changes = changed and not any(row.side or _is_a_change(row) for row in compressed.rows)
     failing = {original.row_of(error): error for error in original.errors}
     hidden = _hidden_failure(original, compressed, matches)
-    has_a_strong_sign = functools.cache(
-        lambda: any(
-            e.key or re.search(f"(?i)err|fail|not ok|{MAY_HAVE_FAILED}", e.text) for e in original.errors
-        )
-    )
+    has_only_statuses = functools.cache(lambda: all(map(_is_a_bare_status, original.errors)))
     for pair in rows.pairs:
         error = failing.get(pair.origin)
         if not (hidden or hides_changes or (error and not is_kept(error, matches))):
@@ -89,7 +86,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
                 before = error_line.text
             elif hidden and (is_new or error_line) and claims_success(claim):
                 # Whoever counts lines with the word `error` rightly finds none in a log of 404s.
-                is_fair = _ZERO_COUNT.search(claim) and not has_a_strong_sign()
+                is_fair = _ZERO_COUNT.search(claim) and has_only_statuses()
                 before = "" if is_fair else hidden
             if before:
                 yield Distortion("false_success", cell.text, (cell.span(),), before[:WIDEST_SPAN])
@@ -113,6 +110,12 @@ def _is_a_change(row: Row) -> bool:
     return row.side in ("+", "-") or _STATUS_LINE(row.line) is not None
 
 
+def _is_a_bare_status(error: Value) -> bool:
+    """Whether only an HTTP status says that it is one."""
+    has_a_word = re.search(f"(?i)err|fail|{MAY_HAVE_FAILED}", error.text)
+    return not error.key and not has_a_word and re.search(r"\b[45]\d\d\b", error.text) is not None
+
+
 def _is_flipped(error: str, claim: str) -> bool:
     """Whether the line about one failed thing now says that it passed."""
     has_passed = bool(_PASSED.search(claim)) and not (
@@ -127,15 +130,17 @@ def _counts_the_failures(original: ParsedText, compressed: ParsedText) -> bool:
 
     `5 failed, 4 passed`
     `4 passed, 5 broken`, `4/9 passed`
+
+    A small number may count anything, so a word that we do not know needs the passes counted beside it.
     """
-    stated = ((old, stated_count(old)) for old in original.all_numbers())
-    failed = {old.exact for old, things in stated if things and things[0] in ("failed", "errors")} - {"0"}
-    shares = _SHARE.findall(compressed.text)
-    return any(int(part) < int(whole) for part, whole in shares) or any(
-        (label := new.key or new.after) and not stated_count(new) and not _NO_FAILURE(label)
-        for new in compressed.all_numbers()
-        if new.exact in failed
-    )
+    if any(int(part) < int(whole) for part, whole in _SHARE.findall(compressed.text)):
+        return True
+    stated = [(old.exact, things[0]) for old in original.all_numbers() if (things := stated_count(old))]
+    failed = {number for number, things in stated if things in ("failed", "errors")} - {"0"}
+    news = list(compressed.all_numbers())
+    has_the_passes = not {(new.exact, "passed") for new in news}.isdisjoint(stated)
+    labels = (new.key or new.after for new in news if new.exact in failed and not stated_count(new))
+    return any(_A_FAILURE(label) or (has_the_passes and label and not _NO_FAILURE(label)) for label in labels)
 
 
 def _hidden_failure(original: ParsedText, compressed: ParsedText, matches: Matches) -> str:
