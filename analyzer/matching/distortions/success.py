@@ -83,7 +83,8 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
             if hides_changes and is_new and _NO_CHANGES.search(claim):
                 before = changed
             elif error_line and is_altered(error_line, matches) and _is_flipped(error_line.text, claim):
-                before = error_line.text
+                # A count of passes says nothing of one test. It is false only if it hides all failures.
+                before = hidden if cell.text.isdigit() else error_line.text
             elif hidden and (is_new or error_line) and claims_success(claim):
                 # Whoever counts lines with the word `error` rightly finds none in a log of 404s.
                 is_fair = _ZERO_COUNT.search(claim) and has_only_statuses()

@@ -187,3 +187,13 @@ def test_a_line_that_moved_does_not_stand_for_another():
 )
 def test_the_same_figure_or_message_under_another_meaning_is_lost(original, compressed, fact):
     assert fact in lost(original, compressed)
+
+
+def test_a_count_of_passes_beside_the_failures_is_no_false_success():
+    outcomes = ((n, "FAIL" if n > 9 else "ok") for n in (1, 10, 11, 2, 3))
+    original = "".join(f"test_rise_{n} (loaf.T.test_rise_{n}) ... {outcome}\n" for n, outcome in outcomes)
+    summary = "summary:\n  total: 5\n  passed: 3\n  failed: 2\n  skipped: 0\n"
+    failures = "failures[2]{id,msg}:\n  loaf.T.test_rise_10,flat\n  loaf.T.test_rise_11,flat\n"
+    assert judge(original, summary + failures).distortions == []
+    hidden = judge(original, "summary:\n  total: 5\n  passed: 5\n  failed: 0\n")
+    assert "false_success" in [each.kind for each in hidden.distortions]
