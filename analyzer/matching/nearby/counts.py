@@ -213,6 +213,8 @@ def _noun_after(number: Value) -> str:
     """Of `3 tests failed`, the outcome."""
     label = _LABEL_AFTER(number.cell.text, number.at + len(number.text)) if number.cell else None
     first, second = (_noun(word) for word in label.groups("")) if label else ("", "")
+    if label and label[2] in _DEALT_WITH:
+        return ""
     return second if first in ("test", "file") and second else first
 
 

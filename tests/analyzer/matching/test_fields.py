@@ -197,3 +197,9 @@ def test_a_count_of_passes_beside_the_failures_is_no_false_success():
     assert judge(original, summary + failures).distortions == []
     hidden = judge(original, "summary:\n  total: 5\n  passed: 5\n  failed: 0\n")
     assert "false_success" in [each.kind for each in hidden.distortions]
+
+
+@pytest.mark.parametrize(("said", "verdict"), [("12 issues left", "retained"), ("12 issues fixed", "lost")])
+def test_a_count_of_what_was_dealt_with_is_not_the_count_of_what_was_found(said, verdict):
+    facts = judge("Found 12 errors.", said).facts
+    assert [fact.verdict for fact in facts if fact.kind == "error"] == [verdict]
