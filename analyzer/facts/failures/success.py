@@ -19,7 +19,8 @@ _SUCCESS = re.compile(
                | deploy(?:ment)? | result | status | conclusion )
              "? :? \ * "? (?<![a-z]) (?: pass(?:ed)? | succeeded | success(?:ful)? | ok ) \b
            | (?: completed | compiled | built | finished | ran ) \ successfully
-           | (?: exit(?:ed\ with)? | return ) [\ _]? (?:code|status)? "? [\ :=>]{1,3} 0 (?![\w.])
+           | (?: exit(?:ed\ with)? | return(?=[\ _]?[cs]) ) [\ _]? (?:code|status)?
+             "? [\ :=>]{1,3} 0 (?![\w.])
            | (?: ok | success | passed ) "? :\ ? true )
       | (?: ^ | (?<=:\ ) )
         (?: (?: OK | ok | PASS | PASSED | SUCCESS | Success | Passed ) (?: [.!]? \ *$ | \ \( | \ [✓✔] )

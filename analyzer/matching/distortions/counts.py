@@ -131,6 +131,8 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
             is_of_a_part |= names_a_part(new)
             if things in _LISTED:
                 is_of_a_part |= bool(_STANDS_FOR_THE_REST.search(new.cell.text[: new.at + 1][-_REACH:]))
+                # `"tags": ["a", "27 items"]` counts that list.
+                is_of_a_part |= things == "items" and bool(new.cell.key) and not row.is_record
             number = int(new.exact.removesuffix("F"))
             others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:_REACH]]
             parts = [int(each) for each in others if each.isdecimal() and len(each) <= _LONGEST_COUNT]

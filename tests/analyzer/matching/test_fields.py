@@ -203,3 +203,23 @@ def test_a_count_of_passes_beside_the_failures_is_no_false_success():
 def test_a_count_of_what_was_dealt_with_is_not_the_count_of_what_was_found(said, verdict):
     facts = judge("Found 12 errors.", said).facts
     assert [fact.verdict for fact in facts if fact.kind == "error"] == [verdict]
+
+
+@pytest.mark.parametrize(("said", "count"), [("(2x) int f() { return 0; }", 0), ("return code 0", 1)])
+def test_quoted_source_that_returns_zero_claims_no_success(said, count):
+    original = "int f() { return 0; }\nmake: *** [Makefile:3: oven.o] Error 1\n"
+    assert [each.kind for each in judge(original, said).distortions] == ["false_success"] * count
+
+
+def test_a_count_of_items_under_a_key_counts_that_list():
+    original = '[{"oven": "deck", "trays": ["ash", "elm", "oak"]}]'
+    assert judge(original, '[{"oven": "deck", "trays": ["ash", "...", "3 items"]}]').distortions == []
+    assert [each.text for each in judge(original, "3 items").distortions] == ["3 items"]
+
+
+def test_keys_with_spaces_are_read_in_yaml_on_one_line():
+    original = "Model: deck\nTray size(s): 32-inch, 64-inch\nShelves in use: 0,1\nFan speed: 7\n"
+    flow = "{Model: deck, Tray size(s): '32-inch, 64-inch', Shelves in use: '0,1', Fan speed: 7}"
+    assert {fact.verdict for fact in judge(original, flow).facts} == {"retained"}
+    swapped = judge(original, flow.replace("speed: 7", "count: 7")).facts
+    assert "7" in [fact.text for fact in swapped if fact.verdict == "lost"]
