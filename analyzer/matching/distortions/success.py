@@ -27,7 +27,7 @@ _STATUS_LINE = re.compile(
 ).match
 _OUTCOME = re.compile(
     r"""(?i)\b(?:build|tests?|checks?|compilation|lint|deploy(?:ment)?)\\?"?:? {0,3}\\?"?"""
-    r"(?<![a-z])(?:ok|pass(?:ed)?|succeeded|success(?:ful)?)\b"
+    r"(?<![a-z])(?:ok|pass(?:ed)?|succeeded|success(?:ful)?)\b(?! ?[:=(] ?0\b)"
 )
 _SIGN_OF_SUCCESS = re.compile(
     r"(?i)\bok\b|pass|succe|finish|complete|\bdone\b|\bbuilt\b|compiled|up.to.date|[✓✔✅√]|100%"

@@ -223,3 +223,9 @@ def test_keys_with_spaces_are_read_in_yaml_on_one_line():
     assert {fact.verdict for fact in judge(original, flow).facts} == {"retained"}
     swapped = judge(original, flow.replace("speed: 7", "count: 7")).facts
     assert "7" in [fact.text for fact in swapped if fact.verdict == "lost"]
+
+
+@pytest.mark.parametrize(("said", "count"), [("Tests: passed=0 failed=0", 0), ("Tests: passed", 1)])
+def test_a_count_of_no_passes_claims_no_success(said, count):
+    kinds = [each.kind for each in judge("the oven is cold", said).distortions]
+    assert kinds.count("false_success") == count
