@@ -4,6 +4,7 @@ import re
 
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _IN_FRONT = re.compile(r"[\s\[(#@Lx×]{0,12}+(\d{1,9}+)[x×]?[\s\]):|.│→-]++(?!\d)").match
@@ -22,19 +23,19 @@ def without_additions(found: list[Distortion], alignment: Alignment) -> list[Dis
     `91  i = i + 1`, `3x i = i + 1` or `i = i + 1 (line 91)`
     """
     text = alignment.expanded.text
-    olds = [" ".join(line.split()) for line in alignment.original.text.split("\n")]
-    known = set(olds)
+    original = Original(alignment.original.text)
 
     def is_added(at: int) -> bool:
         before = text[max(at - LONGEST_LINE, 0) : at].rpartition("\n")[2]
         line = (before + text[at : at + LONGEST_LINE].partition("\n")[0]).rstrip()
         for number in filter(None, (_IN_FRONT(line), _BEHIND(line))):
-            rest = " ".join((line[: number.start()] + line[number.end() :]).split())
+            rest = squeezed(line[: number.start()] + line[number.end() :])
+            olds = original.in_order
             numbered = olds[int(number[1]) - 1] if int(number[1]) <= len(olds) else ""
             if rest and rest == numbered:
                 return True
             if number.start() <= len(before) < number.end() and rest:
-                return rest in known or rest[:_SAME_START] == numbered[:_SAME_START]
+                return rest in original.lines or rest[:_SAME_START] == numbered[:_SAME_START]
         return _LEFT_OUT(line.lstrip()) is not None
 
     return [each for each in found if each.kind == "false_success" or not is_added(each.spans[0][0])]
