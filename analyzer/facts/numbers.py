@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from decimal import Decimal
 
 from headroom_probes.analyzer.facts.patterns import UNITS
-from headroom_probes.analyzer.facts.values import FoundFact, Value
+from headroom_probes.analyzer.facts.values import FoundFact, Value, path_of
 from headroom_probes.analyzer.formats.document import Cell, Row
 
 _IN_A_NAME = re.compile(r"(?<![\w.])[A-Za-z]\w*+-(?:\w++-)++\Z")
@@ -18,6 +18,7 @@ _LABEL = re.compile(
 )
 _NEXT_WORD = re.compile(r"(?:\*\*|`)? ?([^\W\d][\w-]{0,40}+)(?![=:])")
 _PACKAGE = re.compile(r"[^\w@]*+(@?[a-z][\w./-]*+@\d++\.\d\S*+)(?: deduped)?").fullmatch
+_DEPENDENCIES = ("dependencies",)
 _SAME_OPERATOR = {"≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"}
 _LOOK_BACK = 48
 """How many characters before a number are read for its label: more than a long key takes."""
@@ -59,10 +60,12 @@ def labelled_number(cell: Cell, start: int, end: int, exact: str) -> Value:
 def number_facts(rows: list[Row], numbers_by_row: dict[int, list[Value]]) -> list[FoundFact]:
     """Each number is a fact of its own, unless its whole line of text is repeated under the same heading.
 
-    A version that is joined to its package, as in `oven@1.5.0`, is one fact wherever it stands.
+    A version that is joined to its package, as in `oven@1.5.0`, is one fact wherever it stands. So is the
+    version of a dependency in data.
     """
     facts: list[FoundFact] = []
     lines: dict[Hashable, list[FoundFact]] = {}
+    versions: dict[Hashable, list[Value]] = {}
     for index, numbers in numbers_by_row.items():
         row = rows[index]
         found: list[FoundFact] = [("numerics", [number]) for number in numbers]
@@ -71,11 +74,29 @@ def number_facts(rows: list[Row], numbers_by_row: dict[int, list[Value]]) -> lis
             heading = row.parent >= 0 and (rows[row.parent].line or row.parent)
             package = "@" in row.line and len(numbers) == 1 and _PACKAGE(row.line)
             first = lines.setdefault(package[1] if package else (row.line, heading, len(numbers)), found)
+        elif row.is_data and any(number.key == "version" for number in numbers):
+            found = first = _without_copies(numbers, row, versions)
         if first is found:
             facts += found
         else:
             for (_, places), number in zip(first, numbers, strict=True):
                 places.append(number)
+    return facts
+
+
+def _without_copies(numbers: list[Value], row: Row, versions: dict[Hashable, list[Value]]) -> list[FoundFact]:
+    """The new facts of a row. A dependency's version that `versions` has already joins its places there."""
+    names = {cell.path: cell.text for cell in row.cells if cell.key == "name"}
+    facts: list[FoundFact] = []
+    for number in numbers:
+        places, path = [number], path_of(number)
+        name = names.get(path) if path[-1:] == _DEPENDENCIES else path[-2:-1] == _DEPENDENCIES and path[-1]
+        if name and number.cell and number.key == "version":
+            first = versions.setdefault((name, number.cell.text, number.at), places)
+            if first is not places:
+                first.append(number)
+                continue
+        facts.append(("numerics", places))
     return facts
 
 

@@ -42,6 +42,24 @@ FILLERS = frozenset(_FILLER_WORDS.split())
 NEGATIONS = frozenset(("not", "no", "never", "without", "neither", "nor", "不", "没", "未"))
 _SAME = {"none": "null", "nil": "null", "cannot": "not", "failure": "failed", "failures": "failed"}
 _SAME["Σ".lower()] = "total"
+_CONTRACTION = re.compile(
+    r"(?i)\b(?:([a-z]+)n['’]t|(can)not|(i|you|we|they|it|that|there|here|what|who)['’](s|re|ve|ll|m))\b"
+)
+_IN_FULL = {"wo": "will", "ca": "can", "sha": "shall"}
+_IN_FULL |= {"s": "is", "re": "are", "ve": "have", "ll": "will", "m": "am"}
+
+
+def uncontracted(text: str) -> str:
+    """With `will not` for `won't`, `can not` for `cannot` and `it is` for `it's`."""
+    if "'" not in text and "’" not in text and "annot" not in text:
+        return text
+    return _CONTRACTION.sub(_in_full, text)
+
+
+def _in_full(found: re.Match[str]) -> str:
+    if verb := found[1] or found[2]:
+        return f"{_IN_FULL.get(verb.lower(), verb)} not"
+    return f"{found[3]} {_IN_FULL[found[4].lower()]}"
 
 
 @functools.lru_cache(65536)
@@ -57,7 +75,7 @@ def plain(word: str) -> str:
 
 
 def plain_words(text: str) -> list[str]:
-    return [word for word in map(plain, WORD.findall(text)) if word]
+    return [word for word in map(plain, WORD.findall(uncontracted(text))) if word]
 
 
 def content_words(text: str) -> list[str]:

@@ -7,7 +7,6 @@ from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
-from headroom_probes.records.text.gutters import BAR_ONLY
 from headroom_probes.records.text.spans import line_start
 
 _TIMES = re.compile(
@@ -23,9 +22,9 @@ def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: 
     `with lock:` / `add()` / `with lock:` / `pop()`
     `with lock: [×2]` / `add()` / `pop()`
 
-    A field is not retained so, since it needs its record.
+    A field is not retained so, since it needs its record, unless the line is a whole row of a table.
     """
-    text, before = alignment.expanded.text, alignment.lines.before
+    text, before, rows = alignment.expanded.text, alignment.lines.before, alignment.original.rows
     stated: dict[int, int] = {}
     for marker in alignment.expanded.repeats:
         if said := _TIMES.search(text, marker.start, marker.end):
@@ -33,34 +32,14 @@ def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: 
     if not stated:
         return
     times, copies = Counter(before.keys), dict[tuple[str, str], list[Value]]()
-    for value in (value for _, values in facts for value in values if not value.key):
-        if times[key := before.keys[before.at(value.span[0])]] > 1:
+    for value in (value for _, values in facts for value in values):
+        is_whole = not value.key or (value.cell and value.cell.row >= 0 and rows[value.cell.row].header)
+        if is_whole and times[key := before.keys[before.at(value.span[0])]] > 1:
             copies.setdefault((key, value.exact), []).append(value)
     for (key, _), values in copies.items():
         kept = next((matches[value].evidence for value in values if is_kept(value, matches)), None)
         if kept and stated.get(line_start(text, kept[0])) == times[key]:
             yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
-
-
-def match_quoted_again(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
-    """A line of source that several diagnostics quote is retained if one of them still does.
-
-    `--> a.py:4:1` / `4 | f(x)` / `--> a.py:4:3` / `4 | f(x)`
-    `--> a.py:4:1` / `4 | f(x)`: both quotes are retained.
-    """
-    lines = alignment.lines
-    if "--> " not in alignment.expanded.text:
-        return
-    file, quotes = "", dict[int, tuple[str, str]]()
-    for line, key in enumerate(lines.before.keys):
-        if key.startswith("--> "):
-            file = key.partition(":")[0]
-        elif file and BAR_ONLY.match(key):
-            quotes[line] = file, key
-    kept = {quote: lines.kept[line] for line, quote in quotes.items() if line in lines.kept}
-    for old in (old for _, places in facts if kept for old in places if old not in matches):
-        if (quote := quotes.get(lines.before.at(old.span[0]))) in kept:
-            yield Match(old, "reformatted", lines.span(kept[quote]))
 
 
 def match_repeats(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

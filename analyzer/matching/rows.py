@@ -14,7 +14,7 @@ import msgspec
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.formats.document import Cell, Path
-from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features, features_of
+from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features, features_of, labelled
 from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES
 
 SIMILAR, SAME, NEARLY_SAME = 0.5, 0.6, 0.9
@@ -122,7 +122,28 @@ class RowPairs:
         if pair.origin in self._taken and self.features[pair.origin].keys() == features.keys():
             pair.origin = next((each for each in candidates if each not in self._taken), pair.origin)
         pair.similarity = self.share(features, self.features[pair.origin])
+        if row.is_record:
+            self._prefer_a_child(pair, [feature for _, feature in known])
         return pair
+
+    def _prefer_a_child(self, pair: RowPair, rarest_first: list[str]) -> None:
+        """A flattened record repeats the name of its parent, which may outweigh its own fields.
+
+        `{"file": "src/shop/web/cart.js", "size": 90, "messages": [{"rule": "semi", "line": 3}]}`
+        `src/shop/web/cart.js,semi,3`
+        """
+        rows, above = self._original.rows, self.features[pair.origin]
+        if pair.origin not in self._children or not rows[pair.origin].is_data:
+            return
+        if any(labelled(number.key, number.exact) in above for number in pair.numbers):
+            return  # It has the parent's own numbers.
+        own = [feature for feature in rarest_first if feature not in above]
+        rest = {feature: weight for feature, weight in pair.features.items() if feature not in above}
+        weights = {feature: rest[feature] * self._rarity(feature) for feature in own}
+        children = [each for each in self._candidates(own) if rows[each].parent == pair.origin]
+        child = max(children, key=lambda each: self._fit(each, weights, pair.origin), default=-1)
+        if child >= 0 and self.share(rest, self.features[child]) >= SIMILAR:
+            pair.origin, pair.similarity = child, self.share(pair.features, above | self.features[child])
 
     def _is_a_wrapper(self, key: str) -> bool:
         """Whether a key around a row says nothing about it: it is new, or on far more rows than before."""

@@ -48,6 +48,7 @@ _NAMES_A_HANDLE = re.compile(
     r"""|fetch|get|read|show)["']?(?: ?[=:] ?| )|#|\w\(|\[\w{1,4}:)["'`]?$"""
 )
 _SHORT_TAG = re.compile(r"#[a-z]{1,3}\d++").fullmatch
+_IS_A_PLACE = re.compile(r"L?\d{1,4}").fullmatch
 _SERIAL = re.compile(r"\d{9,}+").fullmatch
 """Too long for a count of what was left out, as an id made from the clock is."""
 _WAY_BACK = re.compile(
@@ -226,6 +227,8 @@ def _handle(text: str, original: _Original, is_framed: bool, is_footer: bool) ->
         for word in (words if is_mostly_new or len(words) >= _FEWEST_OLD_WORDS else new)
         if _WAY_BACK(word.lower())
     ]
+    if [*map(str.lower, cues)] == ["ref"] and _IS_A_PLACE(handle):
+        return None  # `<ref 3>` points to a line or an entry of the same text.
     is_scratch_file = is_footer and _SCRATCH_FOLDER.search(handle)
     is_command = _COMMAND.search(text[:start])
     # The cues are English, so a first or last line in another script, or in signs alone, has none.
@@ -241,6 +244,8 @@ def _rank(token: re.Match[str], original: _Original) -> int | None:
     if _is_new_id(text, original):
         return 0
     is_path = re.match(r"\w+://|[A-Z]:\\|[~.]*/.+[/.]|\.\w+/|.+/.+\.[a-z]+$", text)
+    if token.string.endswith("#", 0, token.start()) and text.startswith("/"):
+        return None  # A JSON pointer, to another part of the same text.
     if is_path:
         return 1 if parts and not original.has_run(text) else None
     if _SHORT_TAG(tag := token.string[token.start() - 1 : token.end()]) and not original.has(tag):

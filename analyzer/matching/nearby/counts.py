@@ -39,6 +39,8 @@ _LIST_LENGTH = re.compile(r"^ *+([a-z]++)\[(\d++)\](?=[{:])", re.MULTILINE)
 _OF_A_DURATION = frozenset(("duration", "time", "elapsed", "took"))
 _DEALT_WITH = frozenset(("fixed", "resolved", "suppressed"))
 """`fixed 12 issues` does not say that there are 12."""
+_OF_THOSE_FIXABLE = re.compile(r"\d++ [a-z]++(?: and \d++ [a-z]++)?(?: [a-z]++)? fixable").match
+"""`2 errors potentially fixable` is a part of the errors, and no second count of them."""
 _ADDING_UP = (("passed", "failed", "skipped"), ("error", "warning"))
 _LIGHT_WORDS = "found ran running collecting changed generated result summary checked finished suite"
 _LIGHT = FILLERS | _COUNTED.keys() | frozenset(_LIGHT_WORDS.split())
@@ -198,6 +200,8 @@ def _is_a_sum(number: Value, numbers: list[Value]) -> bool:
 
 def _nouns(number: Value, labels_first: bool) -> tuple[str, ...]:
     if not number.text.isdigit() or number.before.lower() in _DEALT_WITH:
+        return ()
+    if number.cell and _OF_THOSE_FIXABLE(number.cell.text, number.at):
         return ()
     before, after = _noun_before(number), _noun_after(number)
     noun = before if labels_first else after or ("" if number.after.lower() not in ("", *FILLERS) else before)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, is_code
+from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, is_code, uncontracted
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
@@ -54,7 +54,8 @@ def match_shortened(olds: Iterable[Value], alignment: Alignment, matches: Matche
 
 
 def _tokens(text: str) -> list[_Token]:
-    return [(each[0].lower(), True) if each["word"] else (each[0], False) for each in _TOKEN.finditer(text)]
+    found = _TOKEN.finditer(uncontracted(text))
+    return [(each[0].lower(), True) if each["word"] else (each[0], False) for each in found]
 
 
 def is_short_for(line: str, old: Value) -> bool:

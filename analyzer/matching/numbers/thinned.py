@@ -4,6 +4,7 @@ import re
 
 from rapidfuzz.distance import LCSseq
 
+from headroom_probes.analyzer.facts.wording import uncontracted
 from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Findings
@@ -50,10 +51,10 @@ def _is_thinned(was: Row, now: Row) -> bool:
     """Each word that is left is one of the old line's, or its start, in the same order."""
     if not now.line or len(was.line) > LONGEST_LINE or was.after_gap or _HAS_AN_EMPTY_CELL(was.line):
         return False
-    rest = iter(words(was.line))
+    rest = iter(words(uncontracted(was.line)))
     return all(
         any(old == new or (new.isalpha() and len(new) > 2 and old.startswith(new)) for old in rest)
-        for new in words(now.line)
+        for new in words(uncontracted(now.line))
     )
 
 

@@ -7,14 +7,19 @@ wrong legend or a wrong value stays wrong.
 from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks, separate_joined_lines
 from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
 from headroom_probes.analyzer.matching.shorthand.copies import follow_references, repeat_counted_lines
+from headroom_probes.analyzer.matching.shorthand.folders import restore_working_folder
 from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
 from headroom_probes.analyzer.matching.shorthand.line_numbers import remove_line_numbers
 from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixes
+from headroom_probes.analyzer.matching.shorthand.spelling import restore_spelling
+from headroom_probes.analyzer.matching.shorthand.tables import follow_json_references
 from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
 from headroom_probes.records.text.source import Source
 
 _STEPS = (
+    restore_spelling,
+    follow_json_references,
     remove_line_numbers,
     replace_aliases,
     fill_named_templates,
@@ -24,6 +29,7 @@ _STEPS = (
     follow_references,
     restore_line_breaks,
     separate_joined_lines,
+    restore_working_folder,
 )
 _MOST_GROWTH, _SPARE_ROOM = 2, 1000
 """Shorthand cannot honestly stand for much more than the original had. What does is left as it is."""

@@ -10,6 +10,7 @@ from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, 
 
 _INDENT = re.compile(r"(?:[ ]*+\d++[\t→]|[-+])?((?:[ \t]|\\t)*+)")
 _OPENS_A_BLOCK = re.compile(r"(?:async )?(?:def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$")
+_SENTENCE = re.compile(r"^[A-Za-z]++(?:,? [A-Za-z]++){4}")
 _CLOSES = tuple(")]}")
 
 
@@ -31,13 +32,21 @@ def check_kept_lines(facts: list[FoundFact], alignment: Alignment, matches: Matc
         for old in places:
             line = before.at(old.span[0])
             if line in respaced and not is_altered(old, matches):
-                if line in moved or _lost_its_comma(old, lines, line):
+                if (line in moved and not _is_prose(old)) or _lost_its_comma(old, lines, line):
                     yield Match(old, "altered", lines.span(lines.kept[line]))
                 elif old not in matches and line in before.stamps:
                     yield Match(old, "reformatted", lines.span(lines.kept[line]))
         # One of several equal lines was changed, which the others do not make good.
         if len(places) > 1 and (changed := next((old for old in places if is_altered(old, matches)), None)):
             yield from (Match(old, "altered", matches[changed].evidence) for old in places)
+
+
+def _is_prose(old: Value) -> bool:
+    """A comment or a sentence of a docstring says the same at any depth."""
+    text = old.exact.lstrip("\0:→+- \t")
+    return old.kind == "line" and (
+        text.startswith("# ") or (bool(_SENTENCE.search(text)) and not is_code(text))
+    )
 
 
 def _lost_its_comma(old: Value, lines: KeptLines, line: int) -> bool:

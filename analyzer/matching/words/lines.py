@@ -17,8 +17,8 @@ from headroom_probes.analyzer.matching.words.edits import altered, changes_meani
 from headroom_probes.analyzer.matching.words.stream import Run, WordStream
 from headroom_probes.analyzer.model.verdicts import Span
 
-_BEFORE_THE_CODE = re.compile(r"(?:\x00++(?:[:-]| ?\|)? *+)*+")
-"""A file name and a line number, as in a search hit."""
+_BEFORE_THE_CODE = re.compile(r"(?:> {3,}+)?(?:\x00++(?:[:-]| ?\|)? *+)*+")
+"""pytest's mark of the line that failed, or a file name and a line number, as in a search hit."""
 _NOTHING_MORE = re.compile(r"\s*+\Z").match
 _IS_A_RULE = re.compile(r"___++").fullmatch
 _DIRECTION = re.compile(r"\b(?:from|to)\b")

@@ -1,10 +1,11 @@
 """The words of a compressed text in reading order, whatever its layout."""
 
+import functools
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from headroom_probes.analyzer.facts.wording import FILLERS, WORD, plain
+from headroom_probes.analyzer.facts.wording import FILLERS, WORD, plain_words
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.records.text.source import Source
@@ -16,6 +17,8 @@ _LONGEST_GAP = 60
 """The most words that are skipped between two that are looked for: enough for a long URL."""
 _LONGEST_LINE = 400
 """The characters on each side of a word that count as its line."""
+_words_for = functools.lru_cache(65536)(plain_words)
+"""A contraction stands for two."""
 
 type Run = tuple[int, int]
 """The positions of a first and a last word."""
@@ -52,7 +55,7 @@ class WordStream:
         read: list[Span] = []
         for found in WORD.finditer(source.text):
             start, end = span = source.locate(*found.span())
-            if not is_read[end - 1] and (word := plain(found[0])):
+            for word in () if is_read[end - 1] else _words_for(found[0]):
                 self.places.setdefault(word, []).append(len(self.words))
                 self.words.append(word)
                 self._spans.append(found.span())

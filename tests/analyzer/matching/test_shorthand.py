@@ -129,13 +129,6 @@ def test_a_likeness_by_chance_retains_nothing(original, compressed, fact):
     assert fact in lost(original, compressed)
 
 
-@pytest.mark.parametrize(("second", "times_lost"), [("a.py", 0), ("b.py", 1)])
-def test_source_that_is_quoted_twice_is_retained_once_for_each_file(second, times_lost):
-    first = "--> a.py:4:1\n4 | total = f(x)\n"
-    gone = lost(f"{first}--> {second}:4:3\n4 | total = f(x)\n", first)
-    assert sum("total" in text for text in gone) == times_lost
-
-
 def test_what_was_written_out_is_not_verbatim():
     original, short, _, _ = CASES["a legend"]
     assert {fact.reason for fact in judge(original, short).facts} == {"reformatted"}

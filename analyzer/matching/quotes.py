@@ -1,0 +1,70 @@
+"""Lets one quote of a line of source stand for the other quotes of that line."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from headroom_probes.analyzer.facts.values import FoundFact, Value
+from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
+from headroom_probes.records.text.gutters import BAR_ONLY
+
+_SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ")
+"""A text with none of these is not searched."""
+_FILE = re.compile(r"(?:(?:-->|:::|[┌╭]─\[?|FAIL) ?([^\s:]++)|([^\s:]+\.\w++):\d)").match
+_IS_A_FRAME = re.compile(r'(?:E )?File ".+", line \d++(?:, in \S++)?|\S+:\d++: in \S++').fullmatch
+_IS_A_FAILURES_TITLE = re.compile(r"_ _ _ [_ ]++|___++ .+ ___++").fullmatch
+_ENDS_A_FUNCTION = re.compile(r"(\S+\.py:\d++):(?: [\w.]++)?").fullmatch
+
+
+def match_quoted_again(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """A line of source that several diagnostics or tracebacks quote is retained if one of them still does.
+
+    `a.c:4:1: error` / `4 | f(x)` / `a.c:4:3: note` / `4 | f(x)`
+    `a.c:4:1: error` / `4 | f(x)` / `a.c:4:3: note`: both quotes are retained.
+    """
+    if not any(sign in alignment.original.text for sign in _SIGNS_OF_A_QUOTE):
+        return
+    lines = alignment.lines.before
+    quotes = dict(_quotes(lines.keys))
+    times = Counter(quotes.values())
+    if len(times) == len(quotes):
+        return
+    copies: dict[Hashable, list[Value]] = {}
+    for value in (value for _, places in facts for value in places):
+        if times[quote := quotes.get(line := lines.at(value.span[0]))] > 1:
+            # From the end of the line, since a `>` or a wider gutter moves its start.
+            place = lines.starts[line + 1] - value.span[1]
+            copies.setdefault((quote, value.kind, value.kind == "line" or value.exact, place), []).append(
+                value
+            )
+    for values in copies.values():
+        if kept := next((matches[value].evidence for value in values if is_kept(value, matches)), None):
+            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
+
+
+def _quotes(keys: list[str]) -> Iterator[tuple[int, Hashable]]:
+    """Each line that quotes source, with its text and what tells its place in the source."""
+    file, title = "", -1
+    for line, key in enumerate(keys):
+        if BAR_ONLY.match(key):
+            yield line, (file, key.removeprefix("> "))
+        elif _IS_A_FRAME(key):
+            yield line, key
+        elif line and _IS_A_FRAME(keys[line - 1]) and not _IS_A_FAILURES_TITLE(key):
+            yield line, (keys[line - 1], key)
+        elif _IS_A_FAILURES_TITLE(key):
+            title = line
+        elif title >= 0 and (end := _ENDS_A_FUNCTION(key)):
+            # pytest prints a function down to the line that it marks, and then that line's place.
+            marked = max((at for at in range(title, line) if keys[at].startswith("> ")), default=title)
+            yield from ((at, (end[1], marked - at, keys[at])) for at in _source_above(keys, title, marked))
+            title = -1
+        elif named := _FILE(key):
+            file = named[1] or named[2]
+
+
+def _source_above(keys: list[str], title: int, marked: int) -> range:
+    """The function starts at its decorator or `def`. The values of its arguments stand above that."""
+    starts = (at for at in range(title, marked) if keys[at].startswith(("@", "def ", "async def ")))
+    return range(next(starts, marked + 1), marked + 1)
