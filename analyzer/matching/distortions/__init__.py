@@ -4,18 +4,13 @@ from itertools import chain
 
 from headroom_probes.analyzer.facts.values import is_within
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.additions import without_additions
-from headroom_probes.analyzer.matching.distortions.clipped import without_clipped
 from headroom_probes.analyzer.matching.distortions.commas import lost_commas
 from headroom_probes.analyzer.matching.distortions.counts import false_counts
-from headroom_probes.analyzer.matching.distortions.cuts import without_joined, without_those_across_a_cut
 from headroom_probes.analyzer.matching.distortions.diffstats import false_line_counts
+from headroom_probes.analyzer.matching.distortions.excuses import unexcused
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
-from headroom_probes.analyzer.matching.distortions.negations import is_negated_otherwise
 from headroom_probes.analyzer.matching.distortions.nothing import false_nothings
-from headroom_probes.analyzer.matching.distortions.placeholders import without_placeholders
-from headroom_probes.analyzer.matching.distortions.restated import Restatements
 from headroom_probes.analyzer.matching.distortions.success import unfounded_successes
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Matches
@@ -28,30 +23,20 @@ _CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors, false
 def find_distortions(
     alignment: Alignment, matches: Matches, changes: list[Distortion], ignored: list[Span]
 ) -> list[Distortion]:
-    """The `changes` that the passes met and what the checks add, except where the text is honest."""
+    """The `changes` that the passes met and what the checks add, unless one of `excuses/` explains it."""
     if alignment.only_deleted or alignment.only_cut:
         return []
-    expanded = alignment.expanded
     found = list(chain(changes, *(check(alignment, matches) for check in _CHECKS)))
     said = sorted(each.spans[0] for each in found)
     claims = chain(unfounded_successes(alignment, matches), false_nothings(alignment, matches))
     found += [each for each in claims if not is_within(each.spans[0], said)]
-    counts = without_joined(list(false_counts(alignment, matches, set(said))), alignment)
-    found = [
+    suspects = [
         each
-        for each in _with_counts(without_joined(found, alignment), counts)
+        for each in _with_counts(found, list(false_counts(alignment, matches, set(said))))
         if not alignment.is_unchanged[(span := each.spans[0])[0]]
-        and not (is_within(span, ignored) or expanded.is_pointer(span))
+        and not (is_within(span, ignored) or alignment.expanded.is_pointer(span))
     ]
-    if not found:
-        return []
-    numbers = {new.span: new for new in alignment.compressed.all_numbers()}
-    is_true = Restatements(alignment).is_true
-    found = [each for each in found if not ((new := numbers.get(each.spans[0])) and is_true(new))]
-    found = [each for each in found if not is_negated_otherwise(each, expanded.text)]
-    found = without_additions(found, alignment)
-    found = without_those_across_a_cut(without_placeholders(found, alignment), alignment, numbers)
-    return _merged(without_clipped(found, alignment, numbers))
+    return _merged(unexcused(suspects, alignment))
 
 
 def _with_counts(found: list[Distortion], counts: list[Distortion]) -> list[Distortion]:

@@ -15,6 +15,7 @@ from headroom_probes.analyzer.matching.distortions.units import UNITS, amount_of
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.terms import name
+from headroom_probes.analyzer.model.verdicts import Distortion
 
 _MODE = re.compile(r"(?<![\w-])[-dlbcps]?((?:[r-][w-][xsStT-]){3})(?![\w-])")
 _NAME = re.compile(r"(?<![\w.])\.?[^\W\d][\w.-]*+").findall
@@ -28,6 +29,12 @@ _MOST_COUNTS = 8
 """Among more, some two would give any percentage by chance."""
 _MOST_ROWS = 200
 """A rounded value fits many rows of a long table. This many are searched for its name."""
+
+
+def truly_restated(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
+    numbers = {new.span: new for new in alignment.compressed.all_numbers()}
+    is_true = Restatements(alignment).is_true
+    return (each for each in suspects if (new := numbers.get(each.spans[0])) and is_true(new))
 
 
 class Restatements:

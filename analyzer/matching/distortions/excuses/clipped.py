@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
 from headroom_probes.analyzer.matching.terms import name
-from headroom_probes.analyzer.model.verdicts import Distortion, Span
+from headroom_probes.analyzer.model.verdicts import Distortion
 from headroom_probes.records.text.presence import first_places
 
 _NEXT_WORDS = re.compile(r"""\.?(?:["']| ?[\[(<⟦«])[^\n]{0,40}""").match
@@ -16,14 +16,13 @@ _NEXT_WORDS = re.compile(r"""\.?(?:["']| ?[\[(<⟦«])[^\n]{0,40}""").match
 _CUT = re.compile(r"(?i)\b(?:snip\w*|cut|trunc|more)\b")
 
 
-def without_clipped(
-    found: list[Distortion], alignment: Alignment, numbers: Mapping[Span, Value]
-) -> list[Distortion]:
+def broken_off(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
     """`amount=42…` is honest for `amount=4200`, and `amount=9…` is not, even if a 9 stands elsewhere."""
-    found = [each for each in found if not _ends_at_a_notice(each, alignment.expanded.text)]
-    pieces = [alignment.expanded.piece_at_a_cut(each.spans[0]) for each in found]
+    yield from (each for each in suspects if _ends_at_a_notice(each, alignment.expanded.text))
+    pieces = [alignment.expanded.piece_at_a_cut(each.spans[0]) for each in suspects]
     if not any(pieces):
-        return found
+        return
+    numbers = {new.span: new for new in alignment.compressed.all_numbers()}
     known = first_places(pieces, "\0".join(alignment.vocabulary.texts))
     origins: dict[Value, int] = {new: pair.origin for pair in alignment.rows.pairs for new in pair.numbers}
     by_label: dict[tuple[int, str], list[str]] = defaultdict(list)
@@ -44,7 +43,7 @@ def without_clipped(
             return not distortion.before or piece != new.text or new.text in distortion.before
         return f"\0{new.text}" in there
 
-    return [each for each, piece in zip(found, pieces, strict=True) if not is_honest(each, piece)]
+    yield from (each for each, piece in zip(suspects, pieces, strict=True) if is_honest(each, piece))
 
 
 def _ends_at_a_notice(distortion: Distortion, text: str) -> bool:

@@ -5,9 +5,10 @@ What holds such a sign claims no exact value. The value is lost, but nothing fal
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.negations import negations
+from headroom_probes.analyzer.matching.distortions.excuses.negations import negations
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _NAMED = re.compile(r"<[\w*:|-]{1,24}>|\{[\w*]{0,24}\}|\$[A-Z][A-Z_\d]{0,24}|%[sd]\b|\[[A-Z_*]{1,24}\d?\]")
@@ -24,7 +25,7 @@ _DEFINES = re.compile(r"""["'\]]? ?(?:=|:|→|->) ?["']?\W{0,3}(\w+)""").match
 _SAME_TOKEN = re.compile(r"[\w./\\:@+-]{0,200}").match
 
 
-def without_placeholders(found: list[Distortion], alignment: Alignment) -> list[Distortion]:
+def with_a_placeholder(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
     text = alignment.expanded.text
     spans = sorted(_widened(text, span) for span in _placeholders(alignment))
     starts = [start for start, _ in spans]
@@ -35,7 +36,7 @@ def without_placeholders(found: list[Distortion], alignment: Alignment) -> list[
         has_one = at >= 0 and spans[at][1] > start
         return has_one and each.kind != "false_success" and _negations(each.before) == _negations(each.text)
 
-    return [each for each in found if not is_excused(each)]
+    return filter(is_excused, suspects)
 
 
 def _placeholders(alignment: Alignment) -> list[Span]:

@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import MOST_CELLS
 from headroom_probes.analyzer.matching.terms import name
-from headroom_probes.analyzer.model.verdicts import Distortion, Span
+from headroom_probes.analyzer.model.verdicts import Distortion
 
 _ELLIPSIS = re.compile(r"""(?:\.\.\.|…)(?![.…"'])""")
 """One that ends a string cuts only that string."""
@@ -18,9 +18,7 @@ _LEVELS = 2
 """The headings or parents that say which row a value is in."""
 
 
-def without_those_across_a_cut(
-    found: list[Distortion], alignment: Alignment, numbers: Mapping[Span, Value]
-) -> list[Distortion]:
+def across_a_cut(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
     """The two sides of a cut are not one row, so a value that the original has under its label may be right.
 
     `a: {low: 1, high: 2}, b: {low: 3, high: 4}`
@@ -31,7 +29,8 @@ def without_those_across_a_cut(
     ellipses = [each.start() for each in _ELLIPSIS.finditer(expanded.text)]
     cuts = sorted(cuts + ellipses if ellipses and not _ELLIPSIS.search(original.text) else cuts)
     if not cuts:
-        return found
+        return
+    numbers = {new.span: new for new in compressed.all_numbers()}
     known = {(label, old.exact) for old in original.all_numbers() for label in _labels(old)}
     known |= {(name(cell.key), cell.text) for row in original.rows for cell in row.cells if cell.key}
 
@@ -51,18 +50,18 @@ def without_those_across_a_cut(
             end -= len("..")  # A cut at the end of a row has joined nothing to it.
         return is_known and bisect_left(cuts, start) < bisect_left(cuts, end - 1)
 
-    return [each for each in found if not is_across(each)]
+    yield from filter(is_across, suspects)
 
 
-def without_joined(found: list[Distortion], alignment: Alignment) -> list[Distortion]:
+def joined_to_a_word(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
     """A number and a word that only a gutter or a line break parted in the original are no new count.
 
     `54 | errors = []`
     `54 errors`
     """
-    said = [_NUMBER_AND_WORD(alignment.expanded.text, each.spans[0][0]) for each in found]
+    said = [_NUMBER_AND_WORD(alignment.expanded.text, each.spans[0][0]) for each in suspects]
     apart = set(_APART.findall(alignment.original.text)) if any(said) else set()
-    return [each for each, pair in zip(found, said, strict=True) if not (pair and pair.groups() in apart)]
+    return (each for each, pair in zip(suspects, said, strict=True) if pair and pair.groups() in apart)
 
 
 def _labels(number: Value) -> list[str]:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.wording import NEGATIONS, plain_words
+from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OTHER_WAYS = re.compile(
@@ -20,14 +22,17 @@ def negations(text: str) -> int:
     return sum(word in NEGATIONS for word in plain_words(text))
 
 
-def is_negated_otherwise(distortion: Distortion, compressed: str) -> bool:
+def negated_otherwise(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
     """The side that lacks the `not` has a sign or word for it, which the other side lacks.
 
     `the key is not defined`
     `the key is !defined`, `key undefined`
     """
-    if distortion.kind != "altered":
-        return False
+    altered = (each for each in suspects if each.kind == "altered")
+    return (each for each in altered if _has_another_negation(each, alignment.expanded.text))
+
+
+def _has_another_negation(distortion: Distortion, compressed: str) -> bool:
     start, end = distortion.spans[0]
     was, now = distortion.before, compressed[max(start - _REACH, 0) : end]
     lost = negations(was) - negations(distortion.text)
