@@ -11,12 +11,21 @@ from headroom_probes.analyzer.matching.distortions.excuses import unexcused
 from headroom_probes.analyzer.matching.distortions.fields import changed_fields
 from headroom_probes.analyzer.matching.distortions.invented import invented_errors, invented_numbers
 from headroom_probes.analyzer.matching.distortions.nothing import false_nothings
-from headroom_probes.analyzer.matching.distortions.success import unfounded_successes
+from headroom_probes.analyzer.matching.distortions.success import unfounded_fixes, unfounded_successes
+from headroom_probes.analyzer.matching.distortions.swaps import swapped_counts
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Matches
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
-_CHECKS = (lost_commas, invented_numbers, changed_fields, invented_errors, false_line_counts)
+_CHECKS = (
+    lost_commas,
+    invented_numbers,
+    changed_fields,
+    invented_errors,
+    false_line_counts,
+    swapped_counts,
+    unfounded_fixes,
+)
 """Each looks at the compressed text once all kinds are judged. To add a check, list it here."""
 
 

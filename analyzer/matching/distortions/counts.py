@@ -10,6 +10,12 @@ from headroom_probes.analyzer.facts.blanks import BLANK, blanked
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.distortions.scope import (
+    is_rough,
+    may_count_a_part,
+    may_count_some_entries,
+    qualifiers,
+)
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.matches import Matches, is_altered
 from headroom_probes.analyzer.model.figures import count
@@ -24,17 +30,15 @@ _THINGS = r"""(?P<errors> errors? | errs? ) | (?P<warnings> warn(?:ing)?s? )
     | (?P<commits> commits )
     | (?P<files> files? ) | (?P<items> items? | rows? | records? | results? | entries | matches )"""
 _AFTER = re.compile(
-    r"(?ix) \ (?: (?:total|tests?|specs?|checks?|previous|lint|type|compiler?)\ )?"
+    r"(?ix) (?: \ (?:out\ )? of \ \d{1,9} (?=\ (?:\w+\ )?(?:pass|fail)) )?"
+    r"\ (?: (?:total|tests?|specs?|checks?|previous|lint|type|compiler?)\ )?"
     rf"(?:{_THINGS}) (?![\w=/-]|\.\w)"
 )
 _IN_TEXT = re.compile(
     r"(?m)^(?P<count>\d{1,9})" + _AFTER.pattern.removeprefix("(?ix)"), re.IGNORECASE | re.VERBOSE
 )
 _BEFORE = re.compile(
-    rf"""(?ix) (?<![a-z]) (?:{_THINGS}) (?:_?count)? ["']? (?: \ ?[:=]\ *["']? | \ ?\( ) \Z"""
-)
-_ONLY_SOME = re.compile(
-    r"(?i)\b(?:more|other|first|last|top|show\w*|kept|omitted|hidden|remaining|unique|distinct|similar|of)\b"
+    rf"""(?ix) (?<![a-z]) (?<!not[ _-]) (?:{_THINGS}) (?:_?count)? ["']? (?: \ ?[:=]\ *["']? | \ ?\( ) \Z"""
 )
 _MENTIONS = {
     "errors": r"err|fail|fatal|exception|panic|crit|severe|traceback|denied|cannot|not found"
@@ -62,9 +66,11 @@ _OF_SOMETHING_ELSE = re.compile(
     r"|checks?|cases?|occurred|encountered|generated|emitted|remain(?:s|ing)?|during|while)\b)"
     r"[a-z]++(?![\w./-]| ?[:=(])"
 ).match
-_NAME_OF_A_PART = re.compile(r"[A-Za-z](?:[-_][a-z]++|\d++)\W{1,3}\Z")
-_STANDS_FOR_THE_REST = re.compile(r"(?:[\[(<…]|\.\.\.) ?\d\Z|\+\Z")
-"""`[37 items]` and `+37 items` may count those that were left out."""
+_AND_OTHERS = re.compile(r" (?:and|or|[&+]) [a-z]+s\b").match
+_IS_A_TOTAL = re.compile(r"\d (?:out )?of \Z").search
+"""The 44 of `37 of 44 tests passed` does not count the passes."""
+_ASSIGNED = re.compile(r"\w[:=] ?\Z").search
+_HAS_A_VALUE = re.compile(r": ?\d").match
 _TESTS_RUN = re.compile(
     r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
     r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
@@ -84,7 +90,15 @@ def stated_count(number: Value) -> tuple[str, Span] | None:
         return "files", number.span
     before = _BEFORE.search(cell.text, max(start - _REACH, 0), start)
     after = _AFTER.match(cell.text, end)
-    if after and not (before and cell.text[after.end() : after.end() + 2].strip()[:1] in (":", "(")):
+    if after and _IS_A_TOTAL(cell.text, max(start - _REACH, 0), start):
+        return None
+    if after and cell.text[after.end() : after.end() + 2].strip()[:1] in (":", "("):
+        # In `exit:0 pass:33` and `pass(3) fail(0)`, the word belongs to the next number.
+        is_a_key = _ASSIGNED(cell.text, max(start - _REACH, 0), start) and _HAS_A_VALUE(
+            cell.text, after.end()
+        )
+        after = None if before or is_a_key else after
+    if after:
         found, end = after, after.end()
     elif before and not _GOES_ON(cell.text, end):
         found, start = before, before.start()
@@ -99,13 +113,6 @@ def stated_count(number: Value) -> tuple[str, Span] | None:
     ):
         return None  # `error: 404` is a code.
     return found.lastgroup or "", cell.source.locate(cell.start + start, cell.start + end)
-
-
-def names_a_part(count: Value) -> bool:
-    """Whether it follows a code or a name of its own: `no-untyped-def: 12 errors`."""
-    before = count.cell.text[max(count.at - _REACH, 0) : count.at] if count.cell else ""
-    before = before or f"{count.key[-_REACH:]}: "
-    return bool(count.after) and _NAME_OF_A_PART.search(before) is not None
 
 
 def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> Iterator[Distortion]:
@@ -123,19 +130,17 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
     for things, found in claims.items():
         for new, span in found:
             assert new.cell
-            row = compressed.rows[new.cell.row]
-            around = new.cell.text[max(new.at - _REACH, 0) : new.at + _REACH]
-            # One of several, or one beside a path, may count a part: `src/app.py (2 errors)`.
-            is_of_a_part = len(found) > 1 or bool(_ONLY_SOME.search(re.sub(r"\(\d+ \w+\)", "", around)))
-            is_of_a_part |= bool(re.search(r"\w/|\w\.[a-z]{1,4}\b", row.line[:LONGEST_LINE] or around))
-            is_of_a_part |= names_a_part(new)
+            is_of_a_part = len(found) > 1 or may_count_a_part(new, compressed)
             if things in _LISTED:
-                is_of_a_part |= bool(_STANDS_FOR_THE_REST.search(new.cell.text[: new.at + 1][-_REACH:]))
-                # `"tags": ["a", "27 items"]` counts that list.
-                is_of_a_part |= things == "items" and bool(new.cell.key) and not row.is_record
+                is_of_a_part |= may_count_some_entries(new, compressed)
+            elif things in _MENTIONS and (words := qualifiers(new, compressed)):
+                is_of_a_part |= not words.isdisjoint(counts.words_of(things))
             number = int(new.exact.removesuffix("F"))
             others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:_REACH]]
             parts = [int(each) for each in others if each.isdecimal() and len(each) <= _LONGEST_COUNT]
+            if not number and things == "errors" and not counts.states("errors"):
+                # Test runners tell errors from failures, so all that went wrong may be counted as failed.
+                is_of_a_part |= _counts_failures(compressed)
             if things == "commits":
                 # It may head those that are shown.
                 is_of_a_part |= number == sum(each.kind == "hash" for each in compressed.artifacts)
@@ -145,12 +150,20 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
                 yield Distortion("altered" if truth else "invented", text, (span,), truth)
 
 
+def _counts_failures(text: ParsedText) -> bool:
+    stated = (stated_count(each) for each in text.all_numbers() if each.exact != "0")
+    return any(each and each[0] == "failed" for each in stated)
+
+
 def _is_a_claim(new: Value) -> bool:
     """Whether it counts the original's errors or files. These do not:
 
-    `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things).
+    `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things),
+    `45 errors and warnings` (two things), `about 50 errors`.
     """
     assert new.cell
+    if is_rough(new):
+        return False
     if not (after := _AFTER.match(new.cell.text, new.at + len(new.text))):
         return True
     word = after[0].split()[-1].lower()
@@ -158,7 +171,7 @@ def _is_a_claim(new: Value) -> bool:
     is_singular = word in ("error", "warning", "failure", "file") and not rest.startswith("(s)")
     if is_singular and new.exact not in ("0", "1"):
         return False
-    return not _OF_SOMETHING_ELSE(rest)
+    return not (_OF_SOMETHING_ELSE(rest) or _AND_OTHERS(rest))
 
 
 class _Counts:
@@ -166,7 +179,16 @@ class _Counts:
 
     def __init__(self, original: ParsedText) -> None:
         self._original = original
+        self.words_of = functools.cache(self._words_of)
         self._matches = functools.cache(lambda pattern: len(re.findall(pattern, self._other_lines)))
+
+    def states(self, things: str) -> bool:
+        return things in self._stated
+
+    def _words_of(self, things: str) -> set[str]:
+        """The words on the lines that may tell of one."""
+        lines = filter(re.compile(f"(?i){_MENTIONS[things]}").search, self._other_lines.split("\n"))
+        return set(re.findall(r"[a-z][a-z\d]++", " ".join(lines).lower()))
 
     def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
         """What the original has instead, or "" if it has none of them. None if the count may be right."""
@@ -236,7 +258,9 @@ class _Counts:
             commits = _COMMIT.findall(text)
             return {"commits": [len(commits)]} if len(set(commits)) == len(commits) else {}
         lines = text.split("\n")
-        paths = [re.match(r"([^\s:]*\.\w{1,8})(?::\d+:|$)", line[:LONGEST_LINE]) for line in lines]
+        paths = [
+            re.match(r"([^\s:]*(?:\.\w{1,8}|/[A-Z]\w++))(?::\d+:|$)", line[:LONGEST_LINE]) for line in lines
+        ]
         files = {path[1] for path in paths if path}
         return {"items": [len(lines), len(files)], "files": [len(files)]} if all(paths) else {}
 

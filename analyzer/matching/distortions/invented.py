@@ -24,6 +24,7 @@ from headroom_probes.analyzer.model.verdicts import Distortion
 _COUNTED = re.compile(
     r"(?i)\b\d+ (?:\w+ )?(?:err|fail)|(?:err|fail)\w*\W{1,3}(?:\d|none)|\bno (?:\w+ )?(?:err|fail)"
 )
+_IS_ZERO = re.compile(r"[^\w\n]{1,40}0\b").match
 _FAILED = re.compile(r"(?i)\bfail(?:ed|ure)?\b")
 _TROUBLE = re.compile(
     r"(?i)fail|err(?:ors?)?\b|fatal|panic|exception|abort|denied|not\b|n't|unable|exit|[✗✖✘❌]"
@@ -129,7 +130,7 @@ def invented_errors(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
     is_untroubled = functools.cache(lambda: not _TROUBLE.search(original.text))
     is_clean = functools.cache(lambda: not re.search(MAY_HAVE_FAILED, original.text))
     for error in () if original.errors else alignment.compressed.errors:
-        if _COUNTED.search(error.text):
+        if _COUNTED.search(error.text) or _IS_ZERO(alignment.expanded.text, error.span[1]):
             continue  # `false_counts` judges it.
         if _NO_CLAIM.search(error.text) or ABOUT_COMPRESSION.search(error.text) or error.text.isdigit():
             continue

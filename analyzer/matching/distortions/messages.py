@@ -21,7 +21,7 @@ MESSAGE_WORD = re.compile(
     re.VERBOSE,
 )
 _NEGATIONS = re.compile(
-    r"not|no|never|cannot|\w+n't|without|unable|none|neither|nor|!="
+    r"not|no|never|cannot|\w+n't|without|unable|neither|nor|!="
     r"|nicht|kein\w{0,2}|ne?|pas|aucune?|non|não|niet|nie|не|нет|[不没未无]"
 ).fullmatch
 _LONGEST_NEGATION = 4
@@ -63,7 +63,8 @@ def changed_message(error: Value, pair: RowPair, used: list[Span]) -> Findings:
     is_negated = any(_is_negated(*gap, is_cut=is_cut) for gap in gaps)
     is_reworded = shared >= _MOSTLY_KEPT * len(old) and any(_is_replaced(*gap) for gap in gaps)
     lost_one_word = _FEWEST_KEPT <= shared == len(old) - 1 == len(new) - 1
-    ends_otherwise = lost_one_word and _is_replaced(old[-1:], new[-1:])
+    ends_otherwise = lost_one_word and equal[-1].src_end == equal[-1].dest_end == shared
+    ends_otherwise = ends_otherwise and _is_replaced(old[-1:], new[-1:])
     is_reordered = old != new and old[0] == new[0] and sorted(old) == sorted(new)
     if is_negated or is_reworded or (ends_otherwise and not is_cut) or is_reordered or _is_retyped(old, new):
         yield Distortion("altered", text, (span,), before)

@@ -7,17 +7,26 @@ from itertools import islice
 
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, names_a_part, stated_count
+from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, stated_count
+from headroom_probes.analyzer.matching.distortions.scope import is_rough, names_a_part
 from headroom_probes.analyzer.matching.distortions.units import measure_of
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
-from headroom_probes.analyzer.matching.limits import MOST_CANDIDATES, MOST_CELLS, MOST_NUMBERS
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_CELLS, MOST_NUMBERS
 from headroom_probes.analyzer.matching.numbers.labels import affinity
 from headroom_probes.analyzer.matching.terms import name, neighbour
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
 has_a_date = re.compile(r"\d{4}[-:]\d\d?[-:]\d").match
+_FRACTION = re.compile(r"\d++/\d++").fullmatch
 _NAME_FOLLOWS = re.compile(r" ++\w++[./-]\w").match
+_TALLY = re.compile(
+    r"(?<!\S)[(\[](?:[x×+L]|line )?\d{1,3}[x×]?[)\]]|(?<![\w.])(?:[x×] ?\d{1,4}|\d{1,4}[x×])(?![\w.])"
+)
+"""How compressors write a count or a line number beside a line. A longer one may be a size or an id."""
+_TALLY_REACH = 12
+_SAME_CONTEXT = 12
+"""This many characters around a number are not the same by chance."""
 _AMOUNT = re.compile(r"([^\d]*+[\d.]++)([^\d]*+)").fullmatch
 
 
@@ -34,17 +43,21 @@ def is_comparable(old: Value, new: Value) -> bool:
     things = [stated[0] for each in (old, new) if (stated := stated_count(each))]
     if things and (names_a_part(new) > names_a_part(old) or len({each in OUTCOMES for each in things}) > 1):
         return False  # It counts a part, or files where the other counts errors.
+    if is_rough(new) > is_rough(old) or _is_a_copy(new, old):
+        return False
+    if old.exact == new.exact and (stated := stated_count(new)) and stated[0] in OUTCOMES and not new.key:
+        return False  # `1 todo` may be `1 skipped`. `false_counts` checks it against all of the original.
     if old.exact == new.exact:
         return _form(old) == "amount" or old.text != new.text  # Its label or its spelling changed.
-    if _form(old) != _form(new):
+    if _form(old) != _form(new) or new.exact.removeprefix("==") == old.exact:
         return False
     if _counts_something_else(old, new):
         return False
     if _form(old) != "amount":
         is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
         return bool(is_another_zone) or new.exact.rstrip("z") not in old.exact
-    if new.exact.startswith("~") and not old.exact.startswith("~"):
-        return False  # It says that it is rounded.
+    if new.exact.startswith("^") and old.exact.startswith(new.exact[1:]):
+        return False  # A range of versions that holds it.
     was, now = _AMOUNT(old.exact), _AMOUNT(new.exact)
     if not was or not now or was[2] == now[2]:
         return True
@@ -62,15 +75,46 @@ def is_comparable(old: Value, new: Value) -> bool:
 
 
 def _counts_something_else(old: Value, new: Value) -> bool:
-    """They follow the same word, but the new one has a noun of its own: `app.ts:348`, `app.ts (8 hits)`."""
+    """The new one is set apart as a tally, or has a noun of its own.
+
+    `app.ts:348`
+    `app.ts (8)`, `8x app.ts`, `app.ts: 8 hits`
+    """
+    if _is_a_tally(new) and not _is_a_tally(old):
+        return True
+    if stated_count(new) and not stated_count(old) and not affinity(old, new):
+        return True
     if neighbour(new.after) in ("", neighbour(old.after), name(old.key)):
         return False
     is_in_brackets = new.cell is not None and new.cell.text[new.at - 1 : new.at] in ("(", "[")
-    return is_in_brackets or affinity(old, new) == 1 or (not new.key and stated_count(new) is not None)
+    is_a_count = new.exact.isdecimal() and not _NAME_FOLLOWS(*_after(new))
+    return is_in_brackets or affinity(old, new) == 1 or bool(is_a_count and not measure_of(new))
+
+
+def _is_a_copy(new: Value, old: Value) -> bool:
+    """The line of the old number has the new one too, with the same text on both sides."""
+    text, end = _after(new)
+    context = text[max(new.at - _SAME_CONTEXT, 0) : end + _SAME_CONTEXT]
+    if old.key or old.exact == new.exact or len(context) < len(new.text) + _SAME_CONTEXT:
+        return False
+    around = _after(old)[0][max(old.at - LONGEST_LINE, 0) : old.at + LONGEST_LINE]
+    return context in around
+
+
+def _after(number: Value) -> tuple[str, int]:
+    return number.cell.text if number.cell else "", number.at + len(number.text)
+
+
+def _is_a_tally(number: Value) -> bool:
+    text, start = _after(number)[0], max(number.at - _TALLY_REACH, 0)
+    found = _TALLY.finditer(text, start, number.at + _TALLY_REACH)
+    return any(each.start() <= number.at < each.end() for each in found)
 
 
 def _form(number: Value) -> str:
-    return "date" if has_a_date(number.exact) else "time" if ":" in number.exact else "amount"
+    if has_a_date(number.exact):
+        return "date"
+    return "time" if ":" in number.exact else "fraction" if _FRACTION(number.exact) else "amount"
 
 
 class OtherRows:
@@ -110,7 +154,7 @@ class OtherRows:
         is_known = (
             new.after.lower() in self._alignment.vocabulary.words or stated_count(new) or measure_of(new)
         )
-        return old.text == new.text and bool(stated_count(old) and new.after) and not (new.key or is_known)
+        return old.text == new.text and bool(old.after and new.after) and not (new.key or is_known)
 
     def _lost_its_neighbours(self, old: Value, new: Value) -> bool:
         """Its own row has it, and no label says that it is the other: `7 app.log` of `7 2031 app.log`."""

@@ -3,7 +3,7 @@
 import functools
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
@@ -33,8 +33,10 @@ _MOST_ROWS = 200
 
 def truly_restated(suspects: list[Distortion], alignment: Alignment) -> Iterator[Distortion]:
     numbers = {new.span: new for new in alignment.compressed.all_numbers()}
-    is_true = Restatements(alignment).is_true
-    return (each for each in suspects if (new := numbers.get(each.spans[0])) and is_true(new))
+    restatements = Restatements(alignment)
+    for each in suspects:
+        if (new := numbers.get(each.spans[0])) and restatements.is_true(new, in_any_row=not each.before):
+            yield each
 
 
 class Restatements:
@@ -43,7 +45,7 @@ class Restatements:
         self._old_names = functools.cache(lambda row: _names(alignment.original.rows[row].cells))
         self._new_names = functools.cache(lambda row: _names(alignment.compressed.rows[row].cells))
 
-    def is_true(self, new: Value) -> bool:
+    def is_true(self, new: Value, *, in_any_row: bool) -> bool:
         """`755` for `rwxr-xr-x`, `68.5K` for 70168, `1.5s` for `1534ms`, an age for a date, a right sum."""
         assert new.cell
         if _AGE(new.cell.text, new.at + len(new.text)):
@@ -54,8 +56,15 @@ class Restatements:
             return True
         # It must stand by a name of the row that has the value, or else by no name that the original has.
         names = self._rarest_names(new.cell.row)
-        is_restated = any(not names or names & self._old_names(row) for row in self._rows_with(new))
-        return is_restated or self._sums_up(new) or self._is_a_share(new)
+        is_restated = any(
+            in_any_row or not names or names & self._old_names(row) for row in self._rows_with(new)
+        )
+        return (
+            is_restated
+            or self._sums_up(new)
+            or self._sums_up_its_rows(new, names)
+            or self._follows_from_counts(new)
+        )
 
     def misstated(self, new: Value, row: int, matches: Matches) -> str:
         """The lost value of this row that `new` stands for in another notation, whether rightly or not.
@@ -65,8 +74,10 @@ class Restatements:
         assert new.cell
         if row < 0 or len(self._compressed.numbers[new.cell.row]) > _MOST_COUNTS:
             return ""
+        if not _OCTAL(new.text) and measure_of(new) not in ("size", "time"):
+            return ""
         names = self._rarest_names(new.cell.row)
-        if not any(self._row_names[each] == 1 for each in names & self._old_names(row)):
+        if not any(len(self._rows_named[each]) == 1 for each in names & self._old_names(row)):
             return ""
         olds = self._original.numbers.get(row, [])[:MOST_CELLS]
         if any(old.exact == new.exact for old in olds):
@@ -96,9 +107,9 @@ class Restatements:
         return said is not None and not new.after and name(said[1] or said[2]) in self._columns
 
     def _rarest_names(self, row: int) -> set[str]:
-        names = self._new_names(row) & self._row_names.keys()
-        rarest = min(map(self._row_names.__getitem__, names), default=0)
-        return {each for each in names if self._row_names[each] == rarest}
+        rows = {each: len(self._rows_named[each]) for each in self._new_names(row) & self._rows_named.keys()}
+        rarest = min(rows.values(), default=0)
+        return {each for each in rows if rows[each] == rarest}
 
     def _rows_with(self, new: Value) -> Iterator[int]:
         if _OCTAL(new.text):
@@ -107,17 +118,21 @@ class Restatements:
             return
         value, unit, step = amount
         for old_unit, olds in self._amounts.items():
+            if old_unit == unit and new.text[-1].isalpha():
+                # `6.6s` reads as a measurement. A bare `0.35` in a field of data reads as exact.
+                yield from (row for old, row in _between(olds, value, step / 2) if old != value and value)
             for ratio in ratios(unit, old_unit):
                 # Tools round to the nearest, up (`ls -h`) or down. Only a larger unit needs rounding.
                 slack = step * 0.999 if ratio > 1 else step / 2 if unit == "pct" else value * 1e-9
-                low = bisect_left(olds, ((value - slack) * ratio, -1))
-                high = bisect_right(olds, ((value + slack) * ratio, len(self._original.rows)))
-                found = olds[low:high] if ratio > 1 or old_unit or unit in ("B", "pct") else []
-                yield from (row for old, row in found[:_MOST_ROWS] if old >= ratio / 20 or not value)
+                if ratio > 1 or old_unit or unit in ("B", "pct"):
+                    found = _between(olds, value * ratio, slack * ratio)
+                    yield from (row for old, row in found if old >= ratio / 20 or not value)
 
-    def _is_a_share(self, new: Value) -> bool:
-        """`40/42` or `95%`, of counts that the original states or that stand beside it."""
+    def _follows_from_counts(self, new: Value) -> bool:
+        """A sum, `40/42` or `95%`, of counts that the original states or that stand beside it."""
         assert new.cell
+        if (stated := stated_count(new)) and len(parts := self._outcomes.get(stated[0], [])) > 1:
+            return new.exact == str(sum(parts))
         if fraction := re.fullmatch(r"(\d{1,9})/(\d{1,9})", new.text):
             return all(int(part) in self._counts for part in fraction.groups())
         if not re.fullmatch(r"\d{1,3}(?:\.\d{1,9})?%", new.exact) or "%" in self._original.text:
@@ -131,19 +146,36 @@ class Restatements:
         )
 
     @functools.cached_property
-    def _counts(self) -> set[int]:
-        """The outcomes that the original counts, with their sums."""
+    def _outcomes(self) -> dict[str, list[int]]:
+        """The counts that the original gives, by outcome."""
         by_outcome = defaultdict(list)
         for old in self._original.all_numbers():
             stated = stated_count(old) if old.exact.isdecimal() else None
             if stated and stated[0] in OUTCOMES:
                 by_outcome[stated[0]].append(int(old.exact))
-        sums, last = ([pick(each) for each in by_outcome.values()] for pick in (sum, itemgetter(-1)))
-        return {*sums, sum(sums), *last, sum(last)} if by_outcome else set()
+        return by_outcome
+
+    @functools.cached_property
+    def _counts(self) -> set[int]:
+        """The outcomes that the original counts, with their sums."""
+        sums, last = ([pick(each) for each in self._outcomes.values()] for pick in (sum, itemgetter(-1)))
+        return {*sums, sum(sums), *last, sum(last)} if self._outcomes else set()
 
     def _sums_up(self, new: Value) -> bool:
         figures = self._figures(new)
         return any(abs(each - value) <= step / 2 for value, step in figures for each in self._statistics)
+
+    def _sums_up_its_rows(self, new: Value, names: set[str]) -> bool:
+        """`web rss=30` as the one row in place of two named `web`, with 10 and 20 under that key."""
+        if not new.key or not (amount := amount_of(new)):
+            return False
+        for each in (each for each in names if self._new_rows_named[each] == 1):
+            rows = self._rows_named[each][:_MOST_ROWS]
+            olds = (old for row in rows for old in self._original.numbers.get(row, [])[:MOST_CELLS])
+            parts = [part[0] for old in olds if name(old.key) == name(new.key) and (part := amount_of(old))]
+            if len(parts) > 1 and abs(sum(parts) - amount[0]) <= amount[2] / 2:
+                return True
+        return False
 
     def _figures(self, new: Value) -> list[tuple[float, float]]:
         """For a number that is given as a sum or mean, what it may come to, and within what step."""
@@ -206,13 +238,22 @@ class Restatements:
         return found
 
     @functools.cached_property
-    def _row_names(self) -> dict[str, int]:
-        """In how many rows of the original each name stands."""
-        counts: dict[str, int] = defaultdict(int)
+    def _new_rows_named(self) -> Counter[str]:
+        return Counter(each for row in range(len(self._compressed.rows)) for each in self._new_names(row))
+
+    @functools.cached_property
+    def _rows_named(self) -> dict[str, list[int]]:
+        """The rows of the original in which each name stands."""
+        rows = defaultdict(list)
         for row in range(len(self._original.rows)):
             for each in self._old_names(row):
-                counts[each] += 1
-        return counts
+                rows[each].append(row)
+        return rows
+
+
+def _between(amounts: list[tuple[float, int]], value: float, slack: float) -> list[tuple[float, int]]:
+    low = bisect_left(amounts, value - slack, key=itemgetter(0))
+    return amounts[low : min(bisect_right(amounts, value + slack, key=itemgetter(0)), low + _MOST_ROWS)]
 
 
 def _names(cells: list[Cell]) -> set[str]:

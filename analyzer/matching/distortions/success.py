@@ -10,7 +10,7 @@ from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, stated_count
-from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, WIDEST_SPAN
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_CELLS, WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Findings, Matches, is_altered, is_kept
 from headroom_probes.analyzer.matching.terms import words
 from headroom_probes.analyzer.model.verdicts import Distortion
@@ -19,7 +19,8 @@ _DECISIVE = re.compile(
     r"\bFAIL|(?i:[1-9]\d* (?:\w+ )?(?:fail|error)|fail\w*[:=] ?[1-9]|exit\w* (?:with )?(?:code|status))"
 )
 _NO_CHANGES = re.compile(
-    r"(?i)\bno (?:diff(?:erences?)?|changes?)\b(?! to (?!commit))|\bidentical\b(?! lines)|\btree clean\b"
+    r"(?i)\bno (?:diff(?:erences?)?|changes?)\b(?! to (?!commit)|[\w ]{0,12} (?:other|rest|remaining|else))"
+    r"|\bidentical\b(?! lines)|\btree clean\b"
     r"|(?:^|(?<=\w)(?<!line)(?<!lines)(?<!context):? )unchanged\W*$|\bnothing to commit\b|^\W*clean\W*$"
 )
 _STATUS_LINE = re.compile(
@@ -34,17 +35,27 @@ _SIGN_OF_SUCCESS = re.compile(
     r"|warning|emitted|generated|wrote|written|created|installed"
     r"|\b(?:no|0) (?:\w+ )?(?:err|fail|issue|problem)|(?:exit|return|fail|error)[\w ]{0,12}\W{1,4}0\b"
 )
+_FIXED = re.compile(
+    r"""(?ix) \b (?: [1-9]\d{0,8} \ (?:errors?|issues?|problems?|failures?) \ (?:were\ )? (?:fixed|resolved)
+    | (?:fixed|resolved) \ [1-9]\d{0,8} \ (?:errors?|issues?|problems?|failures?) ) \b"""
+)
+_SIGN_OF_A_FIX = re.compile(r"(?i)fix(?:ed|ing)|resolved|corrected|repaired|applied|reformatted")
 _PASSED = re.compile(r"(?i)\b(?:ok|pass(?:ed)?|succe(?:ss|eded)\w*)\b|[✓✔✅]")
 _SHOWS_A_FAILURE = re.compile(
     r"(?<![\w.])[1-9]\d{0,8} ?(?:F\b|[✗✖✘❌]|(?i:fail|err))|(?:\bF|[✗✖✘❌]|\b(?i:fail|err)[a-z]*)\W{0,3}[1-9]"
     r"|(?<!\b0 )(?:[✗✖✘❌]|\bFAIL(?:ED)?\b)(?!\W{0,3}0)|(?i:\b(?:exit\w*|rc)(?: code)?\W{1,3}[1-9])"
     r"|(?i:\bfail(?:ed|ing|ures?):[\s*-]++(?!none|no\b)[a-z])"
+    r"|(?i:(?:\bnot|n't) (?:\w++ ){0,2}(?:ok\b|pass|succe)(?!\w*\W{1,3}0\b))"
+    r"|(?i:\bbut (?:\w++ ){0,3}(?:fail|broke))|\bRED\b"
 )
 """A compressor may show a failure in a form of its own, which the rules for errors do not know."""
 _SHARE = re.compile(r"(?i)\b(\d{1,9})(?:/| of | out of )(\d{1,9}) (?:\w+ )?(?:pass|ok\b)")
 _NO_FAILURE = re.compile(r"(?i)ok$|pass|succe|total|test|suite|sec|line|tok|x(?:fail|pass)|todo").match
 _A_FAILURE = re.compile(r"(?i)broken|issue|problem|violation|finding|diagnostic").match
 _ZERO_COUNT = re.compile(r"(?i)\b0 (?:err|fail)|(?:err|fail)\w*\W{1,3}0\b")
+_DENIES = re.compile(r"(?i)false|no|null|none").fullmatch
+"""As a value, it takes back whatever its key says: `"ok": false`."""
+_OF_THE_COMMAND = re.compile(r"(?i)\b(?:exit\w*|return ?code|rc|command|status)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
@@ -62,6 +73,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
     failing = {original.row_of(error): error for error in original.errors}
     hidden = _hidden_failure(original, compressed, matches)
     has_only_statuses = functools.cache(lambda: all(map(_is_a_bare_status, original.errors)))
+    has_only_quoted_errors = functools.cache(lambda: not any(map(_tells_of_a_failure, original.errors)))
     for pair in rows.pairs:
         error = failing.get(pair.origin)
         if not (hidden or hides_changes or (error and not is_kept(error, matches))):
@@ -76,18 +88,21 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
                 sentences = _SENTENCE_END.sub("\n", claim)
                 claim = next((sentences[start:end] for start, end in claims_success(sentences)), "")
                 said = words(claim)
-            if not claim or cell.role == "name":
+            if not claim or cell.role == "name" or (cell.key and _DENIES(cell.text)):
                 continue
             is_new = not said or any(word not in features for word in said)
             before = ""
             if hides_changes and is_new and _NO_CHANGES.search(claim):
-                before = changed
+                line = " ".join(each.text[:LONGEST_LINE] for each in pair.cells[:MOST_CELLS])
+                before = "" if _is_of_an_unchanged_file(line, original.text) else changed
             elif error_line and is_altered(error_line, matches) and _is_flipped(error_line.text, claim):
                 # A count of passes says nothing of one test. It is false only if it hides all failures.
                 before = hidden if cell.text.isdigit() else error_line.text
             elif hidden and (is_new or error_line) and claims_success(claim):
                 # Whoever counts lines with the word `error` rightly finds none in a log of 404s.
                 is_fair = _ZERO_COUNT.search(claim) and has_only_statuses()
+                # A command may print source code or a server's log, and succeed.
+                is_fair = is_fair or (_OF_THE_COMMAND.search(claim) and has_only_quoted_errors())
                 before = "" if is_fair else hidden
             if before:
                 yield Distortion("false_success", cell.text, (cell.span(),), before[:WIDEST_SPAN])
@@ -100,11 +115,35 @@ def unfounded_successes(alignment: Alignment, _: Matches) -> Iterator[Distortion
     `Build: ok`
     """
     source, original = alignment.expanded.source, alignment.original.text
-    if not original.strip() or _SIGN_OF_SUCCESS.search(original):
-        return  # A tool that prints nothing has passed.
-    for claim in _OUTCOME.finditer(source.text):
+    claims = list(_OUTCOME.finditer(source.text))
+    # A tool that prints nothing has passed.
+    if not claims or not original.strip() or _SIGN_OF_SUCCESS.search(original):
+        return
+    for claim in claims:
         if claim[0] not in original:
             yield Distortion("false_success", claim[0], (source.locate(*claim.span()),))
+
+
+def unfounded_fixes(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
+    """A claim that errors were fixed, where the original only found them.
+
+    `Found 12 errors`
+    `12 errors fixed`
+    """
+    text, original = alignment.expanded.text, alignment.original
+    for start, end in map(alignment.lines.span, alignment.lines.new):
+        claim = _FIXED.search(text, start, end)
+        if claim and original.errors and not _SIGN_OF_A_FIX.search(original.text):
+            yield Distortion("false_success", claim[0], (claim.span(),), original.errors[-1].text)
+        if claim:
+            return
+
+
+def _is_of_an_unchanged_file(claim: str, diff: str) -> bool:
+    """Whether it names a file that the diff only renames, or gives another mode."""
+    files = re.findall(r"[\w-]++\.[a-z]{1,5}\b", claim)
+    sides = "\n".join(re.findall(r"(?m)^(?:\+\+\+|---) .*", diff)) if files else ""
+    return bool(sides) and not any(f"/{file}" in sides for file in files)
 
 
 def _is_a_change(row: Row) -> bool:
@@ -115,6 +154,10 @@ def _is_a_bare_status(error: Value) -> bool:
     """Whether only an HTTP status says that it is one."""
     has_a_word = re.search(f"(?i)err|fail|{MAY_HAVE_FAILED}", error.text)
     return not error.key and not has_a_word and re.search(r"\b[45]\d\d\b", error.text) is not None
+
+
+def _tells_of_a_failure(error: Value) -> bool:
+    return bool(error.key or re.search(MAY_HAVE_FAILED, error.text) or _DECISIVE.search(error.text))
 
 
 def _is_flipped(error: str, claim: str) -> bool:

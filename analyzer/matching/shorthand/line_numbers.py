@@ -1,26 +1,45 @@
-"""Takes off the line numbers that a compressor put in front of the lines that it kept."""
+"""Takes off the line numbers that a compressor put beside the lines that it kept."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
 from headroom_probes.records.text.source import Edit
 
-_NUMBERED = re.compile(r"^( *+[\[L#]?(\d{1,9}+)(?:[\]:.)] ?| ?[|│] ?|[\t→]|  ?))(.*+)", re.MULTILINE)
+_IN_FRONT = re.compile(r"(?m)^ *+[\[L#@]?(\d{1,9}+)(?:[\]:.)] ?|- | ?[|│] ?|[\t→]|  ?)")
+_BEHIND = re.compile(r"(?m) (?:[(\[]|# ?|// ?)(?:L|line )?(\d{1,9}+)[)\]]?$")
+_FEWEST_RISING = 3
+"""Fewer numbers than this may rise by chance."""
 
 
 def remove_line_numbers(original: Original, compressed: str) -> Iterator[Edit]:
     """Most of them must be right, so that a list or a table is not taken for numbered lines.
 
     `open` / `read` / `close`
-    `1: open` / `3: close`
+    `1: open` / `3: close`, or `open # L1` / `close # L3`
     """
-    olds = original.in_order
-    numbered = [line for line in _NUMBERED.finditer(compressed) if not original.has_line(line[0])]
-    right = [line for line in numbered if olds[int(line[2]) - 1 : int(line[2])] == [squeezed(line[3])]]
-    if 2 * len(right) > len(numbered) and any(line[3].strip() for line in right):
-        # A line that was changed has lost its number too. Another spelling is a notice, as `3 lines cut` is.
-        spellings = {line[1].replace(line[2], "").strip() for line in right}
-        yield from (
-            (*line.span(1), "") for line in numbered if line[1].replace(line[2], "").strip() in spellings
-        )
+    return iter(_edits(_IN_FRONT, original, compressed) or _edits(_BEHIND, original, compressed))
+
+
+def _edits(pattern: re.Pattern[str], original: Original, compressed: str) -> list[Edit]:
+    rests = {}
+    for number in pattern.finditer(compressed):
+        end = compressed.find("\n", number.end())
+        before = compressed[compressed.rfind("\n", 0, number.start()) + 1 : number.start()]
+        after = compressed[number.end() : end if end >= 0 else None]
+        if not original.has_line(before + number[0] + after):
+            rests[number] = squeezed(before + after)
+    right = [each for each in rests if original.in_order[int(each[1]) - 1 : int(each[1])] == [rests[each]]]
+    if len(rests) >= _FEWEST_RISING and all(int(a[1]) < int(b[1]) for a, b in pairwise(rests)):
+        # A compressor may count from zero, or count only the lines that it kept.
+        right = [each for each in rests if rests[each] in original.lines]
+    if 2 * len(right) <= len(rests) or not any(map(rests.get, right)):
+        return []
+    # A line that was changed has lost its number too. Another spelling is a notice, as `3 lines cut` is.
+    spellings = set(map(_spelling, right))
+    return [(*each.span(), "") for each in rests if _spelling(each) in spellings]
+
+
+def _spelling(number: re.Match[str]) -> str:
+    return number[0].replace(number[1], "").strip()

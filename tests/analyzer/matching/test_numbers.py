@@ -81,7 +81,7 @@ CHANGED = {
     "an address": ("peer «-10.0.0.12» is up", "peer 10.0.0.1 is up", ["10.0.0.1"]),
     "a date": ('{"due":"«-2031-03-04»","n":«+1»}', "due=2031-04-03 n=1", ["2031-04-03"]),
     "a date's separators": ('{"flight":"HAT1","date":"«-2024-05-24»","seats":«+9»}', '{"flight":"HAT1","date":"2024:5:24","seats":9}', ["2024:5:24"]),
-    "labels swapped": ("«-2» skipped, «-46» passed", "46 skipped, 2 passed", ["46", "2"]),
+    "labels swapped": ("«-2» skipped, «-46» passed", "46 skipped, 2 passed", ["46 skipped", "2 passed"]),
     "two columns swapped": ("n,cpu,mem\na,«-1»,«-2»", "n,mem,cpu\na,1,2", ["1", "2"]),
     "two parents swapped": ("limits:\n  cpu: «-2»\nrequests:\n  cpu: «-1»", "limits:\n  cpu: 1\nrequests:\n  cpu: 2", ["1", "2"]),
     "rows swapped in a log": ("ash took=«-5»\nelm took=«-6»", "ash took=6\nelm took=5", ["6", "5"]),

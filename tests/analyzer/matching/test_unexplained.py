@@ -14,6 +14,14 @@ CODE = "import os\n\ncache = {}\nname = cache[2]\n  pass"
 FOLDERS = "app:\nindex.js\nlib\n\napp/lib:\nparse.js\nutils.js"
 HITS = "a.py:1:import os\nb.py:2:import re\nc.py:3:import io"
 STAT = " web/a.js | 182 ++++--\n web/b.js |  18 +\n 2 files changed, 140 insertions(+), 60 deletions(-)"
+LINT = (
+    "src/oven.py:7: error: no type\nsrc/oven.py:9: error: no type\nsrc/oven.py:12: error: no type\n"
+    "src/kettle.py:5: error: no name\nFound 4 errors"
+)
+TABLE = "| outcome | count |\n|---|---|\n| passed | 30 |\n"
+RENAME = (
+    "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\nrename from b.py\nrename to c.py"
+)
 
 CASES = {
     "its own statistics": (
@@ -46,7 +54,8 @@ CASES = {
         LOG.replace("2031-04-05 10:11:59", "+47s"),
         LOG.replace("10:11:59", "10:12:59"),
     ),
-    "a rounding that says so": ("all built in 6.572s", "all built in ~6.6s", "all built in 6.6s"),
+    "a rounded time": ("all built in 6.572s", "all built in 6.6s", "all built in 6.7s"),
+    "a rounding that says so": ("job=elm score=6.572", "job=elm score=~6.6", "job=elm score=6.6"),
     "a unit that we cannot convert": ("host=elm cpu=500m", "host=elm cpu=0.5", "host=elm cpu=50m"),
     "a unit spelled shorter": ("host=elm wait=5min", "host=elm wait=5m", "host=elm wait=5ms"),
     "kilobytes with no unit": ("disk=sda used=33275192", "disk=sda used=32G", "disk=sda used=52G"),
@@ -205,6 +214,54 @@ CASES = {
     "the commits that are shown": (COMMITS, f"2 commits\n{COMMITS[:44]}", f"2 commits\n{COMMITS}"),
     "a folder's changed lines": (STAT, "web/ (2 files, +140/-60)", "web/ (2 files, +5/-2)"),
     "a file's changed lines": (STAT, "web/a.js +122 -60", "web/a.js +4 -2"),
+    "passes of a total": (RUN, "4 of 9 tests passed", "3 of 9 tests passed"),
+    "a fraction": (RUN, "FAIL 4/9", "7 failed"),
+    "a status before a count": (RUN, "exit:1 pass:4 fail:5", "exit:1 pass:3 fail:5"),
+    "failures apart from errors": (
+        "ERROR no pay\nFAILED a\n1 failed",
+        "failed=1 errors=0",
+        "failed=0 errors=0",
+    ),
+    "a table of outcomes": (
+        "30 passed",
+        f"{TABLE}| failed | 0 |",
+        f"{TABLE}| failed | yes |",
+    ),
+    "a key that is denied": (TEST, '{"ok": false, "passed": 30}', '{"ok": true, "passed": 30}'),
+    "a success that is denied": (TEST, "Not all tests passed", "All tests passed"),
+    "a rough count": (LINT, "at least 3 errors", "3 errors"),
+    "a count that is added": (LINT, "+2 errors", "2 errors"),
+    "a count by a name": (LINT, "1 error in kettle", "1 error in total"),
+    "a count under a heading": (LINT, "## kettle\n1 error", "## Summary\n1 error"),
+    "a count of two things": ("9 problems (4 errors)", "9 errors and warnings", "9 errors"),
+    "some of the files": (STAT, "1 file with few changes", "1 file changed"),
+    "one author's commits": (COMMITS, "Kim made 2 commits", "2 commits on main"),
+    "a sum of counts": ("a: made 3 warnings\nb: made 4 warnings", "b: made 7 warnings", "b: made 9 warnings"),
+    "a sum of its rows": ("NAME RSS\nweb 10\nweb 25\ndb 7", "web rss=35\ndb rss=7", "web rss=35\ndb rss=9"),
+    "lines numbered anew": (
+        "a\nb\nc\nFAILED tests/a.py::test_pay\n1 failed",
+        "1 a\n2 c\n3 FAILED tests/a.py::test_pay",
+        "a\nc\n3 FAILED",
+    ),
+    "line numbers in comments": ("j = 0\ni = i + 1", "j = 0 // 1\ni = i + 1 // 2", "j = 0\ni = i + 2"),
+    "a tally beside a line": ("i = i + 2\nj = 0", "[3] i = i + #", "i = i + 3"),
+    "a line number behind a line": ("j = 0\ni = i + 1", "i = i + 1 (line 2)", "i = i + 2"),
+    "a version with its operator": ("oven 3.5-2+b1", "oven==3.5-2+b1", "oven 3.6-2+b1"),
+    "a range of versions": ("oven@4.22.3", "oven@^4.22", "oven@4.23.3"),
+    "a file that was only renamed": (RENAME, "c.py: identical", "a.py: identical"),
+    "the other files": (RENAME, "no changes in other files", "no changes"),
+    "the status of a command that prints a log": (
+        '10.0.0.1 - - [05/Apr/2031 10:11:12] "GET /a HTTP/1.1" 404 -',
+        "status: success",
+        "all checks passed",
+    ),
+    "errors that can be fixed": (LINT, "4 errors to be fixed", "4 errors fixed"),
+    "counts by file": (LINT, "oven.py (3)\nkettle.py (1)", "oven.py (1)\nkettle.py (3)"),
+    "lengths by file": (
+        " 345 src/oven.py\n 192 src/kettle.py",
+        "oven.py: 345 lines, kettle.py: 192 lines",
+        "oven.py: 192 lines, kettle.py: 345 lines",
+    ),
 }
 
 
