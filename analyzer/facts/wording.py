@@ -34,6 +34,8 @@ _CODE = re.compile(
 )
 is_code = _CODE.search
 """Whether a line, with its exact facts blanked, reads as code."""
+NO_CODE = re.compile(r"\(\d++,\d++\)(?=:)|`[^`]*+`|(?<=[a-z] )'[^']*+'(?=[ .]|$)")
+"""What makes a message look like code: its line and column, and what it quotes."""
 
 _FILLER_WORDS = """a an the of to in on at by for from with and as is are was were be been being has had have
     it its that this these those which there do does did"""

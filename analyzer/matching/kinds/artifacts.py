@@ -65,6 +65,7 @@ def _match_tokens(known: _Known, alignment: Alignment, matches: Matches) -> Find
         """`~` stands for a home folder only where there is no other."""
         return {home[0] for exact in known if (home := _HOME.match(exact))}
 
+    is_a_diff = functools.cache(lambda: "diff --git a/" in alignment.original.text)
     folder: Value | None = None
     for new in sorted(alignment.compressed.artifacts, key=lambda value: value.span):
         found = keep(new.exact, new)
@@ -72,6 +73,8 @@ def _match_tokens(known: _Known, alignment: Alignment, matches: Matches) -> Find
             found = keep(new.exact.partition(",")[0], new)
         if not found and new.exact.startswith("~/") and len(homes()) == 1:
             found = keep(min(homes()) + new.exact[1:], new)
+        if not found and new.exact.startswith(("a/", "b/")) and is_a_diff():
+            found = keep(new.exact[2:], new)
         if not found and new.kind == "path":
             if new.cell and new.cell.folder:
                 found = keep(exact_path(new.text), new)

@@ -24,6 +24,8 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _LEAD_IN = re.compile(r": | - |\] ")
 _PYTEST_MARK = re.compile(r"^E ++")
+_RULES = ("___", "===", "---", "!!!")
+"""Around a title, they are layout."""
 _OUTCOME = re.compile(
     r"""(?x) (?P<word>FAIL|FAILED|ERROR) :?\ (?P<test>\S++(?:\ \(\S++)?) (?P<why>\ -\ .*)?
     | (?:test\ )? (?P<first>\S++(?:\ \(\S++)?) \ (?:\.\.\.\ )? (?P<last>FAILED|FAIL|ERROR)
@@ -69,6 +71,8 @@ def _match_messages(_: list[FoundFact], alignment: Alignment, matches: Matches) 
         found = alignment.phrases.find(error.text)
         if not found and ": " in error.text:
             found = alignment.phrases.find(_PYTEST_MARK.sub("", error.text))
+        if not found and error.text.startswith(_RULES):
+            found = alignment.phrases.find(error.text.strip("_=-! "))
         if spans := [(start, end) for start, end in found if not 0 != taken_by[start] == taken_by[end - 1]]:
             take(spans)
             # A phrase is found without the quotes at its ends.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, is_code, uncontracted
+from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, NO_CODE, is_code, uncontracted
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
@@ -62,7 +62,7 @@ def is_short_for(line: str, old: Value) -> bool:
     """Code is never: each of its words counts as it is."""
     if max(len(line), len(old.text)) > LONGEST_LINE or old.text.count(" ") < _FEWEST_WORDS:
         return False
-    if "assert " in old.text or is_code(re.sub(r"`[^`]*`", "", old.text)):
+    if "assert " in old.text or is_code(NO_CODE.sub("", old.text)):
         return False
     needless = _NEEDLESS if old.kind == "error" else FILLERS
     wanted, said = _tokens(old.text), _tokens(line)

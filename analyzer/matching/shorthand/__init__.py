@@ -7,6 +7,7 @@ wrong legend or a wrong value stays wrong.
 from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks, separate_joined_lines
 from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
 from headroom_probes.analyzer.matching.shorthand.copies import follow_references, repeat_counted_lines
+from headroom_probes.analyzer.matching.shorthand.decoration import remove_line_marks, unescape_line_breaks
 from headroom_probes.analyzer.matching.shorthand.folders import restore_working_folder
 from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
 from headroom_probes.analyzer.matching.shorthand.line_numbers import remove_line_numbers
@@ -18,6 +19,8 @@ from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
 from headroom_probes.records.text.source import Source
 
 _STEPS = (
+    unescape_line_breaks,
+    remove_line_marks,
     restore_spelling,
     follow_json_references,
     remove_line_numbers,

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
-from headroom_probes.analyzer.matching.limits import MOST_CELLS
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CELLS
 from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.records.text.source import Edit
 
 _STEP = r"[\w@+-]*+(?:\.[\w@+-]++)*+(?<![/\s])"
+_HERE = r"(?:(?:\.|[<$]\{?(?i:cwd|pwd|root|repo|project)[>}]?)/)"
 _ABSOLUTE = re.compile(rf"/(?<![\w./~:@+-]/){_STEP}(?:/{_STEP})++")
-_RELATIVE = re.compile(rf"(?<![\w./~@+\\…$-])(?:\./)?(?=[\w@.])({_STEP}(?:/{_STEP})*+)(/?)")
+_RELATIVE = re.compile(rf"(?<![\w./~@+\\…$>}}-]){_HERE}?(?=[\w@.])({_STEP}(?:/{_STEP})*+)(/?)")
 _IS_INSTALLED = re.compile(
     r"^/(?:usr(?!/src/)|etc|var|lib\w*+|opt|s?bin|proc|sys|dev)/|/(?:\.|(?:site|dist)-packages/|node_modules/)"
 ).search
@@ -24,7 +26,8 @@ def restore_working_folder(original: Original, compressed: str) -> Iterator[Edit
     `/home/ana/shop/web/cart.js:3` / `/home/ana/shop/tax.js:9`
     `web/cart.js:3` / `tax.js:9`
 
-    File names alone do not show it, unless the original names the folder or has a path in both forms.
+    It shows if the original names the folder or has a path in both forms. So it does if all its files are in
+    that folder, and more than their bare names is left.
     """
     paths = set(_ABSOLUTE.findall(original.text))
     by_name: dict[str, list[str]] = {}
@@ -37,19 +40,34 @@ def restore_working_folder(original: Original, compressed: str) -> Iterator[Edit
         each for each in _RELATIVE.finditer(compressed) if each[2] or each[1].rpartition("/")[2] in by_name
     ]
     relative = {each[1] for each in _RELATIVE.finditer(original.text)} if said else set()
-    said = [each for each in said if each[1] not in relative]
     # A folder by itself is a heading, which says where the files under it are.
-    if not said or any(each[2] for each in said):
+    if any(each[2] and each[1] not in relative for each in said):
         return
+    said = [
+        each
+        for each in said
+        if not each[2] and (each[1] not in relative or _was_whole(each, original, by_name))
+    ]
     lost = [_lost_folders(short, by_name) for short in {each[1] for each in said}]
-    if len(folders := set.intersection(*lost)) != 1 or _IS_INSTALLED((folder := folders.pop()) + "/"):
+    if not lost or len(folders := set.intersection(*lost)) != 1:
         return
-    if _IS_A_HOME(folder):
+    folder = folders.pop()
+    if _IS_INSTALLED(f"{folder}/") or _IS_A_HOME(folder):
         return
     is_known = folder in paths or any(f"{folder}/{short}" in paths for short in relative)
-    is_the_only = all(f"{path}/".startswith(f"{folder}/") or _IS_INSTALLED(path) for path in paths)
-    if is_the_only and (is_known or any("/" in each[1] for each in said)):
+    files = chain.from_iterable(by_name.values())
+    is_the_only = all(file.startswith(f"{folder}/") or _IS_INSTALLED(file) for file in files)
+    if is_known or (is_the_only and any("/" in each[0] for each in said)):
         yield from ((*each.span(), f"{folder}/{each[1]}") for each in said)
+
+
+def _was_whole(short: re.Match[str], original: Original, by_name: dict[str, list[str]]) -> bool:
+    """The original has this path in both forms, so only the rest of its line tells which one this was."""
+    text, (start, end) = short.string, short.span()
+    before = text[max(start - LONGEST_CONTEXT, 0) : start].rpartition("\n")[2]
+    after = text[end : end + LONGEST_CONTEXT].partition("\n")[0]
+    wholes = (f"{before}{folder}/{short[1]}{after}" for folder in _lost_folders(short[1], by_name))
+    return not original.has_line(before + short[0] + after) and any(map(original.has_line, wholes))
 
 
 def _lost_folders(short: str, by_name: dict[str, list[str]]) -> set[str]:

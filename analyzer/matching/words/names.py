@@ -4,7 +4,7 @@ import functools
 import re
 from itertools import islice
 
-from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
@@ -12,6 +12,7 @@ from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
 
 _WHOLE_WORD = re.compile(r"(?:--)?\w++(?:-\w++)*+")
+_ENDING = re.compile(r"(?:[./-]\w++){1,20}+").match
 _IN_A_WORD = re.compile(r"[\w-]").match
 _AFTER_A_KEY = (":", "=", '":', "':")
 
@@ -48,12 +49,18 @@ def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) 
         first = places[0]
         if first.kind != "name" or first.cell or any(place in matches for place in places):
             continue
-        if span := words().get(first.text):
+        if (span := words().get(first.text)) or (span := _as_a_phrase(first, alignment)):
             yield Match(first, "verbatim", span)
-        elif not _WHOLE_WORD.fullmatch(first.text) and (spans := alignment.phrases.find(first.text)):
-            yield Match(first, "verbatim", spans[0])
         elif span := keys().get(name(first.text)):
             yield Match(first, "reformatted", span)
+
+
+def _as_a_phrase(old: Value, alignment: Alignment) -> Span | None:
+    """Finds a name of several words, or one that started a longer one, as `tray-2.0` does `tray-2.0-0`."""
+    forms = [] if _WHOLE_WORD.fullmatch(old.text) else [old.text]
+    if ending := _ENDING(alignment.original.text, old.span[1]):
+        forms.append(old.text + ending[0])
+    return next((span for form in forms for span in alignment.phrases.find(form)), None)
 
 
 def _match_in_errors(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

@@ -42,10 +42,16 @@ def assert_same(original, compressed):
         ),
         ("The client will not send the cookie.", "client won't send cookie"),
         ("The client won't send the cookie.", "client will not send cookie"),
+        ("a.c: In function ‘bake’:\n  ● oven › bakes", "a.c: In function 'bake':\n  * oven > bakes"),
+        ("______ ERROR collecting t/a.py ______", "ERROR collecting t/a.py"),
+        (
+            "a.ts(3,9): error TS2304: Cannot find the name 'A'.",
+            "a.ts(3,9): error TS2304: cannot find name 'A'.",
+        ),
         ("Error: it is locked, so we will wait", "Error: it's locked, so we'll wait"),
     ],
 )
-def test_spaces_beside_punctuation_and_contractions_lose_nothing(original, compressed):
+def test_spacing_typography_and_contractions_lose_nothing(original, compressed):
     assert_same(original, compressed)
 
 
@@ -58,6 +64,8 @@ def test_spaces_beside_punctuation_and_contractions_lose_nothing(original, compr
         ("ERROR: could not find a tray", "ERROR: could find a tray"),
         ("ERROR: could not find a tray", "ERROR: shouldn't find a tray"),
         ("The client can't send the cookie.", "The client won't send the cookie."),
+        ("______ ERROR collecting t/a.py ______", "collecting t/a.py"),
+        ("a.ts(3,9): error TS2304: Cannot find name 'A'.", "a.ts(3,9): error TS2304: cannot find name 'a'."),
         ("if tray is not None:", "if tray isn't None:"),
         ("12:    while tray is not FULL and hot(oven):", "12:    while tray isn't FULL and hot(oven):"),
     ],
@@ -146,6 +154,13 @@ def test_paths_may_be_relative_to_the_working_folder():
     assert_same(LINT.format("/home/ana/shop/", "/home/ana/shop/"), LINT.format("", ""))
     named = "rootdir: /home/ana/shop\nread {}tax.py in full"
     assert_same(named.format("/home/ana/shop/"), named.format(""))
+    both = "FAILED tax.py::test_vat\n{}tax.py:6: KeyError: 'vat'"
+    assert_same(both.format("/home/ana/shop/"), both.format(""))
+
+
+@pytest.mark.parametrize("here", ["./", "<cwd>/", "$PWD/"])
+def test_a_sign_for_the_working_folder_shows_that_a_file_is_in_it(here):
+    assert_same("read /home/ana/shop/tax.py in full", f"read {here}tax.py in full")
 
 
 @pytest.mark.parametrize(
@@ -221,3 +236,31 @@ def test_only_code_needs_its_indentation():
     gone = lost(code, "\n".join(line.strip() for line in code.split("\n")))
     assert "bake()" in gone
     assert not {"# Wait", "The tray must be hot before that."} & set(gone)
+
+
+LOG = ["2031-03-04 09:00:11 open tray 17", "2031-03-04 09:00:14 heat to 220", "10.0.0.7 asked", "served 12"]
+
+
+@pytest.mark.parametrize("joint", ["\n> ", "\n- ", "\\n"])
+def test_lines_that_are_all_marked_or_joined_alike_are_kept(joint):
+    def short(lines):
+        return joint[1:] * (joint[0] == "\n") + joint.join(lines)
+
+    assert_same("\n".join(LOG), short(LOG))
+    assert "220" in lost("\n".join(LOG), short(LOG).replace("220", "200"))
+
+
+def test_a_minus_before_the_context_of_a_diff_is_no_bullet():
+    context = [" open()", " heat()", " cool()", " wait()"]
+    short = Source("\n".join(["@@ -1,4 +1,5 @@", *(f"-{line}" for line in context), "+serve()"]))
+    assert written_out("\n".join(["@@ -1,4 +1,5 @@", *context, "+serve()"]), short) is short
+
+
+@pytest.mark.parametrize(("now", "is_lost"), [("libtray-2.0-0", False), ("libtray-2.0-1", True)])
+def test_a_name_that_starts_a_longer_word_is_retained_with_it(now, is_lost):
+    assert ("libtray-2.0" in lost("Setting up libtray-2.0-0:amd64 now", f"set up: {now}:amd64")) == is_lost
+
+
+def test_a_diffs_path_may_keep_its_side():
+    assert "src/tax.py" not in lost("diff --git a/src/tax.py b/src/tax.py\n+bake()", "b/src/tax.py\n+bake()")
+    assert "src/tax.py" in lost("edited src/tax.py\n+bake()", "b/src/tax.py\n+bake()")
