@@ -30,7 +30,7 @@ _CODE = re.compile(
                    | from\ \S++\ import\  | \#include | @[\w.]++(?:\(|$) | [\])}]
                    | [\w.\[\]"'*]++,$ | [\w.]++=\S++,$ | [ MADRCU?!]{1,2}\ ++\x00++$ )
     | [\w\])]\ (?: [-+*/|&:!=<>]?= | === | !== | && | \|\| )\ \S
-    | \w\((?!e?s\)) | [\w\])]\[[\w"'\x00:-] | [{(\[]$ | \S;$ | \),$"""
+    | \w\((?!e?s\)) | [\w)]\[[\w"'\x00:-] | [{(\[]$ | \S;$ | \),$"""
 )
 is_code = _CODE.search
 """Whether a line, with its exact facts blanked, reads as code."""

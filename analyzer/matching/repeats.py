@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE
+from headroom_probes.analyzer.matching.lines import Lines
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
+from headroom_probes.analyzer.model.verdicts import Span
 from headroom_probes.records.text.spans import line_start
 
 _TIMES = re.compile(
@@ -14,6 +17,10 @@ _TIMES = re.compile(
     r"|(\d{1,9}) ?(?:[x×]|(?:more )?(?:time|identical|duplicate|repeat)\w*+))(?!\w)"
 )
 """Any way to say how often: `<<x2>>`, `(2x)`, `repeated 1 more time`."""
+_IN_SIGNS = rf"(?i)[\[(<{{«]*+(?:repeated )?{_TIMES.pattern.removeprefix('(?i)')}[\])>}}»]*+"
+_FIRST, _LAST = re.compile(_IN_SIGNS + ":?"), re.compile(rf"{_IN_SIGNS}$")
+_LONGEST_COUNT = 32
+"""In characters, with its words and brackets."""
 
 
 def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
@@ -22,24 +29,34 @@ def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: 
     `with lock:` / `add()` / `with lock:` / `pop()`
     `with lock: [×2]` / `add()` / `pop()`
 
-    A field is not retained so, since it needs its record, unless the line is a whole row of a table.
+    A field needs its record and a listed file its folder, so they are not retained so. A table's row is.
     """
-    text, before, rows = alignment.expanded.text, alignment.lines.before, alignment.original.rows
-    stated: dict[int, int] = {}
+    lines, rows = alignment.lines, alignment.original.rows
+    if not (counted := dict(_counted_lines(alignment))):
+        return
+    times = Counter(lines.before.keys)
+    for value in (value for _, values in facts for value in values if value not in matches):
+        key = lines.before.keys[lines.before.at(value.span[0])]
+        if (said := counted.get(key)) and said[0] == times[key] > 1:
+            row = rows[value.cell.row] if value.cell and value.cell.row >= 0 else None
+            is_whole = not value.key or (row and (row.header or not row.is_record))
+            if is_whole and not (value.cell and value.cell.folder):
+                yield Match(value, "reformatted", said[1])
+
+
+def _counted_lines(alignment: Alignment) -> Iterator[tuple[str, tuple[int, Span]]]:
+    """Each line that has a count, without it. With it, the count and the line's place."""
+    text, lines = alignment.expanded.text, alignment.lines
     for marker in alignment.expanded.repeats:
         if said := _TIMES.search(text, marker.start, marker.end):
-            stated[line_start(text, marker.start)] = int(said[1] or said[2])
-    if not stated:
-        return
-    times, copies = Counter(before.keys), dict[tuple[str, str], list[Value]]()
-    for value in (value for _, values in facts for value in values):
-        is_whole = not value.key or (value.cell and value.cell.row >= 0 and rows[value.cell.row].header)
-        if is_whole and times[key := before.keys[before.at(value.span[0])]] > 1:
-            copies.setdefault((key, value.exact), []).append(value)
-    for (key, _), values in copies.items():
-        kept = next((matches[value].evidence for value in values if is_kept(value, matches)), None)
-        if kept and stated.get(line_start(text, kept[0])) == times[key]:
-            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
+            span = line_start(text, marker.start), marker.start
+            rest = text[max(span[0], marker.start - LONGEST_LINE) : marker.start]
+            yield Lines(rest).keys[-1], (int(said[1] or said[2]), span)
+    for line in lines.new:
+        key = lines.after.keys[line]
+        for said in filter(None, (_FIRST.match(key), _LAST.search(key, max(len(key) - _LONGEST_COUNT, 0)))):
+            rest = (key[: said.start()] + key[said.end() :]).strip().removesuffix(",")
+            yield rest, (int(said[1] or said[2]), lines.span(line))
 
 
 def match_repeats(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

@@ -7,7 +7,11 @@ wrong legend or a wrong value stays wrong.
 from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks, separate_joined_lines
 from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
 from headroom_probes.analyzer.matching.shorthand.copies import follow_references, repeat_counted_lines
-from headroom_probes.analyzer.matching.shorthand.decoration import remove_line_marks, unescape_line_breaks
+from headroom_probes.analyzer.matching.shorthand.decoration import (
+    remove_line_marks,
+    unescape_entities,
+    unescape_line_breaks,
+)
 from headroom_probes.analyzer.matching.shorthand.folders import restore_working_folder
 from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
 from headroom_probes.analyzer.matching.shorthand.line_numbers import remove_line_numbers
@@ -20,6 +24,7 @@ from headroom_probes.records.text.source import Source
 
 _STEPS = (
     unescape_line_breaks,
+    unescape_entities,
     remove_line_marks,
     restore_spelling,
     follow_json_references,

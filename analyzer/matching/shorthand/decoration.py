@@ -1,5 +1,6 @@
-"""Undoes what was done alike to every line: a mark in front of it, or an escape for its line break."""
+"""Undoes what was done alike to every line: a mark in front of it, or escapes."""
 
+import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from headroom_probes.records.text.source import Edit
 _MARKED = re.compile(r"^ *+([-*>|•·│]) (.*+)", re.MULTILINE)
 _IS_A_DIFF = re.compile(r"^(?:@@ |\+|\d[\d,]*+[acd]\d)", re.MULTILINE).search
 _ESCAPED_BREAK = re.compile(r"\\n")
+_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{2,3}|#x[\da-f]{2});")
+_WRAPPER = re.compile(r"^(?:<\w[^<>]*+>)++|(?:</\w++>)++$")
 _FEWEST_LINES = 3
 """With fewer, a mark may single them out."""
 
@@ -45,3 +48,19 @@ def unescape_line_breaks(original: Original, compressed: str) -> Iterator[Edit]:
             breaks = _ESCAPED_BREAK.finditer(compressed, *line.span())
             sides = zip(breaks, pairwise(is_old), strict=True)
             yield from ((*each.span(), "\n") for each, around in sides if any(around))
+
+
+def unescape_entities(original: Original, compressed: str) -> Iterator[Edit]:
+    """Text that was wrapped in a tag has its signs escaped.
+
+    `assert 403 < 400`
+    `<output>assert 403 &lt; 400</output>`
+    """
+    for line in re.finditer(r"[^\n]++", compressed) if _ENTITY.search(compressed) else ():
+        if "&" in line[0] and not original.has_line(line[0]):
+            plain = _ENTITY.sub(lambda each: html.unescape(each[0]), _WRAPPER.sub("", line[0]))
+            if original.has_line(plain):
+                yield from (
+                    (*each.span(), html.unescape(each[0]))
+                    for each in _ENTITY.finditer(compressed, *line.span())
+                )

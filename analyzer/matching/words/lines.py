@@ -19,6 +19,8 @@ from headroom_probes.analyzer.model.verdicts import Span
 
 _BEFORE_THE_CODE = re.compile(r"(?:> {3,}+)?(?:\x00++(?:[:-]| ?\|)? *+)*+")
 """pytest's mark of the line that failed, or a file name and a line number, as in a search hit."""
+_AN_ASIDE = re.compile(r"(?<=[A-Za-z]) ++[\[(][\x00 ]++[\])]$")
+"""Brackets around an exact fact at the end of a line go with it, as in `PASSED [ 28%]`."""
 _NOTHING_MORE = re.compile(r"\s*+\Z").match
 _IS_A_RULE = re.compile(r"___++").fullmatch
 _DIRECTION = re.compile(r"\b(?:from|to)\b")
@@ -294,7 +296,8 @@ def _is_what_is_left(line: str, old: Value) -> bool:
 
 def _code(old: Value) -> str:
     before = _BEFORE_THE_CODE.match(old.exact)
-    return old.exact[before.end() :] if before else old.exact
+    code = old.exact[before.end() :] if before else old.exact
+    return _AN_ASIDE.sub("", code) if code.endswith(("\0]", "\0)")) else code
 
 
 def _wanted(old: Value) -> list[str]:

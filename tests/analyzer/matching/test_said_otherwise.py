@@ -264,3 +264,35 @@ def test_a_name_that_starts_a_longer_word_is_retained_with_it(now, is_lost):
 def test_a_diffs_path_may_keep_its_side():
     assert "src/tax.py" not in lost("diff --git a/src/tax.py b/src/tax.py\n+bake()", "b/src/tax.py\n+bake()")
     assert "src/tax.py" in lost("edited src/tax.py\n+bake()", "b/src/tax.py\n+bake()")
+
+
+def test_entities_are_read_as_their_signs():
+    original = "start\nE   assert 403 < 400\nAuthor: Ana <ana@example.org>\nend"
+    escaped = original.replace("<", "&lt;").replace(">", "&gt;")
+    assert_same(original, f"<output>\n{escaped}\n</output>")
+    assert "< 400" in lost(original, escaped.replace("&lt; 400", "&gt; 400"))
+
+
+def test_a_line_outlives_the_figure_in_brackets_at_its_end():
+    line = "t/a.py::test_quote[rye-hot] PASSED"
+    assert lost(f"{line}    [ 28%]", line) == ["28%"]
+    assert len(lost(f"{line}    [ 28%]", line.replace("PASSED", ""))) == 2
+
+
+def test_a_link_does_not_make_a_sentence_code():
+    assert_same("Sets the value of the [tray size][sizes].", "Sets value of [tray size][sizes].")
+
+
+@pytest.mark.parametrize("form", ["{} (x{})", "[{1}x] {0}"])
+@pytest.mark.parametrize(("times", "is_lost"), [(2, False), (3, True)])
+def test_a_count_in_any_wording_stands_for_copies_that_are_apart(form, times, is_lost):
+    line = "tray = load(oven)"
+    original = "\n".join([line, "heat(tray)", line, "cool(tray)"])
+    assert (
+        line in lost(original, "\n".join([form.format(line, times), "heat(tray)", "cool(tray)"]))
+    ) == is_lost
+
+
+def test_a_count_does_not_tell_the_folder_of_a_listed_copy():
+    listing = "shop/lib:\ncart.js\ntax.js{}\n\nshop/test:\nrun.js"
+    assert "tax.js" in lost(listing.format("") + "\ntax.js", listing.format(" [×2]"))
