@@ -13,7 +13,7 @@ _MARKED = re.compile(r"^ *+([-*>|•·│]) (.*+)", re.MULTILINE)
 _IS_A_DIFF = re.compile(r"^(?:@@ |\+|\d[\d,]*+[acd]\d)", re.MULTILINE).search
 _ESCAPED_BREAK = re.compile(r"\\n")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{2,3}|#x[\da-f]{2});")
-_WRAPPER = re.compile(r"^(?:<\w[^<>]*+>)++|(?:</\w++>)++$")
+_WRAPPER = re.compile(r"^(?:<\w[^<>]*+>)++|(?:</\w++>){1,8}+$")
 _FEWEST_LINES = 3
 """With fewer, a mark may single them out."""
 
