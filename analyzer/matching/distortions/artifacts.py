@@ -91,7 +91,9 @@ def changed_artifacts(_facts: list[FoundFact], alignment: Alignment, matches: Ma
         elif (old := missing().get(_place(new, text))) and not old.exact.endswith(file):
             yield from both(old, new, "altered")
             yield Distortion("altered", new.text, (new.span,), old.text)
-        elif is_all_it_says or (folder in folders and file not in files and not _words_around(new, text)):
+        elif (is_all_it_says and (new.kind != "path" or (folder and file))) or (
+            folder in folders and file not in files and not _words_around(new, text)
+        ):
             yield Distortion("invented", new.text, (new.span,))
 
 

@@ -8,38 +8,25 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.blanks import BLANK, blanked
 from headroom_probes.analyzer.facts.parsed import ParsedText
-from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.scope import (
-    is_rough,
     may_count_a_part,
     may_count_some_entries,
     qualifiers,
 )
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.distortions.stated import (
+    COUNT_AT_LINE_START,
+    LONGEST_COUNT,
+    is_a_claim,
+    stated_count,
+)
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Matches, is_altered
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 from headroom_probes.records.files import parse_json
 
-OUTCOMES = ("errors", "warnings", "failed", "passed", "skipped")
 _LISTED = ("files", "items", "commits")
-_THINGS = r"""(?P<errors> errors? | errs? ) | (?P<warnings> warn(?:ing)?s? )
-    | (?P<failed> fail(?:ed|ures?|ing|s)? ) | (?P<passed> pass(?:ed|ing|es)? ) | (?P<skipped> skipped )
-    | (?P<insertions> insertions? | additions? ) | (?P<deletions> deletions? )
-    | (?P<commits> commits )
-    | (?P<files> files? ) | (?P<items> items? | rows? | records? | results? | entries | matches )"""
-_AFTER = re.compile(
-    r"(?ix) (?: \ (?:out\ )? of \ \d{1,9} (?=\ (?:\w+\ )?(?:pass|fail)) )?"
-    r"\ (?: (?:total|tests?|specs?|checks?|previous|lint|type|compiler?)\ )?"
-    rf"(?:{_THINGS}) (?![\w=/-]|\.\w)"
-)
-_IN_TEXT = re.compile(
-    r"(?m)^(?P<count>\d{1,9})" + _AFTER.pattern.removeprefix("(?ix)"), re.IGNORECASE | re.VERBOSE
-)
-_BEFORE = re.compile(
-    rf"""(?ix) (?<![a-z]) (?<!not[ _-]) (?:{_THINGS}) (?:_?count)? ["']? (?: \ ?[:=]\ *["']? | \ ?\( ) \Z"""
-)
 _MENTIONS = {
     "errors": r"err|fail|fatal|exception|panic|crit|severe|traceback|denied|cannot|not found"
     r"|[✗✖✘❌]|[a-z]:\d+:",
@@ -60,59 +47,11 @@ MAY_HAVE_FAILED = (
     r"|\b(?:Exception|Error\b|Traceback|panic|FAIL|[Ff]ailed|ERR(?:OR)?\b|[Ee]rror: )|[✗✖✘❌]"
 )
 """A diagnostic's place, or a strong word. The rules for errors miss some, and that must accuse nobody."""
-_GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
-_OF_SOMETHING_ELSE = re.compile(
-    r"(?i) (?!(?:in|and|out|of|at|across|with|on|were|was|found|detected|reported|total|changed|tests?|specs?"
-    r"|checks?|cases?|occurred|encountered|generated|emitted|remain(?:s|ing)?|during|while)\b)"
-    r"[a-z]++(?![\w./-]| ?[:=(])"
-).match
-_AND_OTHERS = re.compile(r" (?:and|or|[&+]) [a-z]+s\b").match
-_IS_A_TOTAL = re.compile(r"\d (?:out )?of \Z").search
-"""The 44 of `37 of 44 tests passed` does not count the passes."""
-_ASSIGNED = re.compile(r"\w[:=] ?\Z").search
-_HAS_A_VALUE = re.compile(r": ?\d").match
 _TESTS_RUN = re.compile(
     r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
     r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
 )
 _COMMIT = re.compile(r"(?m)^commit [0-9a-f]{40}\b|^(?:[*|\\/ ]*\* [|\\/ ]*+)?[0-9a-f]{7,12} ")
-_REACH = 40
-"""The words that say what a number counts stand within this many characters of it."""
-_LONGEST_COUNT = 9
-
-
-def stated_count(number: Value) -> tuple[str, Span] | None:
-    """What a whole number counts, and the phrase that says so: `3 failed`, `errors: 3`, `79F`."""
-    cell, start, end = number.cell, number.at, number.at + len(number.text)
-    if not cell or len(number.exact) > _LONGEST_COUNT or not number.exact.removesuffix("F").isdecimal():
-        return None
-    if number.exact.endswith("F"):
-        return "files", number.span
-    before = _BEFORE.search(cell.text, max(start - _REACH, 0), start)
-    after = _AFTER.match(cell.text, end)
-    if after and _IS_A_TOTAL(cell.text, max(start - _REACH, 0), start):
-        return None
-    if after and cell.text[after.end() : after.end() + 2].strip()[:1] in (":", "("):
-        # In `exit:0 pass:33` and `pass(3) fail(0)`, the word belongs to the next number.
-        is_a_key = _ASSIGNED(cell.text, max(start - _REACH, 0), start) and _HAS_A_VALUE(
-            cell.text, after.end()
-        )
-        after = None if before or is_a_key else after
-    if after:
-        found, end = after, after.end()
-    elif before and not _GOES_ON(cell.text, end):
-        found, start = before, before.start()
-    elif not start and (keyed := _BEFORE.search(f"{cell.key[-_REACH:]}:")) and end == len(cell.text):
-        found = keyed
-    else:
-        return None
-    if (
-        found is not after
-        and found[0].lower().startswith(("error:", "error(", "error="))
-        and len(number.exact) > 2
-    ):
-        return None  # `error: 404` is a code.
-    return found.lastgroup or "", cell.source.locate(cell.start + start, cell.start + end)
 
 
 def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> Iterator[Distortion]:
@@ -125,19 +64,17 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
     claims, counts = defaultdict(list), _Counts(alignment.original)
     for new in compressed.all_numbers():
         is_open = new not in matches or (is_altered(new, matches) and new.span not in accused)
-        if is_open and (stated := stated_count(new)) and _is_a_claim(new):
+        if is_open and (stated := stated_count(new)) and is_a_claim(new):
             claims[stated[0]].append((new, stated[1]))
     for things, found in claims.items():
         for new, span in found:
             assert new.cell
             is_of_a_part = len(found) > 1 or may_count_a_part(new, compressed)
-            if things in _LISTED:
-                is_of_a_part |= may_count_some_entries(new, compressed)
-            elif things in _MENTIONS and (words := qualifiers(new, compressed)):
-                is_of_a_part |= not words.isdisjoint(counts.words_of(things))
+            is_of_a_part |= bool(qualifiers(new, alignment))
+            is_of_a_part |= things in _LISTED and may_count_some_entries(new, compressed)
             number = int(new.exact.removesuffix("F"))
-            others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:_REACH]]
-            parts = [int(each) for each in others if each.isdecimal() and len(each) <= _LONGEST_COUNT]
+            others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:MOST_NUMBERS]]
+            parts = [int(each) for each in others if each.isdecimal() and len(each) <= LONGEST_COUNT]
             if not number and things == "errors" and not counts.states("errors"):
                 # Test runners tell errors from failures, so all that went wrong may be counted as failed.
                 is_of_a_part |= _counts_failures(compressed)
@@ -155,40 +92,15 @@ def _counts_failures(text: ParsedText) -> bool:
     return any(each and each[0] == "failed" for each in stated)
 
 
-def _is_a_claim(new: Value) -> bool:
-    """Whether it counts the original's errors or files. These do not:
-
-    `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things),
-    `45 errors and warnings` (two things), `about 50 errors`.
-    """
-    assert new.cell
-    if is_rough(new):
-        return False
-    if not (after := _AFTER.match(new.cell.text, new.at + len(new.text))):
-        return True
-    word = after[0].split()[-1].lower()
-    rest = new.cell.text[after.end() : after.end() + _REACH]
-    is_singular = word in ("error", "warning", "failure", "file") and not rest.startswith("(s)")
-    if is_singular and new.exact not in ("0", "1"):
-        return False
-    return not (_OF_SOMETHING_ELSE(rest) or _AND_OTHERS(rest))
-
-
 class _Counts:
     """What the original says of each sort of thing, and how many it can be seen to have."""
 
     def __init__(self, original: ParsedText) -> None:
         self._original = original
-        self.words_of = functools.cache(self._words_of)
         self._matches = functools.cache(lambda pattern: len(re.findall(pattern, self._other_lines)))
 
     def states(self, things: str) -> bool:
         return things in self._stated
-
-    def _words_of(self, things: str) -> set[str]:
-        """The words on the lines that may tell of one."""
-        lines = filter(re.compile(f"(?i){_MENTIONS[things]}").search, self._other_lines.split("\n"))
-        return set(re.findall(r"[a-z][a-z\d]++", " ".join(lines).lower()))
 
     def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
         """What the original has instead, or "" if it has none of them. None if the count may be right."""
@@ -222,7 +134,7 @@ class _Counts:
         if things in ("insertions", "deletions"):
             sides = [row.side for row in self._original.rows if row.side]
             lines = sides.count("+" if things == "insertions" else "-")
-            return (lines, lines) if sides else (0, 10**_LONGEST_COUNT)
+            return (lines, lines) if sides else (0, 10**LONGEST_COUNT)
         words = _LABELS.get(things)
         least = self._matches(_LABEL.format(words=words, upper=words.upper())) if words else 0
         most = self._matches(f"(?im){_MENTIONS[things]}")
@@ -278,7 +190,7 @@ class _Counts:
         """Read from its values, for keys and columns, and from its text, where one may pass for a gutter."""
         found = {
             match.span(): (match.lastgroup or "", int(match["count"]))
-            for match in _IN_TEXT.finditer(self._original.text)
+            for match in COUNT_AT_LINE_START.finditer(self._original.text)
         }
         for old in self._original.all_numbers():
             if old.exact.isdecimal() and (stated := stated_count(old)):

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, OUTCOMES, stated_count
+from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED
 from headroom_probes.analyzer.matching.distortions.notices import ABOUT_COMPRESSION
 from headroom_probes.analyzer.matching.distortions.numbers import changed_number, has_a_date, is_comparable
 from headroom_probes.analyzer.matching.distortions.restated import Restatements
+from headroom_probes.analyzer.matching.distortions.stated import OUTCOMES, stated_count
 from headroom_probes.analyzer.matching.limits import MOST_CELLS, MOST_NUMBERS
 from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.matching.numbers.labels import is_bare
@@ -22,7 +23,8 @@ from headroom_probes.analyzer.matching.vocabulary import digit_runs, plain_words
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _COUNTED = re.compile(
-    r"(?i)\b\d+ (?:\w+ )?(?:err|fail)|(?:err|fail)\w*\W{1,3}(?:\d|none)|\bno (?:\w+ )?(?:err|fail)"
+    r"(?i)\b\d+ (?:\w+ )?(?:err|fail)|(?:err|fail)\w*\W{1,3}(?:\d|none|null|false|\[\])"
+    r"|\b(?:no|none|nothing|zero|without) (?:\w+ )?(?:err|fail)"
 )
 _IS_ZERO = re.compile(r"[^\w\n]{1,40}0\b").match
 _FAILED = re.compile(r"(?i)\bfail(?:ed|ure)?\b")

@@ -7,13 +7,13 @@ from itertools import islice
 
 from headroom_probes.analyzer.facts.values import Value, path_of
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, stated_count
-from headroom_probes.analyzer.matching.distortions.scope import is_rough, names_a_part
+from headroom_probes.analyzer.matching.distortions.scope import is_rough, names_a_part, qualifiers
+from headroom_probes.analyzer.matching.distortions.stated import OUTCOMES, stated_count
 from headroom_probes.analyzer.matching.distortions.units import measure_of
 from headroom_probes.analyzer.matching.features import NAME_WEIGHT, Features
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_CELLS, MOST_NUMBERS
 from headroom_probes.analyzer.matching.numbers.labels import affinity
-from headroom_probes.analyzer.matching.terms import name, neighbour
+from headroom_probes.analyzer.matching.terms import name, neighbour, words
 from headroom_probes.analyzer.model.verdicts import Distortion
 
 _OFFSET = re.compile(r":\d\d[.\d]*+[+-](?!00:?00)\d\d:?\d\d$")
@@ -22,8 +22,9 @@ _FRACTION = re.compile(r"\d++/\d++").fullmatch
 _NAME_FOLLOWS = re.compile(r" ++\w++[./-]\w").match
 _TALLY = re.compile(
     r"(?<!\S)[(\[](?:[x×+L]|line )?\d{1,3}[x×]?[)\]]|(?<![\w.])(?:[x×] ?\d{1,4}|\d{1,4}[x×])(?![\w.])"
+    r"|(?<=\d[-–])\d{1,4}(?![\w.-])"
 )
-"""How compressors write a count or a line number beside a line. A longer one may be a size or an id."""
+"""How compressors write a count, a line number or the end of a range. A longer one may be a size or id."""
 _TALLY_REACH = 12
 _SAME_CONTEXT = 12
 """This many characters around a number are not the same by chance."""
@@ -56,8 +57,10 @@ def is_comparable(old: Value, new: Value) -> bool:
     if _form(old) != "amount":
         is_another_zone = new.exact.endswith("z") and _OFFSET.search(old.exact)
         return bool(is_another_zone) or new.exact.rstrip("z") not in old.exact
-    if new.exact.startswith("^") and old.exact.startswith(new.exact[1:]):
-        return False  # A range of versions that holds it.
+    if old.exact.count(".") > 1 and old.exact.startswith(new.exact.lstrip("^") + "."):
+        return False  # Version 4.22.3 is a 4.22.
+    if new.exact == f"-{old.exact}" and (stated := stated_count(old)) and stated[0] == "deletions":
+        return False
     was, now = _AMOUNT(old.exact), _AMOUNT(new.exact)
     if not was or not now or was[2] == now[2]:
         return True
@@ -130,6 +133,8 @@ class OtherRows:
         if self._has_a_new_name(old, new) or self._lost_its_neighbours(old, new):
             return True
         said, own = self._features.get(new, {}), rows.features[row]
+        if stated_count(new) and not old.key and self._counts_a_part(old, new):
+            return True
         equal = (
             self._equal.get((_label(new), new.exact), []) if _label(new) and old.exact != new.exact else []
         )
@@ -148,6 +153,13 @@ class OtherRows:
             if names_it or not any(each in said for each, _ in _only(own, other)):
                 return True
         return False
+
+    def _counts_a_part(self, old: Value, new: Value) -> bool:
+        """`web: 2 files` for `33 files`. `false_counts` judges it."""
+        was, now = (words(_after(each)[0][:LONGEST_LINE]) for each in (old, new))
+        is_same_line = [*filter(str.isalpha, was)] == [*filter(str.isalpha, now)]
+        row = self._alignment.rows.features[self._alignment.original.row_of(old)]
+        return not is_same_line and any(word not in row for word in qualifiers(new, self._alignment))
 
     def _has_a_new_name(self, old: Value, new: Value) -> bool:
         """`6 broken` for `6 failed`. Only a word that we know, or that the original has, says otherwise."""

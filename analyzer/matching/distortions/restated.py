@@ -10,7 +10,7 @@ from operator import itemgetter
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import OUTCOMES, stated_count
+from headroom_probes.analyzer.matching.distortions.stated import OUTCOMES, stated_count
 from headroom_probes.analyzer.matching.distortions.units import UNITS, amount_of, measure_of, ratios
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Matches, is_kept

@@ -5,6 +5,7 @@ import re
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import FILLERS
+from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 
 _ROUGHLY = re.compile(
@@ -25,8 +26,9 @@ _COUNTING_WORDS = """across all and branch build changed check checked checks co
     count entries error errors fail failed failing failure failures file files found from got has have in
     items lint listed main master matched matches on output overall pass passed passing records
     result results returned rows scanned skipped summary test tests there total type warning warnings with"""
-_OF_THE_WHOLE = FILLERS | frozenset(_COUNTING_WORDS.split())
-"""Words that say what was counted, and not which of them."""
+_TOOLS = "cargo clippy eslint gcc git go gradle grep jest make maven mypy npm pytest ruff tsc unittest vitest"
+_OF_THE_WHOLE = FILLERS | frozenset(f"{_COUNTING_WORDS} {_TOOLS}".split())
+"""Words that say what was counted or by which tool, and not which of them."""
 _REACH = 40
 """The words that say which are counted stand within this many characters of the number."""
 _HEADINGS = 2
@@ -71,9 +73,13 @@ def may_count_some_entries(count: Value, compressed: ParsedText) -> bool:
     return bool(_own_words(_clause(count).rpartition(": ")[2]))
 
 
-def qualifiers(count: Value, compressed: ParsedText) -> set[str]:
-    """The words of its clause and headings that may say which are counted: `netrc` of `1 error in netrc`."""
-    return _own_words(" ".join((count.key, _clause(count), *_headings(count, compressed))))
+def qualifiers(count: Value, alignment: Alignment) -> set[str]:
+    """The original's words in its clause, label or headings, which may pick some: `1 error in netrc`."""
+    assert count.cell
+    label, colon, _ = count.cell.text[: min(count.at, _REACH)].partition(": ")
+    near = (count.cell.key, label if colon else "", _clause(count), *_headings(count, alignment.compressed))
+    said = _own_words(" ".join(near))
+    return {word for word in said if word in alignment.vocabulary.words}
 
 
 def _before(number: Value) -> str:
@@ -92,7 +98,7 @@ def _headings(count: Value, compressed: ParsedText) -> list[str]:
     row = count.cell.row
     found = [compressed.rows[each].line for each in compressed.ancestors(row, _HEADINGS)]
     above = compressed.rows[row - 1].line.strip() if row else ""
-    found += [above] if above.startswith(("#", "==")) or above.endswith(":") else []
+    found += [above] if above.startswith(("#", "==")) or above.endswith(":") or " " not in above else []
     return [line[:LONGEST_LINE] for line in found]
 
 

@@ -9,9 +9,11 @@ from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED, stated_count
+from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED
+from headroom_probes.analyzer.matching.distortions.stated import stated_count
 from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_CELLS, WIDEST_SPAN
 from headroom_probes.analyzer.matching.matches import Findings, Matches, is_altered, is_kept
+from headroom_probes.analyzer.matching.rows import RowPair
 from headroom_probes.analyzer.matching.terms import words
 from headroom_probes.analyzer.model.verdicts import Distortion
 
@@ -56,6 +58,9 @@ _ZERO_COUNT = re.compile(r"(?i)\b0 (?:err|fail)|(?:err|fail)\w*\W{1,3}0\b")
 _DENIES = re.compile(r"(?i)false|no|null|none").fullmatch
 """As a value, it takes back whatever its key says: `"ok": false`."""
 _OF_THE_COMMAND = re.compile(r"(?i)\b(?:exit\w*|return ?code|rc|command|status)\b")
+_COUNT_OF_PASSES = re.compile(r"(?i)\d (?:\w++ )?pass|pass\w*+\W{1,3}\d")
+_NAME = re.compile(r"(?<!\w)[A-Za-z][A-Za-z\d]*+(?:_\w++|\.[a-z]{1,4}\b)")
+"""Of a test or a file: `test_pay`, `oven.c`."""
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
@@ -74,6 +79,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
     hidden = _hidden_failure(original, compressed, matches)
     has_only_statuses = functools.cache(lambda: all(map(_is_a_bare_status, original.errors)))
     has_only_quoted_errors = functools.cache(lambda: not any(map(_tells_of_a_failure, original.errors)))
+    names_what_failed = functools.cache(lambda: _names_what_failed(original, compressed))
     for pair in rows.pairs:
         error = failing.get(pair.origin)
         if not (hidden or hides_changes or (error and not is_kept(error, matches))):
@@ -97,12 +103,14 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
                 before = "" if _is_of_an_unchanged_file(line, original.text) else changed
             elif error_line and is_altered(error_line, matches) and _is_flipped(error_line.text, claim):
                 # A count of passes says nothing of one test. It is false only if it hides all failures.
-                before = hidden if cell.text.isdigit() else error_line.text
+                is_a_count = _COUNT_OF_PASSES.search(claim)
+                before = ("" if names_what_failed() else hidden) if is_a_count else error_line.text
             elif hidden and (is_new or error_line) and claims_success(claim):
                 # Whoever counts lines with the word `error` rightly finds none in a log of 404s.
                 is_fair = _ZERO_COUNT.search(claim) and has_only_statuses()
                 # A command may print source code or a server's log, and succeed.
                 is_fair = is_fair or (_OF_THE_COMMAND.search(claim) and has_only_quoted_errors())
+                is_fair = is_fair or (_is_of_a_part(claim, pair) and names_what_failed())
                 before = "" if is_fair else hidden
             if before:
                 yield Distortion("false_success", cell.text, (cell.span(),), before[:WIDEST_SPAN])
@@ -160,6 +168,21 @@ def _tells_of_a_failure(error: Value) -> bool:
     return bool(error.key or re.search(MAY_HAVE_FAILED, error.text) or _DECISIVE.search(error.text))
 
 
+def _is_of_a_part(claim: str, pair: RowPair) -> bool:
+    """`37 passed` and `a.c: OK` leave open what became of the rest, unlike `all passed` or `0 failed`."""
+    is_partial = _COUNT_OF_PASSES.search(claim) or _NAME.search(pair.cells[0].text, 0, LONGEST_LINE)
+    return bool(is_partial) and not _ZERO_COUNT.search(claim) and not re.search(r"(?i)\ball\b", claim)
+
+
+def _names_what_failed(original: ParsedText, compressed: ParsedText) -> bool:
+    """Whether a test or file of an error is named, apart from any claim of success."""
+    names = {each for error in original.errors for each in _NAME.findall(error.text[:LONGEST_LINE])}
+    others = (
+        part for part in _SENTENCE_END.sub("\n", compressed.text).split("\n") if not _PASSED.search(part)
+    )
+    return any(not names.isdisjoint(_NAME.findall(part)) for part in others)
+
+
 def _is_flipped(error: str, claim: str) -> bool:
     """Whether the line about one failed thing now says that it passed."""
     has_passed = bool(_PASSED.search(claim)) and not (
@@ -181,6 +204,7 @@ def _counts_the_failures(original: ParsedText, compressed: ParsedText) -> bool:
         return True
     stated = [(old.exact, things[0]) for old in original.all_numbers() if (things := stated_count(old))]
     failed = {number for number, things in stated if things in ("failed", "errors")} - {"0"}
+    failed |= {str(sum(map(int, failed)))} if failed else set()
     news = list(compressed.all_numbers())
     has_the_passes = not {(new.exact, "passed") for new in news}.isdisjoint(stated)
     labels = (new.key or new.after for new in news if new.exact in failed and not stated_count(new))

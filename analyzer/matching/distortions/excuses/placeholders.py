@@ -14,7 +14,7 @@ from headroom_probes.analyzer.model.verdicts import Distortion, Span
 _NAMED = re.compile(r"<[\w*:|-]{1,24}>|\{[\w*]{0,24}\}|\$[A-Z][A-Z_\d]{0,24}|%[sd]\b|\[[A-Z_*]{1,24}\d?\]")
 """These are placeholders only if the original does not have them."""
 _WILDCARD = re.compile(
-    r"(?<=\w)\.\.(?=\w) | (?<![\w/])~(?=[/\\]) | (?<=\w[./:-])[*#]++(?!\w) | (?<=\d\.)x\b"
+    r"(?<=\w)\.\.(?=\w) | (?<![\w/])~(?=[/\\]) | (?<=\w[./:-])[*#]++(?!\w)"
     r"| (?<![\w*#])[*#]++(?=[./:-][\w*#]) | \ ?[\[(<]\+\d++\ ?[a-z]{0,6}[\])>]",
     re.VERBOSE,
 )
