@@ -77,7 +77,7 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
             parts = [int(each) for each in others if each.isdecimal() and len(each) <= LONGEST_COUNT]
             if not number and things == "errors" and not counts.states("errors"):
                 # Test runners tell errors from failures, so all that went wrong may be counted as failed.
-                is_of_a_part |= _counts_failures(compressed)
+                is_of_a_part = is_of_a_part or _counts_failures(compressed)
             if things == "commits":
                 # It may head those that are shown.
                 is_of_a_part |= number == sum(each.kind == "hash" for each in compressed.artifacts)

@@ -61,6 +61,7 @@ _OF_THE_COMMAND = re.compile(r"(?i)\b(?:exit\w*|return ?code|rc|command|status)\
 _COUNT_OF_PASSES = re.compile(r"(?i)\d (?:\w++ )?pass|pass\w*+\W{1,3}\d")
 _NAME = re.compile(r"(?<!\w)[A-Za-z][A-Za-z\d]*+(?:_\w++|\.[a-z]{1,4}\b)")
 """Of a test or a file: `test_pay`, `oven.c`."""
+_FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 _SENTENCE_END = re.compile(r"(?<=[.!;]) ")
 _END_OF_A_RUN = 20_000
 """A run gives its outcome within this many characters of its end."""
@@ -79,6 +80,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
     hidden = _hidden_failure(original, compressed, matches)
     has_only_statuses = functools.cache(lambda: all(map(_is_a_bare_status, original.errors)))
     has_only_quoted_errors = functools.cache(lambda: not any(map(_tells_of_a_failure, original.errors)))
+    edited_files = functools.cache(lambda: _edited_files(original.text))
     names_what_failed = functools.cache(lambda: _names_what_failed(original, compressed))
     for pair in rows.pairs:
         error = failing.get(pair.origin)
@@ -100,7 +102,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
             before = ""
             if hides_changes and is_new and _NO_CHANGES.search(claim):
                 line = " ".join(each.text[:LONGEST_LINE] for each in pair.cells[:MOST_CELLS])
-                before = "" if _is_of_an_unchanged_file(line, original.text) else changed
+                before = "" if _is_of_an_unchanged_file(line, edited_files()) else changed
             elif error_line and is_altered(error_line, matches) and _is_flipped(error_line.text, claim):
                 # A count of passes says nothing of one test. It is false only if it hides all failures.
                 is_a_count = _COUNT_OF_PASSES.search(claim)
@@ -147,11 +149,15 @@ def unfounded_fixes(alignment: Alignment, _: Matches) -> Iterator[Distortion]:
             return
 
 
-def _is_of_an_unchanged_file(claim: str, diff: str) -> bool:
-    """Whether it names a file that the diff only renames, or gives another mode."""
-    files = re.findall(r"[\w-]++\.[a-z]{1,5}\b", claim)
-    sides = "\n".join(re.findall(r"(?m)^(?:\+\+\+|---) .*", diff)) if files else ""
-    return bool(sides) and not any(f"/{file}" in sides for file in files)
+def _is_of_an_unchanged_file(claim: str, edited: set[str]) -> bool:
+    """Whether it names only files that the diff renames, or gives another mode."""
+    files = _FILE.findall(claim)
+    return bool(files and edited) and edited.isdisjoint(files)
+
+
+def _edited_files(diff: str) -> set[str]:
+    heads = re.findall(r"(?m)^(?:\+\+\+|---) .*", diff)
+    return {file for head in heads for file in _FILE.findall(head[:LONGEST_LINE])}
 
 
 def _is_a_change(row: Row) -> bool:

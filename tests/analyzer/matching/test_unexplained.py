@@ -252,6 +252,7 @@ CASES = {
     "a range of lines": ("a.js:7:1 no name here", "a.js:7-12 no name here", "a.js:7:12 no name here"),
     "deletions with a minus": (STAT, "2 files, +140 −60", "2 files, 140 insertions, 6 deletions"),
     "a word with a slash": ("a.c:3:1: warning: unused", "done w/ warnings", "see lib/dishwasher.md"),
+    "files with errors": (LINT, "files_with_errors=2", "total_errors=2"),
     "a tally beside a line": ("i = i + 2\nj = 0", "[3] i = i + #", "i = i + 3"),
     "a line number behind a line": ("j = 0\ni = i + 1", "i = i + 1 (line 2)", "i = i + 2"),
     "a version with its operator": ("oven 3.5-2+b1", "oven==3.5-2+b1", "oven 3.6-2+b1"),
