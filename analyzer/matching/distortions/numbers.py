@@ -162,11 +162,14 @@ class OtherRows:
         return not is_same_line and any(word not in row for word in qualifiers(new, self._alignment))
 
     def _has_a_new_name(self, old: Value, new: Value) -> bool:
-        """`6 broken` for `6 failed`. Only a word that we know, or that the original has, says otherwise."""
+        """`6 broken` for `6 failed` in a row of counts. Not so a word that we know, or the original has."""
         is_known = (
             new.after.lower() in self._alignment.vocabulary.words or stated_count(new) or measure_of(new)
         )
-        return old.text == new.text and bool(old.after and new.after) and not (new.key or is_known)
+        if old.text != new.text or not new.after or new.key or is_known:
+            return False
+        original = self._alignment.original
+        return any(map(stated_count, original.numbers[original.row_of(old)][:MOST_NUMBERS]))
 
     def _lost_its_neighbours(self, old: Value, new: Value) -> bool:
         """Its own row has it, and no label says that it is the other: `7 app.log` of `7 2031 app.log`."""

@@ -21,7 +21,8 @@ COUNT_AT_LINE_START = re.compile(
     r"(?m)^(?P<count>\d{1,9})" + _AFTER.pattern.removeprefix("(?ix)"), re.IGNORECASE | re.VERBOSE
 )
 _BEFORE = re.compile(
-    rf"""(?ix) (?<![a-z]) (?<!not[ _-]) (?<!with[ _-]) (?:{_THINGS}) (?:_?count)? ["']? (?: \ ?[:=]\ *["']? | \ ?\( ) \Z"""
+    rf"""(?ix) (?<![a-z]) (?<!not[ _-]) (?<!with[ _-])
+    (?:{_THINGS}) (?:_?count)? ["']? (?: \ ?[:=]\ *["']? | \ ?\( ) \Z"""
 )
 _GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
 _OF_SOMETHING_ELSE = re.compile(
