@@ -17,7 +17,6 @@ from headroom_probes.analyzer.formats import (
 from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.analyzer.formats.outline import Outline
 from headroom_probes.records.text.source import Source
-from headroom_probes.records.text.spans import line_end
 
 _FORMATS = (
     diffs.FORMAT,
@@ -66,28 +65,24 @@ def _read_block(document: Document, start: int, place: Place, formats: tuple[For
 def _read_page(document: Document) -> None:
     """Offers each line to the formats, and gives it to the outline if none of them takes it."""
     text, outline = document.page.source.text, Outline(document)
-    start, end = 0, -1
-    while start < len(text):
-        is_line_start = start > end
-        if is_line_start:
-            end = line_end(text, start)
-        line = text[start:end]
-        content = line.strip()
-        stop = start
-        if not content:
-            outline.end_record()
-            stop = end
-        else:
-            indent = len(line) - len(line.lstrip())
-            if is_line_start and (opening := _ANY_OPENING.match(text, start)):
-                stop = _read_block(
-                    document, start, outline.parent_of(indent), _FORMATS_FROM[opening.lastgroup]
-                )
-                if stop > start:
+    find_opening, read_line = _ANY_OPENING.match, outline.read_line
+    stop = end = -1
+    for line in text.split("\n"):
+        start = end + 1
+        end = start + len(line)
+        if stop >= end:
+            continue
+        if stop < start:
+            if not (rest := line.lstrip()):
+                outline.end_record()
+                continue
+            stop, indent = start, len(line) - len(rest)
+            if opening := find_opening(text, start):
+                formats = _FORMATS_FROM[opening.lastgroup]
+                if (stop := _read_block(document, start, outline.parent_of(indent), formats)) > start:
                     outline.close_to(indent)
             if stop <= start:
-                stop = outline.read_line(start + indent, start + indent + len(content), indent)
-        if stop > end:
-            end = line_end(text, stop)
+                stop = max(read_line(rest.rstrip(), start + indent, indent), start + 1)
         # A reader may stop in the middle of a line, as after inline JSON. Then the rest is read next.
-        start = end + 1 if stop >= end or not text[stop:end].strip() else max(stop, start + 1)
+        while stop < end and (rest := text[stop:end].lstrip()):
+            stop = max(read_line(rest.rstrip(), end - len(rest), end - len(rest) - stop), stop + 1)

@@ -98,7 +98,8 @@ def _add_entry(document: Document, start: int, match: re.Match[str], place: Plac
 
 FORMAT = Format(
     re.compile(
-        r"[ \t*-]*+(?!//++\s)(?:📁 )?[\w./\\~@+\[\]:-]++(?:(?<=[/\\:])(?=\s)|\r?\n(?:├──|└──|\|--|`--))"
+        r"[ \t*-]*+(?!//++\s|\w++:[ \t])(?:📁 )?[\w./\\~@+\[\]:-]++"
+        r"(?:(?<=[/\\:])(?=\s)|\r?\n(?:├──|└──|\|--|`--))"
     ),
     _read,
 )

@@ -56,7 +56,8 @@ def _read_file_heading(document: Document, start: int, place: Place) -> int:
 
 
 ONE_A_LINE = Format(
-    re.compile(r"[ \t]*+(?:\d{1,7}+[:-]|(?:[A-Za-z]:)?[^\s:]{1,400}?[:-]\d{1,7}+[:-])"), _read_hit
+    re.compile(r"[ \t]*+(?=[^ \n0-9]*+[0-9])(?:\d{1,7}+[:-]|(?:[A-Za-z]:)?[^\s:]{1,400}?[:-]\d{1,7}+[:-])"),
+    _read_hit,
 )
 UNDER_A_HEADING = Format(
     re.compile(rf"[ \t]*+(?:📄 )?(?=[^\s]++{COUNT}:?\r?\n[ \t]*+L?\d{{1,7}}+[:-]){_FILE}:?{COUNT}:?\r?\n"),

@@ -204,5 +204,8 @@ def _read(document: Document, start: int, place: Place) -> int:
 
 
 FORMAT = Format(
-    re.compile(rf'[ \t]*+ (?: {OPENING} | " | \[ \s*+ \[ \s*+ \[ | [A-Z]\w*+ \( \w++ = )', re.VERBOSE), _read
+    re.compile(
+        rf'[ \t]*+ (?: {OPENING} | "[^\\\n]*+\\ | \[ \s*+ \[ \s*+ \[ | [A-Z]\w*+ \( \w++ = )', re.VERBOSE
+    ),
+    _read,
 )

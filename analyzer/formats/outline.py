@@ -11,9 +11,11 @@ import msgspec
 from headroom_probes.analyzer.formats import literals
 from headroom_probes.analyzer.formats.document import (
     NO_ROW,
+    Cell,
     Document,
     Place,
     Role,
+    Row,
 )
 from headroom_probes.analyzer.formats.layouts import JSON, TEXT, TOML, YAML, Layout
 from headroom_probes.analyzer.formats.wrapped import unwrapped, wrapped_end
@@ -106,17 +108,18 @@ class Outline:
             if not level.is_fixed:
                 level.record = NO_ROW
 
-    def read_line(self, start: int, end: int, indent: int) -> int:
+    def read_line(self, line: str, start: int, indent: int) -> int:
         """Reads a trimmed line. Returns where it stopped, which may be lines later."""
-        text = self.source.text
-        mark = text[start]
+        text, levels, mark, end = self.source.text, self.levels, line[0], start + len(line)
         if mark in "[#" and indent == 0 and self._read_section(start, end):
             return end
         # YAML lets a list stand level with its key, so an item counts as half a column deeper.
         is_item = mark == "-" and text[start + 1 : start + 2] in (" ", "\n", "")
         level = indent + 0.5 if is_item else indent
-        place = self.close_to(level)
-        if field := _FIELD.match(text, start, end):
+        while (outer := levels[-1]).indent >= level:
+            levels.pop()
+        place = outer.place
+        if (":" in line or "=" in line or "：" in line) and (field := _FIELD.match(text, start, end)):
             key = field["quoted"] or field["key"]
             value = text[field.end() : end]
             is_in_a_sentence = (
@@ -127,18 +130,33 @@ class Outline:
                     self._open_record(level, place, YAML)
                     level = indent + len(field["dash"])
                 return self._read_field(field, key, value, level)
-        if is_item and text.startswith(("- - ", "- -\n"), start) and len(self.levels) < _DEEPEST_LIST:
+        if is_item and text.startswith(("- - ", "- -\n"), start) and len(levels) < _DEEPEST_LIST:
             self._open_record(level, place, YAML)
-            self.levels[-1].is_key = True
-            return self.read_line(start + 2, end, indent + 2)
-        if self.levels[-1].is_key and (item := _SCALAR.fullmatch(text, start + 2 * is_item, end)):
+            levels[-1].is_key = True
+            return self.read_line(line[2:], start + 2, indent + 2)
+        if outer.is_key and (item := _SCALAR.fullmatch(text, start + 2 * is_item, end)):
             key = place.path[-1] if place.path else ""
             span = item.span(item.lastindex or 0)
             role: Role = "string" if item.lastindex else "item"
             if is_item or _LONE_NUMBER.fullmatch(item[0]):
                 self.document.add_value(self.source, span, place.row, place.path[:-1], key, role)
                 return end
-        return self._read_text(start, end, level, place)
+        if not outer.is_fixed:
+            outer.record = NO_ROW
+        rows = self.document.rows
+        here = Place(len(rows), place.path)
+        rows.append(row := Row(place.row, TEXT, False, [], line))
+        levels.append(_Level(level, here))
+        # One word over bare numbers is a table with one column.
+        if self.column and " " not in line and _LONE_NUMBER.fullmatch(line):
+            self.document.add_value(self.source, (start, end), here.row, here.path, self.column, "item")
+            return end
+        self.column = line if line.isidentifier() else ""
+        has_a_literal = ("{" in line or "[" in line) and _LITERAL.search(line)
+        if has_a_literal or mark.isdigit() or mark == ">" or len(line) > LONGEST_UNSPLIT_LINE:
+            return self._read_in_parts(line, start, here, place)
+        row.cells.append(Cell(line, self.source, start, here.row, here.path))
+        return end
 
     def _is_field(self, key: str, value: str, is_item: bool) -> bool:
         if value[:1] in "\"'{[":
@@ -221,23 +239,9 @@ class Outline:
             )
         return BAR_ONLY.match(line) if line.count(" | ") < _BARS_IN_A_TABLE else None
 
-    def _read_text(self, start: int, end: int, level: float, place: Place) -> int:
-        document, source = self.document, self.source
-        line = source.text[start:end]
-        outer = self.levels[-1]
-        if not outer.is_fixed:
-            outer.record = NO_ROW
-        row = document.add_row(place.row, TEXT, is_record=False, line=line)
-        here = Place(row, place.path)
-        self.levels.append(_Level(level, here))
-        if " " not in line:
-            # One word over bare numbers is a table with one column.
-            if self.column and _LONE_NUMBER.fullmatch(line):
-                document.add_value(source, (start, end), row, place.path, self.column, "item")
-                return end
-            self.column = line if line.isidentifier() else ""
-        else:
-            self.column = ""
+    def _read_in_parts(self, line: str, start: int, here: Place, place: Place) -> int:
+        """A line of text that may have a line number, inline JSON or several sentences."""
+        document, source, row, end = self.document, self.source, here.row, start + len(line)
         if line[0].isdigit() and "|" in line and (stamp := _STAMP_BEFORE_A_GUTTER.match(line)):
             document.add_text(source, start, start + stamp.end(1), here)
             start, line = start + stamp.end(), line[stamp.end() :]
