@@ -24,7 +24,7 @@ class Alignment:
         self.original, self.expanded = original, expanded
         self.only_cut = expanded.is_cut_from(original.text)
         """Text was cut out, visibly, and nothing else changed. The two sides of a cut are not one row."""
-        lines = KeptLines(original.text, expanded.source)
+        lines = KeptLines(original.text, expanded.source, only_cut=self.only_cut)
         if lines.new and not self.only_cut and expanded.write_out_shorthand(original.text):
             lines = KeptLines(original.text, expanded.source)
         self.lines = lines

@@ -17,6 +17,8 @@ def form_of(alignment: Alignment) -> str:
         return "repeats_collapsed"
     if lines.headings:
         return "headings"
+    if alignment.only_deleted and alignment.only_cut:
+        return "lines_dropped"
     has_fewer_lines = len(lines.kept) + len(lines.new) < sum(map(bool, lines.before.keys))
     if alignment.only_deleted:
         return "lines_dropped" if has_fewer_lines else "whitespace"

@@ -4,6 +4,7 @@
 `a` / `c` / `d`: lines 0 and 2 were kept, in order, and `d` is new.
 """
 
+import functools
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.matches import Match
 from headroom_probes.analyzer.model.verdicts import Span
+from headroom_probes.records.prefixes import shared_start
 from headroom_probes.records.text.source import COLOUR, Source, may_have_colour
 
 _HAS_CONTENT = re.compile(r"[^\W_]").search
@@ -36,14 +38,18 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.raw = text.replace("\\n", " \n").split("\n") if '"' in text else text.split("\n")
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.raw)]
-        plain = [COLOUR.sub("", line) for line in self.raw] if may_have_colour(text) else self.raw
-        if "\\" in text:
-            plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
-        self.keys = [" ".join(line.split()).removesuffix(",") for line in plain]
-        """What lines are compared by: their text without colour, escapes, spacing and a last comma."""
+        self.starts = list(accumulate([len(line) + 1 for line in self.raw], initial=0))
         self.stamps: dict[int, int] = {}
         """By line, the width of a timestamp that is no part of its key."""
+        self.text = text
+
+    @functools.cached_property
+    def keys(self) -> list[str]:
+        """What lines are compared by: their text without colour, escapes, spacing and a last comma."""
+        plain = [COLOUR.sub("", line) for line in self.raw] if may_have_colour(self.text) else self.raw
+        if "\\" in self.text:
+            plain = [_ESCAPE.sub(_unescaped, line) if "\\" in line else line for line in plain]
+        return [" ".join(line.split()).removesuffix(",") for line in plain]
 
     def unstamp(self, kept: set[str]) -> None:
         """Takes the timestamp off each line that was kept without it."""
@@ -66,28 +72,44 @@ class Lines:
 
 
 class KeptLines:
-    def __init__(self, original: str, compressed: Source) -> None:
+    def __init__(self, original: str, compressed: Source, *, only_cut: bool = False) -> None:
+        """`only_cut` says that a notice stood wherever text was cut out, and that nothing else changed."""
         self.before, self.after, self._source = Lines(original), Lines(compressed.text), compressed
-        if _CLOCK(original) and set(self.after.keys).difference(self.before.keys, [""]):
-            self.before.unstamp(set(self.after.keys))
+        self.headings: dict[int, int] = {}
+        """By compressed line, the heading that holds its start."""
+        self.new: list[int] = []
+        """The compressed lines that the original does not have."""
+        self.in_order = True
+        """No line moved, so each known line stands for one line of the original."""
+        self.kept = (only_cut and self._around_one_cut()) or self._by_keys(original)
+        """By line of the original, its line in the compressed text."""
+
+    def _around_one_cut(self) -> dict[int, int]:
+        """The lines before and after a notice on a line of its own need no search. Empty for other cuts."""
+        before, after = self.before.raw, self.after.raw
+        head, tail = shared_start(before, after), shared_start(before[::-1], after[::-1])
+        if head + tail > min(len(before), len(after)) or "".join(after[head : len(after) - tail]).strip():
+            return {}
+        cut = len(before) - len(after)
+        return {line if line < head else line + cut: line for line, key in enumerate(self.after.keys) if key}
+
+    def _by_keys(self, original: str) -> dict[int, int]:
+        keys = self.after.keys
+        if _CLOCK(original) and set(keys).difference(self.before.keys, [""]):
+            self.before.unstamp(set(keys))
         self._places: dict[str, list[int]] = {}
         for index, key in enumerate(self.before.keys):
             if key:
                 self._places.setdefault(key, []).append(index)
-        keys = self.after.keys
         self._rejoin()
         self.headings = self._unfold()
-        """By compressed line, the heading that holds its start."""
         known = [index for index, key in enumerate(keys) if key in self._places]
         self.new = [index for index, key in enumerate(keys) if key not in self._places and _HAS_CONTENT(key)]
-        """The compressed lines that the original does not have."""
         kept = self._embed(known)
         if kept is None:
             kept = self._embed([index for index in known if _HAS_CONTENT(keys[index])])
         self.in_order = kept is not None
-        """No line moved, so each known line stands for one line of the original."""
-        self.kept = self._whole_records(known) if kept is None else kept
-        """By line of the original, its line in the compressed text."""
+        return self._whole_records(known) if kept is None else kept
 
     def span(self, line: int) -> Span:
         """Where a line stands in the compressed text."""
@@ -109,14 +131,34 @@ class KeptLines:
     def matches(self, values: Iterable[Value]) -> Iterator[Match]:
         """The values that stand on kept lines are retained."""
         starts, kept = self.before.starts, self.kept
-        is_kept = bytearray(starts[-1])
-        for line in kept:
-            is_kept[starts[line] : starts[line + 1]] = b"\1" * (starts[line + 1] - starts[line])
+        is_kept, shifts = bytearray(starts[-1]), [(0, 0, 0)]
+        for first, stop, shift in self._runs():
+            is_kept[first:stop] = b"\1" * (stop - first)
+            if shift is not None:
+                shifts.append((first, stop, shift))
+        firsts = [first for first, _, _ in shifts]
         for value in [value for value in values if is_kept[value.span[0]]] if kept else ():
-            line = bisect_right(starts, value.span[0]) - 1
+            start, end = value.span
+            _, stop, shift = shifts[bisect_right(firsts, start) - 1]
+            if end < stop:
+                yield Match(value, "verbatim", (start + shift, end + shift))
+                continue
+            line = bisect_right(starts, start) - 1
             if evidence := self._evidence(value.span, line, kept[line]):
                 is_in_parts = kept[line] in self.headings and value.text not in self.after.raw[kept[line]]
                 yield Match(value, "reformatted" if is_in_parts else "verbatim", evidence)
+
+    def _runs(self) -> Iterator[tuple[int, int, int | None]]:
+        """Where each run of kept lines starts and stops, and how far it moved if it is an exact copy."""
+        before, after = self.before, self.after
+        pairs = sorted(self.kept.items())
+        edges = [at for at, (a, b) in enumerate(pairwise(pairs), 1) if b != (a[0] + 1, a[1] + 1)]
+        for first, stop in pairwise((0, *edges, len(pairs))) if pairs else ():
+            (old, new), count = pairs[first], stop - first
+            start, end = before.starts[old], before.starts[old + count]
+            there = self._source.locate(after.starts[new], after.starts[new + count] - 1)
+            is_copy = before.text[start : end - 1] == self._source.outermost()[slice(*there)] and not before.stamps
+            yield start, end, there[0] - start if is_copy else None
 
     def _evidence(self, span: Span, line: int, new_line: int) -> Span | None:
         start, end = span

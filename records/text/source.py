@@ -70,6 +70,9 @@ class Source:
         matches = pattern.finditer(self.text, start, end)
         return self.rewritten(start, end, ((*match.span(), "") for match in matches))
 
+    def outermost(self) -> str:
+        return self.parent.outermost() if self.parent else self.text
+
     def extent(self, outer: "Source") -> Span:
         """The part of an `outer` text that this one was made from."""
         source, start, end = self, 0, len(self.text)
