@@ -1,6 +1,7 @@
 """Finds the numbers and artifacts of a cell. One scan finds both, so the digits of a path are no number."""
 
 import re
+from collections.abc import Iterable
 
 from headroom_probes.analyzer.facts.artifacts import QUOTED, classify, exact_path, is_base64, is_lone_path
 from headroom_probes.analyzer.facts.numbers import labelled_number, read_number
@@ -23,25 +24,33 @@ _SHORTEST_URL = 8
 """If no more than this follows a URL in its token, it is punctuation and not another URL."""
 
 
-def values_of(cell: Cell, into: list[Value]) -> None:
-    """Adds the values of a cell, in order."""
-    text, role = cell.text, cell.role
-    if role == "gutter":
-        return
-    if text.isdigit() and text.isascii() and not cell.folder:
-        into.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
-    elif cell.folder or (role != "text" and " " in text and is_lone_path(text)):
-        into.append(Value("path", text, exact_path(cell.folder + text), cell.span(), cell))
-    elif MAY_HOLD_A_VALUE.search(text):
-        start = 0
-        if " " in text and ("/" in text or "\\" in text):
-            for quoted in QUOTED.finditer(text):
-                if is_lone_path(quoted[2]):
-                    _scan(cell, start, quoted.start(), into)
-                    span = cell.source.locate(cell.start + quoted.start(2), cell.start + quoted.end(2))
-                    into.append(Value("path", quoted[2], exact_path(quoted[2]), span, cell))
-                    start = quoted.end()
-        _scan(cell, start, len(text), into)
+def values_of(cells: Iterable[Cell]) -> list[Value]:
+    """In order."""
+    found: list[Value] = []
+    may_hold_a_value = MAY_HOLD_A_VALUE.search
+    for cell in cells:
+        text, role = cell.text, cell.role
+        if role == "gutter":
+            continue
+        if cell.folder or (role != "text" and " " in text and is_lone_path(text)):
+            found.append(Value("path", text, exact_path(cell.folder + text), cell.span(), cell))
+        elif text.isdigit() and text.isascii():
+            found.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
+        elif may_hold_a_value(text):
+            _scan(cell, _quoted_paths(cell, found) if " " in text else 0, len(text), found)
+    return found
+
+
+def _quoted_paths(cell: Cell, into: list[Value]) -> int:
+    """Adds the values up to the last path that has spaces and quotes. Returns where that ends, or 0."""
+    text, start = cell.text, 0
+    for quoted in QUOTED.finditer(text) if "/" in text or "\\" in text else ():
+        if is_lone_path(quoted[2]):
+            _scan(cell, start, quoted.start(), into)
+            span = cell.source.locate(cell.start + quoted.start(2), cell.start + quoted.end(2))
+            into.append(Value("path", quoted[2], exact_path(quoted[2]), span, cell))
+            start = quoted.end()
+    return start
 
 
 def _scan(cell: Cell, start: int, end: int, into: list[Value], *, in_url: bool = False) -> None:

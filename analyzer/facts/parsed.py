@@ -26,20 +26,16 @@ class ParsedText:
         self.rows = self.document.rows
         self.numbers: dict[int, list[Value]] = {}
         """By row."""
-        self.artifacts: list[Value] = []
-        for index, row in enumerate(self.rows):
-            values: list[Value] = []
-            for cell in row.cells:
-                values_of(cell, values)
-            if not values:
-                continue
-            self.artifacts += [value for value in values if value.kind in ARTIFACT_KINDS]
-            if numbers := [value for value in values if value.kind == "number"]:
-                # In a table of names and values, the name is the label.
-                if len(row.cells) == 2 and row.cells[1].key.lower() == "value" and not numbers[-1].at:
-                    label = row.cells[0].text[:_LONGEST_LABEL]
-                    numbers[-1] = msgspec.structs.replace(numbers[-1], before=label)
-                self.numbers[index] = numbers
+        values = values_of([cell for row in self.rows for cell in row.cells])
+        self.artifacts = [value for value in values if value.kind in ARTIFACT_KINDS]
+        for value in values:
+            if value.kind == "number" and value.cell:
+                self.numbers.setdefault(value.cell.row, []).append(value)
+        for index, numbers in self.numbers.items():
+            cells = self.rows[index].cells
+            # In a table of names and values, the name is the label.
+            if len(cells) == 2 and cells[1].key.lower() == "value" and not numbers[-1].at:
+                numbers[-1] = msgspec.structs.replace(numbers[-1], before=cells[0].text[:_LONGEST_LABEL])
 
     @functools.cached_property
     def errors(self) -> list[Value]:

@@ -84,9 +84,10 @@ _NUMBER = rf"""
 
 MAY_HOLD_A_VALUE = re.compile(
     rf"""
-    [\d/\\.@] (?: (?<![./])
-                | (?<=/) (?! (?<![^\s/]/)(?<!://) [\s/] )              # not a comment's or a division's
-                | (?<=\.) (?: (?<![^\s"'`(\[,=:|]\.) | \. | [\w+-]++ (?:{_AFTER_A_FILE_TYPE}) ) )""",
+    [0-9/\\.@\x80-\U0010ffff]                                     # ranges are quicker to skip to than digits
+    (?: (?<=[\d\\@])
+      | (?<=/) (?! (?<![^\s/]/)(?<!://) [\s/] )                    # not a comment's or a division's
+      | (?<=\.) (?: (?<![^\s"'`(\[,=:|]\.) | \. | (?![A-Z]) [\w+-]++ (?:{_AFTER_A_FILE_TYPE}) ) )""",
     re.VERBOSE,
 )
 """Finds something in every text that `VALUE` does, and rules out most lines of code much sooner."""

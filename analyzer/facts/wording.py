@@ -4,6 +4,7 @@ import functools
 import re
 
 from headroom_probes.analyzer.facts.blanks import BLANK
+from headroom_probes.records.text.spans import Span
 
 NAME = re.compile(
     r"""(?x) [A-Za-z_-] (?<![\w-].)                                # a set first, which a search can skip to
@@ -14,6 +15,11 @@ NAME = re.compile(
       | (?<=_) _*+[a-z]\w*+(?<![^_]_) )"""
 )
 """A word that no sentence would have: `snake_case`, `camelCase`, `utf8`, `web-0`, `--force`."""
+_NEXT_NAME = re.compile(
+    rf"""(?sx) (?: [^A-Za-z_-]*+ [A-Z]?+ [a-z]++ (?![\dA-Z_-]) )*+ [^A-Za-z_-]*+
+    (?: ({NAME.pattern.removeprefix("(?x)")}) | [\w-]++ | \Z )"""
+)
+"""Passes over plain words in one go, where a search for `NAME` would stop at each letter."""
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}✓✔✗✘✕✅❌]|[^\W{_UNSPACED}]++(?:['’](?:t|s|re|ve|ll|d|m)\b)?")
@@ -62,6 +68,10 @@ def _in_full(found: re.Match[str]) -> str:
     if verb := found[1] or found[2]:
         return f"{_IN_FULL.get(verb.lower(), verb)} not"
     return f"{found[3]} {_IN_FULL[found[4].lower()]}"
+
+
+def name_spans(text: str, start: int, end: int) -> list[Span]:
+    return [found.span(1) for found in _NEXT_NAME.finditer(text, start, end) if found.lastindex]
 
 
 @functools.lru_cache(65536)

@@ -5,13 +5,14 @@ The `exact` form of a value or a line is its text with the exact facts blanked.
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
 from headroom_probes.analyzer.facts.blanks import BlankedTexts, gaps
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
-from headroom_probes.analyzer.facts.wording import NAME, is_code
+from headroom_probes.analyzer.facts.wording import NAME, is_code, name_spans
 from headroom_probes.analyzer.formats.document import NO_ROW, Cell, Page
 from headroom_probes.analyzer.formats.layouts import MARKUP
 from headroom_probes.analyzer.formats.outline import LONGEST_UNSPLIT_LINE, SENTENCE_END
@@ -69,7 +70,7 @@ class _Finder:
         self._parsed = parsed
         self._left = BlankedTexts(parsed.text, chain.from_iterable(_held(parsed, config)))
         self.facts: list[FoundFact] = []
-        self.names: dict[str, list[Value]] = {}
+        self.names: dict[str, list[Value]] = defaultdict(list)
         self._repeated: dict[str, list[Value]] = {}
         self._is_code = functools.cache(is_code)
         pages = parsed.document.pages
@@ -155,23 +156,23 @@ class _Finder:
         start = self._parsed.text.rfind(key, 0, cell.span()[0])
         span = (start, start + len(key))
         if start >= 0 and "\\" not in key and "\n" not in key and _HAS_A_WORD(self._left.original, *span):
-            self.names.setdefault(key, []).append(Value("name", key, key, span))
+            self.names[key].append(Value("name", key, key, span))
 
     def read_lines(self, page: Page) -> None:
         source, names, repeated = page.source, self.names, self._repeated
-        text, is_outermost = source.text, source.parent is None
-        left = self._left[source]
+        text, left = source.text, self._left[source]
         parts = gaps(self._read[source], len(text))
-        for start, end in _lines_and_sentences(left, parts):
+        lines = _lines_and_sentences(left, parts)
+        for (start, end), span in zip(lines, source.locate_all(lines), strict=True):
             rest = left[start:end]
             if not _SAYS_SOMETHING(rest):
                 continue
             if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not _is_in_code(left, start, rest):
                 if not NAME.fullmatch(name := lone[1]):
                     span = source.locate(start + lone.start(1), end)
-                    names.setdefault(name, []).append(Value("name", name, name, span))
+                    names[name].append(Value("name", name, name, span))
                 continue
-            said, span = text[start:end], (start, end) if is_outermost else source.locate(start, end)
+            said = text[start:end]
             value = Value("line", said, rest, span, Cell(said, source, start, NO_ROW))
             # A line of code means something else in each place. Any other is one fact, wherever it stands.
             if (same := repeated.get(said)) and not self._is_code(rest):
@@ -179,16 +180,18 @@ class _Finder:
             else:
                 repeated[said] = places = [value]
                 self.facts.append(("text", places))
-        for found in chain.from_iterable(NAME.finditer(left, *part) for part in parts):
-            name = found[0]
-            span = found.span() if is_outermost else source.locate(*found.span())
-            names.setdefault(name, []).append(Value("name", name, name, span))
+        found = [span for part in parts for span in name_spans(left, *part)]
+        for (start, end), span in zip(found, source.locate_all(found), strict=True):
+            name = left[start:end]
+            names[name].append(Value("name", name, name, span))
 
 
-def _lines_and_sentences(text: str, parts: list[Span]) -> Iterator[Span]:
+def _lines_and_sentences(text: str, parts: list[Span]) -> list[Span]:
+    found = []
     for start, end in [line.span() for part in parts for line in _LINE.finditer(text, *part)]:
         if end - start > LONGEST_UNSPLIT_LINE and (". " in (line := text[start:end]) or not line.isascii()):
             for gap in SENTENCE_END.finditer(text, start, end):
-                yield start, gap.start()
+                found.append((start, gap.start()))
                 start = gap.end()
-        yield start, end
+        found.append((start, end))
+    return found

@@ -22,7 +22,7 @@ _MINOR_PIECES = re.compile(r"(?=\W*+\w)(?:[\W\d]|[A-Z][a-z]{2}|mode|[dlrwxmsStTZ
 """A minor fact is made of these, and not of signs alone. Most names and lines need no search."""
 _MAY_BE_MINOR = re.compile(r"[0-9w-](?<![^r]w)").search
 """Anything minor has a digit or a piece of a file mode. Most names and lines have neither."""
-_HINT = re.compile(r"\d[:.)]|\d ?ms|[-dl]r[w-]")
+_HINT = re.compile(r"[0-9r](?:(?<!r)(?:[:.)]| ?ms)|(?<=[-dl]r)[w-])")
 """A quick test of whether a line can hold anything minor."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
 _REACH = 40

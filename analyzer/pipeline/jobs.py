@@ -1,7 +1,6 @@
 """The judging of one result, as a piece of work that can be cached or sent to another process."""
 
 from collections import Counter
-from operator import attrgetter
 
 import msgspec
 
@@ -67,7 +66,7 @@ class Outcome(msgspec.Struct, array_like=True):
 def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     judgement = job.judge(config)
     facts = judgement.facts
-    counts = Counter(map(attrgetter("dimension", "kind", "verdict", "reason"), facts))
+    counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
     texts = unpack(job.change.texts, Texts)
     judged = () if judgement.unmeasured else job.needed
     needed = {value: verdict_in(dimension, value, facts, texts.compressed) for dimension, value in judged}

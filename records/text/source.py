@@ -4,6 +4,7 @@ import functools
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 
 from headroom_probes.records.text.escapes import (
     ALL_ESCAPES,
@@ -43,17 +44,13 @@ class Source:
     def rewritten(self, start: int, end: int, edits: Iterable[Edit] = ()) -> "Source":
         """A part of this text, with edits that are in order and do not overlap."""
         child = Source("", self)
-        child._there[0] = start
+        text, child._there = self.text, [start]
         pieces: list[str] = []
-        length = 0
         for edit_start, edit_end, replacement in edits:
-            pieces += (self.text[start:edit_start], replacement)
-            length += edit_start - start
-            child._here += (length, length + len(replacement))
-            child._there += (edit_start, edit_end)
-            length += len(replacement)
-            start = edit_end
-        pieces.append(self.text[start:end])
+            pieces += (text[start:edit_start], replacement)
+            child._there += (edit_start, start := edit_end)
+        child._here += accumulate(map(len, pieces))
+        pieces.append(text[start:end])
         child.text = "".join(pieces)
         return child
 
@@ -77,40 +74,49 @@ class Source:
         """The part of an `outer` text that this one was made from."""
         source, start, end = self, 0, len(self.text)
         while source is not outer and source.parent is not None:
-            step = Source("", Source(""))
-            step._here, step._there = source._here, source._there
-            source, (start, end) = source.parent, step.locate(start, end)
+            source, (start, end) = source.parent, source._in_parent(start, end)
         return start, end
 
     def blanked_like(self, parent: str, blank: str) -> str:
         """This text, with `blank` wherever that copy of its parent's text has it."""
-        pieces, ends = [], [*self._here[1:], len(self.text)]
-        for piece, (start, end, there) in enumerate(zip(self._here, ends, self._there, strict=True)):
-            if not piece & 1:
-                pieces.append(parent[there : there + end - start])
-            elif end > start:
-                pieces.append(
-                    blank * (end - start) if parent.startswith(blank, there) else self.text[start:end]
-                )
+        here, there = [*self._here, len(self.text)], self._there
+        pieces = []
+        for piece in range(0, len(there), 2):
+            pieces.append(parent[there[piece] : there[piece] + here[piece + 1] - here[piece]])
+            if piece + 1 < len(there) and (start := here[piece + 1]) < (end := here[piece + 2]):
+                is_blank = parent.startswith(blank, there[piece + 1])
+                pieces.append(blank * (end - start) if is_blank else self.text[start:end])
         return "".join(pieces)
 
     def locate(self, start: int, end: int) -> Span:
         """The same place in the outermost text."""
         source = self
         while source.parent is not None:
-            here, there = source._here, source._there
-            source, following = source.parent, bisect_right(here, start)
-            piece = following - 1
-            if following & 1 and (following == len(here) or end <= here[following]):
-                # Nearly always, it lies within one copied piece.
-                shift = there[piece] - here[piece]
-                start, end = start + shift, end + shift
-                continue
-            first = there[piece] if piece & 1 else there[piece] + start - here[piece]
-            if end - 1 > start:
-                piece = bisect_right(here, end - 1, piece) - 1
-            start, end = first, there[piece + 1] if piece & 1 else there[piece] + end - here[piece]
+            source, (start, end) = source.parent, source._in_parent(start, end)
         return start, end
+
+    def locate_all(self, spans: list[Span]) -> list[Span]:
+        """As `locate`, and quicker for many."""
+        if self.parent is None:
+            return spans
+        here, there, found = [*self._here, len(self.text)], self._there, []
+        for start, end in spans:
+            following = bisect_right(here, start)
+            # Nearly always, it lies within one copied piece.
+            if following & 1 and start < here[-1] and end <= here[following]:
+                shift = there[following - 1] - here[following - 1]
+                found.append((start + shift, end + shift))
+            else:
+                found.append(self._in_parent(start, end))
+        return self.parent.locate_all(found)
+
+    def _in_parent(self, start: int, end: int) -> Span:
+        here, there = self._here, self._there
+        piece = bisect_right(here, start) - 1
+        first = there[piece] if piece & 1 else there[piece] + start - here[piece]
+        if end - 1 > start:
+            piece = bisect_right(here, end - 1, piece) - 1
+        return first, there[piece + 1] if piece & 1 else there[piece] + end - here[piece]
 
 
 class UnescapedLine:

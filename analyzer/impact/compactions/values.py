@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from headroom_probes.analyzer.facts.blanks import BLANK
+from headroom_probes.analyzer.facts.blanks import BLANK, blanked
 from headroom_probes.analyzer.facts.cells import values_of
-from headroom_probes.analyzer.facts.values import Value, is_within
-from headroom_probes.analyzer.facts.wording import NAME
+from headroom_probes.analyzer.facts.values import is_within
+from headroom_probes.analyzer.facts.wording import name_spans
 from headroom_probes.analyzer.formats.document import NO_ROW, Cell
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import Dimension, Span
@@ -54,11 +54,8 @@ def stated_in(text: str, config: Config) -> list[Stated]:
         for start, end in pattern.spans(text)
     ]
     found += _exact_facts(rest)
-    letters = list(rest)
-    for start, end in (each.span for each in found if each.dimension == "artifacts"):
-        letters[start:end] = BLANK * (end - start)
-    rest = "".join(letters)
-    names = {match.span() for match in NAME.finditer(rest)}
+    rest = blanked(rest, (each.span for each in found if each.dimension == "artifacts"))
+    names = set(name_spans(rest, 0, len(rest)))
     names |= {match.span(1) for match in _BACKTICKED.finditer(rest)}
     for line in _LINE_WITH_A_HYPHEN.finditer(rest):
         names |= {match.span(match.lastindex or 0) for match in _NAMED.finditer(rest, *line.span())}
@@ -74,11 +71,8 @@ def _without_numbers(found: re.Match[str]) -> str:
 
 def _exact_facts(text: str) -> Iterator[Stated]:
     source = Source(text)
-    for line in re.finditer(r".+", text):
-        values: list[Value] = []
-        values_of(Cell(line[0], source, line.start(), NO_ROW), values)
-        for value in values:
-            if value.kind == "number":
-                yield Stated("numerics", "number", value.text, value.span)
-            elif value.kind != "path" or _REAL_PATH.search(value.text):
-                yield Stated("artifacts", value.kind, value.text, value.span)
+    for value in values_of(Cell(line[0], source, line.start(), NO_ROW) for line in re.finditer(r".+", text)):
+        if value.kind == "number":
+            yield Stated("numerics", "number", value.text, value.span)
+        elif value.kind != "path" or _REAL_PATH.search(value.text):
+            yield Stated("artifacts", value.kind, value.text, value.span)
