@@ -10,7 +10,7 @@ _NUMBER = re.compile(r"\D*(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?[^\d/]*")
 _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[/\\?=&#]+")
 _DIGITS = re.compile(r"\d+")
-_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256))
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
 _IN_A_WORD = re.compile(r"(?<=\w)")
 _NAME_GOES_ON = re.compile(r"-?\w")
 _SHORTEST_HASH = 7
@@ -54,9 +54,14 @@ def parts(value: str) -> list[str]:
 
 def index_keys(text: str) -> set[str]:
     """What to file a text under, so that `clues` leads to it: its words' starts and its numbers' ends."""
-    # Most words are repeats, and splitting bytes drops those several times as fast as a pattern could.
-    words = b" ".join(set(text.encode(errors="replace").translate(_ONLY_WORDS).split())).decode()
-    return word_keys(words).union(_NUMBER_END.findall(words))
+    # Splitting is several times as fast as a pattern, which is left the few words that need it.
+    data = text.replace("→", " ").encode(errors="replace").translate(_ONLY_WORDS)
+    words = set(data.decode().split())
+    keys = {word[:_SHORTEST_HASH] for word in words if word.isascii()}
+    if not data.isascii():
+        keys |= word_keys(" ".join([word for word in words if not word.isascii()]))
+    numbers = [w for w in words if not w.isalpha() and (len(w) > _LAST_GROUP or not w.isdecimal())]
+    return keys.union(_NUMBER_END.findall(" ".join(numbers)))
 
 
 def clues(value: str, *, is_number: bool) -> set[str]:

@@ -92,8 +92,8 @@ def _read_listed(document: Document, header: Cell, names: str, place: Place) -> 
 
 
 def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
-    """The names in a header. Empty for a row of data, or a sentence with commas."""
-    if delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ");"))):
+    """The names in a header. Empty for a row of data, or a sentence or a signature with commas."""
+    if delimiter in ",;" and (text[start] in " \t" or text[start:end].rstrip().endswith((".", ");", "{"))):
         return []
     names = [text[a:b].strip('"') for a, b in _split(text, start, delimiter)[0]]
     # A blank corner, as over an index, is common. So is a delimiter at the end of every line.

@@ -1,6 +1,6 @@
 """Whether what an agent copied would still have been in view after compression."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from headroom_probes.analyzer.facts.spellings import has_name, holds
 from headroom_probes.analyzer.impact.quotes import as_read
@@ -8,14 +8,13 @@ from headroom_probes.analyzer.model.inventory import ScannedResult, Use
 from headroom_probes.analyzer.model.verdicts import EXACT, VERDICTS, Dimension, Fact, Verdict
 
 
-def facts_about(facts: Iterable[Fact], dimension: Dimension, value: str) -> list[Fact]:
+def facts_about(facts: Iterable[Fact], dimension: Dimension, value: str) -> Iterator[Fact]:
     """The facts that hold a needed value, or are lines of a needed quote."""
     if dimension == "text":
-        lines = (fact for fact in facts if fact.dimension == "text")
-        return [line for line in lines if line.text.strip() in value or value in line.text]
+        return (f for f in facts if f.dimension == "text" and (f.text.strip() in value or value in f.text))
     if dimension == "names":
-        return [fact for fact in facts if value in fact.text and has_name(fact.text, value)]
-    return [fact for fact in facts if fact.dimension in EXACT and holds(fact.text, value)]
+        return (fact for fact in facts if value in fact.text and has_name(fact.text, value))
+    return (fact for fact in facts if fact.dimension in EXACT and holds(fact.text, value))
 
 
 def verdict_in(dimension: Dimension, value: str, facts: Sequence[Fact], compressed: str) -> Verdict:
@@ -24,13 +23,12 @@ def verdict_in(dimension: Dimension, value: str, facts: Sequence[Fact], compress
         return "retained"
     if dimension == "names" and has_name(as_read(compressed), value):
         return "retained"
-    verdicts = {fact.verdict for fact in facts_about(facts, dimension, value)}
+    about = facts_about(facts, dimension, value)
+    # A quote needs all its lines, and their layout too, so facts that were retained do not save it.
     if dimension == "text":
-        # A quote needs all its lines, and their layout too, so facts that were retained do not save it.
-        verdicts.discard("retained")
-        if "lost" in verdicts:
+        if any(fact.verdict == "lost" for fact in about):
             return "lost"
-    if verdicts:
+    elif verdicts := {fact.verdict for fact in about}:
         return min(verdicts, key=VERDICTS.index)
     if dimension not in ("names", "text") and has_name(as_read(compressed), value):
         return "retained"

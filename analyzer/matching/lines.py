@@ -157,7 +157,9 @@ class KeptLines:
             (old, new), count = pairs[first], stop - first
             start, end = before.starts[old], before.starts[old + count]
             there = self._source.locate(after.starts[new], after.starts[new + count] - 1)
-            is_copy = before.text[start : end - 1] == self._source.outermost()[slice(*there)] and not before.stamps
+            is_copy = (
+                before.text[start : end - 1] == self._source.outermost()[slice(*there)] and not before.stamps
+            )
             yield start, end, there[0] - start if is_copy else None
 
     def _evidence(self, span: Span, line: int, new_line: int) -> Span | None:

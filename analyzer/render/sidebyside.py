@@ -94,7 +94,7 @@ def uses(findings: Sequence[Finding], needed: Iterable[NeededFact]) -> dict[int,
         for index, finding in enumerate(findings)
         if isinstance(finding, Fact)
         and finding.verdict == "lost"
-        and facts_about([finding], use.dimension, use.text)
+        and any(facts_about([finding], use.dimension, use.text))
     }
 
 

@@ -240,6 +240,8 @@ def _handle(text: str, original: _Original, is_framed: bool, is_footer: bool) ->
 def _rank(token: re.Match[str], original: _Original) -> int | None:
     """How much a token looks like a handle: 0 for a new id, 1 for a path or tag, 2 for a name or number."""
     text = token[0]
+    if text.isalpha() and text.islower() and not _OPAQUE.fullmatch(text):
+        return None
     parts = [part.decode() for part in _tokens(text) if part not in original.tokens]
     if _is_new_id(text, original):
         return 0

@@ -43,7 +43,7 @@ def causes_of(
         facts = [each.finding for each in group if isinstance(each.finding, Fact)]
         stated = [each.finding for each in group if isinstance(each.finding, Distortion)]
         texts = {fact.text for fact in facts} if stated else set()
-        taken = [use for use in unclaimed if facts_about(facts, *use)]
+        taken = [use for use in unclaimed if any(facts_about(facts, *use))]
         unclaimed = [use for use in unclaimed if use not in taken]
         # A lost 0 or 12 is a poor example of a loss.
         most = max(harms := list(map(harm, group)))

@@ -75,5 +75,5 @@ def _sighting(screen: Screen, sighting: Sighting, report: Report) -> None:
     if result:
         screen.say(f"Content: {sentences.about(result)}", "    ", "dim")
     for use in report.needed_facts:
-        if result and fact and use.result == result.id and facts_about([fact], use.dimension, use.text):
+        if result and fact and use.result == result.id and any(facts_about([fact], use.dimension, use.text)):
             screen.use(use, "    ")
