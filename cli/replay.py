@@ -125,6 +125,9 @@ def command(
     choice = Choice(*(options.pop(name) for name in Choice._fields))
     exemptions = Exemptions(options.pop("protect"), options.pop("protect_command"))
     quiet = reporting.takes_stdout(checker.junit, *files.values())
+    if not (output or everything or checker.is_wanted or any(files.values())) and len(set(names)) == 1:
+        # The plain report only counts the facts, and a list of them can run to millions.
+        options["facts"] = "none"
     settings = load_config(config)
     token_counter(options["tokenizer"])
     if output and overwrite:

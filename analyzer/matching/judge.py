@@ -3,29 +3,23 @@
 import functools
 import re
 from itertools import chain
-from operator import attrgetter
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
-from headroom_probes.analyzer.facts.subjects import subject_of
-from headroom_probes.analyzer.facts.values import FoundFact
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions import find_distortions
 from headroom_probes.analyzer.matching.expanded import ExpandedText
 from headroom_probes.analyzer.matching.form import form_of
 from headroom_probes.analyzer.matching.kinds import KINDS, match_kinds, reported_facts
-from headroom_probes.analyzer.matching.limits import WIDEST_SPAN, TooMuchWork
-from headroom_probes.analyzer.matching.matches import Matches, is_kept
+from headroom_probes.analyzer.matching.limits import TooMuchWork
+from headroom_probes.analyzer.matching.matches import is_kept
 from headroom_probes.analyzer.matching.recovery import Recovery, unknown_styles
 from headroom_probes.analyzer.matching.unreadable import why_unreadable
+from headroom_probes.analyzer.matching.verdicts import verdicts_on
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.verdicts import (
     Context,
     Dimension,
-    Fact,
     Judgement,
-    Reason,
-    Span,
-    Verdict,
 )
 from headroom_probes.records.text.source import Source
 
@@ -70,8 +64,7 @@ def _judge(original: str, compressed: str, context: Context, config: Config) -> 
         return [any(is_kept(value, again) for value in places) for _, places in facts]
 
     recovery = Recovery(original, parsed.document, expanded.markers, context, facts_in)
-    verdicts = [_verdict(index, fact, matches, alignment, recovery) for index, fact in enumerate(facts)]
-    verdicts.sort(key=attrgetter("spans"))
+    verdicts = verdicts_on(facts, matches, alignment, recovery)
     if reason := why_unreadable(alignment, verdicts, distortions):
         return Judgement(unmeasured=reason)
     unknown = unknown_styles(expanded.markers, verdicts)
@@ -102,47 +95,3 @@ def _too_large(text: str) -> str:
         if sum(len(re.findall(r"(?<![\w.-])-?\d(?<!\d:\d)", piece)) for piece in pieces) > _MOST_NUMBERS:
             return f"a text holds more than {_MOST_NUMBERS:,} numbers"
     return ""
-
-
-def _verdict(index: int, fact: FoundFact, matches: Matches, alignment: Alignment, recovery: Recovery) -> Fact:
-    """A fact is as well off as the best of its places. One that is not retained may be behind a marker."""
-    dimension, places = fact
-    first = best = places[0]
-    spans: tuple[Span, ...] = (first.span,)
-    widest = first.span[1] - first.span[0]
-    if len(places) > 1:
-        spans = tuple(sorted({value.span for value in places}))
-        widest = max([end - start for start, end in spans])
-        for value in filter(matches.__contains__, places):
-            if is_kept(value, matches):
-                best = value
-                break
-            best = best if best in matches else value
-    verdict: Verdict = "lost"
-    reason: Reason
-    reason, evidence = (match.reason, match.evidence) if (match := matches.get(best)) else ("dropped", None)
-    if (
-        evidence
-        and reason == "altered"
-        and alignment.only_cut
-        and alignment.expanded.text[evidence[0] : evidence[1]] not in best.text
-    ):
-        # It is no piece of this value, but another value from across the cut.
-        reason, evidence = "dropped", None
-    if evidence and reason != "altered":
-        verdict = "retained"
-        if alignment.expanded.pointers and alignment.expanded.is_pointer(evidence):
-            reason = "referenced"
-        elif alignment.expanded.has_shorthand and best.text not in alignment.expanded.text[slice(*evidence)]:
-            reason = "reformatted"
-    elif offer := recovery.offer(index, spans):
-        if offer[0] in ("verified", "claimed"):
-            verdict, (reason, evidence) = "recoverable", offer
-        elif not evidence:
-            reason, evidence = offer
-    if widest > WIDEST_SPAN:
-        spans = tuple((start, min(end, start + WIDEST_SPAN)) for start, end in spans)
-    label = first.key or first.before or first.after
-    subject = subject_of(first, alignment.original.rows) if verdict == "lost" else ""
-    text = first.text[:WIDEST_SPAN]
-    return Fact(dimension, first.kind, text, spans, verdict, reason, label, evidence, subject)

@@ -67,13 +67,11 @@ class Recovery:
         self._starts = [start for start, _ in self._scopes]
         self._covers = [covers[scope] for scope in self._scopes]
         self._outer = _enclosing(self._scopes)
-
         self._retrieved = "\n".join(self._unchecked)
+        self.has_offers = bool(self._whole or self._scopes)
 
     def offer(self, fact: int, spans: tuple[Span, ...]) -> tuple[Reason, Span] | None:
         """The best that any marker over a fact's places offers, and where that marker stands."""
-        if not (self._whole or self._scopes):
-            return None
         covers = list(self._whole.values())
         for start, end in spans if self._scopes else ():
             at = bisect_right(self._starts, start) - 1

@@ -5,7 +5,7 @@ import functools
 import msgspec
 
 from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.impact.causes.explain import explain
+from headroom_probes.analyzer.impact.causes.explain import Explainer
 from headroom_probes.analyzer.impact.causes.totals import causes_of
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.report import all_judged
@@ -114,16 +114,16 @@ def _exception(failure: str) -> str:
 
 
 def _fault_in(example: Example, description: str, judgement: Judgement) -> Fault | None:
-    causes = explain(example.original, example.compressed, judgement)
+    causes = Explainer(example.original, example.compressed, judgement).by_cause()
     if description not in causes:
         return None
-    findings = [each.finding for each in causes.pop(description)]
+    findings = causes.pop(description)
     distortions = [each for each in findings if isinstance(each, Distortion)]
     known = {fact.text for fact in judgement.facts}
     facts = [each.text for each in findings if isinstance(each, Fact)]
     facts += [each.before for each in distortions if each.before in known]
     # A value such as 0 can be lost in another place for another cause, which this test is not about.
-    others = {each.finding.text for group in causes.values() for each in group}
+    others = {each.text for group in causes.values() for each in group}
     facts = [text for text in facts if text not in others] or facts
     statements = [each.text for each in distortions if each.before not in known]
     return Fault(description, example, list(dict.fromkeys(facts)), list(dict.fromkeys(statements)))

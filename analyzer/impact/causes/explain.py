@@ -2,9 +2,8 @@
 
 import functools
 import re
-from collections import Counter
+from collections import defaultdict
 
-import msgspec
 import orjson
 
 from headroom_probes.analyzer.impact.causes import removals
@@ -25,40 +24,40 @@ _SAY_LITTLE = (removals.REWRITTEN, removals.SCATTERED, removals.REPEATS)
 _LINES_READ = 20
 """Of a fact that spans several lines, such as a long error."""
 
-
-class Explained(msgspec.Struct, gc=False):
-    finding: Fact | Distortion
-    before: str
-    after: str
+type Finding = Fact | Distortion
 
 
-def explain(original: str, compressed: str, judgement: Judgement) -> dict[str, list[Explained]]:
-    """The lost facts and the distortions, by the description of their cause."""
-    explainer = _Explainer(original, compressed, judgement)
-    found: dict[str, list[Explained]] = {}
-    for fact in judgement.facts:
-        if fact.verdict == "lost":
-            description, before, after = explainer.of_fact(fact)
-            found.setdefault(description, []).append(Explained(fact, before, after))
-    groups = found.items() if judgement.distortions else ()
-    of_text = {each.finding.text: description for description, group in groups for each in group}
-    for distortion in judgement.distortions:
-        description, before, after = explainer.of_distortion(distortion, of_text.get(distortion.before, ""))
-        found.setdefault(description, []).append(Explained(distortion, before, after))
-    if untouched := found.pop("", None):
-        # Their own lines stand as they were, so they went with a heading or a row that something else took.
-        main = Counter({description: len(group) for description, group in found.items()}).most_common(1)
-        found.setdefault(main[0][0] if main else "Lines moved or regrouped", []).extend(untouched)
-    return found
-
-
-class _Explainer:
-    """Each answer is a description, with the example's text before and after."""
+class Explainer:
+    """Each private answer is a description, with the example's text before and after."""
 
     def __init__(self, original: str, compressed: str, judgement: Judgement) -> None:
         self._original, self._compressed, self._facts = original, compressed, judgement.facts
         self._is_json = bool(_JSON.match(original))
+        self._distortions = judgement.distortions
         self._examples: dict[Edit, tuple[str, str, str]] = {}
+        self._of_text: dict[str, str] = {}
+        """The cause of each lost fact, which is also that of a distortion in its place."""
+
+    def by_cause(self) -> dict[str, list[Finding]]:
+        """The lost facts and the distortions, by the description of their cause."""
+        found: dict[str, list[Finding]] = defaultdict(list)
+        for fact in self._facts:
+            if fact.verdict == "lost":
+                found[_MARKER_FAULTS.get(fact.reason) or self._cut or self._of_fact(fact)[0]].append(fact)
+        if self._distortions:
+            self._of_text = {each.text: description for description, group in found.items() for each in group}
+        for distortion in self._distortions:
+            found[self._of_distortion(distortion)[0]].append(distortion)
+        if untouched := found.pop("", None):
+            # Their own lines stand as they were, so they went with a heading or a row that something took.
+            found[max(found, key=lambda each: len(found[each]), default="Lines moved or regrouped")] += (
+                untouched
+            )
+        return dict(found)
+
+    def example(self, finding: Finding) -> tuple[str, str]:
+        """The text before and after."""
+        return (self._of_fact(finding) if isinstance(finding, Fact) else self._of_distortion(finding))[1:]
 
     @functools.cached_property
     def _cut(self) -> str:
@@ -81,7 +80,7 @@ class _Explainer:
             return removals.dropped_from_json(self._facts)
         return by_line
 
-    def of_fact(self, fact: Fact) -> tuple[str, str, str]:
+    def _of_fact(self, fact: Fact) -> tuple[str, str, str]:
         if fact.reason in _MARKER_FAULTS:
             return _MARKER_FAULTS[fact.reason], fact.text, ""
         now = self._compressed[slice(*fact.evidence)] if fact.evidence else ""
@@ -100,8 +99,8 @@ class _Explainer:
                 return REWORDED if is_reworded else self._removal, fact.text, ""
         return "", fact.text, now
 
-    def of_distortion(self, distortion: Distortion, of_its_fact: str) -> tuple[str, str, str]:
-        pair = distortion.before, distortion.text
+    def _of_distortion(self, distortion: Distortion) -> tuple[str, str, str]:
+        pair, of_its_fact = (distortion.before, distortion.text), self._of_text.get(distortion.before, "")
         if distortion.kind == "false_success":
             return FALSE_SUCCESS, *pair
         if self._cut or (of_its_fact and of_its_fact not in _MARKER_FAULTS.values()):

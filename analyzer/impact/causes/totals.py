@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from rapidfuzz.distance import Prefix
 
-from headroom_probes.analyzer.impact.causes.explain import Explained, explain
+from headroom_probes.analyzer.impact.causes.explain import Explainer
 from headroom_probes.analyzer.impact.in_view import facts_about
 from headroom_probes.analyzer.impact.minor import is_minor_distortion
 from headroom_probes.analyzer.model.causes import Cause, ResultCause
@@ -28,30 +28,25 @@ def causes_of(
     needed: Sequence[tuple[Dimension, str]] = (),
 ) -> list[ResultCause]:
     """Worst first. `minor` are the lost facts that seldom matter, and `needed` the needed values lost."""
-    slight = set(map(id, minor))
-
-    def harm(each: Explained) -> int:
-        finding = each.finding
-        if isinstance(finding, Fact):
-            return _MINOR if id(finding) in slight else _GRAVE if finding.dimension == "errors" else _ORDINARY
-        if finding.kind == "false_success":
-            return _FALSE_SUCCESS
-        return _MINOR if is_minor_distortion(finding) else _GRAVE
-
+    slight, explainer = set(map(id, minor)), Explainer(original, compressed, judgement)
     found, unclaimed = [], list(needed)
-    for description, group in explain(original, compressed, judgement).items():
-        facts = [each.finding for each in group if isinstance(each.finding, Fact)]
-        stated = [each.finding for each in group if isinstance(each.finding, Distortion)]
+    for description, group in explainer.by_cause().items():
+        facts = [each for each in group if isinstance(each, Fact)]
+        stated = [each for each in group if isinstance(each, Distortion)] if judgement.distortions else []
         texts = {fact.text for fact in facts} if stated else set()
         taken = [use for use in unclaimed if any(facts_about(facts, *use))]
         unclaimed = [use for use in unclaimed if use not in taken]
+        harms = [
+            _MINOR if id(f) in slight else _GRAVE if f.dimension == "errors" else _ORDINARY for f in facts
+        ]
+        harms += map(_harm, stated)
+        most = max(harms)
+        worst = [each for each, size in zip(facts + stated, harms, strict=True) if size == most]
         # A lost 0 or 12 is a poor example of a loss.
-        most = max(harms := list(map(harm, group)))
-        worst = [each for each, size in zip(group, harms, strict=True) if size == most]
-        example = next((each for each in worst if len(each.before) > len("12")), worst[0])
-        before, after = _shortened(example.before, example.after)
-        if isinstance(example.finding, Fact) and not after and before == example.finding.text:
-            before = _on_its_line(original, example.finding)
+        example = next((each for each in worst if len(explainer.example(each)[0]) > len("12")), worst[0])
+        before, after = _shortened(*explainer.example(example))
+        if isinstance(example, Fact) and not after and before == example.text:
+            before = _on_its_line(original, example)
         cause = Cause(
             description=description,
             count=len(facts) + sum(each.before not in texts for each in stated),
@@ -92,6 +87,12 @@ def add_up(judged: Iterable[tuple[Result, list[ResultCause]]], needed: Iterable[
         sums = {name: sum(getattr(cause, name) for _, cause in group) for name in fields}
         totals.append(msgspec.structs.replace(example, transform=group[0][1].transform, **sums))
     return totals
+
+
+def _harm(distortion: Distortion) -> int:
+    if distortion.kind == "false_success":
+        return _FALSE_SUCCESS
+    return _MINOR if is_minor_distortion(distortion) else _GRAVE
 
 
 def _on_its_line(original: str, fact: Fact) -> str:

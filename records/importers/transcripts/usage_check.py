@@ -16,13 +16,24 @@ _SLACK = 4000
 """Tokens of reminders and notes that a client may add or drop in one turn without recording them."""
 _PER_ATTACHMENT = 5000
 """The most that an image costs."""
+_PIECES, _PIECE = 8, 100
+"""How many pieces of a text are counted, and their length."""
 
 _TOO_LARGE = "the provider counted far fewer tokens than a rebuilt request holds: savings may be too high"
 _TOO_SMALL = "the provider counted far more new tokens than a rebuilt request holds: it may lack some text"
 
 
 def _tokens(message: Message) -> int:
-    return estimate_tokens(message.text) + sum(estimate_tokens(call.arguments) for call in message.calls)
+    return _about(message.text) + sum(_about(call.arguments) for call in message.calls)
+
+
+def _about(text: str) -> int:
+    """The margin is wide, so a few pieces of a long text tell its tokens well enough."""
+    step = len(text) // _PIECES
+    if step <= _PIECE:
+        return estimate_tokens(text)
+    sample = "".join([text[start : start + _PIECE] for start in range(0, len(text), step)])
+    return estimate_tokens(sample) * len(text) // len(sample)
 
 
 @dataclasses.dataclass
