@@ -28,6 +28,8 @@ def values_of(cells: Iterable[Cell]) -> list[Value]:
     """In order."""
     found: list[Value] = []
     may_hold_a_value = MAY_HOLD_A_VALUE.search
+    paths: dict[str, str] = {}
+    """Cells that are one path, with its exact form. A search names its file again on every line."""
     for cell in cells:
         text, role = cell.text, cell.role
         if role == "gutter":
@@ -36,8 +38,12 @@ def values_of(cells: Iterable[Cell]) -> list[Value]:
             found.append(Value("path", text, exact_path(cell.folder + text), cell.span(), cell))
         elif text.isdigit() and text.isascii():
             found.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
+        elif role == "name" and text in paths:
+            found.append(Value("path", text, paths[text], cell.span(), cell))
         elif may_hold_a_value(text):
             _scan(cell, _quoted_paths(cell, found) if " " in text else 0, len(text), found)
+            if role == "name" and found and (found[-1].kind, found[-1].text) == ("path", text):
+                paths[text] = found[-1].exact
     return found
 
 

@@ -56,6 +56,8 @@ def _read(document: Document, start: int, place: Place) -> int:
         stop := _read_listed(document, header, listed[1], place)
     ):
         return stop
+    if ":" in header.text or "=" in header.text:
+        return start
     for delimiter in _DELIMITERS:
         if delimiter in header.text and (columns := _columns(text, start, end, delimiter)):
             table = _Table(document, header, delimiter, columns, place, {})
@@ -102,7 +104,7 @@ def _columns(text: str, start: int, end: int, delimiter: str) -> list[str]:
     if len(names) < 2 or _COLUMNS_PER_ODD_NAME * len(odd) >= len(names):
         return []
     for name in odd:
-        if not any(map(str.isalpha, name)) or len(name) >= _LONGEST_ODD_NAME or ":" in name or "=" in name:
+        if not any(map(str.isalpha, name)) or len(name) >= _LONGEST_ODD_NAME:
             return []
     return [name.strip("*`") for name in names]
 
