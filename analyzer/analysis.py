@@ -19,10 +19,10 @@ from headroom_probes.analyzer.pipeline.jobs import Job
 from headroom_probes.analyzer.pipeline.merge import MergedScan
 from headroom_probes.analyzer.pipeline.nothing_measured import why_nothing_was_measured
 from headroom_probes.analyzer.pipeline.packing import unpack
-from headroom_probes.analyzer.pipeline.runner import Progress, Runner
+from headroom_probes.analyzer.pipeline.runner import Runner
 from headroom_probes.analyzer.pipeline.scan import ScanSettings
 from headroom_probes.analyzer.pipeline.tallies import build_report
-from headroom_probes.analyzer.pipeline.workers import start_workers
+from headroom_probes.analyzer.pipeline.workers import Progress, start_workers
 from headroom_probes.records.errors import NothingMeasured, ProbesError
 from headroom_probes.records.files import Location, naming_lack_of_memory
 from headroom_probes.records.importers.sources import find_sources, read_source, split

@@ -1,7 +1,8 @@
 """Replay, the gate and the benchmark tiers."""
 
-import importlib
 from typing import TYPE_CHECKING
+
+from headroom_probes.records.lazy import lazy_names
 
 if TYPE_CHECKING:
     from headroom_probes.analyzer.checks.policy import EvalIncompleteError, Floor, FloorPolicy, load_floors
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from headroom_probes.benchmarks.tiers.results import EvalResult
     from headroom_probes.benchmarks.tiers.suite import SuiteRunner
 
-# Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
     "benchmarks.gate.model_solver": ("ModelSolver",),
     "benchmarks.gate.cases": ("Answer", "CompressionCase", "CompressionFixtures", "Solver"),
@@ -66,11 +66,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"headroom_probes.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from headroom_probes.benchmarks.replay.api import require_no_records
+from headroom_probes.benchmarks.replay.overwriting import require_no_records
 from headroom_probes.cli.options import require_writable
 from headroom_probes.records.errors import ProbesError
 

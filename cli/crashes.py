@@ -4,7 +4,7 @@ import click
 
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.render import sentences
-from headroom_probes.benchmarks.replay.crashes import Crashed, result_of
+from headroom_probes.benchmarks.replay.experiment import Crashed
 from headroom_probes.cli.console import warn
 from headroom_probes.records.text.printable import one_line
 
@@ -12,11 +12,11 @@ _SHOWN = 3
 
 
 def show_crashes(run: Crashed, *, is_kept: bool, timeout: float) -> None:
-    name, crashes, analysis, folder = run
+    name, crashes, _, folder = run
     for crash in crashes[:_SHOWN]:
         warn(f"{name} failed:")
         click.echo(crash.traceback, err=True)
-        if is_kept and (result := result_of(crash, analysis)):
+        if is_kept and (result := run.result_of(crash)):
             # Each try at a smaller text could take the whole timeout.
             options = ["--timeout", f"{timeout:g}"] if crash.is_timeout else ["--minimize"]
             extract = sentences.command(

@@ -1,14 +1,13 @@
 """`replay`: what a compressor would have done to recorded work."""
 
 import contextlib
+import importlib
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import click
 
-from headroom_probes.analyzer.analysis import Analysis
-from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.config import load_config
 from headroom_probes.analyzer.model.selection import Selection
 from headroom_probes.analyzer.pipeline.workers import start_workers
@@ -17,7 +16,6 @@ from headroom_probes.analyzer.render.scope import Scope
 from headroom_probes.benchmarks.replay import overwriting
 from headroom_probes.benchmarks.replay.batches import Named
 from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
-from headroom_probes.benchmarks.replay.experiment import Experiment, require_measured
 from headroom_probes.cli import reporting
 from headroom_probes.cli.checking import Checker, check_options
 from headroom_probes.cli.compressor_options import (
@@ -29,8 +27,6 @@ from headroom_probes.cli.compressor_options import (
     timeout_option,
 )
 from headroom_probes.cli.console import progress, warn
-from headroom_probes.cli.crashes import show_crashes
-from headroom_probes.cli.deciding import show_decision, warn_of_all_gaps
 from headroom_probes.cli.options import (
     config_option,
     jobs_option,
@@ -145,7 +141,12 @@ def command(
         root = output or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="headroom-probes-")))
         with start_workers(options["jobs"], options["scheduler"]) as workers, progress() as update:
             pace = Pace(update, _QUICKER)
-            workload = read_workload(sources, choice, workers, pace)
+            workload = read_workload(sources, choice, workers, pace, meanwhile=_load_the_analyzer)
+            from headroom_probes.analyzer.analysis import Analysis
+            from headroom_probes.analyzer.checks.runs import Run
+            from headroom_probes.benchmarks.replay.experiment import Experiment, require_measured
+            from headroom_probes.cli.crashes import show_crashes
+
             # Only now, so that a compressor that does not load, or a bad input, costs nothing.
             overwriting.remove(earlier, root)
             if workers.count > 1 and len(workload.conversations) > 1:
@@ -175,6 +176,8 @@ def command(
                 reporting.print_terminal_report(analysis, scope, page=files["html"], everything=everything)
             reporting.keep_until_exit(analysis)
         else:
+            from headroom_probes.cli.deciding import show_decision, warn_of_all_gaps
+
             warn_of_all_gaps([run.analysis.report for run in runs if run.analysis], experiment.remarks)
             require_measured(runs)
             json_output = files.pop("json_output")
@@ -190,6 +193,14 @@ def command(
         )
     if checker.is_wanted:
         checker.finish(checked, quiet=quiet)
+
+
+def _load_the_analyzer() -> None:
+    """Its rules are slow to compile, so that is done while files are read, and once for all workers."""
+    from headroom_probes.analyzer.facts.failures import find_errors
+
+    importlib.import_module("headroom_probes.benchmarks.replay.experiment")
+    find_errors("")
 
 
 def _note_serial(compressors: list[Named]) -> None:

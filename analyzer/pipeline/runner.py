@@ -12,20 +12,12 @@ from headroom_probes.analyzer.pipeline.cache import Cache
 from headroom_probes.analyzer.pipeline.jobs import Job, Outcome, run_batch
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
 from headroom_probes.analyzer.pipeline.scan import ScanSettings, scan_records
-from headroom_probes.analyzer.pipeline.workers import Workers
+from headroom_probes.analyzer.pipeline.workers import Progress, Workers, is_heavy
 from headroom_probes.records.files import is_url, naming_lack_of_memory, open_raw
 from headroom_probes.records.importers.repeats import Fingerprints, Repeats, Sighting
 from headroom_probes.records.importers.sources import Source, read_source
 from headroom_probes.records.model import Exchange, Gap, Record
-from headroom_probes.records.storage.frames import SUFFIX
 
-type Progress = Callable[[str, int, int], None]
-"""Is told the task's name, how much of it is done, and how much there is."""
-
-_HEAVY_SCAN_BYTES = 2 * 2**20
-"""Less than this is scanned sooner than worker processes can start."""
-_RECORD_FILE_PACKING = 10
-"""About how many times smaller a record file is than a transcript of the same work."""
 _BATCH_TOKENS = 20_000
 """Small results travel to a worker together, so that sending them costs less than judging them."""
 _LIGHT_BATCHES = 4
@@ -100,12 +92,6 @@ class Runner(NamedTuple):
                     self.cache.put(key, packed)
                 cached[index] = None
                 yield scanned
-
-
-def is_heavy(sources: list[Source]) -> bool:
-    """Whether reading them is worth starting processes for."""
-    sizes = (each.size * (_RECORD_FILE_PACKING if each.name.endswith(SUFFIX) else 1) for each in sources)
-    return sum(sizes) > _HEAVY_SCAN_BYTES
 
 
 def _scan_source(settings: ScanSettings, source: Source) -> bytes:

@@ -12,7 +12,16 @@ from typing import Any, Protocol
 
 from headroom_probes.analyzer.pipeline.cache import rules_version
 from headroom_probes.records.errors import MissingExtra, ProbesError
+from headroom_probes.records.importers.sources import Source
+from headroom_probes.records.storage.frames import SUFFIX
 
+type Progress = Callable[[str, int, int], None]
+"""Is told the task's name, how much of it is done, and how much there is."""
+
+_HEAVY_SCAN_BYTES = 2 * 2**20
+"""Less than this is scanned sooner than worker processes can start."""
+_RECORD_FILE_PACKING = 10
+"""About how many times smaller a record file is than a transcript of the same work."""
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
 _WAITING_SECONDS = 0.25
@@ -48,6 +57,12 @@ class Workers(Protocol):
 def start_workers(jobs: int | None, scheduler: str | None) -> contextlib.closing[Workers]:
     workers: Workers = _Cluster(scheduler) if scheduler else _Cores(jobs or _core_count())
     return contextlib.closing(workers)
+
+
+def is_heavy(sources: list[Source]) -> bool:
+    """Whether reading them is worth starting processes for."""
+    sizes = (each.size * (_RECORD_FILE_PACKING if each.name.endswith(SUFFIX) else 1) for each in sources)
+    return sum(sizes) > _HEAVY_SCAN_BYTES
 
 
 def _core_count() -> int:

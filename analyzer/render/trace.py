@@ -13,7 +13,7 @@ from headroom_probes.analyzer.analysis import Analysis, read_again
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import Result
 from headroom_probes.analyzer.model.verdicts import Fact, Span
-from headroom_probes.analyzer.pipeline.runner import Progress
+from headroom_probes.analyzer.pipeline.workers import Progress
 from headroom_probes.analyzer.render.excerpts import Excerpt, excerpt
 from headroom_probes.records.model import Exchange, Message, Request, ToolCall
 from headroom_probes.records.text.presence import word_pattern

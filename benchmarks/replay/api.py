@@ -10,10 +10,10 @@ from headroom_probes.analyzer.pipeline.workers import start_workers
 from headroom_probes.benchmarks.replay.batches import Named
 from headroom_probes.benchmarks.replay.conversations import Choice, read_workload
 from headroom_probes.benchmarks.replay.experiment import Experiment
+from headroom_probes.benchmarks.replay.overwriting import require_no_records
 from headroom_probes.records.errors import ProbesError
 from headroom_probes.records.files import Location
 from headroom_probes.records.importers.selection import select_sources
-from headroom_probes.records.storage.frames import SUFFIX
 
 
 def replay_recording(
@@ -36,12 +36,6 @@ def replay_recording(
         return Experiment(workload, config or Config(), workers, _ignore, _ignore, jobs=jobs).run(
             named, Path(output)
         )
-
-
-def require_no_records(folder: Path, *, or_else: str = "delete that one") -> None:
-    """Two runs in one folder would be added up as one."""
-    if any(folder.rglob(f"*{SUFFIX}")):
-        raise ProbesError(f"{folder} already holds a recording. Name another folder, or {or_else}.")
 
 
 def _ignore(*progress: object) -> None:

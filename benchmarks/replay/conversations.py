@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ import msgspec
 
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.selection import Selection, partial_replay, replayed_parts
-from headroom_probes.analyzer.pipeline.runner import Progress, is_heavy
-from headroom_probes.analyzer.pipeline.workers import Workers
+from headroom_probes.analyzer.pipeline.workers import Progress, Workers, is_heavy
 from headroom_probes.benchmarks.replay.turns import NO_ORIGINAL, outlives_replay
 from headroom_probes.records.errors import NothingMeasured
 from headroom_probes.records.importers.repeats import Fingerprints, Repeats, Sighting
@@ -72,14 +71,23 @@ class _Read(NamedTuple):
     without_original: set[str]
 
 
-def read_workload(sources: list[Source], choice: Choice, workers: Workers, progress: Progress) -> Workload:
+def read_workload(
+    sources: list[Source],
+    choice: Choice,
+    workers: Workers,
+    progress: Progress,
+    meanwhile: Callable[[], object] | None = None,
+) -> Workload:
+    """`meanwhile` is as in `Workers`."""
     select = Selection(choice.since, choice.until)
     repeats = Repeats(originals_only=True)
     conversations: dict[str, Conversation] = {}
     gaps: list[Gap] = []
     without_original: set[str] = set()
     all_turns = 0
-    files = workers.map(functools.partial(_read, select), sources, heavy=is_heavy(sources))
+    files = workers.map(
+        functools.partial(_read, select), sources, heavy=is_heavy(sources), meanwhile=meanwhile
+    )
     with contextlib.closing(files):
         for done in range(len(sources)):
             progress("Reading", done, len(sources))

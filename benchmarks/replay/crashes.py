@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from headroom_probes.analyzer.analysis import Analysis, all_results
 from headroom_probes.compressors import Compressed
 
 _FRAME = re.compile(r'^[ |]*File ".*", line \d+.*$', re.MULTILINE)
@@ -24,15 +22,6 @@ class Crash(NamedTuple):
         return ("timeout",) if self.is_timeout else tuple(_FRAME.findall(self.traceback))
 
 
-class Crashed(NamedTuple):
-    """A replay in which the compressor raised."""
-
-    name: str
-    crashes: list[Crash]
-    analysis: Analysis
-    folder: Path
-
-
 def crashes_in(answer: Compressed, session: str) -> Iterator[Crash]:
     yield from (Crash(text, session, call_id) for call_id, text in answer.tracebacks.items())
     if answer.timed_out and (silent := [id for id in answer.failures if id not in answer.tracebacks]):
@@ -45,10 +34,3 @@ def distinct(crashes: Iterable[Crash]) -> list[Crash]:
     for crash in crashes:
         first.setdefault(crash.fault, crash)
     return list(first.values())
-
-
-def result_of(crash: Crash, analysis: Analysis) -> str | None:
-    """The id of the result that the compressor was given."""
-    events = analysis.report.events
-    failed = (each for each in all_results(analysis) if each.unmeasured and each.call_id == crash.call_id)
-    return next((each.id for each in failed if events[each.turn].session == crash.session), None)

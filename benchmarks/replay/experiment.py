@@ -4,19 +4,18 @@ import functools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from headroom_probes.analyzer.analysis import Analysis, analyze
+from headroom_probes.analyzer.analysis import Analysis, all_results, analyze
 from headroom_probes.analyzer.checks.decision import LEAST_SAVING
 from headroom_probes.analyzer.checks.runs import Run
 from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.pipeline.nothing_measured import all_protected
-from headroom_probes.analyzer.pipeline.runner import Progress
-from headroom_probes.analyzer.pipeline.workers import Workers
+from headroom_probes.analyzer.pipeline.workers import Progress, Workers
 from headroom_probes.benchmarks.replay.batches import Named, replay_all
 from headroom_probes.benchmarks.replay.conversations import Workload
-from headroom_probes.benchmarks.replay.crashes import Crashed
+from headroom_probes.benchmarks.replay.crashes import Crash
 from headroom_probes.benchmarks.replay.overwriting import subfolder_name
 from headroom_probes.benchmarks.replay.run_notices import run_notices
 from headroom_probes.benchmarks.replay.truncate_fit import TruncateFit
@@ -29,6 +28,21 @@ from headroom_probes.records.text.tokens import token_counter
 
 _ANALYSIS_SECONDS_PER_BYTE = 3e-6
 """Of one core, for each byte of a packed workload. It is rough, and serves only to warn of a long run."""
+
+
+class Crashed(NamedTuple):
+    """A replay in which the compressor raised."""
+
+    name: str
+    crashes: list[Crash]
+    analysis: Analysis
+    folder: Path
+
+    def result_of(self, crash: Crash) -> str | None:
+        """The id of the result that the compressor was given."""
+        events, results = self.analysis.report.events, all_results(self.analysis)
+        failed = (each for each in results if each.unmeasured and each.call_id == crash.call_id)
+        return next((each.id for each in failed if events[each.turn].session == crash.session), None)
 
 
 class Experiment:

@@ -23,6 +23,12 @@ def subfolder_name(compressor: str) -> str:
     return name[:_FOLDER_NAME_LENGTH].strip("-.") or "compressor"
 
 
+def require_no_records(folder: Path, *, or_else: str = "delete that one") -> None:
+    """Two runs in one folder would be added up as one."""
+    if any(folder.rglob(f"*{SUFFIX}")):
+        raise ProbesError(f"{folder} already holds a recording. Name another folder, or {or_else}.")
+
+
 def earlier_replay(folder: Path, inputs: Iterable[Source]) -> list[Path]:
     """The record files in `folder`. Raises unless every one can be removed, and made again by a replay."""
     being_read = {Path(source.location).resolve() for source in inputs}

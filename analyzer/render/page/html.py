@@ -13,7 +13,7 @@ from headroom_probes.analyzer.model.figures import count, percent
 from headroom_probes.analyzer.model.report import NeededFact, all_judged, missing_parts
 from headroom_probes.analyzer.model.selection import replayed_parts
 from headroom_probes.analyzer.model.verdicts import Span
-from headroom_probes.analyzer.pipeline.runner import Progress
+from headroom_probes.analyzer.pipeline.workers import Progress
 from headroom_probes.analyzer.render import (
     advice,
     causes,

@@ -9,7 +9,7 @@ from headroom_probes.analyzer.analysis import Analysis
 from headroom_probes.analyzer.impact import ranking
 from headroom_probes.analyzer.model.report import Result
 from headroom_probes.analyzer.model.verdicts import Distortion
-from headroom_probes.analyzer.pipeline.runner import Progress
+from headroom_probes.analyzer.pipeline.workers import Progress
 from headroom_probes.analyzer.render import excerpts, sentences, sidebyside
 from headroom_probes.analyzer.render.masking import Mask, Masked
 from headroom_probes.analyzer.render.page import pairing

@@ -10,7 +10,7 @@ import pytest
 from headroom_probes.analyzer import analysis
 from headroom_probes.analyzer.analysis import analyze
 from headroom_probes.analyzer.model.config import Config
-from headroom_probes.analyzer.pipeline import cache, jobs, packing, runner
+from headroom_probes.analyzer.pipeline import cache, jobs, packing, runner, workers
 from headroom_probes.analyzer.render.jsonreport import to_json
 from headroom_probes.records.errors import ProbesError
 from tests.builders import exchange, headroom_line, write_recording
@@ -58,7 +58,7 @@ def work(monkeypatch):
 def test_neither_stretches_nor_processes_change_the_report(folder, monkeypatch):
     expected = to_json(analyze(folder, jobs=1, cache=False).report)
     monkeypatch.setattr(analysis, "_STRETCH_BYTES", 3000)
-    monkeypatch.setattr(runner, "_HEAVY_SCAN_BYTES", 0)
+    monkeypatch.setattr(workers, "_HEAVY_SCAN_BYTES", 0)
     monkeypatch.setattr(runner, "_BATCH_TOKENS", 100)
     assert to_json(analyze(folder, jobs=3, cache=False).report) == expected
 
