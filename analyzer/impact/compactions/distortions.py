@@ -1,5 +1,6 @@
 """Finds what a summary states and the history does not."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -103,8 +104,8 @@ def _is_held(value: Stated, history: Conversation) -> bool:
     if value.kind == "name":
         # Prose inflects a name, and joins it to other words.
         words = [word for word in re.split(r"-(?=[a-z]+$)", text) if not word.isalpha() or word == text]
-        forms = {text, text.removesuffix("s"), text.replace("_", ""), text.replace("-", "_"), *words}
-        return any(form in history.folded for form in forms)
+        forms = (text, text.removesuffix("s"), text.replace("_", ""), text.replace("-", "_"), *words)
+        return any(form in history.folded for form in dict.fromkeys(forms))
     if value.kind != "path":
         return history.has_artifact(value.text)
     if re.fullmatch(r"[a-z]+(?:/[a-z]+)+", text):
@@ -150,10 +151,12 @@ def _number_in_history(value: Stated, summary: str, history: Conversation, typed
     if is_distinctive and not any(history.number_places(number)):
         return None if _looks_ahead(summary, value.span) else rival()
     # The history has it somewhere, so it takes a number of like size under the same label to contradict it.
-    other = "" if "#" in summary[max(start - 1, 0) : end] else rival()
-    if not other or abs(len(other) - len(number)) > 1 or history.has_number_beside(number, {*labels, unit}):
+    is_borne_out = functools.partial(history.has_number_beside, number, {*labels, unit})
+    # A distinctive number stands in few places, so looking at those is quicker than looking for a rival.
+    if "#" in summary[max(start - 1, 0) : end] or (is_distinctive and is_borne_out()):
         return None
-    return other
+    other = rival()
+    return other if other and abs(len(other) - len(number)) <= 1 and not is_borne_out() else None
 
 
 def _labels_and_unit(text: str, span: Span) -> tuple[list[str], str]:

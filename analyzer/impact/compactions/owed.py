@@ -41,6 +41,7 @@ def users_words(message: Message) -> str:
 def said_by_the_user(history: Conversation, config: Config) -> Iterator[OwedFact]:
     """Short messages first: a value that was typed matters more than one in a pasted log or plan."""
     typed = [(users_words(message), start) for message, start in history.starts.items()]
+    typed = [(text, start) for text, start in typed if text.strip()]
     for text, offset in sorted(typed, key=lambda each: len(each[0].strip())):
         fenced = _FENCED.finditer(text)
         samples = [block.span() for block in fenced if _is_code(block[1], block[2])]
