@@ -11,8 +11,9 @@ _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[/\\?=&#]+")
 _DIGITS = re.compile(r"\d+")
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
-_IN_A_WORD = re.compile(r"(?<=\w)")
-_NAME_GOES_ON = re.compile(r"-?\w")
+_WHOLE_NAME = re.compile(r"(?<!\w)"), re.compile(r"(?!-?\w)")
+_WHOLE_NUMBER = re.compile(r"(?<!\d)"), re.compile(r"(?!\d)")
+_WHOLE_PATH = re.compile(r"(?<![\w/.-])|(?<=\./)(?<![\w/.-]\./)"), re.compile(r"(?![\w-])")
 _SHORTEST_HASH = 7
 """Git shortens a commit to this many digits."""
 _DISTINCTIVE_DIGITS = 4
@@ -84,28 +85,28 @@ def word_keys(text: str) -> set[str]:
 
 def may_hold(lines: list[str], value: str) -> list[str]:
     """The lines that can spell or hold a value. Those for a path must have its last two parts."""
-    last = parts(value)[-2:]
-    if not lines or len(last) < 2 or "/".join(last) not in value:
+    steps = parts(value)[-2:]
+    if len(steps) < 2 or (last := "/".join(steps)) not in value:
         return lines
-    return list(filter(re.compile(_SEPARATORS.pattern.join(map(re.escape, last))).search, lines))
+    return [
+        line for line in lines if last in line or (steps[0] in line and last in _SEPARATORS.sub("/", line))
+    ]
 
 
-@functools.lru_cache(maxsize=256)
-def mention(value: str, *, is_number: bool) -> re.Pattern[str]:
-    """Finds the value in free text, or as much of it as would let an agent write it."""
+def mentions(text: str, value: str, *, is_number: bool) -> bool:
+    """Whether free text has the value, or as much of it as would let an agent write it."""
     if amount := _amount(value):
         whole, _, fraction = amount.partition(".")
         grouped = re.sub(r"(?<=\d)(?=(?:\d{3})+$)", ",?", whole)
-        return re.compile(rf"(?<!\d){grouped}{rf'\.{fraction}0*' * bool(fraction)}(?!\d)")
+        return bool(re.search(rf"(?<!\d){grouped}{rf'\.{fraction}0*' * bool(fraction)}(?!\d)", text))
     if is_number:
-        return re.compile(rf"(?<!\d){re.escape(value)}(?!\d)")
+        return _stands_in(text, value, *_WHOLE_NUMBER)
     if _HEX.fullmatch(value):
-        return re.compile(value[:_SHORTEST_HASH], re.IGNORECASE)
+        return value[:_SHORTEST_HASH].lower() in text.lower()
     # The end of a path is enough to write it, but the end of a URL lacks its host.
     steps = [] if "://" in value else parts(value)
-    tails = "|".join(re.escape("/".join(steps[start:])) for start in range(len(steps) - 1))
-    forms = [rf"(?<![\w/.-])(?:\./)?(?:{tails})(?![\w-])"] if tails else []
-    return re.compile("|".join([re.escape(value.removeprefix("./")), *forms]))
+    tails = ("/".join(steps[start:]) for start in range(len(steps) - 1))
+    return value.removeprefix("./") in text or any(_stands_in(text, tail, *_WHOLE_PATH) for tail in tails)
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -128,10 +129,14 @@ def _slashed(path: str) -> str:
 
 def has_name(text: str, name: str) -> bool:
     """Whether a name stands whole in a text: `web-7d` does not in `web-7d9f` or `web-7d-x2`."""
-    start = text.find(name)
+    return _stands_in(text, name, *_WHOLE_NAME)
+
+
+def _stands_in(text: str, part: str, starts: re.Pattern[str], ends: re.Pattern[str]) -> bool:
+    """Whether `part` stands somewhere between these two. A pattern for each part would be slow to compile."""
+    start = text.find(part)
     while start >= 0:
-        end = start + len(name)
-        if not _NAME_GOES_ON.match(text, end) and not _IN_A_WORD.match(text, start):
+        if ends.match(text, start + len(part)) and starts.match(text, start):
             return True
-        start = text.find(name, start + 1)
+        start = text.find(part, start + 1)
     return False

@@ -14,7 +14,7 @@ from headroom_probes.analyzer.facts.spellings import (
     has_name,
     holds,
     may_hold,
-    mention,
+    mentions,
     parts,
     spells,
     word_keys,
@@ -27,12 +27,17 @@ from headroom_probes.analyzer.model.config import Config
 from headroom_probes.analyzer.model.inventory import Use
 from headroom_probes.analyzer.model.verdicts import Dimension
 from headroom_probes.records.model import Message, Reply, Request
+from headroom_probes.records.text.escapes import unescape
 
 _ID = re.compile(r"\d{4,}|[0-9a-fA-F-]{7,}")
 _SURE_GUTTER = re.compile(
     r"^(?: *\d+→|(?=[ \d]{6}\t) +\d+\t|(?P<file>[\w./-]+\w\.[A-Za-z]\w*)([:-])\d{1,7}\2)", re.MULTILINE
 )
 """A line number that is one even on a single line: before an arrow, padded as by `cat -n`, or as by grep."""
+_INNER_WORD = re.compile(r"(?<=\W)\w++(?!\Z)")
+"""A quote can start and end inside a word."""
+_QUOTE_CLUES = 12
+"""So many words of a quote narrow the search enough."""
 _CONTEXT = 60
 _SHORTEST_QUOTE = 6
 """Letters and digits. An agent can write `}` or `else:` into an edit without having read it."""
@@ -45,6 +50,7 @@ type Results = Sequence[tuple[Message, str]]
 type ChangedMessages = Mapping[Message, Sequence[tuple[str, str]]]
 """For each message that the compressor changed, the original text and the id of each changed part."""
 type Values = Callable[[str], list[tuple[Dimension, str]]]
+type Sought = tuple[Dimension, str]
 type Test = Callable[[str], object]
 
 
@@ -134,6 +140,8 @@ class _Sources:
                 yield "names", name, holders
 
     def _of_value(self, dimension: Dimension, value: str, piece: written.Piece) -> _Holders | None:
+        if self._is_still_shown((dimension, value)):
+            return None
         is_number = dimension == "numerics"
         clue = common_piece(value)
         # A path, URL or hash is a fact wherever it stands, so it is enough to parse its own lines.
@@ -144,16 +152,20 @@ class _Sources:
                 return True
             lines = "\n".join(may_hold(_lines_with(clue, as_read(text)), value))
             return lines and (
-                (stands_alone and value in lines) or mention(value, is_number=is_number).search(lines)
+                (stands_alone and value in lines) or mentions(lines, value, is_number=is_number)
             )
 
-        def facts(text: str) -> list[str]:
+        def facts(text: str) -> Iterator[str]:
             near = _lines_with(clue, text)
             # Parsing is slow, and most numbers that are found are line numbers, or parts of longer ones.
             if is_number and not says(_SURE_GUTTER.sub(r"\g<file> ", "\n".join(near))):
-                return []
-            parsed = "\n".join(may_hold(near, value)) if stands_alone and near else text
-            return [fact for _, fact in self._values(parsed) if holds(fact, value)]
+                return
+            parsed = [text]
+            if stands_alone and near:
+                # A search repeats a path on every line, and the first mostly settles it.
+                lines = may_hold(near, value)
+                parsed = [*lines[:1], "\n".join(lines)]
+            yield from (fact for part in parsed for _, fact in self._values(part) if holds(fact, value))
 
         def is_source(text: str) -> object:
             if is_number and written.is_position(value, piece):
@@ -163,12 +175,15 @@ class _Sources:
             # A result is no source if it has the value only as a part of a longer one.
             return any(spells(fact, value) for fact in facts(text))
 
-        found = self._index.candidates(clues(value, is_number=is_number), clue)
-        return self._holders(found, says, facts, is_source)
+        found = self._index.candidates(clues(value, is_number=is_number), _longest(clue.split()))
+        return self._holders((dimension, value), found, says, lambda text: any(facts(text)), is_source)
 
     def _of_name(self, name: str, piece: written.Piece) -> _Holders | None:
+        if self._is_still_shown(("names", name)):
+            return None
+
         def shows(text: str) -> bool:
-            return has_name(as_read(text), name)
+            return has_name(text, name) or ("\\" in text and has_name(_unescaped(text), name))
 
         def is_source(text: str) -> object:
             if name.startswith("--"):
@@ -180,6 +195,7 @@ class _Sources:
 
         lower = name.lower()
         return self._holders(
+            ("names", name),
             self._index.candidates(word_keys(name), lower),
             in_message=lambda text: has_name(_in_lower_case(text), lower),
             in_result=shows,
@@ -200,7 +216,7 @@ class _Sources:
             start += max(length, 1)
             if sum(map(str.isalnum, run)) >= _SHORTEST_QUOTE:
                 shows = functools.partial(_shows_exactly, run)
-                if holders := self._holders(self._may_quote(run), shows, shows, shows):
+                if holders := self._holders(("text", run), self._may_quote(run), shows, shows, shows):
                     yield run, holders
 
     def _is_unread(self, lines: list[str], start: int, end: int) -> bool:
@@ -209,12 +225,16 @@ class _Sources:
         return any(map(str.isalnum, run)) and not any(shown)
 
     def _may_quote(self, run: str) -> Candidates:
-        # A quote can start and end inside a word.
-        inner = re.sub(r"\A\w+|\b\w++\Z", "", run)
-        return self._index.candidates(word_keys(inner) or word_keys(run))
+        inner = " ".join(word[0] for word in itertools.islice(_INNER_WORD.finditer(run), _QUOTE_CLUES))
+        return self._index.candidates(word_keys(inner) or word_keys(run), _longest(run.splitlines()))
+
+    def _is_still_shown(self, sought: Sought) -> bool:
+        """An agent writes the same few values turn after turn, and one search for each is enough."""
+        message = self._index.shown_by.get(sought)
+        return message in self._index.places and message not in self._changed
 
     def _holders(
-        self, found: Candidates, in_message: Test, in_result: Test, is_source: Test
+        self, sought: Sought, found: Candidates, in_message: Test, in_result: Test, is_source: Test
     ) -> _Holders | None:
         """None if nothing is its source, or if a message that was sent unchanged shows it anyway."""
         parts: list[str] = []
@@ -223,6 +243,7 @@ class _Sources:
             if in_message(whole_text(message)):
                 changed = [id for text, id in self._changed.get(message, ()) if in_message(text)]
                 if not changed:
+                    self._index.shown_by[sought] = message
                     return None
                 parts += changed
                 # What only the agent's own messages have, it made up itself.
@@ -256,11 +277,19 @@ def _folded_lines(text: str) -> tuple[list[str], str]:
 
 @functools.lru_cache(maxsize=_RECENT_TEXTS)
 def _in_lower_case(text: str) -> str:
-    return as_read(text).lower()
+    """For names, which an escape can hide and a line number cannot."""
+    return (f"{text}\0{_unescaped(text)}" if "\\" in text else text).lower()
+
+
+_unescaped = functools.lru_cache(maxsize=_RECENT_TEXTS)(unescape)
 
 
 def _shows_exactly(run: str, text: str) -> bool:
-    return run in as_read(text)
+    return run in text or run in as_read(text)
+
+
+def _longest(texts: list[str]) -> str:
+    return max(texts, key=len, default="")
 
 
 def _ids_in(path: str) -> list[tuple[Dimension, str]]:

@@ -29,6 +29,8 @@ class TextIndex:
         self._results = 0
         self.places: dict[Message, int] = {}
         """For each result, its index among the results. For any other message, -1."""
+        self.shown_by: dict[tuple[str, str], Message] = {}
+        """For a dimension and a value, the message other than a result where a search last found it."""
 
     def follow(self, request: Request) -> None:
         """Moves on to a request. If it only adds to the last one, only the new messages are read."""
@@ -51,17 +53,17 @@ class TextIndex:
                 for key in index_keys(text):
                     self._by_key[key].append(message)
 
-    def candidates(self, keys: set[str], piece: str = "") -> Candidates:
+    def candidates(self, keys: set[str], piece: str) -> Candidates:
         """The messages that may hold all of `keys`: those that hold the rarest.
 
-        They must also hold the longest word of `piece`, in any case and with any commas.
+        They must also hold `piece`, which is within one line, in any case and with any commas.
         """
         rarest = min((self._by_key.get(key, []) for key in keys), key=len, default=[])
-        word = max(_folded(piece).split(), key=len, default=b"") if piece.isascii() else b""
+        part = _folded(piece) if piece.isascii() else b""
         places, texts = self.places, self._indexed
         return Candidates(
-            (m for m in reversed(rarest) if m.role == "tool" and m in places and word in texts[m]),
-            (m for m in reversed(rarest) if m.role != "tool" and m in places and word in texts[m]),
+            (m for m in reversed(rarest) if m.role == "tool" and m in places and part in texts[m]),
+            (m for m in reversed(rarest) if m.role != "tool" and m in places and part in texts[m]),
         )
 
 

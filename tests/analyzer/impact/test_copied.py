@@ -122,6 +122,29 @@ def test_a_line_number_that_a_result_names_is_needed():
     assert needed(turn(('File "a.py", line 298, in f', "gone"), given={"offset": 298})) == {"298": "lost"}
 
 
+@pytest.mark.parametrize("value", ["parse_header", "src/shop/cart.py"])
+@pytest.mark.parametrize("prompt_now", [("Go on", "Go on"), ("Look at {}", "Look")], ids=["gone", "changed"])
+def test_a_value_is_needed_once_the_prompt_no_longer_shows_it(value, prompt_now):
+    def with_prompt(id, *texts):
+        sent = turn((f"found {value}", "gone"), given={"pattern": value}, id=id)
+        sides = {
+            side: replace(request, messages=(*request.messages, Message("user", text.format(value))))
+            for side, request, text in zip(
+                ("original", "compressed"), (sent.original, sent.compressed), texts, strict=True
+            )
+        }
+        return replace(sent, **sides)
+
+    shown = with_prompt("r1", "Look at {}", "Look at {}")
+    assert needed(shown, replace(shown, id="r2")) == {}
+    assert needed(shown, with_prompt("r2", *prompt_now)) == {value: "lost"}
+
+
+def test_a_name_behind_an_escape_is_needed():
+    result = json.dumps({"output": "found:\nparse_header"})
+    assert needed(turn((result, "gone"), given={"pattern": "parse_header"})) == {"parse_header": "lost"}
+
+
 def four_turns(**fields):
     forms = ["gone", MARKER, "pid=45127 port=7311", "pid=45127"]
     turns = [
