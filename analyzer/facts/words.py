@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from headroom_probes.analyzer.facts.blanks import BlankedTexts, gaps
+from headroom_probes.analyzer.facts.blanks import BLANK, BlankedTexts, gaps
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.facts.wording import NAME, is_code, name_spans
@@ -165,7 +165,8 @@ class _Finder:
         lines = _lines_and_sentences(left, parts)
         for (start, end), span in zip(lines, source.locate_all(lines), strict=True):
             rest = left[start:end]
-            if not _SAYS_SOMETHING(rest):
+            # Most lines start with a word, and hold no other fact.
+            if (BLANK in rest or not rest[0].isalpha() or "--git" in rest) and not _SAYS_SOMETHING(rest):
                 continue
             if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not _is_in_code(left, start, rest):
                 if not NAME.fullmatch(name := lone[1]):

@@ -132,4 +132,4 @@ def _has_a_cell_at(line: str, start: int, end: int) -> bool:
     return starts_here or ends_here
 
 
-FORMAT = Format(re.compile(rf"[ ]*+(?:{_NAME}[ ]++)+{_NAME}[ \r]*+\n"), _read)
+FORMAT = Format(re.compile(rf"[ ]*+{_NAME}(?:[ ]++{_NAME})++[ \r]*+\n"), _read)

@@ -6,7 +6,8 @@ from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.analyzer.formats.layouts import HEADING, SEARCH
 from headroom_probes.records.text.spans import line_end, trimmed
 
-_FILE = r"(?:[A-Za-z]:)?[\w./\\~@+\[\]()-]{0,400}?[\w\])](?:\.[A-Za-z]\w{0,11}|/[A-Za-z]\w*+)"
+_PIECE = r"[\w\\~@+\[\]()-]{0,400}+"
+_FILE = rf"(?:[A-Za-z]:)?(?:{_PIECE}[./]){{0,100}}?{_PIECE}(?<=[\w\])])(?:\.[A-Za-z]\w{{0,11}}|/[A-Za-z]\w*+)"
 _HIT = re.compile(
     rf"[ \t]*+(?:(?P<file>{_FILE})(?=[:-]))?"
     rf"(?(file)(?P<mark>[:-])(?P<number>\d{{1,7}}+)(?P=mark)|L?(?P<alone>\d{{1,7}}+)[:-])"
@@ -56,7 +57,7 @@ def _read_file_heading(document: Document, start: int, place: Place) -> int:
 
 
 ONE_A_LINE = Format(
-    re.compile(r"[ \t]*+(?=[^ \n0-9]*+[0-9])(?:\d{1,7}+[:-]|(?:[A-Za-z]:)?[^\s:]{1,400}?[:-]\d{1,7}+[:-])"),
+    re.compile(r"[ \t]*+(?:\d{1,7}+[:-]|(?:[A-Za-z]:)?(?:[^\s:-]*+-){0,100}?[^\s:-]*+[:-]\d{1,7}+[:-])"),
     _read_hit,
 )
 UNDER_A_HEADING = Format(

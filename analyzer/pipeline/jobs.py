@@ -38,8 +38,8 @@ class Job(msgspec.Struct):
     def key(self) -> str:
         return digest(self.change.digest, self.change.tools, self.evidence, self.needed)
 
-    def judge(self, config: Config) -> Judgement:
-        texts = unpack(self.change.texts, Texts)
+    def judge(self, config: Config, texts: Texts | None = None) -> Judgement:
+        texts = texts or unpack(self.change.texts, Texts)
         tools = None if self.change.tools is None else frozenset(self.change.tools)
         retrieved = {handle: unpack(text, str) if text else None for handle, text in self.evidence.items()}
         context = Context(texts.is_error, texts.earlier, tools, retrieved)
@@ -64,10 +64,10 @@ class Outcome(msgspec.Struct, array_like=True):
 
 
 def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
-    judgement = job.judge(config)
+    texts = unpack(job.change.texts, Texts)
+    judgement = job.judge(config, texts)
     facts = judgement.facts
     counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
-    texts = unpack(job.change.texts, Texts)
     judged = () if judgement.unmeasured else job.needed
     needed = {value: verdict_in(dimension, value, facts, texts.compressed) for dimension, value in judged}
     hidden = bool(job.change.handles) and is_hidden_whole(
