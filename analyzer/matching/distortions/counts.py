@@ -3,14 +3,18 @@
 import contextlib
 import functools
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
 from headroom_probes.analyzer.facts.blanks import BLANK, blanked
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.scope import (
+    is_followed_by_a_fix,
     may_count_a_part,
+    may_count_fixes,
     may_count_some_entries,
     qualifiers,
 )
@@ -20,11 +24,12 @@ from headroom_probes.analyzer.matching.distortions.stated import (
     is_a_claim,
     stated_count,
 )
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_NUMBERS
-from headroom_probes.analyzer.matching.matches import Matches, is_altered
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_NUMBERS
+from headroom_probes.analyzer.matching.matches import Matches, is_kept
 from headroom_probes.analyzer.model.figures import count
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 from headroom_probes.records.files import parse_json
+from headroom_probes.records.text.spans import line_end, line_start
 
 _LISTED = ("files", "items", "commits")
 _MENTIONS = {
@@ -51,6 +56,7 @@ _TESTS_RUN = re.compile(
     r"(?i)\b(\d{1,9}) (?:tests?|examples?|specs?|runs?|checks?|items?|total)\b"
     r"|\b(?:tests?|run|total)\W{1,4}(\d{1,9})\b"
 )
+_WORD = re.compile(r"[a-z][a-z\d]++")
 _COMMIT = re.compile(r"(?m)^commit [0-9a-f]{40}\b|^(?:[*|\\/ ]*\* [|\\/ ]*+)?[0-9a-f]{7,12} ")
 
 
@@ -63,16 +69,22 @@ def false_counts(alignment: Alignment, matches: Matches, accused: set[Span]) -> 
     compressed = alignment.compressed
     claims, counts = defaultdict(list), _Counts(alignment.original)
     for new in compressed.all_numbers():
-        is_open = new not in matches or (is_altered(new, matches) and new.span not in accused)
-        if is_open and (stated := stated_count(new)) and is_a_claim(new):
+        if new.span in accused and new in matches:
+            continue
+        is_matched = is_kept(new, matches)
+        if (is_matched and alignment.is_unchanged[new.span[0]]) or not (stated := stated_count(new)):
+            continue
+        if (not is_matched or counts.counts_others(matches[new].evidence, stated[0])) and is_a_claim(new):
             claims[stated[0]].append((new, stated[1]))
     for things, found in claims.items():
         for new, span in found:
             assert new.cell
             is_of_a_part = len(found) > 1 or may_count_a_part(new, compressed)
-            is_of_a_part |= bool(qualifiers(new, alignment))
+            is_of_a_part |= bool(qualifiers(new, alignment) - counts.names_of_the_whole(things))
             is_of_a_part |= things in _LISTED and may_count_some_entries(new, compressed)
             number = int(new.exact.removesuffix("F"))
+            if (things, number) in counts.fixable.values() and may_count_fixes(new, compressed):
+                continue
             others = [each.exact.rstrip("FD") for each in compressed.numbers[new.cell.row][:MOST_NUMBERS]]
             parts = [int(each) for each in others if each.isdecimal() and len(each) <= LONGEST_COUNT]
             if not number and things == "errors" and not counts.states("errors"):
@@ -97,10 +109,41 @@ class _Counts:
 
     def __init__(self, original: ParsedText) -> None:
         self._original = original
+        self.names_of_the_whole = functools.cache(self._names_of_the_whole)
         self._matches = functools.cache(lambda pattern: len(re.findall(pattern, self._other_lines)))
 
     def states(self, things: str) -> bool:
         return things in self._stated
+
+    def counts_others(self, number: Span, things: str) -> bool:
+        """A number may be matched by its value alone, as `1 error` with `1 warning`."""
+        at = bisect_right(self._spans, number[0], key=itemgetter(0)) - 1
+        if at < 0 or (span := self._spans[at])[1] < number[1]:
+            return False
+        return span in self.fixable or self._statements[span][0] != things
+
+    @functools.cached_property
+    def _spans(self) -> list[Span]:
+        return sorted(self._statements)
+
+    @functools.cached_property
+    def fixable(self) -> dict[Span, tuple[str, int]]:
+        """These count a part, so `0 errors potentially fixable` is no ground for `0 errors`."""
+        text = self._original.text
+        found = self._statements.items() if "fixable" in text else ()
+        return {span: said for span, said in found if is_followed_by_a_fix(text, span[1])}
+
+    def _names_of_the_whole(self, things: str) -> set[str]:
+        """The words beside the original's only count, as a project's name, that no path or error has."""
+        spans = [span for span, said in self._statements.items() if said[0] == things]
+        if len(spans) != 1:
+            return set()
+        text, (start, end) = self._original.text, spans[0]
+        line = text[line_start(text, start) : line_end(text, end)].lower()
+        others = [each.text for each in self._original.errors if not each.span[0] <= start < each.span[1]]
+        others += [each.text for each in self._original.artifacts]
+        words = set(_WORD.findall(line)) if len(line) <= LONGEST_CONTEXT else set()
+        return words.difference(_WORD.findall(" ".join(others).lower()))
 
     def contradiction(self, things: str, number: int, beside: list[int], *, is_of_a_part: bool) -> str | None:
         """What the original has instead, or "" if it has none of them. None if the count may be right."""
@@ -181,8 +224,9 @@ class _Counts:
         """By what is counted and then by count, the phrases of the original that state it."""
         found: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         for span, (things, number) in sorted(self._statements.items()):
-            phrase = self._original.text[slice(*span)]
-            found[things][number].append(f"{phrase} {things}" if phrase.isdecimal() else phrase)
+            if span not in self.fixable:
+                phrase = self._original.text[slice(*span)]
+                found[things][number].append(f"{phrase} {things}" if phrase.isdecimal() else phrase)
         return found
 
     @functools.cached_property

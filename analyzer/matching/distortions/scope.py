@@ -32,6 +32,7 @@ _OF_THE_WHOLE = FILLERS | frozenset(f"{_COUNTING_WORDS} {_TOOLS}".split())
 _REACH = 40
 """The words that say which are counted stand within this many characters of the number."""
 _HEADINGS = 2
+_FIX_FOLLOWS = re.compile(r"(?i)[a-z ]*?(?:(?:,| and) \d++ [a-z]++)?[a-z (-]*?fix").match
 
 
 def is_rough(number: Value) -> bool:
@@ -47,6 +48,20 @@ def names_a_part(count: Value) -> bool:
         return True
     around = text[max(count.at - LONGEST_LINE, 0) : count.at + _REACH]
     return _PATH.search(f"{count.key} {around}") is not None
+
+
+def is_followed_by_a_fix(text: str, end: int) -> bool:
+    """Of the count that ends here: `0 errors and 3 warnings potentially fixable`."""
+    return _FIX_FOLLOWS(text, end, end + 2 * _REACH) is not None
+
+
+def may_count_fixes(count: Value, compressed: ParsedText) -> bool:
+    """`fixable: 0 errors`, `0 errors can be fixed`."""
+    assert count.cell
+    lead = (*count.cell.path, count.cell.key, _before(count), *_headings(count, compressed))
+    return "fix" in " ".join(lead).lower() or is_followed_by_a_fix(
+        count.cell.text, count.at + len(count.text)
+    )
 
 
 def may_count_a_part(count: Value, compressed: ParsedText) -> bool:

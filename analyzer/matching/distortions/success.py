@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from headroom_probes.analyzer.facts.failures import claims_success
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value
+from headroom_probes.analyzer.facts.wording import is_code
 from headroom_probes.analyzer.formats.document import Row
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.counts import MAY_HAVE_FAILED
@@ -99,6 +100,7 @@ def false_successes(_: list[FoundFact], alignment: Alignment, matches: Matches) 
             if not claim or cell.role == "name" or (cell.key and _DENIES(cell.text)):
                 continue
             is_new = not said or any(word not in features for word in said)
+            is_new = is_new or _is_taken_from_source(pair, alignment)
             before = ""
             if hides_changes and is_new and _NO_CHANGES.search(claim):
                 line = " ".join(each.text[:LONGEST_LINE] for each in pair.cells[:MOST_CELLS])
@@ -158,6 +160,15 @@ def _is_of_an_unchanged_file(claim: str, edited: set[str]) -> bool:
 def _edited_files(diff: str) -> set[str]:
     heads = re.findall(r"(?m)^(?:\+\+\+|---) .*", diff)
     return {file for head in heads for file in _FILE.findall(head[:LONGEST_LINE])}
+
+
+def _is_taken_from_source(pair: RowPair, alignment: Alignment) -> bool:
+    """A test may quote `{"ok": True}`. As a record that is all the text says, it is the run's outcome."""
+    rows, lines = alignment.compressed.rows, alignment.lines.before
+    if len(rows) > 1 or not rows[0].is_record or not (cells := alignment.original.rows[pair.origin].cells):
+        return False
+    line = lines.keys[lines.at(cells[0].span()[0])][:LONGEST_LINE]
+    return not line.startswith(("{", "[", '"')) and is_code(line) is not None
 
 
 def _is_a_change(row: Row) -> bool:

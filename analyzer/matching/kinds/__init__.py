@@ -7,8 +7,10 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.kinds import artifacts, custom, errors, numbers, words
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.matches import Match, Matches
+from headroom_probes.analyzer.matching.misplaced import check_misplaced_lines
 from headroom_probes.analyzer.matching.quotes import match_quoted_again
 from headroom_probes.analyzer.matching.repeats import match_counted_copies, match_repeats
+from headroom_probes.analyzer.matching.spacing import check_needed_spaces
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 KINDS = (artifacts.KIND, numbers.KIND, errors.KIND, custom.KIND, words.KIND)
@@ -23,7 +25,7 @@ def match_kinds(alignment: Alignment, found: dict[Kind, list[FoundFact]]) -> tup
     facts = list(chain(*found.values()))
     passes += [(each, facts) for each in (match_repeats, match_counted_copies)]
     passes += [(each, found[kind]) for kind in found for each in kind.last_passes]
-    passes.append((match_quoted_again, facts))
+    passes += [(each, facts) for each in (match_quoted_again, check_misplaced_lines, check_needed_spaces)]
     distortions: list[Distortion] = []
     for each, facts in passes:
         met = []

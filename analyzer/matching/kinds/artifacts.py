@@ -129,6 +129,16 @@ def _match_folders(known: _Known, alignment: Alignment, matches: Matches) -> Fin
                 folder = folder.rpartition("/")[0]
 
 
+def _match_top_folder(_: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """The `.:` that opens `ls -R` goes without saying, while the entry after it still comes first."""
+    if alignment.original.text.startswith(".:\n") and len(olds := alignment.original.artifacts[:2]) == 2:
+        top, first = olds
+        if top.text == "." and top not in matches and is_kept(first, matches):
+            start = matches[first].evidence[0]
+            if not alignment.expanded.text[:start].strip():
+                yield Match(top, "reformatted", matches[first].evidence)
+
+
 def _match_commits(known: _Known, alignment: Alignment, matches: Matches) -> Findings:
     """Git takes the start of a commit for the whole, if no other commit starts the same way.
 
@@ -161,4 +171,5 @@ def _is_commit(old: Value, alignment: Alignment) -> bool:
     return not _CHECKSUM.search(f"{cell.key} {line[:LONGEST_CONTEXT]}")
 
 
-KIND = Kind(lambda parsed, _: grouped("artifacts", parsed.artifacts), (_match, changed_artifacts))
+_PASSES = (_match, changed_artifacts)
+KIND = Kind(lambda parsed, _: grouped("artifacts", parsed.artifacts), _PASSES, (_match_top_folder,))

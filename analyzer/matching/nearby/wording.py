@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, NO_CODE, is_code, uncontracted
+from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.limits import LONGEST_LINE, MOST_CANDIDATES, MOST_CELLS
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches
 
 _TOKEN = re.compile(
@@ -48,9 +49,16 @@ def match_shortened(olds: Iterable[Value], alignment: Alignment, matches: Matche
         rows = original.rows_within(old.span)[:1] or [original.row_of(old)]
         for pair in alignment.rows.by_origin.get(rows[0], [])[:MOST_CANDIDATES]:
             cell = pair.cells[-1]
+            if own := next((each for each in pair.cells[:MOST_CELLS] if _is_its_field(each, old)), None):
+                yield Match(old, "reformatted", own.span())
+                break
             if is_short_for(compressed.rows[pair.row].line or f"{cell.key}: {cell.text}", old):
                 yield Match(old, "reformatted", (pair.cells[0].span()[0], cell.span()[1]))
                 break
+
+
+def _is_its_field(cell: Cell, old: Value) -> bool:
+    return bool(cell.key and old.cell and old.cell.key == cell.key) and is_short_for(cell.text, old)
 
 
 def _tokens(text: str) -> list[_Token]:

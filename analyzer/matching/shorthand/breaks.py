@@ -15,6 +15,7 @@ from headroom_probes.records.text.source import Edit
 _WORD = re.compile(r"\S++")
 _IS_DATA = re.compile(r"""\s*+(?:\{["']|\[[\[{"'\d-]|")""").match
 _HAS_A_LETTER = re.compile(r"[^\W\d_]").search
+_IS_AN_OUTCOME = re.compile(r"pass(?:ed|ing)|fail(?:ed|ing|ures?)|skipped|errors?|warnings?").fullmatch
 _PUNCTUATION = "\"'`,.:;()[]{}"
 _JOINTS = ("|", ";", "⏎", "↵", "¶", "·", "•")
 _LEAST_SHARED = 0.8
@@ -97,6 +98,9 @@ def restore_line_breaks(original: Original, compressed: str) -> Iterator[Edit]:
     named = {line_of[old] for old, _ in pairs if _HAS_A_LETTER(olds[old])}
     for (old_before, new_before), (old, new) in pairwise(pairs):
         number = line_of[old]
+        is_counted = olds[old - 1].isdigit() and line_of[old - 1] == number
+        if is_counted and news[new - 1].isdigit() and _IS_AN_OUTCOME(news[new]):
+            continue  # `9 passed` is one claim, though only another line than `7 passed` has a 9.
         # A number that lost all its words reads as part of the line before.
         if number != line_of[old_before] and (number in named or not any(map(_HAS_A_LETTER, lines[number]))):
             last = words[new_before if new == new_before + 2 and news[new - 1] in _JOINTS else new - 1]

@@ -27,7 +27,7 @@ def restore_working_folder(original: Original, compressed: str) -> Iterator[Edit
     `web/cart.js:3` / `tax.js:9`
 
     It shows if the original names the folder or has a path in both forms. So it does if all its files are in
-    that folder, and more than their bare names is left.
+    that folder, and more than their bare names is left of several.
     """
     paths = set(_ABSOLUTE.findall(original.text))
     by_name: dict[str, list[str]] = {}
@@ -57,7 +57,9 @@ def restore_working_folder(original: Original, compressed: str) -> Iterator[Edit
     is_known = folder in paths or any(f"{folder}/{short}" in paths for short in relative)
     files = chain.from_iterable(by_name.values())
     is_the_only = all(file.startswith(f"{folder}/") or _IS_INSTALLED(file) for file in files)
-    if is_known or (is_the_only and any("/" in each[0] for each in said)):
+    # Any end of a single path would pass for the rest of a working folder.
+    is_shown = len(lost) > 1 or any(each[0] != each[1] for each in said)
+    if is_known or (is_the_only and is_shown and any("/" in each[0] for each in said)):
         yield from ((*each.span(), f"{folder}/{each[1]}") for each in said)
 
 

@@ -8,13 +8,21 @@ from itertools import pairwise
 from rapidfuzz.distance import Indel, Levenshtein
 
 from headroom_probes.analyzer.facts.values import Value
-from headroom_probes.analyzer.facts.wording import FILLERS, NEGATIONS, OPERATOR, TOKEN, is_code, plain
+from headroom_probes.analyzer.facts.wording import (
+    FILLERS,
+    NEGATIONS,
+    OPERATOR,
+    TOKEN,
+    is_code,
+    plain,
+    plain_words,
+)
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.fields import is_another_word
 from headroom_probes.analyzer.matching.distortions.synonyms import is_synonym
-from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_NUMBERS
 from headroom_probes.analyzer.matching.lines import KeptLines
-from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered
+from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered, is_kept
 from headroom_probes.analyzer.model.verdicts import Distortion, Span
 
 _IS_A_WORD = re.compile(r"[^\W\d_]\w*+").fullmatch
@@ -63,9 +71,16 @@ def altered(old: Value, span: Span, alignment: Alignment, matches: Matches) -> F
     yield Match(old, "altered", span)
     # A number whose label changed is a distortion already, and a value's is narrower than its line.
     original = alignment.original
-    numbers = (each for row in original.rows_within(old.span) for each in original.numbers.get(row, ()))
+    numbers = [each for row in original.rows_within(old.span) for each in original.numbers.get(row, ())]
     if old.kind == "line" and not any(is_altered(number, matches) for number in numbers):
         yield Distortion("altered", text.strip(), (span,), old.text)
+        said = set(plain_words(text))
+        for number in numbers[:MOST_NUMBERS]:
+            # In `issued on 4 March`, the word before the small one is the label.
+            if number.cell and number.before.lower() in FILLERS and is_kept(number, matches):
+                lead = plain_words(number.cell.text[: number.at][-LONGEST_CONTEXT:])
+                if not said.issuperset([word for word in lead if word not in FILLERS][-1:]):
+                    yield Match(number, "altered", matches[number].evidence)
 
 
 def changes_meaning(was: str, now: str, old: Value) -> bool:

@@ -7,6 +7,10 @@ from headroom_probes.analyzer.matching.distortions.excuses.clipped import broken
 from headroom_probes.analyzer.matching.distortions.excuses.cuts import across_a_cut, joined_to_a_word
 from headroom_probes.analyzer.matching.distortions.excuses.negations import negated_otherwise
 from headroom_probes.analyzer.matching.distortions.excuses.placeholders import with_a_placeholder
+from headroom_probes.analyzer.matching.distortions.excuses.wrappers import (
+    counted_in_a_listing,
+    timed_by_a_wrapper,
+)
 from headroom_probes.analyzer.matching.distortions.restated import truly_restated
 from headroom_probes.analyzer.model.verdicts import Distortion
 
@@ -20,6 +24,8 @@ _EXCUSES: tuple[Excuse, ...] = (
     with_a_placeholder,
     across_a_cut,
     broken_off,
+    timed_by_a_wrapper,
+    counted_in_a_listing,
 )
 
 
