@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from headroom_probes.analyzer.formats.document import Cell, Document, Format, Place
 from headroom_probes.analyzer.formats.hits import COUNT, add_hit
-from headroom_probes.analyzer.formats.layouts import HEADING
+from headroom_probes.analyzer.formats.layouts import HEADING, TEXT
 from headroom_probes.records.text.spans import line_end, trimmed
 
 _NAME = r"[^\s:,*?\"<>|#=]++(?: [\w.()-]++){0,3}?"
@@ -22,6 +22,8 @@ _ENTRY = re.compile(
 )
 _WORD = re.compile(r"[^\s,]+")
 _BRANCH = re.compile(r"(?:[│|  \xa0]*+)(?:├──|└──|\|--|`--)[ \xa0]")
+_IS_A_REMARK = re.compile(r"[│|  \xa0]*+(?:[\[(<…]|\.\.\.).*? [A-Za-z]").match
+"""A line such as `... [2 alike]` among the branches of a tree, which goes on below it."""
 _LONGEST_FOLDER = 1000
 """Only the end of a longer path is kept, so that endless nesting stays cheap."""
 _DEEPEST_INDENT = 400
@@ -42,6 +44,11 @@ def _read(document: Document, start: int, place: Place) -> int:
     while start < len(text):
         line = text[start : (next_end := line_end(text, start))]
         is_tree = _BRANCH.match(text, next_end + 1) is not None
+        if is_tree and folders and _IS_A_REMARK(line):
+            row = document.add_row(place.row, TEXT, is_record=False, line=line)
+            document.add_text(source, *trimmed(text, start, next_end), Place(row))
+            start = next_end + 1
+            continue
         heading = _FOLDER.match(line)
         if heading and not _is_folder(heading):
             heading = None

@@ -6,7 +6,11 @@ wrong legend or a wrong value stays wrong.
 
 from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks, separate_joined_lines
 from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
-from headroom_probes.analyzer.matching.shorthand.copies import follow_references, repeat_counted_lines
+from headroom_probes.analyzer.matching.shorthand.copies import (
+    follow_references,
+    repeat_counted_lines,
+    repeat_listed_lines,
+)
 from headroom_probes.analyzer.matching.shorthand.decoration import (
     remove_line_marks,
     unescape_entities,
@@ -20,10 +24,12 @@ from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixe
 from headroom_probes.analyzer.matching.shorthand.spelling import restore_spelling
 from headroom_probes.analyzer.matching.shorthand.tables import follow_json_references
 from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
+from headroom_probes.analyzer.matching.shorthand.wraps import join_broken_words
 from headroom_probes.records.text.source import Source
 
 _STEPS = (
     unescape_line_breaks,
+    join_broken_words,
     unescape_entities,
     remove_line_marks,
     restore_spelling,
@@ -34,6 +40,7 @@ _STEPS = (
     fill_templates,
     restore_prefixes,
     repeat_counted_lines,
+    repeat_listed_lines,
     follow_references,
     restore_line_breaks,
     separate_joined_lines,

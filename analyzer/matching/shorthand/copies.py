@@ -1,4 +1,4 @@
-"""Writes out the lines that are given as copies: by a count, or by the place of an earlier line."""
+"""Writes out lines that are given as copies: by a count, by their line numbers, or by an earlier place."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,10 @@ _COUNT_LAST = re.compile(rf"[ \t]?(?<![\w.]\d){_COUNT}\s*+$")
 _NOT_A_COUNT = re.compile(r"[-+.%$/]").search
 _LONGEST_COUNT = 16
 _NUMBER = re.compile(r"(?<!\d)(\d{1,7}+)(?!\d)")
+_LISTED = re.compile(
+    r"(?m)^(?P<start>[ \t]*+(?:[^\s:]++:)?L?)(?P<numbers>\d{1,7}+(?:, ?L?\d{1,7}+)++)(?P<rest>:.*+)"
+)
+_LINE_NUMBER = re.compile(r"(?m)(?:^ *+|[:(-])(\d{1,7}+)[:,)-]")
 _IS_A_FIGURE = re.compile(r"\s*+[-+]\d|.*\d[./%]\d").match
 _POINTS_BACK = re.compile(r"same|see|ref|dup|copy|like|back|ago|above|\bl\0|[=^↑]").search
 _LONGEST_REFERENCE, _MOST_NUMBERS = 60, 3
@@ -52,6 +56,21 @@ def repeat_counted_lines(original: Original, compressed: str) -> Iterator[Edit]:
     yield from (
         (start, end, "\n".join([line] * times)) for start, end, line, times in sorted(accepted.values())
     )
+
+
+def repeat_listed_lines(original: Original, compressed: str) -> Iterator[Edit]:
+    """A line behind several line numbers stands at each of them.
+
+    `a.py:3:retry()` / `a.py:9:retry()`
+    `a.py:3,9:retry()`
+    """
+    numbered: set[str] = set()
+    for found in _LISTED.finditer(compressed):
+        numbered = numbered or set(_LINE_NUMBER.findall(original.text))
+        numbers = _NUMBER.findall(found["numbers"])
+        # The original's own `1,200:` is one number, or a line and a column.
+        if found["numbers"] not in original.text and not numbered.isdisjoint(numbers):
+            yield *found.span(), "\n".join(found["start"] + number + found["rest"] for number in numbers)
 
 
 class _Numbering(NamedTuple):

@@ -8,7 +8,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.lines import KeptLines
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_altered
 
-_INDENT = re.compile(r"(?:[ ]*+\d++[\t→]|[-+])?((?:[ \t]|\\t)*+)")
+_INDENT = re.compile(r"(?:[ ]*+(\d++)[\t→]|[-+])?((?:[ \t]|\\t)*+)")
 _OPENS_A_BLOCK = re.compile(r"(?:async )?(?:def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$")
 _SENTENCE = re.compile(r"^[A-Za-z]++(?:,? [A-Za-z]++){4}")
 _CLOSES = tuple(")]}")
@@ -63,7 +63,7 @@ def _moved_to_another_block(lines: KeptLines) -> set[int]:
     moved: set[int] = set()
     blocks: list[tuple[int, int]] = []
     for old, new in sorted(lines.kept.items()):
-        was, now = _depth(lines.before.raw[old]), _depth(lines.after.raw[new])
+        was, now = _depths(lines.before.raw[old], lines.after.raw[new])
         while blocks and was <= blocks[-1][0]:
             if now > blocks.pop()[1]:
                 moved.add(old)
@@ -74,6 +74,11 @@ def _moved_to_another_block(lines: KeptLines) -> set[int]:
     return moved
 
 
-def _depth(line: str) -> int:
-    indent = _INDENT.match(line)
-    return len(indent[1]) if indent else 0
+def _depths(old: str, new: str) -> tuple[int, int]:
+    """The indentation of both, after a line number. The tab behind that may have become spaces."""
+    was, now = _INDENT.match(old), _INDENT.match(new)
+    assert was and now
+    if was[1] and not now[1]:
+        code = new.lstrip().removeprefix(was[1])
+        return len(was[2]), len(code) - len(code.lstrip())
+    return len(was[2]), len(now[2])

@@ -1,0 +1,66 @@
+"""Text that a compressor printed through a terminal, or whose equal lines it listed once."""
+
+import pytest
+
+from headroom_probes.analyzer.matching.judge import judge
+from tests.analyzer.matching.test_said_otherwise import assert_same, lost
+
+FRAMES = "".join(
+    f"   {at}: oven::bake\n at /srv/bakery/releases/spring/library/core/src/heat.rs:{line}:17\n"
+    for at, line in enumerate((175, 3812, 439))
+)
+CODE = "class Oven:\n    def heat(self):\n        if cold:\n            start()\n        return 1\n" * 3
+NUMBERED = "".join(f"{at:>6}\t{line}\n" for at, line in enumerate(CODE.splitlines(), 1))
+TREE = "shop\n├── lib\n│   ├── a1.js\n│   ├── a2.js\n│   ├── a3.js\n│   └── cart.js\n└── package.json"
+HITS = "a.py:3:    retry()\na.py:7:def bake():\na.py:19:    retry()\nb.py:4:    retry()"
+
+
+def folded(text, width):
+    return "\n".join(line[at : at + width] for line in text.split("\n") for at in range(0, len(line), width))
+
+
+@pytest.mark.parametrize("width", [40, 53, 58, 59, 60, 61])
+def test_a_word_broken_at_the_terminals_width_is_whole(width):
+    assert_same(FRAMES, folded(FRAMES, width))
+
+
+def test_a_word_may_fill_several_lines():
+    original = f"see https://example.org/{'/'.join(f'part{at}' for at in range(30))} for more"
+    assert_same(original, folded(original, 50))
+
+
+def test_a_broken_word_that_also_changed_is_lost():
+    assert "3812" in lost(FRAMES, folded(FRAMES.replace("3812", "3813"), 59))
+
+
+@pytest.mark.parametrize("gap", [None, " ", "  "])
+def test_the_tab_after_a_line_number_may_become_spaces(gap):
+    assert_same(NUMBERED, NUMBERED.replace("\t", gap) if gap else NUMBERED.expandtabs())
+
+
+def test_a_numbered_line_still_needs_its_block():
+    moved = NUMBERED.expandtabs().replace("     4              start()", "     4          start()")
+    assert lost(NUMBERED, moved) == ["start()"]
+
+
+@pytest.mark.parametrize("remark", ["... [2 near-identical line(s) collapsed] ...", "│   (2 of a kind)"])
+def test_a_tree_goes_on_below_a_remark(remark):
+    compressed = TREE.replace("│   ├── a2.js\n│   ├── a3.js", remark)
+    assert lost(TREE, compressed) == ["a2.js", "a3.js"]
+    assert judge(TREE, compressed).distortions == []
+
+
+@pytest.mark.parametrize(
+    "compressed",
+    [
+        "a.py:\n  3,19:     retry()\n  7: def bake():\nb.py:\n  4:     retry()",
+        "a.py:3, 19:    retry()\na.py:7:def bake():\nb.py:4:    retry()",
+    ],
+)
+def test_a_line_may_be_listed_once_with_all_its_numbers(compressed):
+    assert_same(HITS, compressed)
+
+
+def test_a_number_that_the_list_lacks_is_a_lost_line():
+    original = "\n".join(f"a.py:{line}: error: no type given" for line in (3, 19, 44))
+    assert lost(original, "a.py:\n  3,19: error: no type given") == ["a.py:44: error: no type given"]
