@@ -49,6 +49,7 @@ _NAMES_A_HANDLE = re.compile(
 )
 _SHORT_TAG = re.compile(r"#[a-z]{1,3}\d++").fullmatch
 _IS_A_PLACE = re.compile(r"L?\d{1,4}").fullmatch
+_COUNTED = re.compile(r" (?:[a-z]{3,}s|[kKM]?B)\b").match
 _SERIAL = re.compile(r"\d{9,}+").fullmatch
 """Too long for a count of what was left out, as an id made from the clock is."""
 _WAY_BACK = re.compile(
@@ -60,7 +61,9 @@ _WAY_BACK = re.compile(
 _SCRATCH_FOLDER = re.compile(r"(?i)(?:^|[/\\.])(?:tmp|temp|cache)[/\\]|^~?/.*/\.\w|^~/\.|^(?!http)\w+://")
 _NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]|^(?:\.\.\.|[…⋯↳→])").search
 _TOOL = re.compile(r"(?<![\w/.-])[a-z][a-z\d]*(?:_+[a-z\d]+)+(?![\w/=\"-]|\.\w)|\b[a-z]\w+(?=\(| tool\b)")
-_COMMAND = re.compile(r"(?:`|\$ |\b[Rr]un:? ['\"]?)([a-z][\w.-]*(?: [\w.=-]+){0,4} )$")
+_COMMAND = re.compile(
+    r"(?:`|\$ |\b[Rr]un:? ['\"]?|: (?=[a-z]++-[a-z-]++ [a-z]))([a-z][\w.-]*(?: [\w.=-]+){0,4} )$"
+)
 _FIGURE = re.compile(r"(?<![A-Za-z])(\d(?:[\d.,]*\d)?(?: ?[A-Za-z]+\b)?)")
 
 
@@ -252,6 +255,8 @@ def _rank(token: re.Match[str], original: _Original) -> int | None:
         return 1 if parts and not original.has_run(text) else None
     if _SHORT_TAG(tag := token.string[token.start() - 1 : token.end()]) and not original.has(tag):
         return 1
+    if text.isdigit() and not _SERIAL(text) and _COUNTED(token.string, token.end()):
+        return None  # `git show: 182 lines`
     is_named = _NAMES_A_HANDLE.search(token.string[max(token.start() - 12, 0) : token.start()])
     is_numbered = (re.fullmatch(r"[A-Za-z]+[_-]\d+", text) or _SERIAL(text)) and parts
     if is_numbered or (is_named and re.search(r"\d|[a-z][A-Z].*[A-Z]", text) and (parts or text.isdigit())):

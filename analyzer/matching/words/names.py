@@ -25,7 +25,7 @@ def match_names(facts: list[FoundFact], alignment: Alignment, matches: Matches) 
     """
     if alignment.only_deleted:
         # What is left of the text is its kept lines, and each place of a name on those has a match.
-        yield from _match_in_errors(facts, alignment, matches)
+        yield from _match_in_other_facts(facts, alignment, matches)
         yield from _match_keys(facts, alignment, matches)
         return
 
@@ -63,10 +63,11 @@ def _as_a_phrase(old: Value, alignment: Alignment) -> Span | None:
     return next((span for form in forms for span in alignment.phrases.find(form)), None)
 
 
-def _match_in_errors(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
-    """An error holds its own words, so a name there is no place of that name's fact."""
-    kept = (error for error in alignment.original.errors if is_kept(error, matches))
-    said = {word: matches[error].evidence for error in kept for word in _WHOLE_WORD.findall(error.text)}
+def _match_in_other_facts(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
+    """An error or a field holds its own words, so a name there is no place of that name's fact."""
+    fields = [places[0] for _, places in facts if (cell := places[0].cell) and cell.row >= 0]
+    kept = (each for each in (*fields, *alignment.original.errors) if is_kept(each, matches))
+    said = {word: matches[each].evidence for each in kept for word in _WHOLE_WORD.findall(each.text)}
     for _, places in facts if said else ():
         first = places[0]
         if first.kind == "name" and first.text in said and not any(place in matches for place in places):

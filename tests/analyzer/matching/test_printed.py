@@ -64,3 +64,19 @@ def test_a_line_may_be_listed_once_with_all_its_numbers(compressed):
 def test_a_number_that_the_list_lacks_is_a_lost_line():
     original = "\n".join(f"a.py:{line}: error: no type given" for line in (3, 19, 44))
     assert lost(original, "a.py:\n  3,19: error: no type given") == ["a.py:44: error: no type given"]
+
+
+def test_a_name_in_a_kept_field_is_retained_when_its_other_line_goes():
+    warning = "warning: unused import: `std::HashMap`\n --> src/lib.rs:2:5"
+    assert lost(f"{warning}\n2 | use std::HashMap;", warning) == ["2 | use std::HashMap;"]
+
+
+def test_a_count_after_a_word_such_as_show_is_no_handle():
+    judgement = judge(CODE, "[filtered git show: 182 lines → 1 kept, 181 omitted]\nclass Oven:")
+    assert judgement.unknown_markers == []
+    assert {fact.reason for fact in judgement.facts if fact.verdict == "lost"} == {"dropped"}
+
+
+def test_a_program_after_a_colon_is_taken_for_the_way_back():
+    judgement = judge(CODE, "class Oven:\n[original saved. Retrieve: oven-trim output 3f9a1c77d2]")
+    assert "command = 'oven-trim output (?P<handle>" in judgement.unknown_markers[0]
