@@ -9,9 +9,11 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 from headroom_probes.records.text.gutters import BAR_ONLY
 
-_SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ")
+_SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ", " ^\n")
 """A text with none of these is not searched."""
 _FILE = re.compile(r"(?:(?:-->|:::|[┌╭]─\[?|FAIL) ?([^\s:]++)|([^\s:]+\.\w++):\d)").match
+_PLACE = re.compile(r"[^\s:]+\.\w++:\d++(?=:)").match
+_IS_A_CARET = re.compile(r"[~ ]*+\^[~^ ]*+").fullmatch
 _IS_A_FRAME = re.compile(r'(?:E )?File ".+", line \d++(?:, in \S++)?|\S+:\d++: in \S++').fullmatch
 _IS_A_FAILURES_TITLE = re.compile(r"_ _ _ [_ ]++|___++ .+ ___++").fullmatch
 _ENDS_A_FUNCTION = re.compile(r"(\S+\.py:\d++):(?: [\w.]++)?").fullmatch
@@ -53,6 +55,8 @@ def _quotes(keys: list[str]) -> Iterator[tuple[int, Hashable]]:
             yield line, key
         elif line and _IS_A_FRAME(keys[line - 1]) and not _IS_A_FAILURES_TITLE(key):
             yield line, (keys[line - 1], key)
+        elif line > 1 and _IS_A_CARET(key) and (place := _PLACE(keys[line - 2])):
+            yield line - 1, (place[0], keys[line - 1])
         elif _IS_A_FAILURES_TITLE(key):
             title = line
         elif title >= 0 and (end := _ENDS_A_FUNCTION(key)):

@@ -19,6 +19,7 @@ _TIMES = re.compile(
 """Any way to say how often: `<<x2>>`, `(2x)`, `repeated 1 more time`."""
 _IN_SIGNS = rf"(?i)[\[(<{{«]*+(?:repeated )?{_TIMES.pattern.removeprefix('(?i)')}[\])>}}»]*+"
 _FIRST, _LAST = re.compile(_IN_SIGNS + ":?"), re.compile(rf"{_IN_SIGNS}$")
+_DIGITS = re.compile(r"\d++")
 _LONGEST_COUNT = 32
 """In characters, with its words and brackets."""
 
@@ -29,19 +30,33 @@ def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: 
     `with lock:` / `add()` / `with lock:` / `pop()`
     `with lock: [×2]` / `add()` / `pop()`
 
-    A field needs its record and a listed file its folder, so they are not retained so. A table's row is.
+    It may also count the lines that differ from it only in digits, as in their time. Then it stands for what
+    all of them have. A field needs its record and a listed file its folder, so they are not retained so. A
+    table's row is.
     """
-    lines, rows = alignment.lines, alignment.original.rows
     if not (counted := dict(_counted_lines(alignment))):
         return
-    times = Counter(lines.before.keys)
-    for value in (value for _, values in facts for value in values if value not in matches):
-        key = lines.before.keys[lines.before.at(value.span[0])]
-        if (said := counted.get(key)) and said[0] == times[key] > 1:
+    lines, rows = alignment.lines.before, alignment.original.rows
+    shapes = [_DIGITS.sub("\0", key) for key in lines.keys]
+    copies, alike = Counter(lines.keys), Counter(shapes)
+    groups = {key: said for key, said in counted.items() if said[0] == copies[key] > 1}
+    for key, said in counted.items():
+        if key in copies and key not in groups and said[0] == alike[shape := _DIGITS.sub("\0", key)] > 1:
+            groups[shape] = said
+    same: dict[tuple[str, int, str], list[Value]] = {}
+    for value in (value for _, values in facts for value in values):
+        line = lines.at(value.span[0])
+        if (group := lines.keys[line] if lines.keys[line] in groups else shapes[line]) in groups:
+            before = lines.raw[line][: min(value.span[0] - lines.starts[line], LONGEST_LINE)]
+            same.setdefault((group, len(_DIGITS.findall(before)), value.exact), []).append(value)
+    for (group, *_), values in same.items():
+        times, evidence = groups[group]
+        is_in_all = group in copies or len({lines.at(value.span[0]) for value in values}) == times
+        for value in values if is_in_all else ():
             row = rows[value.cell.row] if value.cell and value.cell.row >= 0 else None
             is_whole = not value.key or (row and (row.header or not row.is_record))
-            if is_whole and not (value.cell and value.cell.folder):
-                yield Match(value, "reformatted", said[1])
+            if is_whole and value not in matches and not (value.cell and value.cell.folder):
+                yield Match(value, "reformatted", evidence)
 
 
 def _counted_lines(alignment: Alignment) -> Iterator[tuple[str, tuple[int, Span]]]:

@@ -28,7 +28,7 @@ _GOES_ON = re.compile(r" [^\W\d]\w*+(?! ?[:=(])").match
 _OF_SOMETHING_ELSE = re.compile(
     r"(?i) (?!(?:in|and|out|of|at|across|with|on|were|was|found|detected|reported|total|changed|tests?|specs?"
     r"|checks?|cases?|occurred|encountered|generated|emitted|remain(?:s|ing)?|during|while)\b)"
-    r"[a-z]++(?![\w./-]| ?[:=(])"
+    r"[a-z]++(?![\w./-]| ?[:=(])| (?:test|spec|check) (?!cases|passes|fails)[a-z]+s\b"
 ).match
 _AND_OTHERS = re.compile(r" (?:and|or|[&+]) [a-z]+s\b").match
 _IS_A_TOTAL = re.compile(r"\d (?:out )?of \Z").search
@@ -83,8 +83,8 @@ def stated_count(number: Value) -> tuple[str, Span] | None:
 def is_a_claim(new: Value) -> bool:
     """Whether it counts the original's errors or files. These do not:
 
-    `54 error GetoptError` (a line number), `3 error lines` and `0 errors dropped` (other things),
-    `45 errors and warnings` (two things), `about 50 errors`.
+    `54 error GetoptError` (a line number), `3 error lines`, `9 passing test lines` and
+    `0 errors dropped` (other things), `45 errors and warnings` (two things), `about 50 errors`.
     """
     assert new.cell
     if is_rough(new):

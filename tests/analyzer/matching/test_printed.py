@@ -80,3 +80,26 @@ def test_a_count_after_a_word_such_as_show_is_no_handle():
 def test_a_program_after_a_colon_is_taken_for_the_way_back():
     judgement = judge(CODE, "class Oven:\n[original saved. Retrieve: oven-trim output 3f9a1c77d2]")
     assert "command = 'oven-trim output (?P<handle>" in judgement.unknown_markers[0]
+
+
+def test_a_count_of_like_lines_stands_for_what_they_all_have():
+    lines = [f"10:00:0{at} GET /health 200 in {ms}ms" for at, ms in enumerate((7, 7, 9))]
+    original = "\n".join(f"{line}\nbaked {at}" for at, line in enumerate(lines))
+    rest = "\nbaked 0\nbaked 1\nbaked 2"
+    assert lost(original, f"{lines[0]} [×3]{rest}") == ["10:00:01", "7ms", "10:00:02", "9ms"]
+    assert "200" in lost(original, f"{lines[0]} [×5]{rest}")
+
+
+def test_source_over_a_caret_is_one_fact_for_each_of_its_places():
+    def error(line, message):
+        return f"Oven.java:{line}: error: {message}\n    bake(rye, heat);\n         ^\n"
+
+    first, bare = error(6, "cannot find symbol"), "Oven.java:{}: error: bad type\n"
+    assert lost(first + error(6, "bad type"), first + bare.format(6)) == []
+    assert lost(first + error(9, "bad type"), first + bare.format(9)) != []
+
+
+def test_a_count_of_test_lines_is_no_count_of_tests():
+    original = "tests/a.py ....\ntests/b.py ..\n=== 216 passed in 1.03s ==="
+    assert judge(original, "[87 passing test lines compressed]\n216 passed in 1.03s").distortions == []
+    assert judge(original, "87 passing test cases").distortions
