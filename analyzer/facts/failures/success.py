@@ -13,7 +13,8 @@ _SUCCESS = re.compile(
            | all \ (?:\d{1,9}\ )? (?:(?:tests?|checks?|specs?|suites?|jobs?|steps?)\ )?
              (?:have\ |are\ )? (?: pass(?:ed|ing)? | succeeded | green | good | ok ) \b
            | (?:no|0) \ (?:(?:test|type|lint|compile)\ )?
-             (?: errors? | failures? | failed | failing | issues | problems ) \b
+             (?: errors? | failures? | failed | failing
+               | (?: issue | problem | diagnostic | violation | finding ) (?: s | (?=\(s\)) ) ) \b
            | fail(?:ed|ures)? \ ?[:=(]\ * 0 \b
            | (?: build | tests? | checks? | compilation | run | job | command | pipeline | suite
                | deploy(?:ment)? | result | status | conclusion )
