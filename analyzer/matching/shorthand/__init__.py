@@ -6,6 +6,7 @@ wrong legend or a wrong value stays wrong.
 
 from headroom_probes.analyzer.matching.shorthand.breaks import restore_line_breaks, separate_joined_lines
 from headroom_probes.analyzer.matching.shorthand.calls import fill_named_templates
+from headroom_probes.analyzer.matching.shorthand.columns import name_array_items
 from headroom_probes.analyzer.matching.shorthand.copies import (
     follow_references,
     repeat_counted_lines,
@@ -34,6 +35,7 @@ _STEPS = (
     remove_line_marks,
     restore_spelling,
     follow_json_references,
+    name_array_items,
     remove_line_numbers,
     replace_aliases,
     fill_named_templates,

@@ -4,6 +4,7 @@ import functools
 import re
 
 _LAYOUT = str.maketrans("", "", " \t\r\n\"'")
+_KEY = re.compile(r'"([^"\\\n]{1,200}+)" ?:')
 _WORD = re.compile(r"[^\W_]++")
 
 
@@ -44,6 +45,11 @@ class Original:
     @functools.cached_property
     def words(self) -> set[str]:
         return set(_WORD.findall(self.text))
+
+    @functools.cached_property
+    def keys(self) -> set[str]:
+        """Those of its JSON objects."""
+        return set(_KEY.findall(self.text))
 
     def has_line(self, line: str) -> bool:
         return squeezed(line) in self.lines

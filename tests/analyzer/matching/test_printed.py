@@ -1,5 +1,7 @@
 """Text that a compressor printed through a terminal, or whose equal lines it listed once."""
 
+import json
+
 import pytest
 
 from headroom_probes.analyzer.matching.judge import judge
@@ -110,3 +112,13 @@ def test_none_of_what_a_linter_finds_is_a_claim_of_success(claim):
     failing = "a.py:3:1: F821 Undefined name `rye`\nFound 1 error."
     assert "false_success" in [each.kind for each in judge(failing, claim).distortions]
     assert judge("All checks passed!", claim).distortions == []
+
+
+@pytest.mark.parametrize(
+    "header", ['<<table cols=["host","cpu","at"] n=12>>', '["host","cpu","at"]', "# host, cpu, at"]
+)
+def test_arrays_under_a_line_of_keys_are_records(header):
+    records = [{"host": f"web{at}", "cpu": at + 20, "at": {"row": at + 50}} for at in range(12)]
+    rows = "".join(f"\n{json.dumps(list(each.values()))}" for each in records)
+    assert_same(json.dumps(records), header + rows)
+    assert lost(json.dumps(records), header + rows.replace(" 21,", " 99,")) == ["21"]
