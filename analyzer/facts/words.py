@@ -35,6 +35,8 @@ _LONE_NAME = re.compile(r"(?:[-*] ++)?([\w@][\w@./+-]*+)(?<![.-])").fullmatch
 _BEFORE_A_FIELD = re.compile(r"""[ \t]*+(?:- ++)?(?:["']?[^\n:="']++["']?[:=][ \t]*+)?["']?""")
 _AFTER_A_FIELD = re.compile(r"""["']?[ \t\r]*+(?=\n|\Z)""")
 _NOT_A_PLAIN_VALUE = re.compile(r"[(\[{]|[,;]$").search
+_REMARKS = ("note", "help", "hint")
+"""A compiler repeats these word for word under each finding, so they are prose and no fields."""
 _SPACES_IN_A_SENTENCE = 3
 """A cell with this many is text, and a shorter one a value."""
 _LONGEST_FIELD_START = 300
@@ -108,7 +110,12 @@ class _Finder:
                     value = Value(
                         "line" if is_text else "value", cell.text, left, cell.span(), cell, cell.key
                     )
-                    self.facts.append((dimension, [value]))
+                    places: list[Value] = []
+                    if not is_data and cell.key in _REMARKS and row.parent == NO_ROW and " " in text:
+                        places = self._repeated.setdefault(f"{cell.key}: {text}", places)
+                    places.append(value)
+                    if len(places) == 1:
+                        self.facts.append((dimension, places))
                     if row.layout is not MARKUP:
                         keys.setdefault(cell.key, cell)
                 elif row.header:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
@@ -17,11 +18,27 @@ _TIMES = re.compile(
     r"|(\d{1,9}) ?(?:[x×]|(?:more )?(?:time|identical|duplicate|repeat)\w*+))(?!\w)"
 )
 """Any way to say how often: `<<x2>>`, `(2x)`, `repeated 1 more time`."""
-_IN_SIGNS = rf"(?i)[\[(<{{«]*+(?:repeated )?{_TIMES.pattern.removeprefix('(?i)')}[\])>}}»]*+"
-_FIRST, _LAST = re.compile(_IN_SIGNS + ":?"), re.compile(rf"{_IN_SIGNS}$")
+_SIGNS = r"[^\w\s\"'`×]{0,3}+"
+_IN_SIGNS = rf"(?i){_SIGNS}(?:repeated )?{_TIMES.pattern.removeprefix('(?i)')}(?: similar)?{_SIGNS}"
+_FIRST, _LAST = re.compile(_IN_SIGNS), re.compile(rf"{_IN_SIGNS}$")
+_ALIKE = re.compile(
+    r"(?i)(?<![\w.])(\d{1,9}) (?:more )?(?:similar|(?:near\w*+.)?identical|duplicate|repeated)\b"
+)
+"""In a notice under a line: `… 23 similar lines …`."""
+_LONGEST_NOTICE = 80
 _DIGITS = re.compile(r"\d++")
 _LONGEST_COUNT = 32
 """In characters, with its words and brackets."""
+
+
+class _Counted(NamedTuple):
+    """A line with a count on it or under it."""
+
+    key: str
+    times: int
+    unshown: int
+    """How many of the lines that it counts are not among the compressed text's plain lines."""
+    span: Span
 
 
 def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
@@ -34,15 +51,20 @@ def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: 
     all of them have. A field needs its record and a listed file its folder, so they are not retained so. A
     table's row is.
     """
-    if not (counted := dict(_counted_lines(alignment))):
+    if not (counted := list(_counted_lines(alignment))):
         return
     lines, rows = alignment.lines.before, alignment.original.rows
-    shapes = [_DIGITS.sub("\0", key) for key in lines.keys]
+    shapes = list(map(_shape, lines.keys))
     copies, alike = Counter(lines.keys), Counter(shapes)
-    groups = {key: said for key, said in counted.items() if said[0] == copies[key] > 1}
-    for key, said in counted.items():
-        if key in copies and key not in groups and said[0] == alike[shape := _DIGITS.sub("\0", key)] > 1:
-            groups[shape] = said
+    groups = {each.key: (each.times, each.span) for each in counted if each.times == copies[each.key] > 1}
+    notices: dict[str, list[_Counted]] = {}
+    for each in counted:
+        if each.key in copies and each.key not in groups:
+            notices.setdefault(_shape(each.key), []).append(each)
+    shown = Counter(map(_shape, alignment.lines.after.keys))
+    for shape, said in notices.items():
+        if shown[shape] + sum(each.unshown for each in said) == alike[shape]:
+            groups[shape] = alike[shape], said[0].span
     same: dict[tuple[str, int, str], list[Value]] = {}
     for value in (value for _, values in facts for value in values):
         line = lines.at(value.span[0])
@@ -59,19 +81,33 @@ def match_counted_copies(facts: list[FoundFact], alignment: Alignment, matches: 
                 yield Match(value, "reformatted", evidence)
 
 
-def _counted_lines(alignment: Alignment) -> Iterator[tuple[str, tuple[int, Span]]]:
-    """Each line that has a count, without it. With it, the count and the line's place."""
+def _shape(key: str) -> str:
+    return _DIGITS.sub("\0", key)
+
+
+def _counted_lines(alignment: Alignment) -> Iterator[_Counted]:
     text, lines = alignment.expanded.text, alignment.lines
+    notices = [(marker.start, marker.end) for marker in alignment.expanded.markers]
     for marker in alignment.expanded.repeats:
         if said := _TIMES.search(text, marker.start, marker.end):
             span = line_start(text, marker.start), marker.start
-            rest = text[max(span[0], marker.start - LONGEST_LINE) : marker.start]
-            yield Lines(rest).keys[-1], (int(said[1] or said[2]), span)
+            yield _Counted(_key(text, span), times := int(said[1] or said[2]), times - 1, span)
     for line in lines.new:
         key = lines.after.keys[line]
+        notices.append(lines.span(line))
         for said in filter(None, (_FIRST.match(key), _LAST.search(key, max(len(key) - _LONGEST_COUNT, 0)))):
             rest = (key[: said.start()] + key[said.end() :]).strip().removesuffix(",")
-            yield rest, (int(said[1] or said[2]), lines.span(line))
+            yield _Counted(rest, times := int(said[1] or said[2]), times, lines.span(line))
+    for start, end in notices:
+        if end - start <= _LONGEST_NOTICE and (said := _ALIKE.search(text, start, end)):
+            before = text[max(start - LONGEST_LINE, 0) : start]
+            stop = start - len(before) + len(before.rstrip())
+            span = line_start(text, stop), stop
+            yield _Counted(_key(text, span), int(said[1]) + 1, int(said[1]), span)
+
+
+def _key(text: str, line: Span) -> str:
+    return Lines(text[max(line[0], line[1] - LONGEST_LINE) : line[1]]).keys[-1]
 
 
 def match_repeats(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

@@ -25,6 +25,7 @@ from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixe
 from headroom_probes.analyzer.matching.shorthand.spelling import restore_spelling
 from headroom_probes.analyzer.matching.shorthand.tables import follow_json_references
 from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
+from headroom_probes.analyzer.matching.shorthand.times import restore_times
 from headroom_probes.analyzer.matching.shorthand.wraps import join_broken_words
 from headroom_probes.records.text.source import Source
 
@@ -41,6 +42,7 @@ _STEPS = (
     fill_named_templates,
     fill_templates,
     restore_prefixes,
+    restore_times,
     repeat_counted_lines,
     repeat_listed_lines,
     follow_references,

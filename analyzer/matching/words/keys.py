@@ -3,10 +3,10 @@
 import functools
 import re
 
-from headroom_probes.analyzer.facts.values import FoundFact
+from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.formats.document import Cell
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, MOST_CANDIDATES
+from headroom_probes.analyzer.matching.limits import LONGEST_CONTEXT, LONGEST_LINE, MOST_CANDIDATES
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 from headroom_probes.analyzer.matching.terms import name
 from headroom_probes.analyzer.model.verdicts import Span
@@ -15,6 +15,8 @@ _PLAIN_WORDS = """name package version author date file filename filepath path u
     line row column location code rule ruleid"""
 _PLAIN = frozenset(_PLAIN_WORDS.split())
 """A reader knows such a value when it is there. One under `owner` or `retries` could be anything."""
+_STATUS_LETTERS = {"modified": "M", "deleted": "D", "renamed": "R", "new file": "A"}
+"""These keys of `git status` are retained by their letter before a file."""
 _TITLE = re.compile(r"_{3,}+ (\S++) _{3,}+").fullmatch
 
 
@@ -30,7 +32,8 @@ def match_plain_keys(facts: list[FoundFact], alignment: Alignment, matches: Matc
     )
     if alignment.only_deleted and not lost_its_header:
         return
-    names = (places for _, places in facts if places[0].kind == "name" and name(places[0].text) in _PLAIN)
+    names = (places for _, places in facts if places[0].kind == "name")
+    names = (each for each in names if name(each[0].text) in _PLAIN or each[0].text in _STATUS_LETTERS)
     missing = [places[0] for places in names if not any(place in matches for place in places)]
     if not missing:
         return
@@ -47,7 +50,9 @@ def match_plain_keys(facts: list[FoundFact], alignment: Alignment, matches: Matc
     for old in values:
         if old.cell and old.cell.key and old.text == old.cell.text:
             if is_kept(old, matches) and not is_still_there(original.rows[old.cell.row].header):
-                said.setdefault(old.cell.key, matches[old].evidence)
+                letter = _STATUS_LETTERS.get(old.cell.key)
+                if not letter or (old.cell.key not in said and _has_letter(old, letter, alignment, matches)):
+                    said.setdefault(old.cell.key, matches[old].evidence)
             elif name(old.cell.key) == "author":
                 people[old.text[:LONGEST_CONTEXT].partition(" <")[0]] = None
     # Without the address, the value is lost, but it is still plain who the author is.
@@ -55,6 +60,12 @@ def match_plain_keys(facts: list[FoundFact], alignment: Alignment, matches: Matc
     for key in missing:
         if span := said.get(key.text) or (authors[0] if authors and name(key.text) == "author" else None):
             yield Match(key, "reformatted", span)
+
+
+def _has_letter(file: Value, letter: str, alignment: Alignment, matches: Matches) -> bool:
+    start, end = matches[file].evidence
+    near = alignment.expanded.text[max(start - len(" M  "), 0) : min(end, start + LONGEST_LINE)]
+    return f" {letter} {file.text}" in " " + " ".join(near.split())
 
 
 def match_titles(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

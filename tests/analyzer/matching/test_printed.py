@@ -122,3 +122,38 @@ def test_arrays_under_a_line_of_keys_are_records(header):
     rows = "".join(f"\n{json.dumps(list(each.values()))}" for each in records)
     assert_same(json.dumps(records), header + rows)
     assert lost(json.dumps(records), header + rows.replace(" 21,", " 99,")) == ["21"]
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [" ⟪×{all} similar⟫", "\n  … {missing} similar lines …", "\n... [{missing} similar lines omitted]"],
+)
+def test_a_notice_of_similar_lines_stands_for_what_they_all_have(notice):
+    original = "\n".join(f"GET part {at} gave 200" for at in range(11, 17))
+
+    def lost_with(more):
+        return lost(original, "GET part 11 gave 200" + notice.format(all=more + 1, missing=more))
+
+    assert lost_with(5) == ["12", "13", "14", "15", "16"]
+    assert "200" in lost_with(2)
+
+
+@pytest.mark.parametrize("distances", [("+1.5s", "+250ms"), ("+1500ms", "+1750000us")])
+def test_a_time_may_be_given_as_its_exact_distance_from_an_earlier_one(distances):
+    log = "2031-03-04T23:59:59.000Z open\n{} read\n{} close"
+    original = log.format("2031-03-05T00:00:00.500Z", "2031-03-05T00:00:00.750Z")
+    assert_same(original, log.format(*distances))
+    assert lost(original, log.format(distances[0], "+2s")) == ["2031-03-05T00:00:00.750Z"]
+
+
+def test_a_note_under_every_finding_is_one_fact():
+    note = "note: This fix may change behavior\n"
+    first, second = "B1 Needless else here\n", "B2 Needless pass here\n"
+    assert lost(first + note + second + note, first + second + note) == []
+    assert lost(first + note + second + note, first + second).count("This fix may change behavior") == 1
+
+
+def test_a_state_of_git_status_is_retained_by_its_letter():
+    original = "Changes to be committed:\n\tdeleted:    NOTES.in\n\tmodified:   rye.py"
+    assert lost(original, "staged (2): D NOTES.in, M rye.py") == []
+    assert "deleted" in lost(original, "staged (2): M NOTES.in, M rye.py")
