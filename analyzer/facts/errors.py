@@ -8,6 +8,7 @@ from itertools import accumulate
 from headroom_probes.analyzer.facts.failures import find_errors, is_error_field
 from headroom_probes.analyzer.facts.values import Value
 from headroom_probes.analyzer.formats.document import Cell, Document, Row
+from headroom_probes.records.text.kinds import Kind
 from headroom_probes.records.text.source import Source
 
 _MESSAGE_KEYS = frozenset(("message", "msg", "text", "event", "log", "body", "detail"))
@@ -20,9 +21,9 @@ _BETWEEN_CELLS = "\n\0\n"
 """Keeps an error from running on into the next cell, when all cells are searched as one text."""
 
 
-def errors_of(document: Document, *, is_error: bool) -> list[Value]:
+def errors_of(document: Document, *, is_error: bool, kind: Kind | None = None) -> list[Value]:
     """If the client flagged the result and nothing in it reads as an error, its first message is one."""
-    errors = [*_error_lines(document), *_error_cells(document.rows)]
+    errors = [*_error_lines(document, kind), *_error_cells(document.rows)]
     return errors if errors or not is_error else list(_first_message(document))
 
 
@@ -39,13 +40,13 @@ def _first_message(document: Document) -> Iterator[Value]:
         yield _error_at(source, start, start + len(line[0].strip()))
 
 
-def _error_lines(document: Document) -> Iterator[Value]:
+def _error_lines(document: Document, kind: Kind | None) -> Iterator[Value]:
     for page in document.pages:
         text = page.source.text
         if page.is_view or sum(end - start for start, end in page.data) >= len(text.strip()):
             continue
         starts = [start for start, _ in page.data]
-        for start, end in find_errors(text):
+        for start, end in find_errors(text, kind=None if page.source.parent else kind):
             at = bisect_right(starts, start) - 1
             if at < 0 or end > page.data[at][1] + 1 or _AUDIT_ROW.match(text, start, end):
                 yield _error_at(page.source, start, end)

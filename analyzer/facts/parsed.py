@@ -12,6 +12,7 @@ from headroom_probes.analyzer.facts.artifacts import ARTIFACT_KINDS
 from headroom_probes.analyzer.facts.cells import values_of
 from headroom_probes.analyzer.facts.errors import errors_of
 from headroom_probes.analyzer.facts.values import Value
+from headroom_probes.records.text.kinds import Kind
 from headroom_probes.records.text.source import Source
 from headroom_probes.records.text.spans import Span
 
@@ -20,8 +21,8 @@ _LONGEST_LABEL = 80
 
 
 class ParsedText:
-    def __init__(self, source: Source, *, is_error: bool = False) -> None:
-        self.text, self._is_error = source.text, is_error
+    def __init__(self, source: Source, *, is_error: bool = False, kind: Kind | None = None) -> None:
+        self.text, self._is_error, self._kind = source.text, is_error, kind
         self.document = formats.read(source.colourless())
         self.rows = self.document.rows
         self.numbers: dict[int, list[Value]] = {}
@@ -39,7 +40,7 @@ class ParsedText:
 
     @functools.cached_property
     def errors(self) -> list[Value]:
-        return errors_of(self.document, is_error=self._is_error)
+        return errors_of(self.document, is_error=self._is_error, kind=self._kind)
 
     def all_numbers(self) -> Iterator[Value]:
         return chain.from_iterable(self.numbers.values())

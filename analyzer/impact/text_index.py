@@ -1,5 +1,6 @@
 """An index of one conversation's texts, so that looking for a value does not read them all."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from headroom_probes.analyzer.facts.spellings import index_keys
 from headroom_probes.records.model import Message, Request, Tool
 from headroom_probes.records.text.escapes import unescape
+
+_GUTTER = re.compile(r"\n(?: *+\d++→|(?=[ \d]{6}\t) ++\d++\t)")
 
 
 class Candidates(NamedTuple):
@@ -50,7 +53,8 @@ class TextIndex:
                 if "\\" in text:
                     text += " " + unescape(" ".join([line for line in text.split("\n") if "\\" in line]))
                 self._indexed[message] = _folded(text)
-                for key in index_keys(text):
+                # Half the words of a file view are its line numbers, which are no source of a value.
+                for key in index_keys(_GUTTER.sub("\n", text) if message.role == "tool" else text):
                     self._by_key[key].append(message)
 
     def candidates(self, keys: set[str], piece: str) -> Candidates:

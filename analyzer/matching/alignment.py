@@ -3,6 +3,8 @@
 import functools
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import chain
+from operator import itemgetter
 
 from headroom_probes.analyzer.facts.parsed import ParsedText
 from headroom_probes.analyzer.facts.values import FoundFact, Value, path_of
@@ -28,7 +30,7 @@ class Alignment:
         if lines.new and not self.only_cut and expanded.write_out_shorthand(original.text):
             lines = KeptLines(original.text, expanded.source)
         self.lines = lines
-        values = (value for _, places in facts for value in places)
+        values = chain.from_iterable(map(itemgetter(1), facts))
         self.matches = {match.value: match for match in lines.matches(values)}
         """What the lines alone tell. Every kind of fact starts from these."""
         shifted = self._shifted_numbers()

@@ -44,7 +44,11 @@ def judge(
 
 def _judge(original: str, compressed: str, context: Context, config: Config) -> Judgement:
     # 1. Read.
-    parsed = ParsedText(Source(_one_line_break(original)), is_error=context.is_error)
+    parsed = ParsedText(
+        Source(_one_line_break(original)),
+        is_error=context.is_error,
+        kind=None if "\r" in original else context.kind,
+    )
     expanded = ExpandedText(parsed.text, _one_line_break(compressed), config.marker_set(), context.earlier)
     # 2. Find facts.
     found = {kind: kind.find(parsed, config) for kind in KINDS}

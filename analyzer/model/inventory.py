@@ -6,6 +6,7 @@ from headroom_probes.analyzer.model.compactions import ScannedCompaction
 from headroom_probes.analyzer.model.report import Incident, Part, Traffic
 from headroom_probes.analyzer.model.verdicts import Dimension, Verdict
 from headroom_probes.records.model import Gap, Usage
+from headroom_probes.records.text.kinds import Kind
 
 
 class Texts(msgspec.Struct, array_like=True):
@@ -46,7 +47,7 @@ class ScannedResult(msgspec.Struct, array_like=True):
     """Names its original under its compressor, to notice when that is later compressed another way."""
     turn: int
     """The index of the first turn that carries it."""
-    kind: str
+    kind: Kind
     tokens_before: int
     tokens_after: int
     change: Change | None = None

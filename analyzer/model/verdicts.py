@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from headroom_probes.records.text.kinds import Kind
 from headroom_probes.records.text.spans import Span as Span
 
 type Dimension = Literal["numerics", "artifacts", "errors", "names", "text"]
@@ -108,6 +109,8 @@ class Context(msgspec.Struct, frozen=True):
     """The names of the tools on offer. None when unknown: a retrieval tool is then assumed."""
     retrieved: dict[str, str | None] = {}
     """By handle, what a retrieval or lookup gave. None when it failed or found nothing."""
+    kind: Kind | None = None
+    """The original's kind of content, if that was already worked out."""
 
 
 class Judgement(msgspec.Struct, frozen=True):

@@ -1,6 +1,7 @@
 """The judging of one result, as a piece of work that can be cached or sent to another process."""
 
 from collections import Counter
+from operator import attrgetter
 
 import msgspec
 
@@ -23,6 +24,7 @@ from headroom_probes.analyzer.model.verdicts import (
     Verdict,
 )
 from headroom_probes.analyzer.pipeline.packing import digest, pack, unpack
+from headroom_probes.records.text.kinds import Kind
 
 
 class Job(msgspec.Struct):
@@ -33,6 +35,7 @@ class Job(msgspec.Struct):
     """Values that the agent went on to use."""
     tokens: int
     """The size of the original, by which jobs are shared out among workers."""
+    kind: Kind
 
     @property
     def key(self) -> str:
@@ -42,7 +45,7 @@ class Job(msgspec.Struct):
         texts = texts or unpack(self.change.texts, Texts)
         tools = None if self.change.tools is None else frozenset(self.change.tools)
         retrieved = {handle: unpack(text, str) if text else None for handle, text in self.evidence.items()}
-        context = Context(texts.is_error, texts.earlier, tools, retrieved)
+        context = Context(texts.is_error, texts.earlier, tools, retrieved, self.kind)
         return judge(texts.original, texts.compressed, context, config)
 
 
@@ -67,7 +70,7 @@ def outcome_of(job: Job, config: Config, listed: FactChoice) -> Outcome:
     texts = unpack(job.change.texts, Texts)
     judgement = job.judge(config, texts)
     facts = judgement.facts
-    counts = Counter([(fact.dimension, fact.kind, fact.verdict, fact.reason) for fact in facts])
+    counts = Counter(map(attrgetter("dimension", "kind", "verdict", "reason"), facts))
     judged = () if judgement.unmeasured else job.needed
     needed = {value: verdict_in(dimension, value, facts, texts.compressed) for dimension, value in judged}
     hidden = bool(job.change.handles) and is_hidden_whole(

@@ -82,7 +82,9 @@ class MergedScan:
             for id in use.result_ids:
                 needed[id].add((use.dimension, use.value))
         return {
-            id: Job(each.change, self._evidence(each), sorted(needed.get(id, ())), each.tokens_before)
+            id: Job(
+                each.change, self._evidence(each), sorted(needed.get(id, ())), each.tokens_before, each.kind
+            )
             for id, each in self.results.items()
             if each.change and (id in needed or select.admits_tool(each.tool))
         }

@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 import regex
+from rapidfuzz.distance import Postfix, Prefix
 
 from headroom_probes.records.markers import retrievals
 from headroom_probes.records.markers.shapes import Shape, marker_shapes
@@ -220,7 +221,16 @@ def _guessed_style(shape: Shape) -> MarkerStyle:
 
 
 def _new_lines(original: str, compressed: str) -> set[str]:
-    return set(compressed.split("\n")).difference(original.split("\n"))
+    # Most of a text that was cut is the original's own start and end.
+    start = compressed.rfind("\n", 0, Prefix.similarity(original, compressed)) + 1
+    end = compressed.find("\n", len(compressed) - Postfix.similarity(original, compressed))
+    lines = (
+        set(compressed[start : end if end >= 0 else None].split("\n")) if end < 0 or start <= end else set()
+    )
+    if len(lines) > _FEW_MARKERS:
+        return lines.difference(original.split("\n"))
+    framed = f"\n{original}\n"
+    return {line for line in lines if f"\n{line}\n" not in framed}
 
 
 def _blanked(text: str, markers: list[Marker]) -> str:

@@ -29,15 +29,15 @@ _FILE_VIEW = re.compile(r"\n *+\d++[\t→].*+(?:\n *+\d++[\t→].*+){20,}+")
 _CLOCK = re.compile(r":\d\d:\d\d")
 
 
-def find_errors(text: str, *, flagged: bool = False) -> list[Span]:
+def find_errors(text: str, *, flagged: bool = False, kind: Kind | None = None) -> list[Span]:
     """One span for each line of an error, without timestamps or CI prefixes, in order.
 
     The text must be unescaped and free of colour codes. `flagged`: the client said that the result is an
-    error, so if no line reads as one, its first line is taken.
+    error, so if no line reads as one, its first line is taken. `kind` saves working that out again.
     """
     if "\r" in text:
         text = text.replace("\r\n", " \n").replace("\r", "\n")
-    heads = _Search(text).errors()
+    heads = _Search(text, kind).errors()
     heads += list(causes(text, heads))
     starts = {head.start for head in heads}
     spans = {(head.start, head.end) for head in heads}
@@ -123,12 +123,12 @@ def _candidates(text: str) -> dict[int, int]:
 
 
 class _Search:
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, kind: Kind | None) -> None:
+        self._text, self._known_kind = text, kind
 
     @functools.cached_property
     def _kind(self) -> Kind:
-        return content_kind(self._text)
+        return self._known_kind or content_kind(self._text)
 
     @functools.cached_property
     def _hunk_edges(self) -> list[int]:

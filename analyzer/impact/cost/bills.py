@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 import msgspec
 
@@ -189,5 +190,7 @@ def _total(parts: BillParts) -> float:
 
 
 def _added(parts: Iterable[BillParts]) -> BillParts:
-    columns = zip(*map(msgspec.structs.astuple, parts), strict=True)
-    return BillParts(*(round(sum(column), _DIGITS) for column in columns))
+    parts = list(parts)
+    return BillParts(
+        *(round(sum(map(attrgetter(name), parts)), _DIGITS) for name in BillParts.__struct_fields__)
+    )

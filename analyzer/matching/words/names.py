@@ -2,7 +2,7 @@
 
 import functools
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
@@ -65,7 +65,8 @@ def _as_a_phrase(old: Value, alignment: Alignment) -> Span | None:
 
 def _match_in_other_facts(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:
     """An error or a field holds its own words, so a name there is no place of that name's fact."""
-    fields = [places[0] for _, places in facts if (cell := places[0].cell) and cell.row >= 0]
+    # The values of records come first among the facts.
+    fields = takewhile(lambda each: each.cell and each.cell.row >= 0, (places[0] for _, places in facts))
     kept = (each for each in (*fields, *alignment.original.errors) if is_kept(each, matches))
     said = {word: matches[each].evidence for each in kept for word in _WHOLE_WORD.findall(each.text)}
     for _, places in facts if said else ():
