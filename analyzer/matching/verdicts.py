@@ -1,14 +1,17 @@
 """Turns the matches of a fact's places, and the markers over them, into its verdict."""
 
+import re
 from operator import attrgetter
 
 from headroom_probes.analyzer.facts.subjects import subject_of
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.limits import WIDEST_SPAN
-from headroom_probes.analyzer.matching.matches import Match, Matches
+from headroom_probes.analyzer.matching.matches import Match, Matches, is_kept
 from headroom_probes.analyzer.matching.recovery import Recovery
 from headroom_probes.analyzer.model.verdicts import Fact, Reason, Span, Verdict
+
+_CORE = re.compile(r"\w\S*\w")
 
 
 def verdicts_on(
@@ -28,6 +31,8 @@ def verdicts_on(
         verdict: Verdict = "lost"
         reason: Reason = "dropped"
         evidence = None
+        if match and not is_as_written and dimension != "text" and _was_split(places, matches, alignment):
+            match = Match(match.value, "altered", match.evidence)
         if match and match.reason != "altered":
             verdict, evidence = "retained", match.evidence
             reason = match.reason if is_as_written else _why_retained(match, alignment)
@@ -64,6 +69,22 @@ def _why_retained(match: Match, alignment: Alignment) -> Reason:
         return "referenced"
     is_in_shorthand = expanded.has_shorthand and match.value.text not in expanded.text[slice(*match.evidence)]
     return "reformatted" if is_in_shorthand else match.reason
+
+
+def _was_split(places: list[Value], matches: Matches, alignment: Alignment) -> bool:
+    """Whether a value is left only with spaces in it. `3. 7` and `src / a. py` cannot be copied."""
+    if places[0].kind == "error":
+        return False
+    kept = [matches[value] for value in places if is_kept(value, matches)]
+    return bool(kept) and all(_has_new_spaces(each, alignment.expanded.text) for each in kept)
+
+
+def _has_new_spaces(match: Match, text: str) -> bool:
+    start, end = match.evidence
+    old, now = match.value.text, text[start : min(end, start + WIDEST_SPAN)]
+    # A sign may stand apart, as in `- 3` and `16 %`.
+    core = _CORE.search(old)
+    return bool(core and core[0] not in now and core[0] in now.replace(" ", ""))
 
 
 def _is_across_a_cut(match: Match, alignment: Alignment) -> bool:

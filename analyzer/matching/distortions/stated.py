@@ -56,7 +56,8 @@ def stated_count(number: Value) -> tuple[str, Span] | None:
     if after and _IS_A_TOTAL(text, near, start):
         return None
     lead = _WORDS_LEAD(text, near, start) if _MAY_LEAD(number.before) else None
-    if lead and (lead["earlier"] or (after and _NUMBER_FOLLOWS(text, after.end()))):
+    follows_a_pair = lead and lead["earlier"] and (not after or _MAY_LEAD(lead["earlier"]))
+    if lead and (follows_a_pair or (after and _NUMBER_FOLLOWS(text, after.end()))):
         span = cell.source.locate(cell.start + lead.start("word"), cell.start + end)
         return (named.lastgroup or "", span) if (named := _BEFORE.search(f"{lead['word']}:")) else None
     if after and text[after.end() : after.end() + 2].strip()[:1] in (":", "("):

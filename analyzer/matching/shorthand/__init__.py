@@ -22,6 +22,7 @@ from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
 from headroom_probes.analyzer.matching.shorthand.line_numbers import remove_line_numbers
 from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixes
+from headroom_probes.analyzer.matching.shorthand.spacing import remove_added_spaces
 from headroom_probes.analyzer.matching.shorthand.spelling import restore_spelling
 from headroom_probes.analyzer.matching.shorthand.tables import follow_json_references
 from headroom_probes.analyzer.matching.shorthand.templates import fill_templates
@@ -33,6 +34,7 @@ _STEPS = (
     unescape_line_breaks,
     join_broken_words,
     unescape_entities,
+    remove_added_spaces,
     remove_line_marks,
     restore_spelling,
     follow_json_references,

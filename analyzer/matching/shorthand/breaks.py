@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from rapidfuzz.distance import LCSseq, Prefix
+from rapidfuzz.distance import Prefix
 
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
+from headroom_probes.analyzer.matching.shorthand.lining_up import lined_up
 from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
 from headroom_probes.records.text.source import Edit
 
@@ -20,8 +21,6 @@ _PUNCTUATION = "\"'`,.:;()[]{}"
 _JOINTS = ("|", ";", "⏎", "↵", "¶", "·", "•")
 _LEAST_SHARED = 0.8
 """The share of a line's words that the original has in the same order. A line with fewer was rewritten."""
-_LARGEST_STRETCH = 10**8
-"""Lining up a stretch takes a bit of memory for each old word times each new one."""
 _MOSTLY_ONE_LINE = 2 / 3
 """With this share of its words from one line, and no more words than that one, a line was only edited."""
 _SHORTEST_LINE, _SHORTEST_SENTENCE = 8, 24
@@ -90,7 +89,7 @@ def restore_line_breaks(original: Original, compressed: str) -> Iterator[Edit]:
     line_of = [number for number, each in enumerate(lines) for _ in each]
     olds, news = [_key(word) for each in lines for word in each], [_key(word[0]) for word in words]
     needed = _LEAST_SHARED * sum(word not in _JOINTS for word in news)
-    if (Counter(news) & Counter(olds)).total() < needed or len(pairs := list(_lined_up(olds, news))) < needed:
+    if (Counter(news) & Counter(olds)).total() < needed or len(pairs := list(lined_up(olds, news))) < needed:
         return
     if _is_one_edited_line(news, {line_of[old] for old, _ in pairs}, lines):
         return
@@ -117,30 +116,3 @@ def _is_one_edited_line(news: list[str], numbers: set[int], lines: list[list[str
 
 def _key(word: str) -> str:
     return word.strip(_PUNCTUATION).lower() or word.rstrip(";") or word
-
-
-def _lined_up(olds: list[str], news: list[str]) -> Iterator[tuple[int, int]]:
-    """The places of the words that both have in the same order. Unique words cut the work into stretches."""
-    edges = [(-1, -1), *_anchors(olds, news), (len(olds), len(news))]
-    for (old_start, new_start), (old_end, new_end) in pairwise(edges):
-        before, after = olds[old_start + 1 : old_end], news[new_start + 1 : new_end]
-        if 0 < len(before) * len(after) <= _LARGEST_STRETCH:
-            for run in LCSseq.editops(before, after).as_matching_blocks():
-                yield from (
-                    (old_start + 1 + run.a + at, new_start + 1 + run.b + at) for at in range(run.size)
-                )
-        if new_end < len(news):
-            yield old_end, new_end
-
-
-def _anchors(olds: list[str], news: list[str]) -> list[tuple[int, int]]:
-    """The words that each side has once. None of them if many are out of order."""
-    old_times, new_times = Counter(olds), Counter(news)
-    places = {word: at for at, word in enumerate(olds) if old_times[word] == 1 == new_times[word]}
-    found = [(places[word], at) for at, word in enumerate(news) if word in places]
-    rising: list[tuple[int, int]] = []
-    for anchor in found:
-        # One that is out of order takes back those that it jumps over.
-        del rising[bisect_left(rising, anchor) :]
-        rising.append(anchor)
-    return rising if len(rising) >= _LEAST_SHARED * len(found) else []

@@ -1,6 +1,7 @@
 """Text that a compressor printed through a terminal, or whose equal lines it listed once."""
 
 import json
+import re
 
 import pytest
 
@@ -157,3 +158,20 @@ def test_a_state_of_git_status_is_retained_by_its_letter():
     original = "Changes to be committed:\n\tdeleted:    NOTES.in\n\tmodified:   rye.py"
     assert lost(original, "staged (2): D NOTES.in, M rye.py") == []
     assert "deleted" in lost(original, "staged (2): M NOTES.in, M rye.py")
+
+
+def spaced(text):
+    return re.sub(r" ([.,:])", r"\1", " ".join(re.findall(r"\w+|\S", text)))
+
+
+def test_a_tokenizers_spaces_alter_only_the_values_that_they_split():
+    original = json.dumps([{"id": 715 + at, "kwh": 22.5 + at, "file": f"src/m{at}.py"} for at in range(2)])
+    judgement = judge(original, spaced(original))
+    split = {fact.text: fact.reason for fact in judgement.facts if fact.verdict != "retained"}
+    assert split == dict.fromkeys(["22.5", "src/m0.py", "23.5", "src/m1.py"], "altered")
+    assert judgement.distortions == []
+    assert "715" in lost(original, spaced(original.replace("715", "751")))
+
+
+def test_a_count_that_lost_its_small_words_is_not_read_backwards():
+    assert judge("Found 18 errors in 2 files", "Found 18 errors 2 files").distortions == []
