@@ -183,10 +183,11 @@ class _Finder:
             said = text[start:end]
             value = Value("line", said, rest, span, Cell(said, source, start, NO_ROW))
             # A line of code means something else in each place. Any other is one fact, wherever it stands.
-            if (same := repeated.get(said)) and not self._is_code(rest):
+            key = " ".join(said.split()) if said[0] == "|" else said
+            if (same := repeated.get(key)) and not self._is_code(rest):
                 same.append(value)
             else:
-                repeated[said] = places = [value]
+                repeated[key] = places = [value]
                 self.facts.append(("text", places))
         found = [span for part in parts for span in name_spans(left, *part)]
         for (start, end), span in zip(found, source.locate_all(found), strict=True):

@@ -14,6 +14,10 @@ _SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ", " ^\n")
 _FILE = re.compile(r"(?:(?:-->|:::|[┌╭]─\[?|FAIL) ?([^\s:]++)|([^\s:]+\.\w++):\d)").match
 _PLACE = re.compile(r"[^\s:]+\.\w++:\d++(?=:)").match
 _IS_A_CARET = re.compile(r"[~ ]*+\^[~^ ]*+").fullmatch
+_REMOVED = re.compile(r"(\d{1,7}+) - ")
+"""A proposed fix quotes the line that it would remove."""
+_SPAN_MARK = re.compile(r"^[|/] ")
+"""It stands before the lines of a finding that has several."""
 _IS_A_FRAME = re.compile(r'(?:E )?File ".+", line \d++(?:, in \S++)?|\S+:\d++: in \S++').fullmatch
 _IS_A_FAILURES_TITLE = re.compile(r"_ _ _ [_ ]++|___++ .+ ___++").fullmatch
 _ENDS_A_FUNCTION = re.compile(r"(\S+\.py:\d++):(?: [\w.]++)?").fullmatch
@@ -49,8 +53,8 @@ def _quotes(keys: list[str]) -> Iterator[tuple[int, Hashable]]:
     """Each line that quotes source, with its text and what tells its place in the source."""
     file, title = "", -1
     for line, key in enumerate(keys):
-        if BAR_ONLY.match(key):
-            yield line, (file, key.removeprefix("> "))
+        if gutter := BAR_ONLY.match(key) or _REMOVED.match(key):
+            yield line, (file, gutter[1], _SPAN_MARK.sub("", key[gutter.end() :]))
         elif _IS_A_FRAME(key):
             yield line, key
         elif line and _IS_A_FRAME(keys[line - 1]) and not _IS_A_FAILURES_TITLE(key):

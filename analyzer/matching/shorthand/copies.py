@@ -117,6 +117,8 @@ def _spellings(original: Original, lines: list[str]) -> Iterator[_References]:
         places = range(1, len(parts), 2)
         if len(places) > _MOST_NUMBERS or _has_own_words(original, line):
             continue
+        if (rest := line.rstrip().rpartition(" ")[0]).strip() and original.has_line(rest):
+            continue  # A line of the original with a count after it.
         for start, second in product(places, repeat=2):
             spelling = "".join("\0" if each in (start, second) else part for each, part in enumerate(parts))
             numbers = int(parts[start]), None if second == start else int(parts[second])
@@ -160,4 +162,4 @@ def _follow(
         numbered += given if numbering.counts_copies else given[:1]
     keys = ["", *(key for key, _ in whole), ""]
     misfits = {at for place, (_, at) in enumerate(whole) if tuple(keys[place : place + 3]) not in neighbours}
-    return len(copies.keys() - misfits), copies
+    return len(copies.keys() & {at for _, at in whole} - misfits), copies

@@ -175,3 +175,15 @@ def test_a_tokenizers_spaces_alter_only_the_values_that_they_split():
 
 def test_a_count_that_lost_its_small_words_is_not_read_backwards():
     assert judge("Found 18 errors in 2 files", "Found 18 errors 2 files").distortions == []
+
+
+def test_a_counted_line_with_an_equals_sign_is_no_reference():
+    original = "[run]\n\nsource =\n\toven\n\n[paths]\nsource =\n\tsrc"
+    assert lost(original, "[run]\n\nsource = [x2]\n\toven\n\n[paths]\n\tsrc") == []
+
+
+@pytest.mark.parametrize("again", ["26 | |     bake(rye)", "26 -     bake(rye)"])
+def test_source_is_the_same_quote_in_a_span_or_a_fix(again):
+    first = "B1 Needless call\n  --> a.py:26:5\n   |\n26 |     bake(rye)\n   |"
+    assert lost(f"{first}\n{again}", first) == []
+    assert lost(f"{first}\n{again.replace('26', '27')}", first) != []
