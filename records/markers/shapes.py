@@ -257,7 +257,8 @@ def _rank(token: re.Match[str], original: _Original) -> int | None:
         return 1
     if text.isdigit() and not _SERIAL(text) and _COUNTED(token.string, token.end()):
         return None  # `git show: 182 lines`
-    is_named = _NAMES_A_HANDLE.search(token.string[max(token.start() - 12, 0) : token.start()])
+    before = token.string[max(token.start() - 12, 0) : token.start()]
+    is_named = _NAMES_A_HANDLE.search(before) and not original.has(before + text)
     is_numbered = (re.fullmatch(r"[A-Za-z]+[_-]\d+", text) or _SERIAL(text)) and parts
     if is_numbered or (is_named and re.search(r"\d|[a-z][A-Z].*[A-Z]", text) and (parts or text.isdigit())):
         return 2

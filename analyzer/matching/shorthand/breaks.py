@@ -13,7 +13,7 @@ from headroom_probes.analyzer.matching.shorthand.lining_up import lined_up
 from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
 from headroom_probes.records.text.source import Edit
 
-_WORD = re.compile(r"\S++")
+_WORD, _PIECE = re.compile(r"\S++"), re.compile(r"[^\W\d_]++|\d++")
 _IS_DATA = re.compile(r"""\s*+(?:\{["']|\[[\[{"'\d-]|")""").match
 _HAS_A_LETTER = re.compile(r"[^\W\d_]").search
 _IS_AN_OUTCOME = re.compile(r"pass(?:ed|ing)|fail(?:ed|ing|ures?)|skipped|errors?|warnings?").fullmatch
@@ -80,12 +80,19 @@ def restore_line_breaks(original: Original, compressed: str) -> Iterator[Edit]:
         return
     if squeezed(line) in original.squeezed:
         return
+    yield from (breaks := list(_breaks(original, compressed, line, _WORD)))
+    # Where the signs went too, each path and name has fallen into pieces.
+    if not breaks and line == compressed.strip("\n"):
+        yield from _breaks(original, compressed, line, _PIECE)
+
+
+def _breaks(original: Original, compressed: str, line: str, pattern: re.Pattern[str]) -> Iterator[Edit]:
     start = compressed.index(line)
-    words = list(_WORD.finditer(compressed, start, start + len(line)))
+    words = list(pattern.finditer(compressed, start, start + len(line)))
     # A line that still stands by itself is no part of this one.
     apart = set(map(squeezed, compressed.split("\n")))
     times = Counter(original.in_order)
-    lines = [text.split() for text in original.in_order if text not in apart or times[text] > 1]
+    lines = [pattern.findall(text) for text in original.in_order if text not in apart or times[text] > 1]
     line_of = [number for number, each in enumerate(lines) for _ in each]
     olds, news = [_key(word) for each in lines for word in each], [_key(word[0]) for word in words]
     needed = _LEAST_SHARED * sum(word not in _JOINTS for word in news)
@@ -104,7 +111,8 @@ def restore_line_breaks(original: Original, compressed: str) -> Iterator[Edit]:
         if number != line_of[old_before] and (number in named or not any(map(_HAS_A_LETTER, lines[number]))):
             last = words[new_before if new == new_before + 2 and news[new - 1] in _JOINTS else new - 1]
             is_joint = has_semicolons and last[0].endswith(";")
-            yield last.end() - is_joint, words[new].start(), "\n"
+            if compressed[last.end() : words[new].start()].isspace():
+                yield last.end() - is_joint, words[new].start(), "\n"
 
 
 def _is_one_edited_line(news: list[str], numbers: set[int], lines: list[list[str]]) -> bool:

@@ -187,3 +187,29 @@ def test_source_is_the_same_quote_in_a_span_or_a_fix(again):
     first = "B1 Needless call\n  --> a.py:26:5\n   |\n26 |     bake(rye)\n   |"
     assert lost(f"{first}\n{again}", first) == []
     assert lost(f"{first}\n{again.replace('26', '27')}", first) != []
+
+
+def test_lines_that_were_run_together_without_their_signs_keep_their_numbers():
+    original = "tray   4.26.0 lib/a-b/tray.js\nflour  3.3.0  lib/c-d/flour.js\npeel   1.2.0  lib/e-f/peel.js"
+    compressed = "tray {} lib a b tray js flour {} lib c d flour js peel 1.2.0 lib e f peel js"
+    assert not {"4.26.0", "3.3.0", "1.2.0"} & set(lost(original, compressed.format("4.26.0", "3.3.0")))
+    assert "3.3.0" in lost(original, compressed.format("3.3.0", "4.26.0"))
+
+
+def test_a_name_that_fell_into_pieces_states_no_count():
+    original = (
+        "t/test_codes.py::test_want_bytes PASSED\nt/test_codes.py::test_base64 PASSED\n2 passed in 0.1s"
+    )
+    pieces = "t test_codes py test_want_bytes PASSED t test_codes py test_base 64 PASSED 2 passed in 0.1s"
+    assert judge(original, pieces).distortions == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("-5", "5"), ("1.5", "15")])
+def test_a_value_that_lost_a_sign_is_still_a_distortion(old, new):
+    line = "the second oven in the cellar has offset={} since the thermostat was replaced"
+    assert [each.text for each in judge(line.format(old), line.format(new)).distortions] == [new]
+
+
+def test_a_call_in_a_counted_line_is_no_handle():
+    line = "27 |     s.chars().fold(0, |a, b| a + b)"
+    assert_same(f"warning: one\n{line}\nwarning: two\n{line}", f"warning: one\n{line}  [×2]\nwarning: two")

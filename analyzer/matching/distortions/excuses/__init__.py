@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.distortions.excuses.clipped import broken_off
+from headroom_probes.analyzer.matching.distortions.excuses.copied import copied_in_pieces
 from headroom_probes.analyzer.matching.distortions.excuses.cuts import across_a_cut, joined_to_a_word
 from headroom_probes.analyzer.matching.distortions.excuses.negations import negated_otherwise
 from headroom_probes.analyzer.matching.distortions.excuses.placeholders import with_a_placeholder
@@ -26,6 +27,7 @@ _EXCUSES: tuple[Excuse, ...] = (
     broken_off,
     timed_by_a_wrapper,
     counted_in_a_listing,
+    copied_in_pieces,
 )
 
 
