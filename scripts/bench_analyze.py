@@ -41,8 +41,10 @@ def memory_of(process: psutil.Process) -> int:
     return sum(getattr(each, "pss", each.rss) for each in usage)
 
 
-def start(command: tuple[str | Path, ...], env: dict[str, str]) -> psutil.Popen:
-    return psutil.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **OFFLINE, **env})
+def start(
+    command: tuple[str | Path, ...], env: dict[str, str], stdout: int = subprocess.DEVNULL
+) -> psutil.Popen:
+    return psutil.Popen(command, stdout=stdout, env={**os.environ, **OFFLINE, **env})
 
 
 def require_success(status: int, command: tuple[str | Path, ...]) -> None:
@@ -50,12 +52,14 @@ def require_success(status: int, command: tuple[str | Path, ...]) -> None:
         sys.exit(f"This failed: {' '.join(map(str, command))}")
 
 
-def run_once(*command: str | Path, **env: str) -> Cost:
+def run_once(*command: str | Path, **env: str) -> tuple[Cost, str]:
+    """What it cost, and what it printed."""
     started = time.perf_counter()
-    process = start(command, env)
+    process = start(command, env, subprocess.PIPE)
+    printed = process.stdout.read().decode()
     _, status, usage = os.wait4(process.pid, 0)
     require_success(status, command)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime), printed
 
 
 def median(costs: Iterable[Cost]) -> Cost:
@@ -63,7 +67,7 @@ def median(costs: Iterable[Cost]) -> Cost:
 
 
 def measure(runs: int, *command: str | Path, **env: str) -> Cost:
-    return median(run_once(*command, **env) for _ in range(runs))
+    return median(run_once(*command, **env)[0] for _ in range(runs))
 
 
 def peak_megabytes(*command: str | Path) -> float:

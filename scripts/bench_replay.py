@@ -4,6 +4,7 @@ import argparse
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,8 +20,8 @@ from headroom_probes.records import Exchange, Message, read
 ROOT = Path(__file__).resolve().parents[1]
 TRANSCRIPTS = ROOT.parent / "shared" / "corpus" / "native" / "claude-code-long"
 RELEASE = "b9e0527"
-HEADROOM_SHARE = 1 / 3
-"""Of the megabytes. Headroom is so much slower than `truncate` that all of them would take five minutes."""
+HEADROOM_MEGABYTES = 13
+"""Headroom is so much slower than `truncate` that 40 would take five minutes."""
 ID_KEYS = {"uuid", "parentUuid", "logicalParentUuid", "leafUuid", "sessionId", "id", "tool_use_id"}
 
 type Command = tuple[str | Path, ...]
@@ -89,7 +90,7 @@ def install_release(scratch: Path) -> Path:
 
 
 def replay(program: Path, folder: Path, compressor: str) -> Command:
-    return program, "replay", folder, "--compressor", compressor, "--json-output", folder.with_suffix(".json")
+    return program, "replay", folder, "--compressor", compressor
 
 
 def in_turn(commands: list[Command], runs: int) -> list[tuple[Cost, int]]:
@@ -97,11 +98,9 @@ def in_turn(commands: list[Command], runs: int) -> list[tuple[Cost, int]]:
     costs: list[list[Cost]] = [[] for _ in commands]
     requests = [0] * len(commands)
     for _, (at, command) in itertools.product(range(runs), enumerate(commands)):
-        costs[at].append(run_once(*command))
-        report = Path(command[-1])
-        requests[at] = json.loads(report.read_bytes())["traffic"]["requests"]
-        # The release reads a file that it is about to overwrite, which would count against it.
-        report.unlink()
+        cost, printed = run_once(*command)
+        costs[at].append(cost)
+        requests[at] = int(re.findall(r"in ([\d,]+)\s+requests", printed)[0].replace(",", ""))
     return list(zip(map(median, costs), requests, strict=True))
 
 
@@ -130,7 +129,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("transcripts", nargs="?", type=Path, default=TRANSCRIPTS, help="a folder of them")
     parser.add_argument("--released", type=Path, help=f"the command of {RELEASE}; by default it is installed")
-    parser.add_argument("--megabytes", type=float, default=40, help="how much; Headroom gets a third")
+    parser.add_argument("--megabytes", type=float, nargs="+", default=[40, 350], help="sizes for truncate")
     parser.add_argument("--runs", type=int, default=3, help="runs of each, of which the median counts")
     parser.add_argument("--only", choices=("truncate", "growth", "headroom"))
     parser.add_argument("--released-growth", action="store_true", help="its 2,000 turns too: minutes more")
@@ -140,7 +139,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         programs = (options.released or install_release(scratch), BIN / "headroom-probes")
-        copies = write_copies(options.transcripts, scratch / "copies", options.megabytes)
+        copies = write_copies(options.transcripts, scratch / "copies", HEADROOM_MEGABYTES)
         # Neither is timed while it compiles its source, or Headroom's.
         warm_up = scratch / "warm-up"
         warm_up.mkdir()
@@ -149,8 +148,9 @@ def main() -> None:
             if compressor == "truncate" or options.only in (None, compressor):
                 run_once(*replay(program, warm_up, compressor))
         print(f"{os.cpu_count()} cores")
-        if options.only in (None, "truncate"):
-            side_by_side(programs, copies, "truncate", options.runs)
+        for megabytes in options.megabytes if options.only in (None, "truncate") else ():
+            folder = write_copies(options.transcripts, scratch / f"copies-{megabytes:g}", megabytes)
+            side_by_side(programs, folder, "truncate", options.runs)
         if options.only in (None, "growth"):
             requests = (each.original for each in read(options.transcripts) if isinstance(each, Exchange))
             results = {m: None for each in requests if each for m in each.messages if m.role == "tool"}
@@ -162,8 +162,7 @@ def main() -> None:
             if options.released_growth:
                 growth(RELEASE, programs[0], folders, options.runs)
         if options.only in (None, "headroom"):
-            fewer = write_copies(options.transcripts, scratch / "fewer", options.megabytes * HEADROOM_SHARE)
-            side_by_side(programs, fewer, "headroom", options.runs)
+            side_by_side(programs, copies, "headroom", options.runs)
 
 
 if __name__ == "__main__":
