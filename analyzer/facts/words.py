@@ -37,6 +37,7 @@ _AFTER_A_FIELD = re.compile(r"""["']?[ \t\r]*+(?=\n|\Z)""")
 _NOT_A_PLAIN_VALUE = re.compile(r"[(\[{]|[,;]$").search
 _REMARKS = ("note", "help", "hint")
 """A compiler repeats these word for word under each finding, so they are prose and no fields."""
+_A_FINDINGS_PLACE = re.compile(r"\.[A-Za-z]{1,9}+:\d")
 _SPACES_IN_A_SENTENCE = 3
 """A cell with this many is text, and a shorter one a value."""
 _LONGEST_FIELD_START = 300
@@ -87,6 +88,10 @@ class _Finder:
             if outer:
                 self._read[outer].append(page.source.extent(outer))
 
+    @functools.cached_property
+    def _has_findings(self) -> bool:
+        return _A_FINDINGS_PLACE.search(self._parsed.text) is not None
+
     def read_records(self) -> None:
         """Each value of a record is a fact of its own. Each key is a name, however many rows have it."""
         keys: dict[str, Cell] = {}
@@ -111,7 +116,7 @@ class _Finder:
                         "line" if is_text else "value", cell.text, left, cell.span(), cell, cell.key
                     )
                     places: list[Value] = []
-                    if not is_data and cell.key in _REMARKS and row.parent == NO_ROW and " " in text:
+                    if not is_data and cell.key in _REMARKS and " " in text and self._has_findings:
                         places = self._repeated.setdefault(f"{cell.key}: {text}", places)
                     places.append(value)
                     if len(places) == 1:

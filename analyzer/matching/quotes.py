@@ -9,7 +9,7 @@ from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
 from headroom_probes.records.text.gutters import BAR_ONLY
 
-_SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ", " ^\n")
+_SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ", " ^\n", "  at ", "\tat ")
 """A text with none of these is not searched."""
 _FILE = re.compile(r"(?:(?:-->|:::|[┌╭]─\[?|FAIL) ?([^\s:]++)|([^\s:]+\.\w++):\d)").match
 _PLACE = re.compile(r"[^\s:]+\.\w++:\d++(?=:)").match
@@ -19,6 +19,8 @@ _REMOVED = re.compile(r"(\d{1,7}+) - ")
 _SPAN_MARK = re.compile(r"^[|/] ")
 """It stands before the lines of a finding that has several."""
 _IS_A_FRAME = re.compile(r'(?:E )?File ".+", line \d++(?:, in \S++)?|\S+:\d++: in \S++').fullmatch
+_IS_A_CALL = re.compile(r"at (?:[^()]++\()?[^\s()]+[A-Za-z](?::\d++){1,2}\)?").fullmatch
+"""A frame with no source under it, as Java, JavaScript and Rust print them."""
 _IS_A_FAILURES_TITLE = re.compile(r"_ _ _ [_ ]++|___++ .+ ___++").fullmatch
 _ENDS_A_FUNCTION = re.compile(r"(\S+\.py:\d++):(?: [\w.]++)?").fullmatch
 
@@ -55,7 +57,7 @@ def _quotes(keys: list[str]) -> Iterator[tuple[int, Hashable]]:
     for line, key in enumerate(keys):
         if gutter := BAR_ONLY.match(key) or _REMOVED.match(key):
             yield line, (file, gutter[1], _SPAN_MARK.sub("", key[gutter.end() :]))
-        elif _IS_A_FRAME(key):
+        elif _IS_A_FRAME(key) or _IS_A_CALL(key):
             yield line, key
         elif line and _IS_A_FRAME(keys[line - 1]) and not _IS_A_FAILURES_TITLE(key):
             yield line, (keys[line - 1], key)

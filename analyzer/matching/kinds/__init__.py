@@ -4,6 +4,7 @@ from itertools import chain
 
 from headroom_probes.analyzer.facts.values import FoundFact, is_within
 from headroom_probes.analyzer.matching.alignment import Alignment
+from headroom_probes.analyzer.matching.echoes import match_echoes
 from headroom_probes.analyzer.matching.kinds import artifacts, custom, errors, numbers, words
 from headroom_probes.analyzer.matching.kinds.kind import Kind
 from headroom_probes.analyzer.matching.matches import Match, Matches
@@ -25,7 +26,8 @@ def match_kinds(alignment: Alignment, found: dict[Kind, list[FoundFact]]) -> tup
     facts = list(chain(*found.values()))
     passes += [(each, facts) for each in (match_repeats, match_counted_copies)]
     passes += [(each, found[kind]) for kind in found for each in kind.last_passes]
-    passes += [(each, facts) for each in (match_quoted_again, check_misplaced_lines, check_needed_spaces)]
+    passes += [(each, facts) for each in (match_quoted_again, match_echoes)]
+    passes += [(each, facts) for each in (check_misplaced_lines, check_needed_spaces)]
     distortions: list[Distortion] = []
     for each, facts in passes:
         met = []

@@ -56,10 +56,21 @@ class RowSearch:
         if old.text != new.text and labels.is_misspelled(old, new):
             self.in_place_of[new] = [old]
             return ()
+        if old.before != new.before and self._follows_another_name(old, new):
+            return ()
         was = self.original.rows[self.original.row_of(old)].layout
         now = self.compressed.rows[self.compressed.row_of(new)].layout
         found = both(old, new, "verbatim" if old.text == new.text and was is now else "reformatted")
         return found[1:] if old in self.matches else found
+
+    def _follows_another_name(self, old: Value, new: Value) -> bool:
+        """Whether the word before it now is one that only another row has, before another number."""
+        rows = self.rows.rows_with.get(new.before.lower(), [])
+        if len(rows) != 1 or rows[0] == self.original.row_of(old) or old.before in ("", new.after):
+            return False
+        rivals = self.original.numbers.get(rows[0], [])[:MOST_NUMBERS]
+        values = [each.exact for each in rivals if each.before == new.before]
+        return bool(values) and new.exact not in values
 
     def _match_series(self, olds: list[Value], pair: RowPair) -> Findings:
         """In a long row of bare numbers, only their order tells them apart.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.records.text.source import Edit
+from headroom_probes.records.text.spans import line_end
 
 _KEYS = re.compile(r'(?<![\w$@.-])"?[\w$@.-]++"?(?:, ?"?[\w$@.-]++"?)++')
 _NAME = re.compile(r'[^\s",]++')
@@ -34,12 +35,14 @@ def name_array_items(original: Original, compressed: str) -> Iterator[Edit]:
 def _named(text: str, at: int, keys: list[str]) -> tuple[list[Edit], int] | None:
     """What turns the array on this line into an object, and where the next line starts."""
     edits: list[Edit] = []
+    # Only this line is decoded, since a failure costs as much as all the text before it.
+    start, line = at, text[at : line_end(text, at)]
     for key in keys:
         if not (gap := (_COMMA if edits else _ROW_START).match(text, at)):
             return None
         edits.append((*gap.span(), f'{"," if edits else "{"}"{key}":'))
         try:
-            at = _DECODER.raw_decode(text, gap.end())[1]
+            at = start + _DECODER.raw_decode(line, gap.end() - start)[1]
         except (ValueError, RecursionError):
             return None
     return ([*edits, (*end.span(1), "}")], end.end()) if (end := _ROW_END.match(text, at)) else None

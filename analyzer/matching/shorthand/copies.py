@@ -15,9 +15,9 @@ _COUNT_LAST = re.compile(rf"[ \t]?(?<![\w.]\d){_COUNT}\s*+$")
 _NOT_A_COUNT = re.compile(r"[-+.%$/]").search
 _LONGEST_COUNT = 16
 _NUMBER = re.compile(r"(?<!\d)(\d{1,7}+)(?!\d)")
-_LISTED = re.compile(
-    r"(?m)^(?P<start>[ \t]*+(?:[^\s:]++:)?L?)(?P<numbers>\d{1,7}+(?:, ?L?\d{1,7}+)++)(?P<rest>:.*+)"
-)
+_LIST = re.compile(r"\d{1,7}+(?:, ?L?\d{1,7}+)++")
+_LISTED = re.compile(rf"(?m)^(?P<start>[ \t]*+(?:[^\s:]++:)?L?)(?P<numbers>{_LIST.pattern})(?P<rest>:.*+)")
+_IS_GROUPED = re.compile(r"\d{1,3}(?:,\d{3})++").fullmatch
 _LINE_NUMBER = re.compile(r"(?m)(?:^ *+|[:(-])(\d{1,7}+)[:,)-]")
 _IS_A_FIGURE = re.compile(r"\s*+[-+]\d|.*\d[./%]\d").match
 _POINTS_BACK = re.compile(r"same|see|ref|dup|copy|like|back|ago|above|\bl\0|[=^↑]").search
@@ -64,12 +64,15 @@ def repeat_listed_lines(original: Original, compressed: str) -> Iterator[Edit]:
     `a.py:3:retry()` / `a.py:9:retry()`
     `a.py:3,9:retry()`
     """
-    numbered: set[str] = set()
-    for found in _LISTED.finditer(compressed):
-        numbered = numbered or set(_LINE_NUMBER.findall(original.text))
+    if not (lists := list(_LISTED.finditer(compressed))):
+        return
+    numbered, own = set(_LINE_NUMBER.findall(original.text)), set(_LIST.findall(original.text))
+    for found in lists:
         numbers = _NUMBER.findall(found["numbers"])
-        # The original's own `1,200:` is one number, or a line and a column.
-        if found["numbers"] not in original.text and not numbered.isdisjoint(numbers):
+        # The original's own `1,200:` is one number, or a line and a column. So is its `1200:`.
+        is_one = found["numbers"] in own or (_IS_GROUPED(found["numbers"]) and "".join(numbers) in numbered)
+        fits = len(numbers) * (len(found["start"]) + len(found["rest"])) <= 2 * len(original.text)
+        if fits and not is_one and not numbered.isdisjoint(numbers):
             yield *found.span(), "\n".join(found["start"] + number + found["rest"] for number in numbers)
 
 

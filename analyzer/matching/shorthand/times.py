@@ -9,11 +9,13 @@ from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.records.text.source import Edit
 
 _STAMP = (
-    r"(?P<seconds>(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d)(?:[.,](?P<fraction>\d{1,9}+))?(?:Z|[+-]\d\d:?\d\d)?"
+    r"(?P<seconds>(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d)(?:[.,](?P<fraction>\d{1,9}+))?"
+    r"(?P<zone>Z|[+-]\d\d:?\d\d)?"
 )
 _DISTANCE = r"\+(?P<amount>\d{1,18}+(?:\.\d{1,9}+)?)(?P<unit>[nuµm]?s)\b"
 _STAMPS = re.compile(rf"(?m)^\[?(?P<time>{_STAMP})")
 _TIMES = re.compile(rf"(?m)^\[?(?P<time>{_STAMP}|{_DISTANCE})")
+_STARTS_WITH_A_DISTANCE = re.compile(rf"(?m)^\[?{_DISTANCE}").search
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "µs": 6, "ns": 9}
 
 
@@ -24,7 +26,7 @@ def restore_times(original: Original, compressed: str) -> Iterator[Edit]:
     `10:00:04 open` / `+2s read`
     """
     times = list(_TIMES.finditer(compressed)) if "+" in compressed else []
-    if not any(each["unit"] for each in times):
+    if not any(each["unit"] for each in times) or _STARTS_WITH_A_DISTANCE(original.text):
         return
     spellings = {_seconds(each): each["time"] for each in _STAMPS.finditer(original.text)}
     yield from max((list(_added_up(times, spellings, is_chained)) for is_chained in (True, False)), key=len)
@@ -48,7 +50,7 @@ def _added_up(
 def _seconds(stamp: re.Match[str]) -> Decimal | None:
     text = stamp["seconds"] if "-" in stamp["seconds"] else f"2000-01-01 {stamp['seconds']}"
     try:
-        whole = datetime.fromisoformat(f"{text}Z").timestamp()
+        whole = datetime.fromisoformat(text + (stamp["zone"] or "Z")).timestamp()
     except ValueError:
         return None
     return int(whole) + Decimal(f"0.{stamp['fraction'] or 0}")

@@ -22,17 +22,19 @@ def join_broken_words(original: Original, compressed: str) -> Iterator[Edit]:
     if not _NARROWEST <= width < max(map(len, original.text.splitlines()), default=0):
         return
     words: list[str] = []
-    start, end = "", -1
+    word, done, end = "", 0, -1
     for found in _BREAK.finditer(compressed):
         first = found.start() - width
         line = compressed[max(first, 0) : found.start()]
-        if first < 0 or "\n" in line:
+        if first < 0 or "\n" in line or original.has_line(line):
             continue
-        # A long word fills several lines.
-        start = (start if end == first and " " not in line else "") + line.rpartition(" ")[2]
-        words = words or sorted(set(original.text.split()))
-        whole = start + found[1]
-        word = words[min(bisect_left(words, whole), len(words) - 1)]
-        if word == whole or (len(found[1]) == width and word.startswith(whole)):
-            end = found.end()
-            yield found.start(), end, ""
+        # A long word fills several lines. `done` of its characters stand before this break.
+        goes_on, rest = end == first and " " not in line, found[1]
+        if not (goes_on and len(rest) == width and word.startswith(rest, done)):
+            whole = (word[:done] if goes_on else line.rpartition(" ")[2]) + rest
+            words = words or sorted(set(original.text.split()))
+            word, done = words[min(bisect_left(words, whole), len(words) - 1)], len(whole) - len(rest)
+            if word != whole and not (len(rest) == width and word.startswith(whole)):
+                continue
+        done, end = done + len(rest), found.end()
+        yield found.start(), end, ""

@@ -65,7 +65,7 @@ def match_plain_keys(facts: list[FoundFact], alignment: Alignment, matches: Matc
 def _has_letter(file: Value, letter: str, alignment: Alignment, matches: Matches) -> bool:
     start, end = matches[file].evidence
     near = alignment.expanded.text[max(start - len(" M  "), 0) : min(end, start + LONGEST_LINE)]
-    return f" {letter} {file.text}" in " " + " ".join(near.split())
+    return f" {letter} {file.text}" in " " + " ".join(near.replace(": ", " ").split())
 
 
 def match_titles(facts: list[FoundFact], alignment: Alignment, matches: Matches) -> Findings:

@@ -99,3 +99,14 @@ def test_repeats_are_retained_only_under_a_notice():
     rows = "n,v\na,«+1»\na,«%s1»\nb,«-1»"
     check(rows % "+", "n,v\na,1\n... (repeated 2 times)")
     check(rows % "-", "n,v\na,1")
+
+
+def test_a_count_after_a_word_such_as_show_is_no_handle():
+    judgement = judge(TEXT, "[filtered git show: 182 lines → 1 kept, 181 omitted]\na=11")
+    assert judgement.unknown_markers == []
+    assert {fact.reason for fact in judgement.facts if fact.verdict == "lost"} == {"dropped"}
+
+
+def test_a_program_after_a_colon_is_taken_for_the_way_back():
+    judgement = judge(TEXT, "a=11\n[original saved. Retrieve: oven-trim output 3f9a1c77d2]")
+    assert "command = 'oven-trim output (?P<handle>" in judgement.unknown_markers[0]

@@ -129,3 +129,20 @@ def test_a_number_is_kept_only_with_its_own_words(original, same, other, number)
 def test_a_table_without_its_columns_loses_its_numbers():
     table = "| Plan | Seats | Price |\n|---|---|---|\n| Solo | | 20 |\n| Team | 15 | |"
     assert "20" in lost(table, "Plan Seats Price Solo 20 Team 15")  # It now reads as the seats.
+
+
+TREE = "shop\n├── lib\n│   ├── a1.js\n│   ├── a2.js\n│   ├── a3.js\n│   └── cart.js\n└── package.json"
+
+
+@pytest.mark.parametrize("remark", ["... [2 near-identical line(s) collapsed] ...", "│   (2 of a kind)"])
+def test_a_tree_goes_on_below_a_remark(remark):
+    compressed = TREE.replace("│   ├── a2.js\n│   ├── a3.js", remark)
+    assert lost(TREE, compressed) == ["a2.js", "a3.js"]
+    assert judge(TREE, compressed).distortions == []
+
+
+def test_a_state_of_git_status_is_retained_by_its_letter():
+    original = "Changes to be committed:\n\tdeleted:    NOTES.in\n\tmodified:   rye.py"
+    assert lost(original, "staged (2): D NOTES.in, M rye.py") == []
+    assert lost(original, "Staged:\nD: NOTES.in\nM: rye.py") == []
+    assert "deleted" in lost(original, "staged (2): M NOTES.in, M rye.py")

@@ -8,6 +8,7 @@ import pytest
 from headroom_probes.analyzer.matching.judge import judge
 from headroom_probes.analyzer.matching.shorthand import written_out
 from headroom_probes.records.text.source import Source
+from tests.analyzer.matching.test_said_otherwise import assert_same
 
 HITS = "src/shop/cart.py:3: error: unused import\nsrc/shop/tax.py:9: error: bad indent\nsrc/shop/cart.py:14: error: bad escape"
 FIRST = HITS.split("\n")[0]
@@ -164,3 +165,30 @@ def test_the_number_of_a_marked_line_is_no_fact():
 @pytest.mark.parametrize("line", ["A note", "R language"])
 def test_a_letter_and_a_word_are_no_state_of_a_file(line):
     assert lost(line, "nothing else") == [line]
+
+
+@pytest.mark.parametrize(
+    "header", ['<<table cols=["host","cpu","at"] n=12>>', '["host","cpu","at"]', "# host, cpu, at"]
+)
+def test_arrays_under_a_line_of_keys_are_records(header):
+    records = [{"host": f"web{at}", "cpu": at + 20, "at": {"row": at + 50}} for at in range(12)]
+    rows = "".join(f"\n{json.dumps(list(each.values()))}" for each in records)
+    assert_same(json.dumps(records), header + rows)
+    assert lost(json.dumps(records), header + rows.replace(" 21,", " 99,")) == ["21"]
+
+
+@pytest.mark.parametrize("distances", [("+1.5s", "+250ms"), ("+1500ms", "+1750000us")])
+def test_a_time_may_be_given_as_its_exact_distance_from_an_earlier_one(distances):
+    log = "2031-03-04T23:59:59.000Z open\n{} read\n{} close"
+    original = log.format("2031-03-05T00:00:00.500Z", "2031-03-05T00:00:00.750Z")
+    assert_same(original, log.format(*distances))
+    assert lost(original, log.format(distances[0], "+2s")) == ["2031-03-05T00:00:00.750Z"]
+
+
+def test_a_distance_does_not_hide_another_time_zone():
+    log = "2031-03-04T10:00:00Z open\n{} read"
+    assert lost(log.format("2031-03-04T10:00:05+02:00"), log.format("+5s")) == ["2031-03-04T10:00:05+02:00"]
+
+
+def test_a_distance_that_the_original_has_stays_as_it_is():
+    assert lost("10:00:00 open\n+2s read\n10:00:02", "10:00:00 open\n+2s read\ndone") == ["10:00:02"]

@@ -100,3 +100,20 @@ def test_a_false_summary_is_one(original, compressed, false):
     found = distortions(original, compressed)
     assert len(found) == 1, found
     assert false in found[0]
+
+
+def test_a_count_of_test_lines_is_no_count_of_tests():
+    original = "tests/a.py ....\ntests/b.py ..\n=== 216 passed in 1.03s ==="
+    assert judge(original, "[87 passing test lines compressed]\n216 passed in 1.03s").distortions == []
+    assert judge(original, "87 passing test cases").distortions
+
+
+@pytest.mark.parametrize("claim", ["0 diagnostic(s) across 0 file(s)", "no violations", "0 findings"])
+def test_none_of_what_a_linter_finds_is_a_claim_of_success(claim):
+    failing = "a.py:3:1: F821 Undefined name `rye`\nFound 1 error."
+    assert "false_success" in [each.kind for each in judge(failing, claim).distortions]
+    assert judge("All checks passed!", claim).distortions == []
+
+
+def test_a_count_that_lost_its_small_words_is_not_read_backwards():
+    assert judge("Found 18 errors in 2 files", "Found 18 errors 2 files").distortions == []

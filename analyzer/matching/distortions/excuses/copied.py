@@ -8,7 +8,7 @@ from headroom_probes.analyzer.facts.spellings import has_name
 from headroom_probes.analyzer.matching.alignment import Alignment
 from headroom_probes.analyzer.model.verdicts import Distortion
 
-_SIGNS = re.compile(r"[\W_]++")
+_SIGNS, _BETWEEN_NUMBERS = re.compile(r"(?:[^\w\0]|_)++"), re.compile(r"(?<=\d)[\W_]++(?=\d)")
 _WORD_BEFORE, _DIGITS = re.compile(r"\b(\w*[^\W\d]) \Z").search, re.compile(r"\d++").match
 _CONTEXT = 30
 """Letters and digits on each side. So many do not stand around another value by chance."""
@@ -32,7 +32,8 @@ def copied_in_pieces(suspects: list[Distortion], alignment: Alignment) -> Iterat
         start, end = each.spans[0]
         before, after = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
         word, digits = _WORD_BEFORE(before[-_CONTEXT:]), _DIGITS(text, start, end)
-        if word and digits and has_name(original, word[1] + digits[0]):
+        # Where the original has the word by itself too, the number may well be that one's.
+        if word and digits and has_name(original, word[1] + digits[0]) and not has_name(original, word[1]):
             yield each
         own = _bare(text[start:end])
         around = _bare(before)[-_CONTEXT:] + own + _bare(after)[:_CONTEXT]
@@ -44,4 +45,5 @@ def copied_in_pieces(suspects: list[Distortion], alignment: Alignment) -> Iterat
 
 
 def _bare(text: str) -> str:
-    return _SIGNS.sub("", text).lower()
+    """Its letters and digits. Two numbers stay apart, since `1, 25` is not `12, 5`."""
+    return _SIGNS.sub("", _BETWEEN_NUMBERS.sub("\0", text)).lower()
