@@ -40,11 +40,11 @@ _CODE = re.compile(
 )
 is_code = _CODE.search
 """Whether a line, with its exact facts blanked, reads as code."""
-NO_CODE = re.compile(r"\(\d++,\d++\)(?=:)|`[^`]*+`|(?<=[a-z] )'[^']*+'(?=[ .]|$)")
-"""What makes a message look like code: its line and column, and what it quotes."""
+NO_CODE = re.compile(r"(?<=^error)\[\w++\]|\(\d++,\d++\)(?=:)|`[^`]*+`|(?<=[a-z] )'[^']*+'(?=[ .]|$)")
+"""What makes a message look like code: its code, its line and column, and what it quotes."""
 
 _FILLER_WORDS = """a an the of to in on at by for from with and as is are was were be been being has had have
-    it its that this these those which there do does did"""
+    it its that this these those which there do does did will just really simply basically actually please"""
 FILLERS = frozenset(_FILLER_WORDS.split())
 """The words of a sentence that are not its content."""
 NEGATIONS = frozenset(("not", "no", "never", "without", "neither", "nor", "不", "没", "未"))

@@ -16,7 +16,7 @@ from headroom_probes.records.text.spans import Span, line_end, trimmed
 _TYPED_HEADER = re.compile(
     r"""[ \t]*+(?:- )?"?([\w.-]*+)"?(\[#?\d++([|\t]?)\])\{([^{}\n]*+)\}:?( __dict:\d++)?"""
 )
-_LISTED_COLUMNS = re.compile(r"\b(?:cols|columns|fields|keys)(?:=|: ?)([\w.$@-]++(?:, ?[\w.$@-]++)++)")
+_LISTED_COLUMNS = re.compile(r"\b(?:cols|columns|fields|keys)(?:=|: ?)([\w.$@-]++(?:(?:, ?|\|)[\w.$@-]++)++)")
 _CONSTANT = re.compile(r"[^\w\s\"'\[{]{1,2}=([^\t\n]{1,200})\t(.*)")
 _LEGEND = re.compile(r"@([^=\n]{1,200})=\[")
 _LEGEND_ENTRY = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"|[^,\]\n]++')
@@ -79,7 +79,7 @@ def _read_listed(document: Document, header: Cell, names: str, place: Place) -> 
         constants.append(constant)
         at = constant.end() + 1
     header = Cell(source.text[header.start : at - 1], source, header.start, header.row)
-    columns = [name.strip() for name in names.split(",")]
+    columns = [name.strip() for name in re.split("[,|]", names)]
     tables = (_Table(document, header, delimiter, columns, place, {}) for delimiter in "\t|,")
     if not (table := next((each for each in tables if each.starts_at(at)), None)):
         return 0

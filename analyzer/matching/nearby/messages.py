@@ -90,6 +90,14 @@ def _stands_in(part: list[str], line: str, is_last: bool) -> bool:
     return bool(found) and NEGATIONS.isdisjoint(before.lower().split()) and not (is_last and after)
 
 
+def _stands_in_heading(part: list[str], heading: str) -> bool:
+    """A number there is a count, unless it ends a place such as `app.py:10`."""
+    if not part[0].isdigit():
+        return _spaced(part) in heading
+    before = heading.removesuffix(_spaced(part))
+    return before != heading and before.rpartition(" ")[2] in FILE_TYPES
+
+
 def _whole_lines(alignment: Alignment) -> list[str]:
     """Outside a nested text, a quoted `\\n` ends no line. The pieces that it made are left empty."""
     after, text = alignment.lines.after, alignment.expanded.source.text
@@ -197,8 +205,8 @@ class _Lines:
         for part in sorted(parts, key=len, reverse=True):
             if _spaced(part) in rest:
                 rest = rest.replace(_spaced(part), " \0 ", 1)
-            elif part[0].isdigit() or not any(_spaced(part) in heading for heading in above):
-                return False  # A number in a heading is a count.
+            elif not any(_stands_in_heading(part, heading) for heading in above):
+                return False
             else:
                 headed.append(part)
         extra = [word for word in rest.split() if word not in ("\0", "|", "*", ">", "@")]

@@ -1,5 +1,6 @@
 """Matches an error or a line of prose that was only put in fewer letters."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -16,7 +17,8 @@ _TOKEN = re.compile(
     | (?:(?<!\w)-++)?\w++ | [=!<>]= | [<>&*+/%$^~@|=…] | \.\.\."""
 )
 """Only a plain word may be shortened: not quoted text, a name, a number or an operator."""
-_NEEDLESS = frozenset(("a", "an", "the", "is", "are", "was", "were", "be", "been", "has", "have", "that"))
+_NEEDLESS_WORDS = "a an the this that is are was were be been will has have please"
+_NEEDLESS = frozenset(_NEEDLESS_WORDS.split())
 """An error needs its other small words: a lock on a table is no lock table."""
 _SIGNS = {"&": "and", "+": "and", "w/": "with", "w/o": "without", "b/c": "because", "bc": "because"}
 _HAS_A_VOWEL = re.compile(r"[aeiou]").search
@@ -43,8 +45,14 @@ def match_shortened(olds: Iterable[Value], alignment: Alignment, matches: Matche
     `err: conn to db refused`
     """
     original, compressed = alignment.original, alignment.compressed
+    lines = functools.cache(lambda: _by_content(alignment))
     for old in olds:
         if old in matches or old.key:
+            continue
+        # Rows that are much alike may have been paired wrongly, so the same words are looked for first.
+        same = lines().get(_content(old.text), []) if old.kind == "error" else []
+        if same and is_short_for(alignment.lines.after.keys[same[-1]], old):
+            yield Match(old, "reformatted", alignment.lines.span(same.pop()))
             continue
         rows = original.rows_within(old.span)[:1] or [original.row_of(old)]
         for pair in alignment.rows.by_origin.get(rows[0], [])[:MOST_CANDIDATES]:
@@ -55,6 +63,18 @@ def match_shortened(olds: Iterable[Value], alignment: Alignment, matches: Matche
             if is_short_for(compressed.rows[pair.row].line or f"{cell.key}: {cell.text}", old):
                 yield Match(old, "reformatted", (pair.cells[0].span()[0], cell.span()[1]))
                 break
+
+
+def _by_content(alignment: Alignment) -> dict[tuple[str, ...], list[int]]:
+    """The new lines, last first."""
+    found: dict[tuple[str, ...], list[int]] = {}
+    for line in reversed(alignment.lines.new):
+        found.setdefault(_content(alignment.lines.after.keys[line]), []).append(line)
+    return found
+
+
+def _content(text: str) -> tuple[str, ...]:
+    return tuple(token for token, _ in _tokens(text[:LONGEST_LINE]) if token not in _NEEDLESS)
 
 
 def _is_its_field(cell: Cell, old: Value) -> bool:

@@ -1,6 +1,7 @@
 """The same thing spelled another way, or said once for twice, beside the real loss that looks like it."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -296,3 +297,40 @@ def test_a_count_in_any_wording_stands_for_copies_that_are_apart(form, times, is
 def test_a_count_does_not_tell_the_folder_of_a_listed_copy():
     listing = "shop/lib:\ncart.js\ntax.js{}\n\nshop/test:\nrun.js"
     assert "tax.js" in lost(listing.format("") + "\ntax.js", listing.format(" [×2]"))
+
+
+@pytest.mark.parametrize(
+    ("original", "compressed"),
+    [
+        (
+            "error[E0599]: no method `days` in the current scope",
+            "error[E0599]: no method `days` in current scope",
+        ),
+        ("a.c:5: error: got undeclared in this function", "a.c:5: error: got undeclared in function"),
+        ("The option will be removed in just two releases.", "option removed in two releases."),
+    ],
+)
+def test_small_words_may_go_from_errors_and_prose(original, compressed):
+    assert_same(original, compressed)
+
+
+def test_errors_that_are_much_alike_each_keep_their_own_line():
+    types = ["'Yield<[a, b]>'", "'Result<[a, b], c>'", "'[a, b]'", "'Result<[a, b]>'"]
+    original = "a.ts(5,18): error TS2769: No overload fits.\n" + "\n".join(
+        f"  Type {one} is not assignable to type {other}." for one, other in pairwise(types)
+    )
+    assert_same(original, original.replace(" is ", " ").replace("\n  ", "\n"))
+
+
+def test_an_error_may_stand_under_its_file_and_line():
+    original = "a.ts(3,45): error TS2322: Type 'x' is not assignable to type 'y'."
+    compressed = "## Errors (1)\n  a.ts:{}\n    TS2322: Type 'x' is not assignable to type 'y'."
+    assert lost(original, compressed.format(3)) == ["45"]
+    assert original in lost(original, compressed.format(4))
+
+
+def test_columns_may_be_listed_with_bars():
+    original = (
+        '[{"dock": "BK-1", "pos": {"lat": 47.5}, "n": 7}, {"dock": "BK-2", "pos": {"lat": 48.5}, "n": 9}]'
+    )
+    assert_same(original, "#table cols=dock|pos.lat|n rows=2\nBK-1|47.5|7\nBK-2|48.5|9")
