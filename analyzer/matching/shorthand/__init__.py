@@ -22,6 +22,7 @@ from headroom_probes.analyzer.matching.shorthand.legends import replace_aliases
 from headroom_probes.analyzer.matching.shorthand.line_numbers import remove_line_numbers
 from headroom_probes.analyzer.matching.shorthand.original import Original
 from headroom_probes.analyzer.matching.shorthand.prefixes import restore_prefixes
+from headroom_probes.analyzer.matching.shorthand.runs import separate_runs
 from headroom_probes.analyzer.matching.shorthand.spacing import remove_added_spaces
 from headroom_probes.analyzer.matching.shorthand.spelling import restore_spelling
 from headroom_probes.analyzer.matching.shorthand.tables import follow_json_references
@@ -50,6 +51,7 @@ _STEPS = (
     follow_references,
     restore_line_breaks,
     separate_joined_lines,
+    separate_runs,
     restore_working_folder,
 )
 _MOST_GROWTH, _SPARE_ROOM = 2, 1000

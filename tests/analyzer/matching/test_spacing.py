@@ -54,3 +54,27 @@ def test_a_digit_that_moved_to_the_next_number_is_a_distortion():
         "12",
         "5",
     ]
+
+
+STOCK = (
+    '# trays\nName  Has  Wants\nrye   12   40\noat   12   12\nspelt 7    12\n# ovens\nleft =\n  "hot" 230\n'
+)
+WRAPPERS = {
+    "json": lambda text: json.dumps({"brief": f"2 blocks.\n• {text}", "blocks": ["b0", "b1"]}, indent=2),
+    "prose": lambda text: f"Brief: {text}\n" + "Nothing in this line was ever in the original.\n" * 3,
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+def test_lines_that_stand_on_one_line_inside_a_wrapper_are_retained(wrap):
+    judgement = judge(STOCK, wrap(" ".join(STOCK.split())))
+    assert {fact.verdict for fact in judgement.facts} == {"retained"}
+    assert judgement.distortions == []
+    assert "40" in lost(STOCK, wrap(" ".join(STOCK.replace("40", "41").split())))
+
+
+def test_python_that_stands_on_one_line_inside_a_wrapper_loses_its_blocks():
+    original = (
+        "for tray in trays:\n    if tray.is_cold:\n        continue\n    serve(tray)\nclose_the_oven()\n"
+    )
+    assert "continue" in lost(original, WRAPPERS["json"](" ".join(original.split())))

@@ -1,0 +1,63 @@
+"""Finds stretches of the original that stand word for word, but on one line, anywhere in a text."""
+
+import re
+from collections.abc import Iterator
+
+from headroom_probes.analyzer.matching.shorthand.original import Original
+from headroom_probes.records.text.source import Edit
+
+_RUN = 4
+"""So many words in the original's order are taken to be that place in the original."""
+_FEWEST_BREAKS = 2
+"""One alone may be a sentence that the compressor put together."""
+_WORD, _QUOTED_WORD = re.compile(r"\S++"), re.compile(r'(?:[^\s"\\]|\\[^nrt])++')
+_STARTS_AS_JSON = re.compile(r'\s*+(?:\{\s*+"|\[\s*+[\[{"]|")').match
+_ESCAPE = re.compile(r'\\(["\\/])')
+
+_Words = tuple[str, ...]
+
+
+def separate_runs(original: Original, compressed: str) -> Iterator[Edit]:
+    """A space becomes a line break where the original has one between the same words.
+
+    `# tiers` / `ok 1 front` / `ok 2 back`
+    `{"brief": "2 blocks: # tiers ok 1 front ok 2 back"}`
+    """
+    if _STARTS_AS_JSON(original.text):
+        return
+    in_json = bool(_STARTS_AS_JSON(compressed))
+    pattern, line_break = (_QUOTED_WORD, "\\n") if in_json else (_WORD, "\n")
+    breaks: dict[_Words, frozenset[int]] | None = None
+    for line in re.finditer(r"[^\r\n]++", compressed):
+        if line[0].count(" ") < _RUN or original.has_line(line[0]):
+            continue
+        breaks = _breaks_in_runs(original) if breaks is None else breaks
+        found = list(pattern.finditer(compressed, *line.span()))
+        words = [_ESCAPE.sub(r"\1", each[0]) if in_json else each[0] for each in found]
+        starts = {first + at for first, run in enumerate(_runs(words)) for at in breaks.get(run, ())}
+        gaps = [(found[at - 1].end(), found[at].start()) for at in sorted(starts)]
+        gaps = [(start, end) for start, end in gaps if compressed[start:end].isspace()]
+        if len(gaps) >= _FEWEST_BREAKS:
+            yield from ((start, end, line_break) for start, end in gaps)
+
+
+def _breaks_in_runs(original: Original) -> dict[_Words, frozenset[int]]:
+    """For each run of the original's words, which of them start a line wherever it has that run."""
+    words, starts = list[str](), set[int]()
+    for line in original.in_order:
+        starts.add(len(words))
+        words += line.split()
+    runs = list(_runs(words))
+    breaks = {runs[first]: frozenset(range(1, _RUN)) for first in _firsts(starts, len(runs))}
+    for first, run in enumerate(runs):
+        if run in breaks:
+            breaks[run] = frozenset(at for at in breaks[run] if first + at in starts)
+    return breaks
+
+
+def _firsts(starts: set[int], count: int) -> set[int]:
+    return {first for start in starts for first in range(max(start - _RUN + 1, 0), min(start, count))}
+
+
+def _runs(words: list[str]) -> Iterator[_Words]:
+    return zip(*(words[at:] for at in range(_RUN)), strict=False)
