@@ -92,7 +92,9 @@ def test_a_stopped_replay_says_so_or_leaves_nothing(cli, tmp_path, ending, kept)
     (temporary := tmp_path / "tmp").mkdir()
     arguments = ["replay", source, "--compressor", f"cmd:touch {tmp_path}/began; sleep 20"]
     arguments += ["--output", tmp_path / "out"] * kept
-    main = "from headroom_probes.cli.main import main; main()"
+    # The tests may be run under nohup, whose children ignore SIGHUP.
+    main = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+    main += "from headroom_probes.cli.main import main; main()"
     with running("-c", main, *arguments, env={**os.environ, "TMPDIR": str(temporary)}) as replay:
         while not (tmp_path / "began").exists():
             assert replay.poll() is None
