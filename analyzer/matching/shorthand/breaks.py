@@ -10,11 +10,10 @@ from rapidfuzz.distance import Prefix
 
 from headroom_probes.analyzer.matching.limits import LONGEST_LINE
 from headroom_probes.analyzer.matching.shorthand.lining_up import lined_up
-from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
+from headroom_probes.analyzer.matching.shorthand.original import Original, is_data, squeezed
 from headroom_probes.records.text.source import Edit
 
 _WORD, _PIECE = re.compile(r"\S++"), re.compile(r"[^\W\d_]++|\d++")
-_IS_DATA = re.compile(r"""\s*+(?:\{["']|\[[\[{"'\d-]|")""").match
 _HAS_A_LETTER = re.compile(r"[^\W\d_]").search
 _IS_AN_OUTCOME = re.compile(r"pass(?:ed|ing)|fail(?:ed|ing|ures?)|skipped|errors?|warnings?").fullmatch
 _PUNCTUATION = "\"'`,.:;()[]{}"
@@ -40,7 +39,7 @@ def separate_joined_lines(original: Original, compressed: str) -> Iterator[Edit]
     ordered: list[str] = []
     for found in re.finditer(r"(?m)^([ \t]*+)([^\r\n]++)", compressed):
         line, start = found[2].rstrip(), found.start(2)
-        if len(line) > 2 * _SHORTEST_LINE and not _IS_DATA(line) and not original.has_line(line):
+        if len(line) > 2 * _SHORTEST_LINE and not is_data(line) and not original.has_line(line):
             ordered = ordered or sorted(original.lines)
             joints, at = list[Edit](), 0
             while length := _first_line(line[at : at + LONGEST_LINE], ordered, original):
@@ -76,7 +75,7 @@ def restore_line_breaks(original: Original, compressed: str) -> Iterator[Edit]:
     `oven.py 54 rye.py 11`
     """
     line = max(compressed.split("\n"), key=len)
-    if 2 * len(line) < len(compressed) or _IS_DATA(line) or "\n" not in original.text.strip():
+    if 2 * len(line) < len(compressed) or is_data(line) or "\n" not in original.text.strip():
         return
     if squeezed(line) in original.squeezed:
         return

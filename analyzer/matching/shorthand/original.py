@@ -6,6 +6,14 @@ import re
 _LAYOUT = str.maketrans("", "", " \t\r\n\"'")
 _KEY = re.compile(r'"([^"\\\n]{1,200}+)" ?:')
 _WORD = re.compile(r"[^\W_]++")
+_OPENING = r"""\{(?:\r?\n\s*+)?["']|\[(?:\r?\n\s*+)?(?:[\[{"']|-?\d[\d.]*+(?:,|\]\s*+\Z))"""
+_ONE_STRING = r'(?:"[^"\n]*+": ?)?"(?:[^"\\\n]|\\.)*+"?,?\s*+\Z'
+_DATA = re.compile(rf"\s*+(?:{_OPENING}|{_ONE_STRING})")
+
+
+def is_data(text: str) -> bool:
+    """Whether it starts as an object or an array does, or is one quoted string, perhaps with its key."""
+    return bool(_DATA.match(text))
 
 
 def squeezed(line: str) -> str:

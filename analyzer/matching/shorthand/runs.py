@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from headroom_probes.analyzer.matching.shorthand.original import Original
+from headroom_probes.analyzer.matching.shorthand.original import Original, is_data
 from headroom_probes.records.text.source import Edit
 
 _RUN = 4
@@ -11,7 +11,6 @@ _RUN = 4
 _FEWEST_BREAKS = 2
 """One alone may be a sentence that the compressor put together."""
 _WORD, _QUOTED_WORD = re.compile(r"\S++"), re.compile(r'(?:[^\s"\\]|\\[^nrt])++')
-_STARTS_AS_JSON = re.compile(r'\s*+(?:\{\s*+"|\[\s*+[\[{"]|")').match
 _ESCAPE = re.compile(r'\\(["\\/])')
 
 _Words = tuple[str, ...]
@@ -23,15 +22,15 @@ def separate_runs(original: Original, compressed: str) -> Iterator[Edit]:
     `# tiers` / `ok 1 front` / `ok 2 back`
     `{"brief": "2 blocks: # tiers ok 1 front ok 2 back"}`
     """
-    if _STARTS_AS_JSON(original.text):
+    if is_data(original.text):
         return
-    in_json = bool(_STARTS_AS_JSON(compressed))
-    pattern, line_break = (_QUOTED_WORD, "\\n") if in_json else (_WORD, "\n")
     breaks: dict[_Words, frozenset[int]] | None = None
     for line in re.finditer(r"[^\r\n]++", compressed):
         if line[0].count(" ") < _RUN or original.has_line(line[0]):
             continue
         breaks = _breaks_in_runs(original) if breaks is None else breaks
+        in_json = is_data(line[0])
+        pattern, line_break = (_QUOTED_WORD, "\\n") if in_json else (_WORD, "\n")
         found = list(pattern.finditer(compressed, *line.span()))
         words = [_ESCAPE.sub(r"\1", each[0]) if in_json else each[0] for each in found]
         starts = {first + at for first, run in enumerate(_runs(words)) for at in breaks.get(run, ())}

@@ -78,3 +78,18 @@ def test_python_that_stands_on_one_line_inside_a_wrapper_loses_its_blocks():
         "for tray in trays:\n    if tray.is_cold:\n        continue\n    serve(tray)\nclose_the_oven()\n"
     )
     assert "continue" in lost(original, WRAPPERS["json"](" ".join(original.split())))
+
+
+@pytest.mark.parametrize("row", ['"{}","{}","a kind of flour"', "[2026-03-01] {} is at {} since noon"])
+def test_lines_that_only_start_like_json_are_read_when_run_together(row):
+    rows = [row.format(*each) for each in [("rye", "1.4.1"), ("oat", "2.0.5"), ("spelt", "3.1.0")]]
+    original = "\n".join(['"name","version","summary"' if '"' in row else "[2026-03-01] stock", *rows])
+    assert not {"1.4.1", "2.0.5", "3.1.0"} & set(lost(original, " ".join(rows)))
+    assert "2.0.5" in lost(original, " ".join(rows).replace("2.0.5", "2.0.6"))
+
+
+def test_a_line_of_json_is_not_retained_as_the_start_of_another_on_the_same_line():
+    scripts = {"lint": "run the lint", "test": "make all tests", "h2": "make all tests-h2", "doc": "run docs"}
+    original = json.dumps(scripts, indent=2)
+    kept = [line.strip() for line in original.split("\n")[1:-1] if '"test"' not in line]
+    assert set(lost(original, " ".join(kept))) == {"test", "make all tests"}
