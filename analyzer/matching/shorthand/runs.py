@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from headroom_probes.analyzer.matching.shorthand.original import Original, is_data
 from headroom_probes.records.text.source import Edit
@@ -24,20 +25,33 @@ def separate_runs(original: Original, compressed: str) -> Iterator[Edit]:
     """
     if is_data(original.text):
         return
-    breaks: dict[_Words, frozenset[int]] | None = None
+    seams: set[_Words] | None = None
+    breaks: dict[_Words, frozenset[int]] = {}
     for line in re.finditer(r"[^\r\n]++", compressed):
         if line[0].count(" ") < _RUN or original.has_line(line[0]):
             continue
-        breaks = _breaks_in_runs(original) if breaks is None else breaks
         in_json = is_data(line[0])
         pattern, line_break = (_QUOTED_WORD, "\\n") if in_json else (_WORD, "\n")
-        found = list(pattern.finditer(compressed, *line.span()))
-        words = [_ESCAPE.sub(r"\1", each[0]) if in_json else each[0] for each in found]
+        words = pattern.findall(line[0])
+        if in_json and "\\" in line[0]:
+            words = [_ESCAPE.sub(r"\1", word) if "\\" in word else word for word in words]
+        # Few lines pass this, so the original's runs are seldom needed.
+        seams = _seams(original) if seams is None else seams
+        if sum(map(seams.__contains__, pairwise(words))) < _FEWEST_BREAKS:
+            continue
+        breaks = breaks or _breaks_in_runs(original)
         starts = {first + at for first, run in enumerate(_runs(words)) for at in breaks.get(run, ())}
+        found = list(pattern.finditer(compressed, *line.span()))
         gaps = [(found[at - 1].end(), found[at].start()) for at in sorted(starts)]
         gaps = [(start, end) for start, end in gaps if compressed[start:end].isspace()]
         if len(gaps) >= _FEWEST_BREAKS:
             yield from ((start, end, line_break) for start, end in gaps)
+
+
+def _seams(original: Original) -> set[_Words]:
+    """The last word of each line, with the first of the next."""
+    lines = pairwise(filter(None, original.in_order))
+    return {(line.rpartition(" ")[2], following.partition(" ")[0]) for line, following in lines}
 
 
 def _breaks_in_runs(original: Original) -> dict[_Words, frozenset[int]]:
