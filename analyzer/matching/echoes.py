@@ -6,7 +6,7 @@ from collections import Counter
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
+from headroom_probes.analyzer.matching.matches import Findings, Matches, match_copies
 
 _SIGNS_OF_AN_ECHO = (" deselected", "\nE   ")
 """A text with none of these is not searched."""
@@ -36,6 +36,4 @@ def match_echoes(facts: list[FoundFact], alignment: Alignment, matches: Matches)
             start, end, words = echoes[at - 1]
             if value.span[1] <= end:
                 copies.setdefault((words, value.span[0] - start, value.exact), []).append(value)
-    for values in copies.values():
-        if kept := next((matches[value].evidence for value in values if is_kept(value, matches)), None):
-            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
+    yield from match_copies(copies.values(), matches)

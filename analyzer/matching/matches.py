@@ -1,7 +1,7 @@
 """What a pass finds. A pass changes no value: it yields its findings, and its caller records them."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -33,6 +33,13 @@ def is_kept(value: Value, matches: Matches) -> bool:
 
 def is_altered(value: Value, matches: Matches) -> bool:
     return value in matches and matches[value].reason == "altered"
+
+
+def match_copies(groups: Iterable[list[Value]], matches: Matches) -> Iterator[Match]:
+    """In each group of copies, one that was kept stands for those that have no match."""
+    for values in groups:
+        if kept := next((matches[value].evidence for value in values if is_kept(value, matches)), None):
+            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
 
 
 def first_unmatched(values: deque[Value] | None, matches: Matches) -> Value | None:

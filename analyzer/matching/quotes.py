@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 
 from headroom_probes.analyzer.facts.values import FoundFact, Value
 from headroom_probes.analyzer.matching.alignment import Alignment
-from headroom_probes.analyzer.matching.matches import Findings, Match, Matches, is_kept
+from headroom_probes.analyzer.matching.matches import Findings, Matches, match_copies
 from headroom_probes.records.text.gutters import BAR_ONLY
 
 _SIGNS_OF_A_QUOTE = (" | ", " │ ", '", line ', ": in ", "\n>  ", " ^\n", "  at ", "\tat ")
@@ -46,9 +46,7 @@ def match_quoted_again(facts: list[FoundFact], alignment: Alignment, matches: Ma
             copies.setdefault((quote, value.kind, value.kind == "line" or value.exact, place), []).append(
                 value
             )
-    for values in copies.values():
-        if kept := next((matches[value].evidence for value in values if is_kept(value, matches)), None):
-            yield from (Match(value, "reformatted", kept) for value in values if value not in matches)
+    yield from match_copies(copies.values(), matches)
 
 
 def _quotes(keys: list[str]) -> Iterator[tuple[int, Hashable]]:

@@ -18,7 +18,7 @@ from headroom_probes.records.markers.shapes import Shape, marker_shapes
 from headroom_probes.records.model import ToolCall
 from headroom_probes.records.text.escapes import unescape
 from headroom_probes.records.text.source import UnescapedLine
-from headroom_probes.records.text.spans import Span, lines_with
+from headroom_probes.records.text.spans import Span, line_end, line_start, lines_with
 
 type Way = Literal["tool", "shell", "file", "none"]
 type Digest = Literal["sha256", "md5", "sha1"]
@@ -222,11 +222,9 @@ def _guessed_style(shape: Shape) -> MarkerStyle:
 
 def _new_lines(original: str, compressed: str) -> set[str]:
     # Most of a text that was cut is the original's own start and end.
-    start = compressed.rfind("\n", 0, Prefix.similarity(original, compressed)) + 1
-    end = compressed.find("\n", len(compressed) - Postfix.similarity(original, compressed))
-    lines = (
-        set(compressed[start : end if end >= 0 else None].split("\n")) if end < 0 or start <= end else set()
-    )
+    start = line_start(compressed, Prefix.similarity(original, compressed))
+    end = line_end(compressed, len(compressed) - Postfix.similarity(original, compressed))
+    lines = set(compressed[start:end].split("\n")) if start <= end else set()
     if len(lines) > _FEW_MARKERS:
         return lines.difference(original.split("\n"))
     framed = f"\n{original}\n"

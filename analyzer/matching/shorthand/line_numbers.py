@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from headroom_probes.analyzer.matching.shorthand.original import Original, squeezed
 from headroom_probes.records.text.source import Edit
+from headroom_probes.records.text.spans import line_end, line_start
 
 _IN_FRONT = re.compile(r"(?m)^ *+[\[L#@]?(\d{1,9}+)(?:[\]:.)] ?|- | ?[|│] ?|[\t→]|  ?)")
 _BEHIND = re.compile(r"(?m) (?:[(\[]|# ?|// ?)(?:L|line )?(\d{1,9}+)[)\]]?$")
@@ -25,9 +26,8 @@ def remove_line_numbers(original: Original, compressed: str) -> Iterator[Edit]:
 def _edits(pattern: re.Pattern[str], original: Original, compressed: str) -> list[Edit]:
     rests = {}
     for number in pattern.finditer(compressed):
-        end = compressed.find("\n", number.end())
-        before = compressed[compressed.rfind("\n", 0, number.start()) + 1 : number.start()]
-        after = compressed[number.end() : end if end >= 0 else None]
+        before = compressed[line_start(compressed, number.start()) : number.start()]
+        after = compressed[number.end() : line_end(compressed, number.end())]
         if not original.has_line(before + number[0] + after):
             rests[number] = squeezed(before + after)
     right = [each for each in rests if original.in_order[int(each[1]) - 1 : int(each[1])] == [rests[each]]]

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import pairwise
 
 _LAYOUT = str.maketrans("", "", " \t\r\n\"'")
 _KEY = re.compile(r'"([^"\\\n]{1,200}+)" ?:')
@@ -58,6 +59,12 @@ class Original:
     def keys(self) -> set[str]:
         """Those of its JSON objects."""
         return set(_KEY.findall(self.text))
+
+    @functools.cached_property
+    def seams(self) -> set[tuple[str, str]]:
+        """The last word of each line, with the first of the next."""
+        lines = pairwise(filter(None, self.in_order))
+        return {(line.rpartition(" ")[2], following.partition(" ")[0]) for line, following in lines}
 
     def has_line(self, line: str) -> bool:
         return squeezed(line) in self.lines

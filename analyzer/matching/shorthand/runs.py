@@ -25,7 +25,6 @@ def separate_runs(original: Original, compressed: str) -> Iterator[Edit]:
     """
     if is_data(original.text):
         return
-    seams: set[_Words] | None = None
     breaks: dict[_Words, frozenset[int]] = {}
     for line in re.finditer(r"[^\r\n]++", compressed):
         if line[0].count(" ") < _RUN or original.has_line(line[0]):
@@ -36,8 +35,7 @@ def separate_runs(original: Original, compressed: str) -> Iterator[Edit]:
         if in_json and "\\" in line[0]:
             words = [_ESCAPE.sub(r"\1", word) if "\\" in word else word for word in words]
         # Few lines pass this, so the original's runs are seldom needed.
-        seams = _seams(original) if seams is None else seams
-        if sum(map(seams.__contains__, pairwise(words))) < _FEWEST_BREAKS:
+        if sum(map(original.seams.__contains__, pairwise(words))) < _FEWEST_BREAKS:
             continue
         breaks = breaks or _breaks_in_runs(original)
         starts = {first + at for first, run in enumerate(_runs(words)) for at in breaks.get(run, ())}
@@ -46,12 +44,6 @@ def separate_runs(original: Original, compressed: str) -> Iterator[Edit]:
         gaps = [(start, end) for start, end in gaps if compressed[start:end].isspace()]
         if len(gaps) >= _FEWEST_BREAKS:
             yield from ((start, end, line_break) for start, end in gaps)
-
-
-def _seams(original: Original) -> set[_Words]:
-    """The last word of each line, with the first of the next."""
-    lines = pairwise(filter(None, original.in_order))
-    return {(line.rpartition(" ")[2], following.partition(" ")[0]) for line, following in lines}
 
 
 def _breaks_in_runs(original: Original) -> dict[_Words, frozenset[int]]:
