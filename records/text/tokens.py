@@ -2,60 +2,51 @@
 
 import functools
 import string
+import zlib
 from collections.abc import Callable
 
 from headroom_probes.records.errors import MissingExtra, ProbesError
 
-# Each class of byte has its own bit, so one shift of the whole text finds where each run of a class starts.
-_LOWER, _UPPER, _DIGIT, _SPACE, _BREAK, _SIGN, _WIDE = (bytes([1 << bit]) for bit in range(7))
-_MEMBERS = {
-    _LOWER: string.ascii_lowercase,
-    _UPPER: string.ascii_uppercase,
-    _DIGIT: string.digits,
-    _SPACE: " \t",
-    _BREAK: "\r\n",
-}
-_CLASSES = b"".join(
-    next((kind for kind, members in _MEMBERS.items() if chr(byte) in members), _SIGN if byte < 128 else _WIDE)
-    for byte in range(256)
-)
+_LOWER, _UPPER, _DIGIT, _SPACE, _BREAK, _SIGN = range(1, 7)
 # Beyond ASCII, the first byte of a character says which scripts it can be in.
-_ALPHABET, _SYMBOL, _IDEOGRAPH, _EMOJI = b"a", b"s", b"i", b"e"
-_SCRIPTS = (_ALPHABET * 0xE2 + _SYMBOL + _IDEOGRAPH * 13).ljust(256, _EMOJI)
-_NOT_FIRST = bytes(range(0xC0))
-
-# Tokens for each byte, each run or pair of runs, and each character beyond ASCII: a least-squares fit.
-_PER_BYTE = {_LOWER: 0.03, _UPPER: 0.34, _DIGIT: 0.16}
-_PER_RUN = {
-    _LOWER: 0.57,
-    _DIGIT: 1.21,
-    _SPACE: 0.33,
-    _BREAK: 1.38,
-    _SIGN: 0.85,
-    _SPACE + _DIGIT: 1.07,
-    _BREAK + _SPACE: 0.33,
-    _SIGN + _BREAK: -1.09,
-    _SIGN + _LOWER: 0.1,
+_NOT_FIRST, _ALPHABET, _SYMBOL, _IDEOGRAPH, _EMOJI = range(7, 12)
+_MEMBERS = {
+    _LOWER: string.ascii_lowercase.encode(),
+    _UPPER: string.ascii_uppercase.encode(),
+    _DIGIT: string.digits.encode(),
+    _SPACE: b" \t",
+    _BREAK: b"\r\n",
+    _NOT_FIRST: range(0x80, 0xC0),
+    _ALPHABET: range(0xC0, 0xE2),
+    _SYMBOL: [0xE2],
+    _IDEOGRAPH: range(0xE3, 0xF0),
+    _EMOJI: range(0xF0, 0x100),
 }
-_PER_CHARACTER = {_ALPHABET: 0.34, _SYMBOL: 0.93, _IDEOGRAPH: 0.7, _EMOJI: 2.45}
+_CLASSES = bytes(next((kind for kind in _MEMBERS if byte in _MEMBERS[kind]), _SIGN) for byte in range(256))
+
+# Hundredths of a token for each byte, each run of one class, and each pair of runs: a least-squares fit.
+_PER_BYTE = {_LOWER: 3, _UPPER: 34, _DIGIT: 16, _ALPHABET: 34, _SYMBOL: 93, _IDEOGRAPH: 70, _EMOJI: 245}
+_PER_RUN = {_LOWER: 57, _DIGIT: 121, _SPACE: 33, _BREAK: 138, _SIGN: 85}
+_PER_PAIR = {(_SPACE, _DIGIT): 107, (_BREAK, _SPACE): 33, (_SIGN, _BREAK): -109, (_SIGN, _LOWER): 10}
+_WEIGHTS = bytes(
+    _PER_BYTE.get(kind, 0) + _PER_RUN.get(kind, 0) * (kind != last) + _PER_PAIR.get((last, kind), 0)
+    for last in range(16)
+    for kind in range(16)
+)
+"""By a byte's class in the low four bits, and that of the byte before it in the high four."""
+_SUMMED = 256
+"""The low half of an Adler checksum is the sum of the bytes. Of so many, it cannot overflow."""
 
 
 def estimate_tokens(text: str) -> int:
     """About how many o200k tokens a text is. It needs no vocabulary and no network."""
     if not text:
         return 0
-    data = text.encode("utf-8", "surrogatepass")
-    classes = data.translate(_CLASSES)
+    classes = text.encode("utf-8", "surrogatepass").translate(_CLASSES)
     bits = int.from_bytes(classes)
-    runs = (bits ^ (bits & (bits >> 8))).to_bytes(len(classes)).translate(None, b"\0")
-    tokens = _weigh(classes, _PER_BYTE) + _weigh(runs, _PER_RUN)
-    if not text.isascii():
-        tokens += _weigh(data.translate(_SCRIPTS, _NOT_FIRST), _PER_CHARACTER)
-    return max(1, round(tokens))
-
-
-def _weigh(sequence: bytes, weights: dict[bytes, float]) -> float:
-    return sum(sequence.count(part) * weight for part, weight in weights.items())
+    weights = (bits | bits >> 4).to_bytes(len(classes)).translate(_WEIGHTS)
+    sums = [zlib.adler32(weights[at : at + _SUMMED], 0) & 0xFFFF for at in range(0, len(weights), _SUMMED)]
+    return max(1, round(sum(sums) / 100))
 
 
 @functools.cache
