@@ -40,8 +40,9 @@ def values_of(cells: Iterable[Cell]) -> list[Value]:
             found.append(Value("number", text, text.lstrip("0") or "0", cell.span(), cell, cell.key))
         elif role == "name" and text in paths:
             found.append(Value("path", text, paths[text], cell.span(), cell))
-        elif may_hold_a_value(text):
-            _scan(cell, _quoted_paths(cell, found) if " " in text else 0, len(text), found)
+        elif first := may_hold_a_value(text):
+            after_paths = _quoted_paths(cell, found) if " " in text else 0
+            _scan(cell, after_paths or text.rfind(" ", 0, first.start()) + 1, len(text), found)
             if role == "name" and found and (found[-1].kind, found[-1].text) == ("path", text):
                 paths[text] = found[-1].exact
     return found

@@ -90,7 +90,7 @@ MAY_HOLD_A_VALUE = re.compile(
       | (?<=\.) (?: (?<![^\s"'`(\[,=:|]\.) | \. | (?![A-Z]) [\w+-]++ (?:{_AFTER_A_FILE_TYPE}) ) )""",
     re.VERBOSE,
 )
-"""Finds something in every text that `VALUE` does, and rules out most lines of code much sooner."""
+"""Finds something in the first word of all that `VALUE` does, and rules out most of code much sooner."""
 
 VALUE = re.compile(
     rf"""

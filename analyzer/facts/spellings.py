@@ -5,6 +5,7 @@ Exact searches are in `records.text.presence`, which compares the two.
 
 import functools
 import re
+from itertools import filterfalse
 
 _NUMBER = re.compile(r"\D*(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?[^\d/]*")
 _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
@@ -53,16 +54,15 @@ def parts(value: str) -> list[str]:
     return _slashed(value).split("/")[1:-1]
 
 
-def index_keys(text: str) -> set[str]:
-    """What to file a text under, so that `clues` leads to it: its words' starts and its numbers' ends."""
+def index_keys(data: bytes) -> set[str]:
+    """What to file a UTF-8 text under, so that `clues` leads to it: words' starts and numbers' ends."""
     # Splitting is several times as fast as a pattern, which is left the few words that need it.
-    data = text.replace("→", " ").encode(errors="replace").translate(_ONLY_WORDS)
-    words = set(data.decode().split())
-    keys = {word[:_SHORTEST_HASH] for word in words if word.isascii()}
-    if not data.isascii():
-        keys |= word_keys(" ".join([word for word in words if not word.isascii()]))
-    numbers = [w for w in words if not w.isalpha() and (len(w) > _LAST_GROUP or not w.isdecimal())]
-    return keys.union(_NUMBER_END.findall(" ".join(numbers)))
+    text = data.translate(_ONLY_WORDS).decode()
+    words = set(text.split())
+    foreign = set() if text.isascii() else set(filterfalse(str.isascii, words))
+    keys = {word[:_SHORTEST_HASH] for word in (words - foreign if foreign else words)}
+    keys.update(_NUMBER_END.findall(" ".join(filterfalse(str.isalpha, words))))
+    return keys | word_keys(" ".join(foreign)) if foreign else keys
 
 
 def clues(value: str, *, is_number: bool) -> set[str]:

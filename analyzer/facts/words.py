@@ -176,16 +176,21 @@ class _Finder:
         parts = gaps(self._read[source], len(text))
         lines = _lines_and_sentences(left, parts)
         for (start, end), span in zip(lines, source.locate_all(lines), strict=True):
-            rest = left[start:end]
-            # Most lines start with a word, and hold no other fact.
-            if (BLANK in rest or not rest[0].isalpha() or "--git" in rest) and not _SAYS_SOMETHING(rest):
+            said = rest = left[start:end]
+            if BLANK in rest:
+                if not _SAYS_SOMETHING(rest):
+                    continue
+                said = text[start:end]
+            # Most lines start with a word, or were met before.
+            elif not (
+                (rest[0].isalpha() and "--git" not in rest) or rest in repeated or _SAYS_SOMETHING(rest)
+            ):
                 continue
             if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not _is_in_code(left, start, rest):
                 if not NAME.fullmatch(name := lone[1]):
                     span = source.locate(start + lone.start(1), end)
                     names[name].append(Value("name", name, name, span))
                 continue
-            said = text[start:end]
             value = Value("line", said, rest, span, Cell(said, source, start, NO_ROW))
             # A line of code means something else in each place. Any other is one fact, wherever it stands.
             key = " ".join(said.split()) if said[0] == "|" else said
@@ -202,10 +207,13 @@ class _Finder:
 
 def _lines_and_sentences(text: str, parts: list[Span]) -> list[Span]:
     found = []
-    for start, end in [line.span() for part in parts for line in _LINE.finditer(text, *part)]:
-        if end - start > LONGEST_UNSPLIT_LINE and (". " in (line := text[start:end]) or not line.isascii()):
-            for gap in SENTENCE_END.finditer(text, start, end):
-                found.append((start, gap.start()))
-                start = gap.end()
-        found.append((start, end))
+    for part in parts:
+        for line in _LINE.finditer(text, *part):
+            start, end = span = line.span()
+            if end - start > LONGEST_UNSPLIT_LINE and (". " in line[0] or not line[0].isascii()):
+                for gap in SENTENCE_END.finditer(text, start, end):
+                    found.append((start, gap.start()))
+                    start = gap.end()
+                span = start, end
+            found.append(span)
     return found

@@ -17,6 +17,7 @@ from headroom_probes.analyzer.formats import (
 from headroom_probes.analyzer.formats.document import Document, Format, Place
 from headroom_probes.analyzer.formats.outline import Outline
 from headroom_probes.records.text.source import Source
+from headroom_probes.records.text.spans import line_end
 
 _FORMATS = (
     diffs.FORMAT,
@@ -55,9 +56,11 @@ def read(source: Source) -> Document:
 
 
 def _read_block(document: Document, start: int, place: Place, formats: tuple[Format, ...]) -> int:
+    """The first format's opening is known to match."""
     text = document.page.source.text
     for each in formats:
-        if each.opening.match(text, start) and (stop := each.read(document, start, place)) > start:
+        may_open = each is formats[0] or each.opening.match(text, start)
+        if may_open and (stop := each.read(document, start, place)) > start:
             return stop
     return start
 
@@ -66,23 +69,27 @@ def _read_page(document: Document) -> None:
     """Offers each line to the formats, and gives it to the outline if none of them takes it."""
     text, outline = document.page.source.text, Outline(document)
     find_opening, read_line = _ANY_OPENING.match, outline.read_line
-    stop = end = -1
-    for line in text.split("\n"):
-        start = end + 1
-        end = start + len(line)
-        if stop >= end:
+    start = 0
+    while start <= len(text):
+        if (end := text.find("\n", start)) < 0:
+            end = len(text)
+        if not (rest := text[start:end].lstrip()):
+            outline.end_record()
+            start = end + 1
             continue
-        if stop < start:
-            if not (rest := line.lstrip()):
-                outline.end_record()
-                continue
-            stop, indent = start, len(line) - len(rest)
-            if opening := find_opening(text, start):
-                formats = _FORMATS_FROM[opening.lastgroup]
-                if (stop := _read_block(document, start, outline.parent_of(indent), formats)) > start:
-                    outline.close_to(indent)
-            if stop <= start:
-                stop = max(read_line(rest.rstrip(), start + indent, indent), start + 1)
-        # A reader may stop in the middle of a line, as after inline JSON. Then the rest is read next.
-        while stop < end and (rest := text[stop:end].lstrip()):
-            stop = max(read_line(rest.rstrip(), end - len(rest), end - len(rest) - stop), stop + 1)
+        stop, indent = start, end - start - len(rest)
+        if opening := find_opening(text, start):
+            formats = _FORMATS_FROM[opening.lastgroup]
+            if (stop := _read_block(document, start, outline.parent_of(indent), formats)) > start:
+                outline.close_to(indent)
+        if stop <= start:
+            stop = read_line(rest.rstrip(), start + indent, indent)
+        start = end + 1 if stop == end else _read_rest(outline, max(stop, start + 1))
+
+
+def _read_rest(outline: Outline, stop: int) -> int:
+    """A reader may stop in the middle of a line, as after inline JSON. Gives where the next line starts."""
+    text = outline.source.text
+    while rest := text[stop : (end := line_end(text, stop))].lstrip():
+        stop = max(outline.read_line(rest.rstrip(), end - len(rest), end - len(rest) - stop), stop + 1)
+    return end + 1

@@ -52,12 +52,9 @@ def _read(document: Document, start: int, place: Place) -> int:
         table = _Table(document, header, delimiter, columns, place.under(typed[1]), legends)
         count = int(typed[2].strip("[]#|\t")[:_COUNT_DIGITS])
         return table.read_rows(end + 1, count, is_toon=":" not in typed[4])
-    if (listed := _LISTED_COLUMNS.search(text, start, end)) and (
-        stop := _read_listed(document, header, listed[1], place)
-    ):
-        return stop
     if ":" in header.text or "=" in header.text:
-        return start
+        listed = _LISTED_COLUMNS.search(text, start, end)
+        return (listed and _read_listed(document, header, listed[1], place)) or start
     for delimiter in _DELIMITERS:
         if delimiter in header.text and (columns := _columns(text, start, end, delimiter)):
             table = _Table(document, header, delimiter, columns, place, {})
@@ -221,7 +218,8 @@ FORMAT = Format(
         r"""(?x: [ \t]*+ (?:-\ )? "?[\w.-]*+"? \[\#?\d++[|\t]?\]\{
         | [^\w\s]{1,4}+ [\w\ =]{0,30}? (?:cols|columns|fields|keys) [=:]
         # Commas and semicolons separate no columns on an indented line, as most lines of code are.
-        | (?: (?![ \t]) | [ \t]++ (?=[^\n\t|│┃]*+[\t|│┃]) ) [\w\ .()/%\#$@*`"?\[\]-]{0,64}+ [\t|│┃,;] )"""
+        | (?P<indented>[ \t]++)?+ [a-zA-Z\w\ .()/%\#$@*`"?\[\]-]{0,64}+
+          (?: [\t|│┃] | [,;] (?(indented) [^\n\t|│┃]*+ [\t|│┃] ) ) )"""
     ),
     _read,
 )

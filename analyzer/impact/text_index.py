@@ -8,8 +8,9 @@ from typing import NamedTuple
 from headroom_probes.analyzer.facts.spellings import index_keys
 from headroom_probes.records.model import Message, Request, Tool
 from headroom_probes.records.text.escapes import unescape
+from headroom_probes.records.text.spans import lines_with
 
-_GUTTER = re.compile(r"\n(?: *+\d++→|(?=[ \d]{6}\t) ++\d++\t)")
+_GUTTER = re.compile(r"\n(?: *+\d++→|(?=[ \d]{6}\t) ++\d++\t)".encode())
 
 
 class Candidates(NamedTuple):
@@ -49,13 +50,17 @@ class TextIndex:
             self.places[message] = self._results if message.role == "tool" else -1
             self._results += message.role == "tool"
             if message not in self._indexed:
-                text = whole_text(message)
-                if "\\" in text:
-                    text += " " + unescape(" ".join([line for line in text.split("\n") if "\\" in line]))
-                self._indexed[message] = _folded(text)
-                # Half the words of a file view are its line numbers, which are no source of a value.
-                for key in index_keys(_GUTTER.sub("\n", text) if message.role == "tool" else text):
-                    self._by_key[key].append(message)
+                self._add(message)
+
+    def _add(self, message: Message) -> None:
+        text = whole_text(message)
+        escaped = " ".join([text[start:end] for start, end in lines_with("\\", text)])
+        data = (f"{text} {unescape(escaped)}" if escaped else text).encode(errors="replace")
+        self._indexed[message] = _folded(data)
+        # Half the words of a file view are its line numbers, which are no source of a value.
+        keys = index_keys(_GUTTER.sub(b"\n", data) if message.role == "tool" else data)
+        for messages in map(self._by_key.__getitem__, keys):
+            messages.append(message)
 
     def candidates(self, keys: set[str], piece: str) -> Candidates:
         """The messages that may hold all of `keys`: those that hold the rarest.
@@ -63,7 +68,7 @@ class TextIndex:
         They must also hold `piece`, which is within one line, in any case and with any commas.
         """
         rarest = min((self._by_key.get(key, []) for key in keys), key=len, default=[])
-        part = _folded(piece) if piece.isascii() else b""
+        part = _folded(piece.encode()) if piece.isascii() else b""
         places, texts = self.places, self._indexed
         return Candidates(
             (m for m in reversed(rarest) if m.role == "tool" and m in places and part in texts[m]),
@@ -71,9 +76,9 @@ class TextIndex:
         )
 
 
-def _folded(text: str) -> bytes:
+def _folded(data: bytes) -> bytes:
     """ASCII in lower case, and no commas. On bytes this is several times as fast."""
-    return text.encode(errors="replace").lower().replace(b",", b"")
+    return data.lower().replace(b",", b"")
 
 
 def whole_text(message: Message) -> str:

@@ -37,7 +37,7 @@ class Lines:
     """The lines of a text. Inside a JSON string, an escaped line break ends one too."""
 
     def __init__(self, text: str) -> None:
-        self.raw = text.replace("\\n", " \n").split("\n") if '"' in text else text.split("\n")
+        self.raw = (text.replace("\\n", " \n") if "\\" in text and '"' in text else text).split("\n")
         self.starts = list(accumulate([len(line) + 1 for line in self.raw], initial=0))
         self.stamps: dict[int, int] = {}
         """By line, the width of a timestamp that is no part of its key."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Literal
+from typing import Literal, cast
 
 from headroom_probes.records.text.gutters import SPACED_BAR
 
@@ -31,14 +31,15 @@ _JSON = re.compile(
 )
 _DIFF = re.compile(r"^(?:diff --git |@@ -\d[\d,]* \+\d[\d,]* @@)", re.MULTILINE)
 # A test run is known by its banners, since most of its lines are quoted source and stack frames.
+# It starts with a line feed, since a search can skip to that and cannot skip to `^`.
 _TEST_RUN = re.compile(
-    r"""(?mx) ^ (?:
+    r"""(?mx) \n (?:
         =+\ (?: test\ session\ starts | FAILURES | ERRORS | short\ test\ summary\ info ) \ =
       | (?:=+\ )? \d+\ (?:failed|passed|errors?) \b [\w ,]* \ in\ \d[\d.]*s
       | Traceback\ \(most | Ran\ \d+\ tests?\ in\ | test\ result:\ | running\ \d+\ tests?$ | TAP\ version\ \d
       | Test\ Suites:\ | ===\ RUN\ | ---\ FAIL:\ | Node\.js\ v\d | \S+:\ error\ TS\d )"""
 )
-# Not part of `_LINES`: on its own, the search can skip to the letters that these words start with.
+# Not part of `_ANY_LINE`: on its own, the search can skip to the letters that these words start with.
 _LOG_WORDS = re.compile(
     r"""(?x) (?=[TDIWEFewnNPSH.]) (?:
         \b (?: TRACE | DEBUG | INFO | WARN | WARNING | ERROR | FATAL | PASSED | FAILED | SKIPPED ) \b
@@ -47,37 +48,32 @@ _LOG_WORDS = re.compile(
 )
 _MAY_HOLD_LOG_WORDS = re.compile(r"TRACE|DEBUG|INFO|WARN|ERROR|FA[IT]|PASSED|SKIPPED|HTTP/|\.\.\. |: ")
 """Most lines have none of these, and a search for plain words is several times as quick."""
-_LINES: dict[Kind, re.Pattern[str]] = {
-    "log": re.compile(
-        r"""(?x)
+_ANY_LINE = re.compile(
+    r"""(?x)
+    (?P<log>
         \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d: | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d
                   | [IWEF]\d{4}\ \d | (?:time|ts|level)= | \ *\d+\.\d{6}\] )
-        | \s* (?: Traceback\ | File\ ".*",\ line\ \d | at\ \S+\ ?\( | (?:PASS|FAIL|FAILED|ok|npm|E)\s
-                | [✓✔✕✗] | ===\ RUN | ---\ (?:PASS|FAIL) | \[\w+\]\  | -->\  | \d*\ +\|(?:\ [^|]*)?$
-                | ={5,}\ \w | (?: Compiling | Checking | Downloading | Downloaded | Building | Running
-                                | Finished | Collecting | Requirement )\ )
-        """
-    ),
-    "search": re.compile(
-        r"(?:[A-Z]:)?[^\s:]*[./][\w-]+(?::\d+:|-\d+-|:(?=\s*\S))"
-        r"|\s*(?:- )?[\w.@~-]*(?:[/\\][\w.@\[\]+-]+)+/?$|[│ \xa0]*[├└]─"
-    ),
-    "code": re.compile(
-        r"""(?x)
-        \s* (?: (?: def | class | import | from | return | if | elif | for | while | fn | pub | let | const
-                  | var | func | function | use | export | package | async | await | raise | assert | impl
-                  | public | private | static | type ) \ .*[^.]$
-              | // | /\* | \*/ | \#(?:include|define|\[|!) | @\w | \"\"\" | (?:else|try|finally):
-              | </?\w+[ >/] | [\w.\[\]]+\ [-+|:]?=\  | [\w.]+\( | [\])}] )
-        | \s+ (?: \#\  | \.\w | \w+=\S+,$ )
-        | .*+ (?: (?<=[{;(\[]) | (?<=\),) )
-        """
-    ),
-    "prose": re.compile(
-        r"(?:.*?\b[^\W\d_]++[,.]? )??(?:[^\W\d_]{1,20}+[,.]? ){5}"
-        r"|#{1,6} \w|\s*(?:[-*]|\d+\.) \S+ \S|[^。，]*+[。，]"
-    ),
-}
+      | \s*+ (?: Traceback\ | File\ ".*",\ line\ \d | at\ \S+\ ?\( | (?:PASS|FAIL|FAILED|ok|npm|E)\s
+               | [✓✔✕✗] | ===\ RUN | ---\ (?:PASS|FAIL) | \[\w+\]\  | -->[ ]
+               | \d*+\ *+ (?<=\ ) \| (?:\ [^|]*)?$
+               | ={5,}\ \w | (?: Compiling | Checking | Downloading | Downloaded | Building | Running
+                               | Finished | Collecting | Requirement )\ ) )
+    | (?P<search>
+        (?:[A-Z]:)? [^\s:]* [./] [\w-]+ (?: :\d+: | -\d+- | :(?=\s*\S) )
+      | \s*+ (?:-\ )? [\w.@~-]*+ (?: [/\\] [\w.@\[\]+-]++ )++ /?$ | [│\ \xa0]*+ [├└]─ )
+    | (?P<code>
+        \s*+ (?: (?: def | class | import | from | return | if | elif | for | while | fn | pub | let | const
+                   | var | func | function | use | export | package | async | await | raise | assert | impl
+                   | public | private | static | type ) \ .*[^.]$
+               | // | /\* | \*/ | \#(?:include|define|\[|!) | @\w | \"\"\" | (?:else|try|finally):
+               | </?\w+[ >/] | [\w.\[\]]++\ [-+|:]?=\  | [\w.]++\( | [\])}] )
+      | \s++ (?: \#\  | \.\w | \w++=\S+,$ )
+      | .*+ (?: (?<=[{;(\[]) | (?<=\),) ) )
+    | (?P<prose>
+        (?: .*? \b [^\W\d_]++ [,.]?\ )?? (?: [^\W\d_]{1,20}+ [,.]?\ ){5}
+      | \#{1,6}\ \w | \s*+ (?:[-*]|\d+\.) \ \S+\ \S | [^。，]*+[。，] )"""
+)
+"""The name of the first group that matches is the line's kind."""
 
 _GAP_STARTS, _INNER_GAPS = re.compile(r" (?<=\S )"), re.compile(r" (?<=\S ) *+(?=\S)")
 
@@ -89,7 +85,7 @@ def content_kind(text: str) -> Kind:
         return "json"
     if ("@@" in head or "diff" in head) and _DIFF.search(head):
         return "diff"
-    if _TEST_RUN.search(head) or _TEST_RUN.search(text, max(len(text) - _ENDING, 0)):
+    if _TEST_RUN.search(f"\n{head}") or _TEST_RUN.search(text, max(len(text) - _ENDING - 1, 0)):
         return "log"
     lines = _sample(text)
     gutters = list(map(SPACED_BAR.match, lines))
@@ -126,10 +122,8 @@ def _sample(text: str) -> list[str]:
 def _line_kind(line: str) -> Kind:
     if _MAY_HOLD_LOG_WORDS.search(line) and _LOG_WORDS.search(line, 0, _LOG_WORD_WITHIN):
         return "log"
-    for kind, pattern in _LINES.items():
-        if pattern.match(line):
-            return kind
-    return "unknown"
+    found = _ANY_LINE.match(line)
+    return cast(Kind, found.lastgroup) if found else "unknown"
 
 
 def _is_table(lines: list[str]) -> bool:

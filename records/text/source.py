@@ -79,14 +79,22 @@ class Source:
 
     def blanked_like(self, parent: str, blank: str) -> str:
         """This text, with `blank` wherever that copy of its parent's text has it."""
-        here, there = [*self._here, len(self.text)], self._there
-        pieces = []
-        for piece in range(0, len(there), 2):
-            pieces.append(parent[there[piece] : there[piece] + here[piece + 1] - here[piece]])
-            if piece + 1 < len(there) and (start := here[piece + 1]) < (end := here[piece + 2]):
-                is_blank = parent.startswith(blank, there[piece + 1])
-                pieces.append(blank * (end - start) if is_blank else self.text[start:end])
-        return "".join(pieces)
+        text, here, there = self.text, [*self._here, len(self.text)], self._there
+        at, stop = there[0], there[-1] + here[-1] - here[-2]
+        pieces, done = [], 0
+        # Most pieces have no blank, and are passed over.
+        while (at := parent.find(blank, at, stop)) >= 0:
+            piece = bisect_right(there, at) - 1
+            start, end = here[piece], here[piece + 1]
+            if piece & 1:
+                new = blank * (end - start) if at == there[piece] else text[start:end]
+                at = there[piece + 1]
+            else:
+                at = there[piece] + end - start
+                new = parent[there[piece] : at]
+            pieces += (text[done:start], new)
+            done = end
+        return "".join(pieces) + text[done:]
 
     def locate(self, start: int, end: int) -> Span:
         """The same place in the outermost text."""
