@@ -81,6 +81,7 @@ class ClaudeCode(Program):
 
 class Codex(Program):
     name = "codex"
+    package = "@openai/codex"
 
     @property
     def transcripts(self):
@@ -107,7 +108,8 @@ class Codex(Program):
             env_key = "SCRIPTED_KEY"
             """,
         )
-        command = [INSTALLED / ".bin/codex", "exec", "--json", "--skip-git-repo-check", *arguments]
+        program = INSTALLED / self.package / "bin/codex.js"
+        command = ["node", program, "exec", "--json", "--skip-git-repo-check", *arguments]
         return json.loads(self.start(command, {"SCRIPTED_KEY": KEY}).splitlines()[0])["thread_id"]
 
 

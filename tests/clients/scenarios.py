@@ -148,6 +148,6 @@ def _responses(reply, model, **_):
             item["id"] = f"msg_{reply.usage.output_tokens}"
         elif item["name"] == "exec":
             item.update(type="custom_tool_call", input=item.pop("arguments"))
-        else:
+        elif "." in item["name"]:
             item["namespace"], item["name"] = item["name"].split(".")
     return whole, [event for event in events if event["type"].endswith(("created", "item.done", "completed"))]

@@ -1,14 +1,13 @@
 """Codex's rollout files: the items of the Responses API, among entries that only its screen uses."""
 
 import itertools
-import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from headroom_probes.records.importers.transcripts.codex_truncation import as_sent
+from headroom_probes.records.importers.transcripts import codex_truncation as truncation
 from headroom_probes.records.importers.transcripts.conversation import Conversation
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, could_matter, seconds
 from headroom_probes.records.importers.transcripts.relatives import find_relative, missing_parent
@@ -35,8 +34,8 @@ _READ_ITEMS = re.compile(r"(?:agent_)?message|additional_tools|.*_call|.*_output
 _CLIENT_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _CLIENT_OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _USAGE_KEYS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
-_POLICY_MARGIN = 1.2
-"""Codex lets an output in the history be this much longer than the turn's truncation policy says."""
+_NO_LIMIT = "the limit that Codex cut long results at is not stored: read whole, they may overstate savings"
+_NEW_LIMIT = "Codex's limit for results changed: if that was on a resume, it cut the earlier ones otherwise"
 _DATED_FOLDER = re.compile(r"[/\\]\d{4}[/\\]\d\d[/\\]\d\d[/\\][^/\\]+$")
 
 
@@ -117,7 +116,9 @@ class _Thread:
         """The ordinal at which the thread's own entries start. Those before it were inherited."""
         self._parent_items: Iterator[Any] = iter(())
         """What an older version's fork may still have copied. Its own first item uses these up."""
-        self._limit = 0
+        self._limit: truncation.Limit | None = None
+        self._longest = 0
+        """The bytes of the longest output in the history that has no limit of its own."""
         self._is_replying = False
         self._unanswered: dict[str, None] = {}
 
@@ -129,7 +130,7 @@ class _Thread:
             if not self._conversation.session:
                 self._open(payload, line)
         elif kind == "turn_context":
-            self._start_request(payload)
+            self._start_request(payload, line)
         elif kind == "response_item" or "payload" not in entry:
             self._add(entry, payload, line)
         elif kind == "token_usage_record":
@@ -162,14 +163,15 @@ class _Thread:
             with self._entries.skipping(line, "in the history that it was forked from"):
                 self.follow(entry, line)
 
-    def _start_request(self, context: Object) -> None:
+    def _start_request(self, context: Object, line: int) -> None:
         if self._is_replying:
             self._end_turn()
         self.turns.start_request()
         self._conversation.model = string(context.get("model"))
-        policy = mapping(context.get("truncation_policy"))
-        limit = count(policy.get("limit")) if policy.get("mode") == "tokens" else 0
-        self._limit = math.ceil(limit * _POLICY_MARGIN)
+        old, new = self._limit, truncation.turn_limit(context)
+        if old and new and old != new and self._longest > min(old.room, new.room):
+            self._notice(_NEW_LIMIT, line)
+        self._limit = new
 
     def _add(self, entry: Object, item: Object, line: int) -> None:
         metadata = mapping(entry.get("metadata"))
@@ -194,12 +196,8 @@ class _Thread:
 
     def _read_item(self, item: Object, metadata: Object, line: int) -> None:
         conversation, kind = self._conversation, string(item.get("type"))
-        limit = count(metadata.get("fallback_token_limit_override")) or self._limit
-        if (
-            limit
-            and kind in _CLIENT_OUTPUTS
-            and (cut := as_sent(item.get("output"), limit)) != item.get("output")
-        ):
+        output = item.get("output")
+        if kind in _CLIENT_OUTPUTS and (cut := self._as_sent(output, metadata, line)) != output:
             add_item(whole := Reading(), item)
             self.turns.uncut = self.turns.uncut | {each.call_id: each.text for each in whole.messages}
             item = item | {"output": cut}
@@ -210,6 +208,19 @@ class _Thread:
         if kind and not _READ_ITEMS.fullmatch(kind) and kind not in _OPAQUE_ITEMS and could_matter(item):
             self._entries.report_unknown(line, kind)
         add_item(conversation.reading, item)
+
+    def _as_sent(self, output: Any, metadata: Object, line: int) -> Any:
+        if own := truncation.own_limit(metadata):
+            return truncation.as_sent(output, own)
+        if self._limit:
+            self._longest = max(self._longest, truncation.size(output))
+            return truncation.as_sent(output, self._limit)
+        if truncation.may_have_been_cut(output, self._entries.version):
+            self._notice(_NO_LIMIT, line)
+        return output
+
+    def _notice(self, text: str, line: int) -> None:
+        self._entries.report("notice", f"in this transcript, {text}", line)
 
     def _repeats_instructions(self, message: Message) -> bool:
         is_opening = not self._conversation.turns and message.role in ("system", "user")
@@ -235,6 +246,7 @@ class _Thread:
         conversation = self._conversation
         self._end_turn()
         self.turns.start_request()
+        self._longest = 0
         if payload.get("replacement_history") is None:
             kept = [message for message in conversation.history if message.role in ("system", "user")]
             conversation.history = [*kept, as_summary(Message("user", string(payload.get("message"))))]

@@ -1,6 +1,6 @@
 import pytest
 
-from headroom_probes.records.importers.transcripts.codex_truncation import as_sent
+from headroom_probes.records.importers.transcripts.codex_truncation import Limit, as_sent
 from headroom_probes.records.model import Usage
 from tests.records.importers.transcripts.samples import (
     answers,
@@ -48,7 +48,54 @@ def fork(id, parent, end, *entries):
     ],
 )
 def test_an_output_is_cut_in_the_middle(stored, sent):
-    assert as_sent(stored, 2) == sent
+    assert as_sent(stored, Limit(2)) == sent
+
+
+@pytest.mark.parametrize(
+    ("stored", "sent"),
+    [
+        ("1234567", "1234567"),
+        ("1234567890", "123…3 chars truncated…7890"),
+        ("12é☕☕é890", "12…4 chars truncated…890"),
+        (
+            [text("123456"), text("789"), text("0")],
+            [text("123456"), text("…2 chars truncated…9"), text("[omitted 1 text items ...]")],
+        ),
+    ],
+)
+def test_a_limit_in_bytes_counts_the_characters_that_it_cuts(stored, sent):
+    assert as_sent(stored, Limit(7, in_bytes=True)) == sent
+
+
+def limited_to(limit, mode="bytes"):
+    return codex("turn_context", truncation_policy={"mode": mode, "limit": limit})
+
+
+def test_a_turn_may_have_its_limit_in_bytes(tmp_path):
+    entries = [limited_to(5), *START, answers("a", "x" * 100)]
+    assert stories(tmp_path, entries)[-1] == "go (a) a=xxx…94 chars truncated…xxx -> none"
+
+
+@pytest.mark.parametrize(
+    ("version", "context", "length", "notices"),
+    [
+        ("0.150.0", codex("turn_context"), 12_001, 1),
+        ("0.150.0", limited_to(5, "lines"), 12_001, 1),
+        ("0.150.0", codex("turn_context"), 12_000, 0),
+        ("0.50.0", codex("turn_context"), 12_001, 0),
+    ],
+)
+def test_a_long_output_with_no_stored_limit_is_noted(tmp_path, version, context, length, notices):
+    meta = codex("session_meta", id="s", cli_version=version)
+    turns, gaps = read(tmp_path, [meta, context, *START[1:], answers("a", "x" * length)])
+    assert len(turns[-1].original.messages[-1].text) == length
+    assert [(gap.kind, "is not stored" in gap.reason) for gap in gaps] == [("notice", True)] * notices
+
+
+@pytest.mark.parametrize(("length", "notices"), [(7, 1), (6, 0)])
+def test_a_new_limit_that_may_have_cut_earlier_outputs_is_noted(tmp_path, length, notices):
+    _, gaps = read(tmp_path, [limited_to(50), *START, answers("a", "x" * length), limited_to(5), DONE])
+    assert [(gap.kind, "changed" in gap.reason) for gap in gaps] == [("notice", True)] * notices
 
 
 def test_the_limit_comes_from_the_entry_or_else_from_the_turn(tmp_path):
