@@ -14,7 +14,7 @@ demo: .venv/.core
 test: .venv/.test
 	$(BIN)/pytest -q -n auto -m "not slow"
 
-test-slow: .venv/.all .clients/.installed
+test-slow: .venv/.all .clients/.installed .clients/openhands/.installed
 	$(BIN)/pytest -q -m slow --durations=10
 
 # An environment of its own, since torch is gigabytes and Headroom would use it too. LiteLLM ships the vocabulary.
@@ -66,4 +66,9 @@ constraints: | $(TOOLS)
 	mkdir -p .clients
 	cp $< .clients/
 	npm install --prefix .clients --engine-strict --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@
+
+.clients/openhands/.installed: tests/clients/requirements.txt | .venv/pyvenv.cfg $(TOOLS)
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(UV) pip install --quiet --python $(@D) --requirements $<
 	@touch $@

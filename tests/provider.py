@@ -29,6 +29,7 @@ from tests.chat_refusals import chat_refusal
 USAGE = Usage(input_tokens=120, output_tokens=30, cache_read_tokens=80, cache_write_tokens=10)
 """What a reply with no usage of its own reports. Gemini has no count of cache writes."""
 
+_FIRST_ID = r'"(resp_|msg_|chatcmpl-)1"'
 _FORMS = {
     "openai": wire.chat,
     "openai-responses": wire.responses,
@@ -136,7 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         forms = json.dumps(_FORMS[protocol.name](reply, model))
         # Clients tell replies apart by their ids.
-        whole, events = json.loads(re.sub(r'"(resp|msg)_1"', rf'"\1_{len(self.server.received)}"', forms))
+        whole, events = json.loads(re.sub(_FIRST_ID, rf'"\g<1>{len(self.server.received)}"', forms))
         reasoning.add_reasoning(protocol.name, model, received.body, whole, events)
         if self.path.endswith("-stream"):
             self._stream(received, "application/vnd.amazon.eventstream", list(map(wire.aws_message, events)))

@@ -42,7 +42,7 @@ def usual_places() -> list[Place]:
         Place("Copilot CLI", folder("COPILOT_HOME", home / ".copilot") / "session-state", "*/events.jsonl"),
         Place("pi", folder("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions", "**/*.jsonl"),
         Place("OpenHands", home / ".openhands", "sessions/*/events/0.json"),
-        Place("OpenHands", home / ".openhands", "*conversations/*/events/event-00000-*.json"),
+        Place("OpenHands", home / ".openhands", "*conversations/**/events/event-00000-*.json"),
         Place("Cline", home / ".cline/data/tasks", tasks),
         *(
             Place(client, editor / "User/globalStorage" / extension / "tasks", tasks)

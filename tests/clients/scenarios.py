@@ -16,7 +16,9 @@ from tests import provider, wire
 from tests.clients.programs import ClaudeCode, Codex, GeminiCli
 
 SUMMARY = "<summary><state_snapshot>The service listens on port 8080.</state_snapshot></summary>"
-_ASKS_FOR_SUMMARY = re.compile(r"detailed summary|CONTEXT CHECKPOINT|<state_snapshot>`? ?(?:you|based|\.)")
+_ASKS_FOR_SUMMARY = re.compile(
+    r"detailed summary|CONTEXT CHECKPOINT|<state_snapshot>`? ?(?:you|based|\.)|Now summarize"
+)
 _PLAN = re.compile(r"Follow plan (\w+)")
 _PORT, _FAILURE = "echo port=8080", "echo 'error: no rule for café' >&2; exit 3"
 _OVERSIZED = "seq -f 'row %g of the naïve ☕ table' 9000"

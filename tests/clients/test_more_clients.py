@@ -77,17 +77,21 @@ def conversation(request):
     ]
 
 
+def usual_records(client, monkeypatch):
+    monkeypatch.setenv("HOME", str(client.home))
+    for variable in VARIABLES:
+        monkeypatch.delenv(variable, raising=False)
+    sources = select_sources([]).sources
+    return list(without_repeats(record for source in sources for record in read_source(source)))
+
+
 @pytest.mark.parametrize(("scenario", "requests"), [(opencode, 8), (copilot_cli, 8), (pi, 5)])
 def test_the_usual_folder_gives_every_message_that_was_sent(tmp_path, monkeypatch, scenario, requests):
     model = _Model()
     with provider.provider(default=model) as mock:
         client = Program(tmp_path, mock.url)
         scenario(client, model)
-    monkeypatch.setenv("HOME", str(client.home))
-    for variable in VARIABLES:
-        monkeypatch.delenv(variable, raising=False)
-    (source,) = select_sources([]).sources
-    turns = list(without_repeats(read_source(source)))
+    turns = usual_records(client, monkeypatch)
     assert [record for record in turns if not isinstance(record, Exchange)] == []
     assert len(turns) == len(model.turns) == requests
     rebuilt = {turn.reply.text: turn for turn in turns}

@@ -17,10 +17,12 @@ from headroom_probes.records.importers.transcripts import (
     opencode,
     openhands,
     openhands_sdk,
+    openhands_state,
     otel,
     pi,
 )
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
+from headroom_probes.records.importers.transcripts.relatives import find_relative
 from headroom_probes.records.model import Record
 
 __all__ = ["read_transcript"]
@@ -59,6 +61,8 @@ def _is_read_with_another(location: str) -> bool:
     path = PurePath(location)
     if path.name in cline.COMPANIONS:
         return cline.HISTORY in beside.names_beside(location)
+    if path.name == openhands_state.STATE:
+        return bool(find_relative(location, openhands_state.FIRST_EVENT))
     # OpenHands keeps a second copy of its events, in pages.
     if path.parent.name == "event_cache":
         return _holds_openhands_event(location)

@@ -1,25 +1,27 @@
-"""OpenHands' events from version 1 on, which its agent SDK writes. They hold no usage and no model."""
+"""OpenHands' events from version 1 on, which its agent SDK writes."""
 
+import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from headroom_probes.records.importers.transcripts.conversation import joined
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
-from headroom_probes.records.importers.transcripts.openhands import View, command_output
-from headroom_probes.records.importers.transcripts.turns import chat_tools, said, tool_call, tool_result
+from headroom_probes.records.importers.transcripts.openhands_results import observed, within_limit
+from headroom_probes.records.importers.transcripts.openhands_state import State
+from headroom_probes.records.importers.transcripts.turns import (
+    Turns,
+    chat_tools,
+    said,
+    tool_call,
+    tool_result,
+)
+from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message
 from headroom_probes.records.protocols.bodies import Object, as_object, count, mapping, objects, string
 
 _NOT_SENT = (
     *("CondensationRequest", "ConversationErrorEvent", "ConversationStateUpdateEvent", "HookExecutionEvent"),
     *("InterruptEvent", "LLMCompletionLogEvent", "PauseEvent", "SecurityAnalysisEvent", "TokenEvent"),
-)
-_TERMINALS = ("TerminalObservation", "ExecuteBashObservation")
-_LONGEST_OUTPUT, _LONGEST_TEXT = 30_000, 50_000
-"""The SDK stores a command's output, and any other result, whole. It sends this many characters."""
-_CLIPPED = (
-    "<response clipped><NOTE>Due to the max output limit, only part of the full response has been shown "
-    "to you.</NOTE>"
 )
 
 
@@ -33,65 +35,135 @@ def is_event(value: Any) -> bool:
 
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
     entries.client = "openhands"
-    view = View("")
-    parents: dict[str, str] = {}
-    read_so_far: dict[str, tuple[Object, Message | None]] = {}
-    last = ""
-    for group, line in _by_reply(stream):
-        event, id = mapping(group[0]), string(mapping(group[0]).get("id"))
-        view.session = view.session or id
-        parent = string(event.get("parent_id")) or last
-        if parent != last:
-            _go_back(view, parent, parents, read_so_far)
-        messages: list[Message | None] = [None] * len(group)
-        with entries.skipping(line, f"event {id}"):
-            pieces = [_message(as_object(item, "it"), entries) for item in group]
-            messages[0] = joined(filter(None, pieces)) if len(pieces) > 1 else pieces[0]
-            if event["kind"] == "SystemPromptEvent":
-                view.tools = chat_tools([_tool(tool) for tool in objects(event.get("tools"))])
-        if messages[0] and messages[0].role == "assistant":
-            yield view.turn(messages[0], seconds(event.get("timestamp")))
-        for item, message in zip(map(mapping, group), messages, strict=True):
-            last = string(item.get("id"))
-            parents[last], read_so_far[last], parent = parent, (item, message), last
-            _apply(view, item, message)
+    view, state = _View(), State(entries)
+    for group in _by_reply(stream):
+        events = [_read_event(entry, entries) for entry in group]
+        first = events[0]
+        view.session = view.session or state.session(first.id)
+        if first.fields.get("kind") == "SystemPromptEvent":
+            with entries.skipping(group[0].line, f"event {first.id}"):
+                view.tools = chat_tools([_tool(tool) for tool in objects(first.fields.get("tools"))])
+        # No event descends from a state update, so it must not look like a branch that was left.
+        if first.fields.get("kind") == "ConversationStateUpdateEvent":
+            continue
+        view.go_to(string(first.fields.get("parent_id")))
+        if pieces := [
+            event.message for event in events if event.message and event.message.role == "assistant"
+        ]:
+            view.model, usage = state.of_reply(string(first.fields.get("llm_response_id")))
+            yield view.turn(joined(pieces), seconds(first.fields.get("timestamp")), usage)
+        for event in events:
+            view.add(event)
     yield from view.finish()
 
 
-def _by_reply(stream: Iterable[Entry]) -> Iterator[tuple[list[Any], int]]:
-    """Each event alone, except that the calls of one reply come together."""
-    group: list[Any] = []
-    start = 0
-    for value, line in stream:
-        response = mapping(value).get("llm_response_id")
-        if group and not (response and response == mapping(group[-1]).get("llm_response_id")):
-            yield group, start
+class _Event(NamedTuple):
+    id: str
+    fields: Object
+    message: Message | None
+
+    @property
+    def batch(self) -> str:
+        """What the calls of one reply share."""
+        return _batch(self.fields)
+
+
+class _View(Turns):
+    """The events that the model sees: those of the current branch, less what was condensed."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self._shown: list[_Event] = []
+        self._tree: dict[str, tuple[_Event, str]] = {}
+        """Each event with its parent's id."""
+        self._last = ""
+
+    def add(self, event: _Event) -> None:
+        self._tree[event.id], self._last = (event, self._last), event.id
+        self._apply(event)
+
+    def go_to(self, id: str) -> None:
+        """A branch starts at an earlier event, and has only the events that lead to it."""
+        if id in ("", self._last):
+            return
+        self._last = id
+        path: dict[str, _Event] = {}
+        while id in self._tree and id not in path:
+            path[id], parent = self._tree[id]
+            id = parent
+        self._show_only([])
+        for event in reversed(path.values()):
+            self._apply(event)
+        self._show_only(_answered(self._shown))
+
+    def _apply(self, event: _Event) -> None:
+        if event.fields.get("kind") == "Condensation":
+            self._condense(event)
+        elif event.fields.get("kind") not in _NOT_SENT:
+            self._show(event)
+
+    def _condense(self, event: _Event) -> None:
+        ids, summary = event.fields.get("forgotten_event_ids"), string(event.fields.get("summary"))
+        forgotten = set(map(string, ids)) if isinstance(ids, list) else set()
+        # Versions whose events name no parent may keep the last summary alone, without naming the others.
+        if summary and "parent_id" not in event.fields:
+            forgotten |= {each.id for each in self._shown if each.message and each.message.compaction}
+        kept = [each for each in self._shown if each.id not in forgotten]
+        if summary and (offset := event.fields.get("summary_offset")) is not None:
+            kept.insert(
+                count(offset), _Event(f"{event.id}-summary", {}, as_summary(Message("user", summary)))
+            )
+        self._show_only(kept)
+
+    def _show_only(self, events: list[_Event]) -> None:
+        self._shown, self.history = [], []
+        for event in events:
+            self._show(event)
+
+    def _show(self, event: _Event) -> None:
+        last = self._shown[-1] if self._shown else None
+        self._shown.append(event)
+        if event.message and last and last.message and event.batch and event.batch == last.batch:
+            self.history[-1] = joined([self.history[-1], event.message])
+        elif event.message:
+            self.history.append(event.message)
+
+
+def _answered(events: list[_Event]) -> list[_Event]:
+    """On a new branch, a reply that has an unanswered call is left out, with its other calls' results."""
+    results = {event.message.call_id for event in events if event.message}
+    dropped: set[str] = set()
+    for _, batch in itertools.groupby(events, lambda event: event.batch):
+        calls = {call.id for event in batch if event.message for call in event.message.calls}
+        dropped |= set() if calls <= results else calls
+    return [event for event in events if string(event.fields.get("tool_call_id")) not in dropped]
+
+
+def _batch(event: Object) -> str:
+    return string(event.get("llm_response_id")) if event.get("kind") == "ActionEvent" else ""
+
+
+def _by_reply(stream: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Each event alone, except that one reply's calls come together, with the errors for invalid ones."""
+    group: list[Entry] = []
+    for entry in stream:
+        event, batch = mapping(entry.value), _batch(mapping(group[0].value)) if group else ""
+        # Only a reply's first call has its text.
+        is_next_call = _batch(event) == batch and not event.get("thought")
+        if group and not (batch and (is_next_call or event.get("kind") == "AgentErrorEvent")):
+            yield group
             group = []
-        start = start if group else line
-        group.append(value)
+        group.append(entry)
     if group:
-        yield group, start
+        yield group
 
 
-def _go_back(
-    view: View, id: str, parents: dict[str, str], events: dict[str, tuple[Object, Message | None]]
-) -> None:
-    """A branch starts at an earlier event, and has only the events that lead to it."""
-    path: dict[str, None] = {}
-    while id in events and id not in path:
-        path[id], id = None, parents[id]
-    view.events, view.history = [], []
-    for step in reversed(path):
-        _apply(view, *events[step])
-
-
-def _apply(view: View, event: Object, message: Message | None) -> None:
-    if event.get("kind") == "Condensation":
-        forgotten = event.get("forgotten_event_ids")
-        summary, offset = string(event.get("summary")), count(event.get("summary_offset"))
-        view.condense(forgotten if isinstance(forgotten, list) else [], summary, offset)
-    elif event.get("kind") not in _NOT_SENT:
-        view.show(event.get("id"), message)
+def _read_event(entry: Entry, entries: Entries) -> _Event:
+    fields, message = mapping(entry.value), None
+    id = string(fields.get("id"))
+    with entries.skipping(entry.line, f"event {id}"):
+        message = _message(as_object(entry.value, "it"), entries)
+    return _Event(id, fields, message)
 
 
 def _message(event: Object, entries: Entries) -> Message | None:
@@ -112,26 +184,16 @@ def _message(event: Object, entries: Entries) -> Message | None:
             "assistant", event.get("thought"), [tool_call(call_id, *map(fields.get, ("name", "arguments")))]
         )
     if kind == "AgentErrorEvent":
-        return tool_result(call_id, event.get("error"), is_error=True)
-    if kind == "UserRejectObservation":
-        return tool_result(call_id, f"Action rejected: {string(event.get('rejection_reason'))}")
-    if kind != "ObservationEvent":
+        parts, failed = [{"type": "text", "text": string(event.get("error"))}], True
+    elif kind == "UserRejectObservation":
+        reason = string(event.get("rejection_reason"))
+        parts, failed = [{"type": "text", "text": f"Action rejected: {reason}"}], False
+    elif kind == "ObservationEvent":
+        observation = as_object(event.get("observation"), "its observation")
+        parts, failed = observed(observation, entries) + extended, observation.get("is_error") is True
+    else:
         raise entries.unknown(kind)
-    observation = as_object(event.get("observation"), "its observation")
-    if not isinstance(observation.get("content"), list):
-        raise entries.unknown(observation.get("kind"))
-    content, failed = objects(observation["content"]), observation.get("is_error") is True
-    if observation.get("kind") in _TERMINALS:
-        output = "".join(string(part.get("text")) for part in content)
-        text = command_output(output, mapping(observation.get("metadata")))
-        content = [{"type": "text", "text": _clipped(text, _LONGEST_OUTPUT)}]
-    if failed:
-        content.insert(0, {"type": "text", "text": "[An error occurred during execution.]\n"})
-    content = [
-        part | {"text": _clipped(part["text"], _LONGEST_TEXT)} if string(part.get("text")) else part
-        for part in (*content, *extended)
-    ]
-    return tool_result(call_id, _with_images(content), is_error=failed)
+    return tool_result(call_id, _with_images(within_limit(parts)), is_error=failed)
 
 
 def _with_images(content: list[Object]) -> list[Object]:
@@ -145,10 +207,3 @@ def _with_images(content: list[Object]) -> list[Object]:
 def _tool(tool: Object) -> Object:
     """The events name a tool by its title, and leave out its schema."""
     return tool if "function" in tool else {"name": tool.get("title"), "description": tool.get("description")}
-
-
-def _clipped(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    tail = (limit - len(_CLIPPED)) // 2
-    return text[: limit - len(_CLIPPED) - tail] + _CLIPPED + text[-tail:]

@@ -12,9 +12,13 @@ _ID = re.compile(r"[\w-]{1,200}")
 
 def find_relative(location: str, pattern: str, *ids: str) -> str | None:
     """Another file that matches `pattern`, which starts at the folder of `location` and has a `{}` an id."""
+    return min(find_relatives(location, pattern, *ids), default=None)
+
+
+def find_relatives(location: str, pattern: str, *ids: str) -> list[str]:
     # The ids come from the file, and must not lead anywhere else.
     if not all(map(_ID.fullmatch, ids)):
-        return None
+        return []
     pattern = pattern.format(*ids)
     with reading(location):
         if is_url(location):
@@ -25,7 +29,7 @@ def find_relative(location: str, pattern: str, *ids: str) -> str | None:
             own = Path(location).resolve()
             files = (file.resolve() for file in own.parent.glob(pattern) if file.is_file())
             found = [str(file) for file in files if file != own]
-    return min(found, default=None)
+    return sorted(found)
 
 
 def missing_parent(id: str) -> str:

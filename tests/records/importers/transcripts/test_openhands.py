@@ -1,8 +1,11 @@
+import hashlib
 import json
 
 import pytest
 
+from headroom_probes.records.importers.repeats import without_repeats
 from headroom_probes.records.importers.sources import read as read_paths
+from headroom_probes.records.model import Usage
 from tests.records.importers.transcripts.more_samples import (
     ANSWER,
     openhands,
@@ -76,3 +79,97 @@ def test_a_folder_of_events_is_one_conversation(tmp_path, sample, name):
     assert list(map(story, read_paths(tmp_path))) == ["go -> (a)", f"go (a) a=A -> {ANSWER}"]
     (tmp_path / "events" / name.format(2)).unlink()
     assert list(read_paths(tmp_path))[-1].reason == "1 of the events in its folder are missing"
+
+
+def save(folder, events, usages=(), **llm):
+    (folder / "events").mkdir(parents=True)
+    for number, event in enumerate(events):
+        (folder / f"events/event-{number:05}-{event['id']}.json").write_text(json.dumps(event))
+    counts = [{"response_id": id, "prompt_tokens": tokens, "model": "then"} for id, tokens in usages]
+    stats = {"usage_to_metrics": {"agent": {"token_usages": counts}}}
+    state = {"agent": {"llm": {"model": "now", **llm}}, "stats": stats}
+    (folder / "base_state.json").write_text(json.dumps(state))
+
+
+def test_an_invalid_call_does_not_split_its_reply_into_two_turns(tmp_path):
+    error = sdk_event("3", "AgentErrorEvent", tool_call_id="a", error="A")
+    events = [*openhands_sdk()[:2], error, sdk_action("4", "b", "r1"), sdk_observation("5", "b", "B")]
+    assert stories(tmp_path, events) == ["go -> (a)(b)", "go (a) a=A (b) b=B -> none"]
+
+
+def test_a_clipped_output_names_the_file_that_holds_it_whole(tmp_path):
+    output = "row\n" * 10_000
+    events = [*openhands_sdk()[:2], sdk_observation("3", "a", output, full_output_save_dir="C:\\saved")]
+    sent = read(tmp_path, events)[0][-1].original.messages[-1].text
+    name = f"C:\\saved\\terminal_output_{hashlib.sha256(output.encode()).hexdigest()[:8]}.txt"
+    assert (len(sent), name in sent, "around line 3737)" in sent) == (30_000, True, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "sent", "images"),
+    [
+        (
+            {"kind": "TaskObservation", "task_id": "t", "subagent": "s", "status": "done"},
+            "Task ID: t\nSubagent: s\nStatus: done\nA",
+            [],
+        ),
+        ({"kind": "BrowserObservation", "screenshot_data": "/9j/"}, "A", ["image/jpeg"]),
+    ],
+)
+def test_some_tools_add_to_what_they_observed(tmp_path, fields, sent, images):
+    turns, _ = read(tmp_path, [*openhands_sdk()[:2], sdk_observation("3", "a", "A", **fields)])
+    result = turns[-1].original.messages[-1]
+    assert (result.text, [image.media_type for image in result.attachments]) == (sent, images)
+
+
+def test_a_branch_leaves_out_a_reply_with_an_unanswered_call(tmp_path):
+    start = [*openhands_sdk()[:2], sdk_action("3", "b", "r1"), sdk_observation("4", "a", "A")]
+    branch = [sdk_says("6", "user", "stop", parent_id="4"), sdk_says("7", "assistant", "ok")]
+    assert stories(tmp_path, [*start, sdk_observation("5", "b", "B"), *branch])[-1] == "go stop -> ok"
+
+
+def test_a_state_update_starts_no_branch(tmp_path):
+    update = sdk_event("u", "ConversationStateUpdateEvent", parent_id="2")
+    events = [*openhands_sdk()[:2], update, sdk_observation("3", "a", "A") | {"parent_id": "2"}]
+    assert stories(tmp_path, events)[-1] == "go (a) a=A -> none"
+
+
+@pytest.mark.parametrize(
+    ("fields", "history"),
+    [
+        ({"forgotten_event_ids": ["4"], "parent_id": "5"}, "go new old"),
+        ({"forgotten_event_ids": ["4", "5-summary"], "parent_id": "5"}, "go new"),
+        ({"forgotten_event_ids": ["4"]}, "go new"),
+        ({"forgotten_event_ids": ["4"], "summary": None}, "go old"),
+    ],
+)
+def test_a_summary_stays_until_a_condensation_forgets_it(tmp_path, fields, history):
+    first = sdk_event("5", "Condensation", forgotten_event_ids=["2", "3"], summary="old", summary_offset=1)
+    second = sdk_event("6", "Condensation", summary="new", summary_offset=1) | fields
+    events = [*openhands_sdk(), first, second, sdk_says("7", "assistant", "ok")]
+    assert stories(tmp_path, events)[-1] == f"{history} -> ok"
+
+
+def test_the_state_gives_usage_and_models_and_a_fork_repeats_no_turn(tmp_path):
+    save(tmp_path / "parent", openhands_sdk("A"), [("r1", 10)])
+    own = sdk_says("5", "user", "more"), sdk_says("6", "assistant", "ok", llm_response_id="r2")
+    save(tmp_path / "fork", [*openhands_sdk("A"), *own], [("r2", 20)])
+    found = [(turn.model, turn.reply.usage) for turn in without_repeats(read_paths(tmp_path))]
+    assert found == [("then", Usage(10)), ("now", None), ("then", Usage(20))]
+
+
+def test_usage_is_not_guessed_where_replies_share_an_id(tmp_path):
+    save(tmp_path / "one", openhands_sdk("A"), [("r1", 10), ("r1", 20)])
+    assert [turn.reply.usage for turn in read_paths(tmp_path)] == [None, None]
+
+
+def test_a_subagent_is_named_after_its_parent(tmp_path):
+    save(tmp_path / "parent", openhands_sdk("A"))
+    save(tmp_path / "parent/subagents/x", [sdk_says("8", "user", "look"), sdk_says("9", "assistant", "ok")])
+    assert {turn.session for turn in read_paths(tmp_path)} == {"1", "1/8"}
+
+
+def test_calls_that_were_sent_as_text_are_noted(tmp_path):
+    save(tmp_path / "one", openhands_sdk("A"), native_tool_calling=False)
+    *_, gap = read_paths(tmp_path)
+    assert (gap.kind, "as text" in gap.reason) == ("notice", True)
