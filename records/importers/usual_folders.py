@@ -31,6 +31,7 @@ def usual_places() -> list[Place]:
         folder("APPDATA", home / "AppData/Roaming"),
     )
     editors = [root / editor for root in settings for editor in _EDITORS] + [home / ".vscode-server/data"]
+    cline = folder("CLINE_DATA_DIR", home / ".cline/data")
     tasks = "*/api_conversation_history.json"
     extensions = {"Cline": "saoudrizwan.claude-dev", "Roo Code": "rooveterinaryinc.roo-cline"}
     return [
@@ -43,7 +44,8 @@ def usual_places() -> list[Place]:
         Place("pi", folder("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions", "**/*.jsonl"),
         Place("OpenHands", home / ".openhands", "sessions/*/events/0.json"),
         Place("OpenHands", home / ".openhands", "*conversations/**/events/event-00000-*.json"),
-        Place("Cline", home / ".cline/data/tasks", tasks),
+        Place("Cline", cline / "sessions", "*/*.messages.json"),
+        Place("Cline", cline / "tasks", tasks),
         *(
             Place(client, editor / "User/globalStorage" / extension / "tasks", tasks)
             for client, extension in extensions.items()

@@ -8,7 +8,7 @@ from tests.records.importers.transcripts.more_samples import cline, copilot, otl
 from tests.records.importers.transcripts.samples import LOG, claude_session, codex_session, jsonl
 
 VARIABLES = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR"]
-VARIABLES += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "APPDATA"]
+VARIABLES += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "APPDATA", "CLINE_DATA_DIR"]
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ from tests.clients.programs import ClaudeCode, Codex, GeminiCli
 
 SUMMARY = "<summary><state_snapshot>The service listens on port 8080.</state_snapshot></summary>"
 _ASKS_FOR_SUMMARY = re.compile(
-    r"detailed summary|CONTEXT CHECKPOINT|<state_snapshot>`? ?(?:you|based|\.)|Now summarize"
+    r"detailed summary|CONTEXT CHECKPOINT|<state_snapshot>`? ?(?:you|based|\.)"
+    r"|Now summarize|Summarize this session"
 )
 _PLAN = re.compile(r"Follow plan (\w+)")
 _PORT, _FAILURE = "echo port=8080", "echo 'error: no rule for café' >&2; exit 3"
@@ -49,7 +50,7 @@ class _Model:
         return f"Follow plan {name} now."
 
     def __call__(self, received):
-        request, number = received.request, next(self._numbers)
+        request = received.request
         prompts = [message.text for message in request.messages if message.role == "user"]
         if _ASKS_FOR_SUMMARY.search(prompts[-1]):
             self.summarised.append(request)
@@ -58,9 +59,13 @@ class _Model:
         prompts += [str(item) for item in received.body.get("input", ()) if item["type"] == "agent_message"]
         names = _PLAN.findall("\n".join(prompts))
         steps = self.plans[names[-1]] if names else ()
+        return self.reply(request, steps.popleft() if steps else ())
+
+    def reply(self, request, step):
+        number = next(self._numbers)
         calls = tuple(
             ToolCall(f"call_{number}_{at}", tool, given if isinstance(given, str) else json.dumps(given))
-            for at, (tool, given) in enumerate(steps.popleft() if steps else ())
+            for at, (tool, given) in enumerate(step)
         )
         texts = [message.text for message in request.messages] + [t.definition for t in request.tools or ()]
         reply = Reply(f"Reply {number}.", calls, Usage(sum(map(estimate_tokens, texts)), number, 80))

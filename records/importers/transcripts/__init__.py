@@ -10,6 +10,7 @@ from headroom_probes.records.importers.transcripts import (
     beside,
     claude_code,
     cline,
+    cline_sessions,
     codex,
     copilot_cli,
     gemini_cli,
@@ -27,7 +28,10 @@ from headroom_probes.records.model import Record
 
 __all__ = ["read_transcript"]
 
-_CLIENTS = (claude_code, codex, gemini_cli, opencode, copilot_cli, pi, openhands, openhands_sdk, atif, otel)
+_CLIENTS = (
+    *(claude_code, codex, gemini_cli, opencode, copilot_cli, pi, cline_sessions),
+    *(openhands, openhands_sdk, atif, otel),
+)
 _LISTS = (cline, message_list)
 """For these, a JSON list is one conversation."""
 _SNIFFED_ENTRIES = 100
@@ -61,6 +65,8 @@ def _is_read_with_another(location: str) -> bool:
     path = PurePath(location)
     if path.name in cline.COMPANIONS:
         return cline.HISTORY in beside.names_beside(location)
+    if cline_sessions.is_companion(location):
+        return True
     if path.name == openhands_state.STATE:
         return bool(find_relative(location, openhands_state.FIRST_EVENT))
     # OpenHands keeps a second copy of its events, in pages.

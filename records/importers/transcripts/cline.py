@@ -37,6 +37,7 @@ _SCREEN, _EDITS, _METADATA = "ui_messages.json", "context_history.json", "task_m
 COMPANIONS = (_SCREEN, _EDITS, _METADATA)
 
 _ROOS_MODEL = re.compile(r"# Current Mode\n<slug>.*?<model>(.*?)</model>", re.DOTALL)
+_SUMMARIES = ("[summarize_task] Result:", "[condense] Result:")
 _KEPT_BY_ROO = 3
 """Roo's older summaries were put in front of the last three messages, which stayed."""
 
@@ -118,10 +119,22 @@ class _Task:
             self._edit(*self._edits.pop(0)[1:])
         dropped = self._dropped_by_cline(end)
         sent = [at for at in range(end) if at not in dropped and not self._hidden_by_roo(at, end)]
+        # The call before a dropped range has lost its result, and the result after it its call.
+        edges = [dropped.start - 1, dropped.stop] if dropped else []
         if summaries := [at for at in sent if self._stored[at].get("isSummary")]:
             opening = [0] if self._stored[summaries[-1]].get("role") == "assistant" else []
             sent = opening + sent[sent.index(summaries[-1]) :]
-        return [message for at in sent for message in self._messages[at]]
+            edges += [at for at in sent[1:2] if not opening and self._stored[at].get("role") == "user"]
+        parts = [self._at_edge(at) if at in edges else self._messages[at] for at in sent]
+        return [message for part in (parts if self._is_roo else _all_answered(parts)) for message in part]
+
+    def _at_edge(self, at: int) -> list[Message]:
+        """Calls and results in the text stay text. A result that is a block of its own is not sent."""
+        if not self._messages[at]:
+            return []
+        blocks = [b for b in text_results.blocks(self._stored[at]) if mapping(b).get("type") != "tool_result"]
+        add_message(reading := Reading(), self._stored[at] | {"content": blocks})
+        return [as_summary(m) if m.text.startswith(_SUMMARIES) else m for m in reading.messages]
 
     def _edit(self, at: int, block: int, text: str) -> None:
         """Cline replaces a block's text with a note, as when a later read of the same file follows."""
@@ -200,10 +213,22 @@ class _Task:
         fresh, output, read, written = (
             count(counts.get(key)) for key in ("tokensIn", "tokensOut", "cacheReads", "cacheWrites")
         )
-        # Roo's later versions count the cached tokens as input.
-        if self._is_roo and fresh >= read + written:
+        # Roo's later versions count the cached tokens as input, as Cline does for OpenAI-compatible servers.
+        includes_cache = self._is_roo or mapping(request.get("modelInfo")).get("providerId") == "openai"
+        if includes_cache and fresh >= read + written:
             fresh -= read + written
         return usage_apart(fresh, output, read, written)
+
+
+def _all_answered(parts: list[list[Message]]) -> Iterator[list[Message]]:
+    """Cline makes up a result for a call that the next message does not answer."""
+    calls: list[str] = []
+    for part in filter(None, parts):
+        if part[0].role != "assistant":
+            answered = {message.call_id for message in part}
+            yield [Message("tool", "result missing", call_id=id) for id in calls if id not in answered]
+        calls = [call.id for message in part for call in message.calls]
+        yield part
 
 
 def _is_inserted(message: Object) -> bool:

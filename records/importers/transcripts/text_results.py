@@ -1,7 +1,8 @@
 """Cline's and Roo's text protocol, as Anthropic's tool calls and results.
 
 Without function calling, a call is XML in the reply's text. Its result is a text block of the next user
-message, under a heading such as `[read_file for 'a.py'] Result:`.
+message, under a heading such as `[read_file for 'a.py'] Result:`. Cline 2 can answer a function call
+in that way too, beside a made-up result that we leave out.
 """
 
 import re
@@ -18,7 +19,7 @@ def as_blocks(message: Object, before: Object, after: Object) -> Object:
     if message.get("role") == "assistant" and (names := _answered(after)):
         return message | {"content": _with_calls(blocks(message), names)}
     if before.get("role") == "assistant" and _answered(message):
-        return message | {"content": _with_results(blocks(message))}
+        return message | {"content": _with_results(blocks(message), _function_calls(blocks(before)))}
     return message
 
 
@@ -37,9 +38,20 @@ def _answered(message: Object) -> list[str]:
     return [heading[1] for heading in headings if heading]
 
 
+def _function_calls(content: list[Any]) -> list[Object]:
+    return [block for block in map(mapping, content) if block.get("type") == "tool_use"]
+
+
+def _take(calls: list[Object], name: str) -> Object:
+    """Removes the first call of this tool, and gives it."""
+    return next((calls.pop(at) for at, call in enumerate(calls) if call.get("name") == name), {})
+
+
 def _with_calls(content: list[Any], names: list[str]) -> list[Any]:
-    content = list(content)
+    content, calls = list(content), _function_calls(content)
     for name in names:
+        if _take(calls, name):
+            continue
         arguments = {}
         for at, block in enumerate(content):
             before, opened, rest = string(mapping(block).get("text")).partition(f"<{name}>")
@@ -52,7 +64,7 @@ def _with_calls(content: list[Any], names: list[str]) -> list[Any]:
     return content
 
 
-def _with_results(content: list[Any]) -> list[Any]:
+def _with_results(content: list[Any], calls: list[Object]) -> list[Any]:
     converted: list[Any] = []
     output: list[Any] | None = None
     for block in content:
@@ -60,7 +72,8 @@ def _with_results(content: list[Any]) -> list[Any]:
             # Later versions put the heading and the output in one block.
             text = heading.string[heading.end() :]
             output = [{"type": "text", "text": text}] if heading[0].endswith("\n") else []
-            converted.append({"type": "tool_result", "content": output})
+            id = _take(calls, heading[1]).get("id")
+            converted.append({"type": "tool_result", "content": output} | ({"tool_use_id": id} if id else {}))
         elif output is not None and (not output or mapping(block).get("type") == "image"):
             output.append(block)
         else:

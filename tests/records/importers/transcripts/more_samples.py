@@ -230,7 +230,24 @@ def cline(output=LOG, environment="<environment_details>x</environment_details>"
     ]
 
 
+def cline_says(role, *content, **fields):
+    return {"role": role, "content": [text(c) if isinstance(c, str) else c for c in content], **fields}
+
+
+def cline_call(id, content, name="run_commands", **fields):
+    use = {"type": "tool_use", "id": id, "name": name, "input": {}}
+    result = {"type": "tool_result", "tool_use_id": id, "name": name, "content": content}
+    return [cline_says("assistant", use, **fields), cline_says("user", result, id=f"result-{id}")]
+
+
+def cline_session(*messages, version="3.0.76"):
+    head = {"version": 1, "updated_at": WHEN, "agent": "lead", "sessionId": "s"}
+    prompt = cline_says("user", '<user_input mode="act">go</user_input>')
+    return head | {"origin": {"source": "cli", "version": version}, "messages": [prompt, *messages]}
+
+
 MORE_FORMATS = {
+    "cline-3": lambda output=LOG: cline_session(*cline_call("a", output), cline_says("assistant", ANSWER)),
     "opencode": opencode,
     "pi": pi,
     "copilot-cli": copilot,

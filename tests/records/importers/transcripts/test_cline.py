@@ -5,7 +5,7 @@ import pytest
 from headroom_probes.records.importers.sources import read as read_paths
 from headroom_probes.records.model import Usage
 from tests.records.importers.transcripts.more_samples import ANSWER, cline, text
-from tests.records.importers.transcripts.samples import read
+from tests.records.importers.transcripts.samples import read, story
 
 ROO = "<environment_details>\n# Current Mode\n<slug>code</slug>\n<model>m</model>\n</environment_details>"
 
@@ -82,6 +82,51 @@ def test_roos_truncation_holds_from_its_time_and_is_a_gap_without_one(tmp_path):
     turns = task(tmp_path, history, ui_messages=[{"ts": 5, "contextTruncation": {"truncationId": "t"}}])
     assert first_lines(turns[1])[:3] == ["go", "Looking.", "A"]
     assert first_lines(turns[2]) == ["go", "hidden", ANSWER, "u4"]
+
+
+def use(id, name="read_file"):
+    return {"role": "assistant", "content": [{"type": "tool_use", "id": id, "name": name, "input": {}}]}
+
+
+def answer(id, words):
+    return {
+        "role": "user",
+        "content": [{"type": "tool_result", "tool_use_id": id, "content": "R"}, text(words)],
+    }
+
+
+def test_a_function_call_that_is_answered_in_text_is_one_call(tmp_path):
+    history = [cline()[0], use("a", "attempt_completion"), says("user", "more"), use("b")]
+    history += [says("user", "[read_file for 'x'] Result:\nB"), says("assistant", "ok")]
+    assert story(task(tmp_path, history)[-1]).endswith("(a) a=result missing more (b) b=B -> ok")
+
+
+@pytest.mark.parametrize(
+    ("first_kept", "sent", "compaction"),
+    [
+        (answer("b", "next"), "next", ""),
+        (says("user", "[read_file for 'x'] Result:\nB"), "[read_file for 'x'] Result:\nB", ""),
+        (says("user", "[summarize_task] Result:\nS"), "[summarize_task] Result:\nS", "summary"),
+    ],
+)
+def test_a_dropped_range_leaves_no_call_or_result_alone(tmp_path, first_kept, sent, compaction):
+    history = [cline()[0], use("a"), answer("a", "u2"), use("b"), first_kept, says("assistant", "ok")]
+    screen = [{"conversationHistoryIndex": 4, "conversationHistoryDeletedRange": [2, 3]}]
+    turn = task(tmp_path, history, ui_messages=screen)[-1]
+    assert story(turn).endswith(f"(a) a=result missing {sent} -> ok")
+    assert turn.original.messages[-1].compaction == compaction
+
+
+def test_roo_sends_no_result_whose_call_was_summarised(tmp_path):
+    history = [cline("A", ROO)[0], use("a"), says("user", "summary", isSummary=True, condenseId="c")]
+    history += [answer("a", "next"), says("assistant", "ok")]
+    assert story(task(tmp_path, history)[-1]) == "summary next -> ok"
+
+
+@pytest.mark.parametrize(("provider", "tokens"), [("openai", 70), ("anthropic", 130)])
+def test_cached_tokens_count_once(tmp_path, provider, tokens):
+    screen = [request_line(1, conversationHistoryIndex=-1, modelInfo={"providerId": provider})]
+    assert task(tmp_path, cline("A"), ui_messages=screen)[0].reply.usage == Usage(tokens, 7, 60)
 
 
 def test_a_damaged_companion_is_counted_and_costs_no_turn(tmp_path):
