@@ -39,6 +39,8 @@ bench: .venv/.all
 constraints: | $(TOOLS)
 	$(UV) pip compile --quiet pyproject.toml --all-extras --group ci --universal --python-version 3.12 \
 		--no-header --no-annotate --upgrade --output-file constraints.txt
+	$(UV) pip compile --quiet tests/clients/requirements.in --universal --python-version 3.12 \
+		--no-header --no-annotate --upgrade --output-file tests/clients/requirements.txt
 
 .tools/bin/uv:
 	python3 -m venv .tools
