@@ -84,9 +84,10 @@ _NUMBER = rf"""
 
 MAY_HOLD_A_VALUE = re.compile(
     rf"""
-    [0-9/\\.@\x80-\U0010ffff]                                     # ranges are quicker to skip to than digits
+    [-0-9/\\.@\x80-\U0010ffff]                                    # ranges are quicker to skip to than digits
     (?: (?<=[\d\\@])
       | (?<=/) (?! (?<![^\s/]/)(?<!://) [\s/] )                    # not a comment's or a division's
+      | (?<=-) {_HEX}{{4}}-{_HEX}{{4}}-                           # a UUID may have no digit
       | (?<=\.) (?: (?<![^\s"'`(\[,=:|]\.) | \. | (?![A-Z]) [\w+-]++ (?:{_AFTER_A_FILE_TYPE}) ) )""",
     re.VERBOSE,
 )
