@@ -36,6 +36,8 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _BLOCK = 2**20
+_BUFFER = 2**16
+"""A file is opened several times for only its first bytes."""
 """Bytes read at a time: few system calls, and little memory."""
 _ZSTD_STEP = 256
 """Compressed bytes inflated at a time. Four can stand for 128 KiB, so these give 8 MiB at most."""
@@ -97,7 +99,7 @@ def open_raw(location: Location) -> Iterator[IO[bytes]]:
             with fs.open(path, "rb") as remote:
                 yield remote
         else:
-            with Path(location).open("rb", buffering=_BLOCK) as local:
+            with Path(location).open("rb", buffering=_BUFFER) as local:
                 yield local
 
 

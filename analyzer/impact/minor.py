@@ -24,10 +24,6 @@ _MAY_BE_MINOR = re.compile(r"[0-9w-](?<![^r]w)").search
 """Anything minor has a digit or a piece of a file mode. Most names and lines have neither."""
 _HINT = re.compile(r"[0-9r](?:(?<!r)(?:[:.)]| ?ms)|(?<=[-dl]r)[w-])")
 """A quick test of whether a line can hold anything minor."""
-_SIGN_OF_MINOR = re.compile(
-    r"[0-9r@m](?:(?<=\d)(?::\d|[.)]\s|\.\d| ?ms|%\]|00[67])|(?<=r)[w-]|(?<=@)@|(?<=m)ode)|-[w-][xsStT-]"
-)
-"""All that `_MINOR` finds has one of these, which are several times as quick to search for."""
 _MINOR_LABEL = re.compile(r"(?i)timestamp|(?:created|updated)_?at|mtime|duration\w*|elapsed\w*")
 _REACH = 40
 """Characters on each side of a fact: more than the longest timestamp."""
@@ -41,8 +37,7 @@ def is_minor(fact: Fact, original: str) -> bool:
     start, end = fact.spans[0]
     if end - start > _REACH or not _MINOR_PIECES.fullmatch(original, start, end):
         return False
-    around = max(start - _REACH, 0), end + _REACH
-    near = _MINOR.finditer(original, *around) if _SIGN_OF_MINOR.search(original, *around) else ()
+    near = _MINOR.finditer(original, max(start - _REACH, 0), end + _REACH)
     return any(match.start() <= start and end <= match.end() for match in near)
 
 
@@ -55,7 +50,7 @@ def minor_losses(facts: list[Fact], original: str, compressed: str) -> list[Fact
 def _lost_only_minor(fact: Fact, original: str, compressed: str) -> bool:
     """Whether it is minor, or a line from which only what is minor went."""
     if fact.dimension == "text" and _HINT.search(fact.text):
-        rest, removed = _MINOR.subn("", fact.text) if _SIGN_OF_MINOR.search(fact.text) else ("", 0)
+        rest, removed = _MINOR.subn("", fact.text)
         return bool(removed) and tuple(rest.split()) in _lines_without_minor(compressed)
     return is_minor(fact, original)
 

@@ -45,5 +45,5 @@ def quotes_in(text: str) -> Iterator[str]:
 @functools.lru_cache(maxsize=1024)
 def as_read(text: str) -> str:
     """Every way to read a text, joined: as it is, without JSON's escapes, and without line numbers."""
-    views = dict.fromkeys(view.replace("\r\n", "\n") for view in (text, unescape(text)))
+    views = [v.replace("\r\n", "\n") if "\r" in v else v for v in dict.fromkeys((text, unescape(text)))]
     return "\0".join(dict.fromkeys([*views, *(_GUTTER.sub("\n", f"\n{view}")[1:] for view in views)]))

@@ -33,7 +33,7 @@ def decode_common(escape: re.Match[str]) -> str:
 
 def unescape(text: str) -> str:
     """The text with one layer of the common escapes undone."""
-    return "\\".join(map(_without_escapes, text.split("\\\\")))
+    return "\\".join(map(_without_escapes, text.split("\\\\"))) if "\\" in text else text
 
 
 def _without_escapes(part: str) -> str:

@@ -81,7 +81,8 @@ class Source:
         """This text, with `blank` wherever that copy of its parent's text has it."""
         text, here, there = self.text, [*self._here, len(self.text)], self._there
         at, stop = there[0], there[-1] + here[-1] - here[-2]
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         # Most pieces have no blank, and are passed over.
         while (at := parent.find(blank, at, stop)) >= 0:
             piece = bisect_right(there, at) - 1

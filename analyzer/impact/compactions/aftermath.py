@@ -25,7 +25,7 @@ def refetches(steps: Sequence[Step]) -> list[bool]:
     found = []
     for at, step in enumerate(steps):
         content = _NOT_CONTENT.sub("\n", "\n" + _REMINDER.sub("", step.output))
-        lines = set(map(str.strip, content.split("\n"))) - {""}
+        lines = set(filter(None, map(str.strip, content.split("\n"))))
         is_fetch = not (step.edited or step.result.is_error or _BOOKKEEPING.search(step.call.name))
         # Running something again after an edit checks the edit, even if it prints the same.
         since = last_edit if step.runs else -1

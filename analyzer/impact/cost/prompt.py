@@ -1,5 +1,7 @@
 """One side of a conversation: its latest request, and what the provider's cache holds of the earlier ones."""
 
+from collections.abc import Iterator
+
 from headroom_probes.analyzer.impact.cost.rules import CacheRules
 from headroom_probes.analyzer.model.inventory import Outline, Piece
 from headroom_probes.records.prefixes import shared_start
@@ -17,6 +19,8 @@ class Prompt:
         """By place, a hash of the model and of everything up to there."""
         self.tokens: list[int] = []
         """By place, our count of the tokens up to there."""
+        self.end = -1
+        """The last place."""
         self.kept = 0
         """How many places are those of the turn before."""
         self._model = -1
@@ -26,10 +30,6 @@ class Prompt:
         self._entries: dict[int, tuple[float, float]] = {}
         """By prefix, when it was last used and how long it lasts."""
         self._latest: tuple[float, float] | None = None
-
-    @property
-    def end(self) -> int:
-        return len(self.pieces) - 1
 
     def advance(self, outline: Outline, model: int) -> None:
         # The first turn in a file lists every message, though it may go on from another file.
@@ -46,6 +46,7 @@ class Prompt:
             self.prefixes.append(prefix)
             self.tokens.append(tokens)
         self.pieces += new
+        self.end = len(self.pieces) - 1
 
     def holds(self, place: int, prefix: int) -> bool:
         return place <= self.end and self.prefixes[place] == prefix
@@ -84,15 +85,15 @@ class Prompt:
         for place in (*places, *([read] if read >= 0 else ())):
             self._entries[self.prefixes[place]] = self._latest
 
-    def _searched(self, lookback: int) -> list[int]:
+    def _searched(self, lookback: int) -> Iterator[int]:
         """Where an entry is looked for: back from the last message, then at the system's breakpoint."""
-        places, blocks = [], 0
+        blocks = 0
         for place in range(self.end, 0, -1):
             if blocks >= lookback:
                 break
-            places.append(place)
+            yield place
             blocks += self.pieces[place].blocks
-        return [*places, self._system_end(), 0]
+        yield from (self._system_end(), 0)
 
     def _before(self, place: int) -> int:
         return self.prefixes[place - 1] if place else self._model

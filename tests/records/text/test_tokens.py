@@ -19,6 +19,11 @@ def test_only_empty_text_is_no_tokens():
     assert all(estimate_tokens(text) >= 1 for text in (" ", "\n", "\ud800", "é", "\0"))
 
 
+@pytest.mark.parametrize(("piece", "tokens"), [("😀", 2.45), (" 1", 2.77), ("Word.\n", 2.14)])
+def test_a_long_text_costs_the_sum_of_its_pieces(piece, tokens):
+    assert estimate_tokens(piece * 100_000) == round(tokens * 100_000)
+
+
 @pytest.mark.slow
 def test_exact_counts_come_from_tiktoken(exact):
     assert exact("hello world") == 2
