@@ -182,11 +182,7 @@ class _Finder:
             is_plain = said is rest and (rest[0].isalpha() or rest in repeated) and "--git" not in rest
             if not (is_plain or _SAYS_SOMETHING(rest)):
                 continue
-            if (
-                rest.rfind(" ") < len("- ")
-                and (lone := _LONE_NAME(rest))
-                and not _is_in_code(left, start, rest)
-            ):
+            if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not _is_in_code(left, start, rest):
                 if not NAME.fullmatch(name := lone[1]):
                     span = source.locate(start + lone.start(1), end)
                     names[name].append(Value("name", name, name, span))
