@@ -1,53 +1,70 @@
-"""The other files of a client that spreads one conversation over a folder."""
+"""The other files of a client that spreads one conversation over a folder. Any of them may be compressed."""
 
+import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from pathlib import PurePath
+from types import UnionType
 from typing import Any
 
 from headroom_probes.records.files import UnreadableFile, filesystem, is_url, reading, utf8_blocks
-from headroom_probes.records.importers.transcripts.entries import Entries, Entry
+from headroom_probes.records.importers.transcripts.entries import Entries
 from headroom_probes.records.protocols.bodies import parse
 
-_EVENT = re.compile(r"(?:event-)?(\d+)(?:-[\w-]+)?\.json")
+_PACKED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2")
+_EVENT = re.compile(r"(?:event-)?(\d{1,18})(?:-[\w-]+)?\.json")
+_SDK_EVENT = re.compile(r"event-\d{5,}-[\w-]+\.json")
+
+
+def plain_name(location: str) -> str:
+    """The name that the file had before it was compressed."""
+    path = PurePath(location)
+    return path.stem if path.suffix in _PACKED_SUFFIXES else path.name
 
 
 def event_number(location: str) -> int | None:
     """The number of a file in an OpenHands conversation's `events` folder, which holds one event a file."""
-    path = Path(location)
-    found = _EVENT.fullmatch(path.name) if path.parent.name == "events" else None
+    name = plain_name(location)
+    # The SDK's names are telling enough to be known in a folder that was renamed.
+    is_event = PurePath(location).parent.name == "events" or _SDK_EVENT.fullmatch(name)
+    found = _EVENT.fullmatch(name) if is_event else None
     return int(found[1]) if found else None
 
 
-def event_files(entries: Entries) -> Iterator[Entry]:
-    """Every event in the folder, in order."""
-    numbered = {
-        int(found[1]): found[0] for found in map(_EVENT.fullmatch, names_beside(entries.location)) if found
-    }
-    if missing := max(numbered) + 1 - len(numbered):
-        entries.skip(0, f"{missing} of the events in its folder are missing")
-    for _, name in sorted(numbered.items()):
-        if (event := read_beside(entries, name)) is not None:
-            yield Entry(event, 0)
+def folder_of(location: str) -> str:
+    """With its last separator, so that a name can be added to it."""
+    return location.removesuffix(PurePath(location).name)
 
 
-def has_first_event(location: str) -> bool:
-    return any(found and int(found[1]) == 0 for found in map(_EVENT.fullmatch, names_beside(location)))
+def files_in(folder: str) -> list[str]:
+    with reading(folder):
+        if is_url(folder):
+            fs, path = filesystem(folder)
+            names = [name.rpartition("/")[2] for name in fs.ls(path, detail=False)]
+        else:
+            names = os.listdir(folder or ".")  # noqa: PTH208
+    return [folder + name for name in sorted(names)]
 
 
-def names_beside(location: str) -> list[str]:
-    with reading(location):
-        if is_url(location):
-            fs, path = filesystem(location)
-            return [name.rpartition("/")[2] for name in fs.ls(path.rpartition("/")[0], detail=False)]
-        return [path.name for path in Path(location).parent.iterdir()]
+def find_beside(location: str, name: str) -> str | None:
+    """The file of this name in the same folder, or else a compressed copy of it."""
+    folder = folder_of(location)
+    exists = files_in(folder).__contains__ if is_url(location) else os.path.lexists
+    return next(filter(exists, (folder + name + suffix for suffix in ("", *_PACKED_SUFFIXES))), None)
 
 
-def read_beside(entries: Entries, name: str) -> Any:
-    """The JSON in a file of the transcript's folder. None, with a gap, if it cannot be read."""
-    location = entries.location.removesuffix(Path(entries.location).name) + name
-    try:
-        return parse(b"".join(utf8_blocks(location)))
-    except (UnreadableFile, ValueError) as error:
-        entries.skip(0, f"{name}: {error}")
+def read_json(location: str) -> Any:
+    return parse(b"".join(utf8_blocks(location)))
+
+
+def read_companion(entries: Entries, location: str | None, form: type | UnionType) -> Any:
+    """The JSON in another file of the transcript. None if there is none, and with a gap if it is bad."""
+    if location is None:
         return None
+    try:
+        if isinstance(value := read_json(location), form):
+            return value
+        fault = "not in the form that the client writes"
+    except (UnreadableFile, ValueError) as error:
+        fault = str(error)
+    entries.skip(0, f"{PurePath(location).name}: {fault}")
+    return None

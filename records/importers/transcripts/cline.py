@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from headroom_probes.records.importers.transcripts import text_results
-from headroom_probes.records.importers.transcripts.beside import names_beside, read_beside
+from headroom_probes.records.importers.transcripts.beside import find_beside, plain_name, read_companion
 from headroom_probes.records.importers.transcripts.conversation import joined
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.importers.transcripts.turns import Turns, from_milliseconds, usage_apart
@@ -34,7 +34,7 @@ from headroom_probes.records.storage.schema import to_bytes
 
 HISTORY = "api_conversation_history.json"
 _SCREEN, _EDITS, _METADATA = "ui_messages.json", "context_history.json", "task_metadata.json"
-COMPANIONS = (_SCREEN, _EDITS, _METADATA)
+COMPANIONS = {_SCREEN: list, _EDITS: list, _METADATA: dict}
 
 _ROOS_MODEL = re.compile(r"# Current Mode\n<slug>.*?<model>(.*?)</model>", re.DOTALL)
 _SUMMARIES = ("[summarize_task] Result:", "[condense] Result:")
@@ -66,12 +66,16 @@ class _Task:
         self._is_roo = "# Current Mode\n<slug>" in _environment(self._stored[0] if stored else {})
         entries.client = "roo-code" if self._is_roo else "cline"
         path = PurePath(entries.location)
-        present = names_beside(entries.location) if path.name == HISTORY else []
-        beside = {name: read_beside(entries, name) for name in COMPANIONS if name in present}
+        is_in_folder = plain_name(entries.location) == HISTORY
+        beside = {
+            name: read_companion(entries, find_beside(entries.location, name), form)
+            for name, form in COMPANIONS.items()
+            if is_in_folder
+        }
         self._screen = objects(beside.get(_SCREEN))
         self._models = objects(mapping(beside.get(_METADATA)).get("model_usage"))
         digest = hashlib.sha256(to_bytes(compact(stored))).hexdigest()[:6]
-        self._turns = Turns(path.parent.name if present else f"{path.name.partition('.')[0]}-{digest}")
+        self._turns = Turns(path.parent.name if is_in_folder else f"{path.name.partition('.')[0]}-{digest}")
         self._messages: list[list[Message]] = [[] for _ in stored]
         reading = Reading()
         for at, message in enumerate(stored):

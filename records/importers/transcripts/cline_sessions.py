@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
 from typing import Any
 
 from headroom_probes.records.importers.transcripts import cline_results
-from headroom_probes.records.importers.transcripts.beside import names_beside, read_beside
+from headroom_probes.records.importers.transcripts.beside import find_beside, plain_name, read_companion
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.importers.transcripts.text_results import blocks
 from headroom_probes.records.importers.transcripts.turns import Turns, from_milliseconds, said, tool_call
 from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, Usage
-from headroom_probes.records.protocols.bodies import Object, as_object, count, mapping, objects, string
+from headroom_probes.records.protocols.bodies import Object, as_object, count, mapping, string
 
-_MESSAGES, _COMPACTION = ".messages.json", ".compaction.json"
+MESSAGES, COMPACTION = ".messages.json", ".compaction.json"
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _BLOCKS = ("text", "image", "media", "file", "thinking", "redacted_thinking", "tool_use", "tool_result")
 _WRAPPER = re.compile(r"<(?:user_input|user_command)\b[^>]*>|</(?:user_input|user_command)>")
@@ -31,21 +30,13 @@ def recognises(value: Any) -> bool:
     return keys >= {"version", "updated_at", "messages"} and (is_session or is_compaction)
 
 
-def is_companion(location: str) -> bool:
-    """Whether the file is a session's compaction or its settings."""
-    path = PurePath(location)
-    if path.name.endswith(_COMPACTION):
-        return path.name.removesuffix(_COMPACTION) + _MESSAGES in names_beside(location)
-    return path.name == f"{path.parent.name}.json" and path.stem + _MESSAGES in names_beside(location)
-
-
 def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
     entries.client = "cline"
     for value, line in stream:
         stored = mapping(value)
         entries.version = string(mapping(stored.get("origin")).get("version"))
         if "source_message_count" in stored:
-            entries.skip(line, f"a compaction of Cline's, whose {_MESSAGES} is not beside it")
+            entries.skip(line, f"a compaction of Cline's, whose {MESSAGES} is not beside it")
         elif stored.get("version") != 1 or not isinstance(stored.get("messages"), list):
             entries.report_unknown(line, f"session of version {stored.get('version')}")
         else:
@@ -95,19 +86,18 @@ class _Session(Turns):
 
     def _compaction(self) -> tuple[int, Object]:
         """How many of the stored messages the last compaction replaced, and what it left."""
-        name = PurePath(self._entries.location).name
-        beside = name.removesuffix(_MESSAGES) + _COMPACTION
-        if not name.endswith(_MESSAGES) or beside not in names_beside(self._entries.location):
+        location = self._entries.location
+        name = plain_name(location).removesuffix(MESSAGES) + COMPACTION
+        if (state := read_companion(self._entries, find_beside(location, name), dict)) is None:
             return 0, {}
-        state = mapping(read_beside(self._entries, beside))
         kind, _, last = string(state.get("source_last_message_key")).partition(":")
         end = count(state.get("source_message_count"))
         if kind == "id":
             end = next((at for at, m in enumerate(self._stored, 1) if mapping(m).get("id") == last), 0)
-        if state.get("version") == 1 and 0 < end <= len(self._stored):
+        has_messages = isinstance(state.get("messages"), list) and state["messages"]
+        if state.get("version") == 1 and has_messages and 0 < end <= len(self._stored):
             return end, state
-        if state:
-            self._entries.skip(0, f"{beside} does not fit the messages beside it")
+        self._entries.skip(0, f"{name} does not fit the messages beside it")
         return 0, {}
 
     def _start(self, compaction: Object) -> None:
@@ -115,8 +105,8 @@ class _Session(Turns):
         self.history = [Message("system", prompt)] if prompt else []
         self._results, self._unanswered = {}, {}
         self._reads.start_again()
-        for message in objects(compaction.get("messages")):
-            with self._entries.skipping(0, _COMPACTION):
+        for message in compaction.get("messages", ()):
+            with self._entries.skipping(0, "a message in its compaction"):
                 self._add(message)
 
     def _add(self, value: Any) -> None:

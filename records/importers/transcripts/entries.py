@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -137,6 +137,15 @@ class Entries:
             if len(parts) == 1:
                 raise
             return [Entry(parse(part), 0) for part in parts]
+
+
+def flattened(stream: Iterable[Entry]) -> Iterator[Entry]:
+    """`jq --slurp`, and Claude Code's `--output-format json`, put a client's lines in one list."""
+    for entry in stream:
+        if isinstance(entry.value, list):
+            yield from (Entry(item, entry.line) for item in entry.value)
+        else:
+            yield entry
 
 
 def seconds(timestamp: Any) -> float:
