@@ -3,6 +3,8 @@
 The history is stored whole. What was left out of each request, and what each cost, is in the other files.
 """
 
+import bisect
+import dataclasses
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +15,7 @@ import msgspec
 
 from headroom_probes.records.importers.transcripts import text_results
 from headroom_probes.records.importers.transcripts.beside import find_beside, plain_name, read_companion
+from headroom_probes.records.importers.transcripts.cline_screen import Screen
 from headroom_probes.records.importers.transcripts.conversation import joined
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.importers.transcripts.turns import Turns, from_milliseconds, usage_apart
@@ -60,6 +63,29 @@ def _environment(message: Object) -> str:
     return next((text for text in texts if text.startswith("<environment_details>")), "")
 
 
+@dataclasses.dataclass
+class _Sent:
+    """The history as it was sent, while Cline's dropped range and the number of Roo's cuts stay the same."""
+
+    dropped: range = range(0)
+    cuts: int = 0
+    end: int = 0
+    """The index of the first stored message that it does not cover."""
+    messages: list[Message] = dataclasses.field(default_factory=list)
+    calls: list[str] = dataclasses.field(default_factory=list)
+    ends_on_summary: bool = False
+
+    def add(self, part: list[Message], *, makes_up_results: bool) -> None:
+        """Cline makes up a result for a call that the next message does not answer."""
+        if makes_up_results and part[0].role != "assistant":
+            answered = {message.call_id for message in part}
+            self.messages += [
+                Message("tool", "result missing", call_id=id) for id in self.calls if id not in answered
+            ]
+        self.calls = [call.id for message in part for call in message.calls]
+        self.messages += part
+
+
 class _Task:
     def __init__(self, stored: list[Any], entries: Entries, line: int) -> None:
         self._stored, self._entries = [mapping(message) for message in stored], entries
@@ -72,7 +98,7 @@ class _Task:
             for name, form in COMPANIONS.items()
             if is_in_folder
         }
-        self._screen = objects(beside.get(_SCREEN))
+        self._screen = Screen(objects(beside.get(_SCREEN)))
         self._models = objects(mapping(beside.get(_METADATA)).get("model_usage"))
         digest = hashlib.sha256(to_bytes(compact(stored))).hexdigest()[:6]
         self._turns = Turns(path.parent.name if is_in_folder else f"{path.name.partition('.')[0]}-{digest}")
@@ -85,15 +111,16 @@ class _Task:
         with entries.skipping(0, _EDITS):
             self._edits = _edits(beside.get(_EDITS) or [])
         self._hidden_from = self._roos_cuts()
+        self._cut_places = sorted(self._hidden_from.values())
+        self._sent = _Sent()
 
     def turns(self) -> Iterator[Exchange]:
-        requests = [said for said in self._screen if said.get("say") == "api_req_started"]
         for at, message in enumerate(self._stored):
             if model := _ROOS_MODEL.search(_environment(message)):
                 self._turns.model = model[1]
             if message.get("role") != "assistant" or _is_inserted(message) or not self._messages[at]:
                 continue
-            request = self._request_of(at, requests)
+            request = self._screen.request_for(at, count(message.get("ts")))
             time = count(request.get("ts") or message.get("ts"))
             self._turns.model = self._clines_model(message, time) or self._turns.model
             self._turns.history = self._history(at, time or float("inf"))
@@ -119,18 +146,37 @@ class _Task:
 
     def _history(self, end: int, time: float) -> list[Message]:
         """The messages that were sent with the request for the reply at index `end`."""
-        while self._edits and self._edits[0][0] < time:
-            self._edit(*self._edits.pop(0)[1:])
-        dropped = self._dropped_by_cline(end)
-        sent = [at for at in range(end) if at not in dropped and not self._hidden_by_roo(at, end)]
+        cuts = bisect.bisect_right(self._cut_places, end)
+        dropped, sent = self._screen.dropped_before(end), self._sent
+        is_edited = self._apply_edits(time)
+        # Otherwise the history only grew, and a long task must not be gone through again for each turn.
+        if is_edited or (dropped, cuts) != (sent.dropped, sent.cuts):
+            sent = self._sent = _Sent(dropped, cuts)
+        for at in range(sent.end, end):
+            if at not in dropped and not self._hidden_by_roo(at, end):
+                self._send(at)
+        sent.end = end
+        return sent.messages
+
+    def _send(self, at: int) -> None:
+        sent, role = self._sent, self._stored[at].get("role")
         # The call before a dropped range has lost its result, and the result after it its call.
-        edges = [dropped.start - 1, dropped.stop] if dropped else []
-        if summaries := [at for at in sent if self._stored[at].get("isSummary")]:
-            opening = [0] if self._stored[summaries[-1]].get("role") == "assistant" else []
-            sent = opening + sent[sent.index(summaries[-1]) :]
-            edges += [at for at in sent[1:2] if not opening and self._stored[at].get("role") == "user"]
-        parts = [self._at_edge(at) if at in edges else self._messages[at] for at in sent]
-        return [message for part in (parts if self._is_roo else _all_answered(parts)) for message in part]
+        is_edge = bool(sent.dropped) and at in (sent.dropped.start - 1, sent.dropped.stop)
+        is_edge |= sent.ends_on_summary and role == "user"
+        sent.ends_on_summary = False
+        if self._stored[at].get("isSummary"):
+            sent.messages = list(self._messages[0]) if role == "assistant" else []
+            sent.calls, sent.ends_on_summary, is_edge = [], role != "assistant", False
+        if part := self._at_edge(at) if is_edge else self._messages[at]:
+            sent.add(part, makes_up_results=not self._is_roo)
+
+    def _apply_edits(self, time: float) -> bool:
+        """Whether any was made before this time."""
+        due = bisect.bisect_left(self._edits, time, key=lambda edit: edit[0])
+        for _, at, block, text in self._edits[:due]:
+            self._edit(at, block, text)
+        del self._edits[:due]
+        return due > 0
 
     def _at_edge(self, at: int) -> list[Message]:
         """Calls and results in the text stay text. A result that is a block of its own is not sent."""
@@ -156,14 +202,6 @@ class _Task:
             pairs = zip(self._messages[at], edited, strict=True)
             self._messages[at] = [msgspec.structs.replace(old, text=new.text) for old, new in pairs]
 
-    def _dropped_by_cline(self, end: int) -> range:
-        """Each line on Cline's screen notes the history's last index, and the range that was left out."""
-        later = (said for said in self._screen if count(said.get("conversationHistoryIndex")) >= end - 1)
-        match next(later, self._screen[-1] if self._screen else {}).get("conversationHistoryDeletedRange"):
-            case [int(first), int(last)]:
-                return range(first, last + 1)
-        return range(0)
-
     def _hidden_by_roo(self, at: int, end: int) -> bool:
         message = self._stored[at]
         if _is_inserted(message) and end < self._hidden_from[_cut_id(message) or str(at)]:
@@ -174,10 +212,10 @@ class _Task:
     def _roos_cuts(self) -> dict[str, int]:
         """For each summary and truncation, the index of the first message that was written after it."""
         shown = {
-            _cut_id(mapping(said.get("contextCondense") or said.get("contextTruncation"))): count(
-                said.get("ts")
+            _cut_id(mapping(line.get("contextCondense") or line.get("contextTruncation"))): count(
+                line.get("ts")
             )
-            for said in self._screen
+            for line in self._screen.lines
         }
         cuts = {}
         for at, message in enumerate(self._stored):
@@ -196,15 +234,6 @@ class _Task:
             cuts[id or str(at)] = first
         return cuts
 
-    def _request_of(self, at: int, requests: list[Object]) -> Object:
-        """The screen's line for the request that this reply answers."""
-        if written := count(self._stored[at].get("ts")):
-            return next((said for said in reversed(requests) if count(said.get("ts")) <= written), {})
-        # The line is shown before the request's own user message joins the history.
-        return next(
-            (said for said in reversed(requests) if said.get("conversationHistoryIndex") == at - 2), {}
-        )
-
     def _clines_model(self, message: Object, time: int) -> str:
         chosen = [use for use in self._models if count(use.get("ts")) <= time] or self._models[:1]
         named = mapping(message.get("modelInfo")).get("modelId") or (chosen and chosen[-1].get("model_id"))
@@ -222,17 +251,6 @@ class _Task:
         if includes_cache and fresh >= read + written:
             fresh -= read + written
         return usage_apart(fresh, output, read, written)
-
-
-def _all_answered(parts: list[list[Message]]) -> Iterator[list[Message]]:
-    """Cline makes up a result for a call that the next message does not answer."""
-    calls: list[str] = []
-    for part in filter(None, parts):
-        if part[0].role != "assistant":
-            answered = {message.call_id for message in part}
-            yield [Message("tool", "result missing", call_id=id) for id in calls if id not in answered]
-        calls = [call.id for message in part for call in message.calls]
-        yield part
 
 
 def _is_inserted(message: Object) -> bool:

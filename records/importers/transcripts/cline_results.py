@@ -1,8 +1,10 @@
 """Cline 3 stores results whole. Before each request it cuts long texts and clears outdated reads of files."""
 
 import re
+from collections import defaultdict
 from typing import Any, NamedTuple
 
+from headroom_probes.records.importers.transcripts.entries import version_numbers
 from headroom_probes.records.model import Attachment, Message
 from headroom_probes.records.protocols.bodies import Object, compact, mapping, string
 from headroom_probes.records.protocols.content import attachment
@@ -34,7 +36,7 @@ _EARLY = Rules(_LONGEST_RESULT, saves_mcp_results=False)
 
 def rules_of(origin: Object) -> Rules:
     """The rules changed after 3.0.65 and by 3.0.76. Only the CLI's versions were compared."""
-    version = tuple(map(int, re.findall(r"\d{1,9}", string(origin.get("version")))[:3]))
+    version = version_numbers(string(origin.get("version")))
     if origin.get("source") == "cli" and (3, 0, 57) <= version <= (3, 0, 65):
         return _EARLY
     return Rules(is_known=origin.get("source") == "cli" and version >= (3, 0, 76))
@@ -94,6 +96,10 @@ class _Read(NamedTuple):
     query: str
     """A path, or a path and its lines, as in `a.py:1-20`."""
 
+    @property
+    def path(self) -> str:
+        return _LINE_RANGE.sub("", self.query)
+
 
 class FileReads:
     """Which reads of files are cleared. It must be shown the history's results and files in order."""
@@ -101,31 +107,47 @@ class FileReads:
     def __init__(self, rules: Rules) -> None:
         self._limit = rules.longest_read
         self._cleared: set[_Read] = set()
-        self._sizes: dict[_Read, int] = {}
-        self._latest: dict[str, str] = {}
+        self.start_again()
 
     def start_again(self) -> None:
         """For a compacted history, in which what was cleared stays so if it is still outdated."""
-        self._sizes, self._latest = {}, {}
+        self._sizes: dict[_Read, int] = {}
+        self._latest: dict[str, str] = {}
+        """By query, the last call that read it."""
+        self._current: defaultdict[str, set[_Read]] = defaultdict(set)
+        """By query, the reads that another read of it would outdate."""
+        self._to_check: set[_Read] = set()
+        self._waiting: dict[_Read, int] = {}
+        """The sizes of the reads that are outdated and not yet cleared."""
 
     def add_file(self, path: str) -> None:
-        self._latest[path] = ""
+        self._add_latest(_Read("", path))
 
     def add(self, result: Object) -> None:
         if not _is_read(result) or result.get("is_error"):
             return
         for entry in result["content"] if isinstance(result.get("content"), list) else ():
             if (read := _read_in(result, entry)).query:
-                self._latest[read.query] = read.call
+                self._add_latest(read)
                 self._sizes[read] = len(to_bytes(compact(_shortened(entry, self._limit, []))))
+                self._to_check.add(read)
 
     def update(self) -> set[str]:
         """Call it before each request. Gives the calls whose results `without_outdated` must make anew."""
-        outdated = set(filter(self._is_outdated, self._sizes))
-        before = self._cleared
-        is_worth_it = sum(self._sizes[read] for read in outdated - before) >= _WORTH_CLEARING
-        self._cleared = outdated if is_worth_it else outdated & before
-        return {read.call for read in before ^ self._cleared}
+        outdated = set(filter(self._is_outdated, self._to_check))
+        current, self._to_check = self._to_check - outdated, set()
+        for read in current:
+            self._current[read.query].add(read)
+            self._current[read.path].add(read)
+            self._waiting.pop(read, None)
+        self._waiting |= {read: self._sizes[read] for read in outdated - self._cleared}
+        changed = current & self._cleared
+        self._cleared -= changed
+        if sum(self._waiting.values()) >= _WORTH_CLEARING:
+            changed.update(self._waiting)
+            self._cleared.update(self._waiting)
+            self._waiting = {}
+        return {read.call for read in changed}
 
     def without_outdated(self, result: Object) -> Object:
         if not isinstance(content := result.get("content"), list):
@@ -133,9 +155,13 @@ class FileReads:
         cleared = [e | {"result": _OUTDATED} if _read_in(result, e) in self._cleared else e for e in content]
         return result | {"content": cleared}
 
+    def _add_latest(self, read: _Read) -> None:
+        self._latest[read.query] = read.call
+        self._to_check |= self._current.pop(read.query, set())
+
     def _is_outdated(self, read: _Read) -> bool:
         # A read of the whole file outdates those of its parts, even later ones.
-        whole = self._latest.get(_LINE_RANGE.sub("", read.query), read.call)
+        whole = self._latest.get(read.path, read.call)
         return whole != read.call or self._latest[read.query] != read.call
 
 

@@ -6,9 +6,9 @@ with each turn. The others do not store it.
 """
 
 import math
-import re
 from typing import Any, NamedTuple
 
+from headroom_probes.records.importers.transcripts.entries import version_numbers
 from headroom_probes.records.protocols.bodies import Object, count, mapping, string
 from headroom_probes.records.storage.schema import to_bytes
 
@@ -56,9 +56,9 @@ def size(output: Any) -> int:
 
 def may_have_been_cut(output: Any, version: str) -> bool:
     """For an output whose limit is not stored."""
-    numbers = tuple(map(int, re.findall(r"\d{1,9}", version)[:2]))
     # The earliest versions do not name themselves, and one built from source is 0.0.0.
-    return (numbers > _LAST_UNCUT_VERSION or version == "0.0.0") and size(output) > _SMALLEST_DEFAULT
+    cuts = version_numbers(version)[:2] > _LAST_UNCUT_VERSION or version == "0.0.0"
+    return cuts and size(output) > _SMALLEST_DEFAULT
 
 
 def as_sent(output: Any, limit: Limit) -> Any:

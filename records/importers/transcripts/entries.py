@@ -157,6 +157,11 @@ def seconds(timestamp: Any) -> float:
     return max((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp(), 0.0)
 
 
+def version_numbers(version: str) -> tuple[int, ...]:
+    """`3.0.76-beta.1` as (3, 0, 76), which can be compared."""
+    return tuple(map(int, re.findall(r"\d{1,9}", version)[:3]))
+
+
 def could_matter(fields: Object) -> bool:
     """Whether an unknown entry could hold a message or name one. A title, a mode or a count cannot."""
     return any(
