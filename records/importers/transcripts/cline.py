@@ -39,6 +39,7 @@ HISTORY = "api_conversation_history.json"
 _SCREEN, _EDITS, _METADATA = "ui_messages.json", "context_history.json", "task_metadata.json"
 COMPANIONS = {_SCREEN: list, _EDITS: list, _METADATA: dict}
 
+_NO_SCREEN = f"without its {_SCREEN}, a task has no usage and may be read uncut: savings may be too high"
 _ROOS_MODEL = re.compile(r"# Current Mode\n<slug>.*?<model>(.*?)</model>", re.DOTALL)
 _SUMMARIES = ("[summarize_task] Result:", "[condense] Result:")
 _KEPT_BY_ROO = 3
@@ -93,11 +94,10 @@ class _Task:
         entries.client = "roo-code" if self._is_roo else "cline"
         path = PurePath(entries.location)
         is_in_folder = plain_name(entries.location) == HISTORY
-        beside = {
-            name: read_companion(entries, find_beside(entries.location, name), form)
-            for name, form in COMPANIONS.items()
-            if is_in_folder
-        }
+        files = {name: find_beside(entries.location, name) for name in COMPANIONS if is_in_folder}
+        beside = {name: read_companion(entries, file, COMPANIONS[name]) for name, file in files.items()}
+        if not files.get(_SCREEN):
+            entries.report("notice", _NO_SCREEN)
         self._screen = Screen(objects(beside.get(_SCREEN)))
         self._models = objects(mapping(beside.get(_METADATA)).get("model_usage"))
         digest = hashlib.sha256(to_bytes(compact(stored))).hexdigest()[:6]

@@ -23,6 +23,9 @@ _NOT_SENT = (
     *("CondensationRequest", "ConversationErrorEvent", "ConversationStateUpdateEvent", "HookExecutionEvent"),
     *("InterruptEvent", "LLMCompletionLogEvent", "PauseEvent", "SecurityAnalysisEvent", "TokenEvent"),
 )
+_ROOT = "__root__"
+"""The parent of an event that starts the conversation anew."""
+_NO_PARENT = "an event follows one that is missing, so the requests after it may lack some history"
 
 
 def recognises(value: Any) -> bool:
@@ -46,7 +49,10 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
         # No event descends from a state update, so it must not look like a branch that was left.
         if first.fields.get("kind") == "ConversationStateUpdateEvent":
             continue
-        view.go_to(string(first.fields.get("parent_id")))
+        if view.knows(parent := string(first.fields.get("parent_id"))):
+            view.go_to(parent)
+        else:
+            entries.report("dropped", _NO_PARENT, group[0].line)
         if pieces := [
             event.message for event in events if event.message and event.message.role == "assistant"
         ]:
@@ -81,6 +87,9 @@ class _View(Turns):
     def add(self, event: _Event) -> None:
         self._tree[event.id], self._last = (event, self._last), event.id
         self._apply(event)
+
+    def knows(self, id: str) -> bool:
+        return id in self._tree or id in ("", _ROOT)
 
     def go_to(self, id: str) -> None:
         """A branch starts at an earlier event, and has only the events that lead to it."""

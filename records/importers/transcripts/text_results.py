@@ -10,7 +10,10 @@ from typing import Any
 
 from headroom_probes.records.protocols.bodies import Object, mapping, string
 
-_HEADING = re.compile(r"\[(\w+)(?:\]| (?:for|in|to|with) .*?\]) Result:(?:\n|\Z)", re.DOTALL)
+_HEADING = re.compile(r"\[(\w+)(?:\]|(?::| for| in| to| with) .*?\]) Result:(?:\n|\Z)", re.DOTALL)
+_TOOLS = {"subagents": "use_subagents", "subagent": "use_subagent_"}
+"""By heading, the start of the tool's name where the two differ. `[subagent: x]` answers `use_subagent_x`."""
+_TAG = re.compile(r"<(\w+)>")
 _PARAMETER = re.compile(r"<(\w+)>(.*?)</\1>", re.DOTALL)
 
 
@@ -42,16 +45,23 @@ def _function_calls(content: list[Any]) -> list[Object]:
     return [block for block in map(mapping, content) if block.get("type") == "tool_use"]
 
 
-def _take(calls: list[Object], name: str) -> Object:
-    """Removes the first call of this tool, and gives it."""
-    return next((calls.pop(at) for at, call in enumerate(calls) if call.get("name") == name), {})
+def _take(calls: list[Object], heading: str) -> Object:
+    """Removes the first call of the tool that a heading names, and gives it."""
+    found = (at for at, call in enumerate(calls) if _is_named(string(call.get("name")), heading))
+    return next(map(calls.pop, found), {})
 
 
-def _with_calls(content: list[Any], names: list[str]) -> list[Any]:
+def _is_named(tool: str, heading: str) -> bool:
+    return tool.startswith(_TOOLS[heading]) if heading in _TOOLS else tool == heading
+
+
+def _with_calls(content: list[Any], headings: list[str]) -> list[Any]:
     content, calls = list(content), _function_calls(content)
-    for name in names:
-        if _take(calls, name):
+    for heading in headings:
+        if _take(calls, heading):
             continue
+        tags = (tag for block in content for tag in _TAG.findall(string(mapping(block).get("text"))))
+        name = next((tag for tag in tags if _is_named(tag, heading)), heading)
         arguments = {}
         for at, block in enumerate(content):
             before, opened, rest = string(mapping(block).get("text")).partition(f"<{name}>")

@@ -11,8 +11,9 @@ ROO = "<environment_details>\n# Current Mode\n<slug>code</slug>\n<model>m</model
 
 
 def task(tmp_path, history, **beside):
-    for name, content in {"api_conversation_history": history, **beside}.items():
-        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    for name, content in {"api_conversation_history": history, "ui_messages": [], **beside}.items():
+        if content is not None:
+            (tmp_path / f"{name}.json").write_text(json.dumps(content))
     return list(read_paths(tmp_path))
 
 
@@ -44,7 +45,7 @@ def test_a_result_in_a_users_text_answers_the_call_in_the_replys_text(tmp_path, 
     )
     result, environment = second.original.messages[2:]
     assert (result.role, result.call_id, result.text, environment.role) == ("tool", call.id, "A", "user")
-    assert not gaps
+    assert [gap.kind for gap in gaps] == ([] if in_a_body else ["notice"])
 
 
 def test_clines_usage_edits_and_dropped_range_come_from_the_files_beside_it(tmp_path):
@@ -131,8 +132,25 @@ def test_cached_tokens_count_once(tmp_path, provider, tokens):
 
 def test_a_damaged_companion_is_counted_and_costs_no_turn(tmp_path):
     (tmp_path / "ui_messages.json").write_text("[{")
-    *turns, torn, odd = task(tmp_path, cline("A"), context_history=[[1]])
+    *turns, torn, odd = task(tmp_path, cline("A"), ui_messages=None, context_history=[[1]])
     assert len(turns) == 2
     assert torn.reason.startswith("ui_messages.json: not JSON") and odd.reason.startswith(
         "context_history.json"
     )
+
+
+def test_a_history_without_its_screen_is_noted(tmp_path):
+    *turns, gap = task(tmp_path, cline("A"), ui_messages=None)
+    assert (len(turns), gap.kind, "without its ui_messages.json" in gap.reason) == (2, "notice", True)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize(
+    ("tool", "heading"), [("use_subagents", "subagents"), ("use_subagent_x", "subagent: X")]
+)
+def test_a_subagents_result_answers_its_call_though_the_heading_differs(tmp_path, tool, heading, as_text):
+    reply = says("assistant", f"<{tool}><prompt>look</prompt></{tool}>") if as_text else use("a", tool)
+    first, second = task(tmp_path, [cline()[0], reply, says("user", f"[{heading}] Result:\nA")])
+    (call,) = first.reply.calls
+    assert (first.reply.text, call.name) == ("", tool)
+    assert [(m.call_id, m.text) for m in second.original.messages[2:]] == [(call.id, "A")]

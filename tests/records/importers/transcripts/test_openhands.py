@@ -173,3 +173,12 @@ def test_calls_that_were_sent_as_text_are_noted(tmp_path):
     save(tmp_path / "one", openhands_sdk("A"), native_tool_calling=False)
     *_, gap = read_paths(tmp_path)
     assert (gap.kind, "as text" in gap.reason) == ("notice", True)
+
+
+@pytest.mark.parametrize(
+    ("parent", "history", "gaps"), [("lost", f"go (a) a=A {ANSWER} ", 1), ("__root__", "", 0)]
+)
+def test_only_a_new_root_empties_the_history_and_a_lost_parent_is_a_gap(tmp_path, parent, history, gaps):
+    more = sdk_says("6", "user", "more", parent_id=parent), sdk_says("7", "assistant", "ok")
+    turns, found = read(tmp_path, [*openhands_sdk("A"), *more])
+    assert (story(turns[-1]), len(found)) == (f"{history}more -> ok", gaps)
