@@ -189,9 +189,8 @@ class _Task:
     def _edit(self, at: int, block: int, text: str) -> None:
         """Cline replaces a block's text with a note, as when a later read of the same file follows."""
         with self._entries.skipping(0, _EDITS):
-            if at >= len(self._stored) or block >= len(
-                content := list(text_results.blocks(self._stored[at]))
-            ):
+            content = list(text_results.blocks(self._stored[at])) if 0 <= at < len(self._stored) else []
+            if not 0 <= block < len(content):
                 raise ValueError(f"it edits a block of message {at + 1} that is not there")
             old = mapping(content[block])
             content[block] = old | {"content" if old.get("type") == "tool_result" else "text": text}

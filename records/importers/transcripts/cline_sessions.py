@@ -8,7 +8,13 @@ from headroom_probes.records.importers.transcripts import cline_results
 from headroom_probes.records.importers.transcripts.beside import find_beside, plain_name, read_companion
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry
 from headroom_probes.records.importers.transcripts.text_results import blocks
-from headroom_probes.records.importers.transcripts.turns import Turns, from_milliseconds, said, tool_call
+from headroom_probes.records.importers.transcripts.turns import (
+    Turns,
+    checked_parts,
+    from_milliseconds,
+    said,
+    tool_call,
+)
 from headroom_probes.records.markers.summaries import as_summary
 from headroom_probes.records.model import Exchange, Message, Usage
 from headroom_probes.records.protocols.bodies import Object, as_object, count, mapping, string
@@ -114,7 +120,7 @@ class _Session(Turns):
         if message.get("role") not in ("user", "assistant"):
             raise self._entries.unknown(message.get("role"))
         parts = []
-        for block in map(mapping, blocks(message)):
+        for block in checked_parts(blocks(message)):
             if block.get("type") not in _BLOCKS:
                 self._entries.report_unknown(self._line, block.get("type"))
             elif block["type"] == "tool_result":
@@ -166,6 +172,6 @@ def _metadata(message: Any) -> Object:
 
 
 def _reply(message: Object) -> Message:
-    uses = [block for block in map(mapping, blocks(message)) if block.get("type") == "tool_use"]
+    uses = [block for block in checked_parts(blocks(message)) if block.get("type") == "tool_use"]
     calls = [tool_call(use.get("id"), use.get("name"), use.get("input")) for use in uses]
     return said("assistant", blocks(message), calls)

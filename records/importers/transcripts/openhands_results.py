@@ -5,7 +5,8 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 from headroom_probes.records.importers.transcripts.entries import Entries
 from headroom_probes.records.importers.transcripts.openhands import command_output
-from headroom_probes.records.protocols.bodies import Object, mapping, objects, string
+from headroom_probes.records.importers.transcripts.turns import checked_parts
+from headroom_probes.records.protocols.bodies import Object, mapping, string
 from headroom_probes.records.storage.schema import to_bytes
 
 _TERMINALS = ("TerminalObservation", "ExecuteBashObservation")
@@ -29,7 +30,7 @@ def observed(observation: Object, entries: Entries) -> list[Object]:
     kind, folder = observation.get("kind"), string(observation.get("full_output_save_dir"))
     if kind in _WORDED_ELSEWHERE or not isinstance(observation.get("content"), list):
         raise entries.unknown(kind)
-    parts = objects(observation["content"])
+    parts = checked_parts(observation["content"])
     output = "".join(string(part.get("text")) for part in parts)
     if kind in _TERMINALS:
         output = command_output(output, mapping(observation.get("metadata")))

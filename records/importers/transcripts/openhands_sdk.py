@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from headroom_probes.records.importers.transcripts.conversation import joined
 from headroom_probes.records.importers.transcripts.entries import Entries, Entry, seconds
 from headroom_probes.records.importers.transcripts.openhands_results import observed, within_limit
@@ -11,6 +13,7 @@ from headroom_probes.records.importers.transcripts.openhands_state import State
 from headroom_probes.records.importers.transcripts.turns import (
     Turns,
     chat_tools,
+    checked_parts,
     said,
     tool_call,
     tool_result,
@@ -61,6 +64,12 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
         for event in events:
             view.add(event)
     yield from view.finish()
+
+
+class _Condensation(msgspec.Struct):
+    forgotten_event_ids: list[str] = []
+    summary: str | None = None
+    summary_offset: int | None = None
 
 
 class _Event(NamedTuple):
@@ -178,20 +187,22 @@ def _read_event(entry: Entry, entries: Entries) -> _Event:
 def _message(event: Object, entries: Entries) -> Message | None:
     kind, call_id = event.get("kind"), event.get("tool_call_id")
     extended = objects(event.get("extended_content"))
+    if kind == "Condensation":
+        # The view applies it. Here a field of the wrong type becomes a gap.
+        msgspec.convert(event, _Condensation)
     if kind in (*_NOT_SENT, "Condensation"):
         return None
     if kind == "SystemPromptEvent":
         return said("system", [event.get("system_prompt"), event.get("dynamic_context")])
     if kind == "MessageEvent":
         message = as_object(event.get("llm_message"), "its message")
-        content = [*objects(message.get("content")), *extended]
+        content = [*checked_parts(message.get("content")), *extended]
         return said("assistant" if message.get("role") == "assistant" else "user", _with_images(content))
     if kind == "ActionEvent":
         call = as_object(event.get("tool_call"), "its call")
         fields = mapping(call.get("function")) or call
-        return said(
-            "assistant", event.get("thought"), [tool_call(call_id, *map(fields.get, ("name", "arguments")))]
-        )
+        made = tool_call(call_id, fields.get("name"), fields.get("arguments"))
+        return said("assistant", checked_parts(event.get("thought", [])), [made])
     if kind == "AgentErrorEvent":
         parts, failed = [{"type": "text", "text": string(event.get("error"))}], True
     elif kind == "UserRejectObservation":

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from headroom_probes.records.model import Exchange, Message, Reply, Request, Role, Tool, ToolCall, Usage
-from headroom_probes.records.protocols.bodies import Object, compact, count, string
+from headroom_probes.records.protocols.bodies import Object, as_objects, compact, count, string
 from headroom_probes.records.protocols.content import read_content
 from headroom_probes.records.protocols.openai_chat import OpenAIChat
 from headroom_probes.records.storage.schema import to_bytes
@@ -51,6 +51,14 @@ class Turns:
             session=self.session,
             reply=reply,
         )
+
+
+def checked_parts(content: Any) -> list[Object]:
+    """Content that must be a list of parts. `said` would leave out a damaged one without a word."""
+    parts = as_objects(content, "its content")
+    if not all(isinstance(part.get("text"), str) for part in parts if part.get("type") == "text"):
+        raise ValueError("a text part holds no text")
+    return parts
 
 
 def said(role: Role, content: Any, calls: Iterable[ToolCall] = ()) -> Message:

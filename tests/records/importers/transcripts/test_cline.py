@@ -154,3 +154,10 @@ def test_a_subagents_result_answers_its_call_though_the_heading_differs(tmp_path
     (call,) = first.reply.calls
     assert (first.reply.text, call.name) == ("", tool)
     assert [(m.call_id, m.text) for m in second.original.messages[2:]] == [(call.id, "A")]
+
+
+@pytest.mark.parametrize(("at", "block"), [(-1, 0), (-99, 0), (2, -99), (2, 99)])
+def test_an_edit_of_a_block_that_is_not_there_is_a_gap(tmp_path, at, block):
+    edits = [[at, [2, [[block, [[1, "text", ["edited"], []]]]]]]]
+    *turns, gap = task(tmp_path, cline("A"), context_history=edits)
+    assert ("edited" in story(turns[-1]), "is not there" in gap.reason) == (False, True)

@@ -106,6 +106,8 @@ def test_turns_after_a_compaction_that_was_overwritten_are_gaps(tmp_path):
         ({"messages": session(DONE), "compaction": compaction("gone")}, 1, "does not fit"),
         ({"messages": session(DONE) | {"version": 2}}, 0, "session of version 2"),
         ({"messages": session(says("user", {"type": "new"}), DONE)}, 1, "unknown type 'new'"),
+        ({"messages": session({"role": "user", "content": 7}, DONE)}, 1, "holds no text"),
+        ({"messages": session(says("assistant", text(None)), DONE)}, 1, "holds no text"),
         ({"compaction": compaction("a")}, 0, "is not beside it"),
     ],
 )

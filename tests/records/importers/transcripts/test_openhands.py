@@ -182,3 +182,19 @@ def test_only_a_new_root_empties_the_history_and_a_lost_parent_is_a_gap(tmp_path
     more = sdk_says("6", "user", "more", parent_id=parent), sdk_says("7", "assistant", "ok")
     turns, found = read(tmp_path, [*openhands_sdk("A"), *more])
     assert (story(turns[-1]), len(found)) == (f"{history}more -> ok", gaps)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        sdk_says("5", "user", 7),
+        sdk_event("5", "MessageEvent", llm_message={"role": "user", "content": "more"}),
+        sdk_action("5", "b", "r2") | {"thought": [7]},
+        sdk_observation("5", "a", None),
+        sdk_event("5", "Condensation", forgotten_event_ids="2"),
+        sdk_event("5", "Condensation", summary=["summary"], summary_offset=1),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_a_gap(tmp_path, event):
+    turns, (gap,) = read(tmp_path, [*openhands_sdk("A"), event])
+    assert (len(turns), gap.reason.startswith("event 5: ")) == (2, True)
