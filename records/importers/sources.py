@@ -25,7 +25,7 @@ from headroom_probes.records.files import (
     search_head,
     utf8_blocks,
 )
-from headroom_probes.records.importers import headroom_jsonl, plain_output
+from headroom_probes.records.importers import headroom_jsonl, plain_output, stamps
 from headroom_probes.records.model import Exchange, Gap, GapKind, Record
 from headroom_probes.records.storage import frames, locks, unwritten
 from headroom_probes.records.storage.reader import read_record_file
@@ -64,7 +64,7 @@ class Source(msgspec.Struct, frozen=True):
     """An absolute path or a URL, which holds in another process too."""
     size: int
     stamp: str
-    """Changes when the file does."""
+    """Changes when the file does, or another that is read with it."""
     named: bool = False
     """The user named this very file, so it is an error if it cannot be read."""
     span: tuple[int, int] | None = None
@@ -94,6 +94,10 @@ def find_sources(paths: Location | Iterable[Location]) -> list[Source]:
             f"No files in {', '.join(map(str, paths))}. Check that this is the folder that the recorder "
             "wrote to, and that the agent's traffic reached the recorder."
         )
+    folder_stamp = functools.cache(stamps.folder_stamp)
+    for location, source in found.items():
+        if beside := "".join(map(folder_stamp, stamps.folders_read_with(location))):
+            found[location] = msgspec.structs.replace(source, stamp=source.stamp + beside)
     return list(found.values())
 
 
@@ -183,7 +187,7 @@ def _local_file(path: Path, *, named: bool) -> Source:
     is_ours = path.suffix == frames.SUFFIX or unwritten.FILE_NAME.fullmatch(path.name) is not None
     being_written = is_ours and locks.is_held(path)
     status = path.stat()
-    stamp = f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+    stamp = stamps.file_stamp(status)
     return Source(str(path), str(path.resolve()), status.st_size, stamp, named, being_written=being_written)
 
 

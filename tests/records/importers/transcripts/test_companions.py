@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from headroom_probes.records.importers.sources import NOT_RECOGNISED, read
+from headroom_probes.records.importers.sources import NOT_RECOGNISED, find_sources, read
 from headroom_probes.records.model import Exchange, Gap
 from tests.records.importers.transcripts import more_samples as samples
 from tests.records.importers.transcripts.samples import story
@@ -112,3 +112,21 @@ def test_a_compaction_without_its_messages_is_a_gap(folder, messages):
     damaged = {"s.compaction.json": compaction("a") | {"messages": messages}}
     (reason,) = turns_and_reasons(write(folder, FOLDERS["cline 3"] | damaged))[1]
     assert "compaction" in reason
+
+
+@pytest.mark.parametrize(
+    ("client", "history", "changed"),
+    [
+        ("cline 2", "api_conversation_history.json", "ui_messages.json"),
+        ("cline 3", "s.messages.json", "s.compaction.json"),
+        ("openhands", "events/event-00000-0.json", "events/event-00005-5.json"),
+        ("openhands", "events/event-00000-0.json", "base_state.json"),
+    ],
+)
+def test_a_change_beside_a_history_changes_the_source_that_the_cache_knows_it_by(
+    folder, client, history, changed
+):
+    before = find_sources(write(folder, FOLDERS[client]) / history)
+    assert find_sources(folder / history) == before
+    write(folder, {changed: []})
+    assert find_sources(folder / history) != before
