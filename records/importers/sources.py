@@ -186,9 +186,9 @@ def _unopened(name: str, kind: GapKind, reason: str) -> Source:
 def _local_file(path: Path, *, named: bool) -> Source:
     is_ours = path.suffix == frames.SUFFIX or unwritten.FILE_NAME.fullmatch(path.name) is not None
     being_written = is_ours and locks.is_held(path)
-    status = path.stat()
-    stamp = stamps.file_stamp(status)
-    return Source(str(path), str(path.resolve()), status.st_size, stamp, named, being_written=being_written)
+    status, location = path.stat(), path.resolve()
+    stamp = stamps.file_stamp(status) + stamps.log_stamp(location)
+    return Source(str(path), str(location), status.st_size, stamp, named, being_written=being_written)
 
 
 def _remote(url: str) -> Iterator[Source]:

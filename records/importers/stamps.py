@@ -37,5 +37,13 @@ def folder_stamp(folder: str) -> str:
     return hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()
 
 
+def log_stamp(path: Path) -> str:
+    """While an SQLite database is in use, as opencode's is, its latest changes are only in its log."""
+    try:
+        return file_stamp(Path(f"{path}-wal").stat())
+    except OSError:
+        return ""
+
+
 def file_stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"

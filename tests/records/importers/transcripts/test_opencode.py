@@ -6,6 +6,7 @@ import pytest
 
 from headroom_probes.records.files import UnreadableFile
 from headroom_probes.records.importers.repeats import without_repeats
+from headroom_probes.records.importers.sources import find_sources
 from headroom_probes.records.importers.sources import read as read_paths
 from tests.records.importers.transcripts.more_samples import (
     ANSWER,
@@ -67,6 +68,15 @@ def test_a_store_in_use_is_read_with_its_log_and_what_is_not_understood_is_count
     assert story(last) == f"go (a) a=A -> {ANSWER}"
     assert "part 9: not JSON" in torn.reason
     assert "'session_message'" in newer.reason and "opencode 1.2.3" in newer.reason
+
+
+def test_a_turn_that_is_still_in_the_log_changes_the_source_that_the_cache_knows_the_store_by(tmp_path):
+    path = tmp_path / "opencode.db"
+    with open_store(path, [("s", None, opencode("A")["messages"])]) as store:
+        before = find_sources(path)
+        assert find_sources(path) == before
+        store.execute("INSERT INTO message VALUES ('s4', 's', 4, '{}')")
+        assert find_sources(path) != before
 
 
 def test_a_damaged_store_and_another_programs_database_are_refused(tmp_path):
