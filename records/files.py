@@ -36,9 +36,9 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _BLOCK = 2**20
-_BUFFER = 2**16
-"""A file is opened several times for only its first bytes."""
 """Bytes read at a time: few system calls, and little memory."""
+_BUFFER = 2**16
+"""Smaller, since a file is opened several times for only its first bytes."""
 _ZSTD_STEP = 256
 """Compressed bytes inflated at a time. Four can stand for 128 KiB, so these give 8 MiB at most."""
 

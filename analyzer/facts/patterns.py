@@ -91,7 +91,7 @@ MAY_HOLD_A_VALUE = re.compile(
       | (?<=\.) (?: (?<![^\s"'`(\[,=:|]\.) | \. | (?![A-Z]) [\w+-]++ (?:{_AFTER_A_FILE_TYPE}) ) )""",
     re.VERBOSE,
 )
-"""Finds something in the first word of all that `VALUE` does, and rules out most of code much sooner."""
+"""Matches in the first word of anything that `VALUE` matches, and rules out most code much sooner."""
 
 VALUE = re.compile(
     rf"""

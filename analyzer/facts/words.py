@@ -172,14 +172,14 @@ class _Finder:
 
     def read_lines(self, page: Page) -> None:
         source, names, repeated = page.source, self.names, self._repeated
-        text, left, facts, is_code = source.text, self._left[source], self.facts, self._is_code
+        text, left = source.text, self._left[source]
         parts = gaps(self._read[source], len(text))
         lines = _lines_and_sentences(left, parts)
         for (start, end), span in zip(lines, source.locate_all(lines), strict=True):
             rest = left[start:end]
-            said = text[start:end] if BLANK in rest else rest
+            is_whole = BLANK not in rest
             # Most lines hold no other fact, and start with a word or were met before.
-            is_plain = said is rest and (rest[0].isalpha() or rest in repeated) and "--git" not in rest
+            is_plain = is_whole and (rest[0].isalpha() or rest in repeated) and "--git" not in rest
             if not (is_plain or _SAYS_SOMETHING(rest)):
                 continue
             if " " not in rest[2:] and (lone := _LONE_NAME(rest)) and not _is_in_code(left, start, rest):
@@ -187,14 +187,15 @@ class _Finder:
                     span = source.locate(start + lone.start(1), end)
                     names[name].append(Value("name", name, name, span))
                 continue
+            said = rest if is_whole else text[start:end]
             value = Value("line", said, rest, span, Cell(said, source, start, NO_ROW))
             # A line of code means something else in each place. Any other is one fact, wherever it stands.
             key = " ".join(said.split()) if said[0] == "|" else said
-            if (same := repeated.get(key)) and not is_code(rest):
+            if (same := repeated.get(key)) and not self._is_code(rest):
                 same.append(value)
             else:
                 repeated[key] = places = [value]
-                facts.append(("text", places))
+                self.facts.append(("text", places))
         found = [span for part in parts for span in name_spans(left, *part)]
         for (start, end), span in zip(found, source.locate_all(found), strict=True):
             name = left[start:end]

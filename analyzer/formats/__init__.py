@@ -90,6 +90,8 @@ def _read_page(document: Document) -> None:
 def _read_rest(outline: Outline, stop: int) -> int:
     """A reader may stop in the middle of a line, as after inline JSON. Gives where the next line starts."""
     text = outline.source.text
-    while rest := text[stop : (end := line_end(text, stop))].lstrip():
+    while True:
+        end = line_end(text, stop)
+        if not (rest := text[stop:end].lstrip()):
+            return end + 1
         stop = max(outline.read_line(rest.rstrip(), end - len(rest), end - len(rest) - stop), stop + 1)
-    return end + 1
