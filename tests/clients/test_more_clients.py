@@ -92,6 +92,7 @@ def test_the_usual_folder_gives_every_message_that_was_sent(tmp_path, monkeypatc
         client = Program(tmp_path, mock.url)
         scenario(client, model)
     turns = usual_records(client, monkeypatch)
+    assert len(select_sources([]).sources) == 1
     assert [record for record in turns if not isinstance(record, Exchange)] == []
     assert len(turns) == len(model.turns) == requests
     rebuilt = {turn.reply.text: turn for turn in turns}
