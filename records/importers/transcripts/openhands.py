@@ -38,31 +38,13 @@ def read(stream: Iterable[Entry], entries: Entries) -> Iterator[Exchange]:
     yield from log.finish() if log else ()
 
 
-class View(Turns):
+class _Log(Turns):
     """A history whose messages are known by their events' ids, as a condensation names them."""
 
-    def __init__(self, session: str) -> None:
-        super().__init__(session)
-        self.events: list[tuple[Any, Message | None]] = []
-
-    def show(self, id: Any, message: Message | None) -> None:
-        self.events.append((id, message))
-        if message:
-            self.history.append(message)
-
-    def condense(self, forgotten: list[Any] | range, summary: str, offset: int) -> None:
-        self.events = [
-            (id, message) for id, message in self.events if id != "summary" and id not in forgotten
-        ]
-        if summary:
-            self.events.insert(offset, ("summary", as_summary(Message("user", summary))))
-        self.history = [message for _, message in self.events if message]
-
-
-class _Log(View):
     def __init__(self, session: str, entries: Entries) -> None:
         super().__init__(session)
         self._entries = entries
+        self._events: list[tuple[Any, Message | None]] = []
         self._response: Any = None
         self._delegates: list[_Log] = []
 
@@ -83,15 +65,30 @@ class _Log(View):
             if not isinstance(forgotten, list):
                 first, last = (count(arguments.get(f"forgotten_events_{end}_id")) for end in ("start", "end"))
                 forgotten = range(first, last + 1)
-            self.condense(forgotten, string(arguments.get("summary")), count(arguments.get("summary_offset")))
+            self._condense(
+                forgotten, string(arguments.get("summary")), count(arguments.get("summary_offset"))
+            )
         elif "observation" in event:
-            self.show(event.get("id"), self._observed(event))
+            self._show(event.get("id"), self._observed(event))
         elif event.get("source") == "agent" and kind not in ("system", "recall"):
             yield from self._add_reply(event, arguments)
         else:
-            self.show(event.get("id"), self._told(kind, arguments))
+            self._show(event.get("id"), self._told(kind, arguments))
         if event.get("action") == "delegate":
             self._delegates.append(_Log(f"{self.session}/{event.get('id')}", self._entries))
+
+    def _show(self, id: Any, message: Message | None) -> None:
+        self._events.append((id, message))
+        if message:
+            self.history.append(message)
+
+    def _condense(self, forgotten: list[Any] | range, summary: str, offset: int) -> None:
+        self._events = [
+            (id, message) for id, message in self._events if id != "summary" and id not in forgotten
+        ]
+        if summary:
+            self._events.insert(offset, ("summary", as_summary(Message("user", summary))))
+        self.history = [message for _, message in self._events if message]
 
     def _add_reply(self, event: Object, arguments: Object) -> Iterator[Exchange]:
         response = mapping(mapping(event.get("tool_call_metadata")).get("model_response"))
@@ -99,7 +96,7 @@ class _Log(View):
             raise self._entries.unknown(f"{event.get('action')}, with no tool call")
         # Each call of a reply is an action of its own, and holds the whole reply.
         if response and response.get("id") == self._response:
-            self.show(event.get("id"), None)
+            self._show(event.get("id"), None)
             return
         self._response, self.model = response.get("id"), string(response.get("model")) or self.model
         reply = said("assistant", arguments.get("content", arguments.get("thought")))
@@ -107,7 +104,7 @@ class _Log(View):
             reply = read_message(as_object(choice.get("message"), "the reply") | {"role": "assistant"})[0]
         yield self.turn(reply, seconds(event.get("timestamp")), read_usage(response.get("usage")))
         # The call that finishes gets no result, so only its text is sent again.
-        self.show(
+        self._show(
             event.get("id"), Message("assistant", reply.text) if event.get("action") == "finish" else reply
         )
 
