@@ -71,8 +71,7 @@ def _read_page(document: Document) -> None:
     find_opening, read_line = _ANY_OPENING.match, outline.read_line
     start = 0
     while start <= len(text):
-        if (end := text.find("\n", start)) < 0:
-            end = len(text)
+        end = line_end(text, start)
         if not (rest := text[start:end].lstrip()):
             outline.end_record()
             start = end + 1

@@ -218,7 +218,7 @@ FORMAT = Format(
         r"""(?x: [ \t]*+ (?:-\ )? "?[\w.-]*+"? \[\#?\d++[|\t]?\]\{
         | [^\w\s]{1,4}+ [\w\ =]{0,30}? (?:cols|columns|fields|keys) [=:]
         # Commas and semicolons separate no columns on an indented line, as most lines of code are.
-        | (?P<indented>[ \t]++)?+ [a-zA-Z\w\ .()/%\#$@*`"?\[\]-]{0,64}+
+        | (?P<indented>[ \t]++)?+ [\w\ .()/%\#$@*`"?\[\]-]{0,64}+
           (?: [\t|│┃] | [,;] (?(indented) [^\n\t|│┃]*+ [\t|│┃] ) ) )"""
     ),
     _read,

@@ -58,9 +58,8 @@ class TextIndex:
         data = (f"{text} {unescape(escaped)}" if escaped else text).encode(errors="replace")
         self._indexed[message] = _folded(data)
         # Half the words of a file view are its line numbers, which are no source of a value.
-        keys = index_keys(_GUTTER.sub(b"\n", data) if message.role == "tool" else data)
-        for messages in map(self._by_key.__getitem__, keys):
-            messages.append(message)
+        for key in index_keys(_GUTTER.sub(b"\n", data) if message.role == "tool" else data):
+            self._by_key[key].append(message)
 
     def candidates(self, keys: set[str], piece: str) -> Candidates:
         """The messages that may hold all of `keys`: those that hold the rarest.

@@ -19,8 +19,6 @@ class Prompt:
         """By place, a hash of the model and of everything up to there."""
         self.tokens: list[int] = []
         """By place, our count of the tokens up to there."""
-        self.end = -1
-        """The last place."""
         self.kept = 0
         """How many places are those of the turn before."""
         self._model = -1
@@ -30,6 +28,10 @@ class Prompt:
         self._entries: dict[int, tuple[float, float]] = {}
         """By prefix, when it was last used and how long it lasts."""
         self._latest: tuple[float, float] | None = None
+
+    @property
+    def end(self) -> int:
+        return len(self.pieces) - 1
 
     def advance(self, outline: Outline, model: int) -> None:
         # The first turn in a file lists every message, though it may go on from another file.
@@ -46,7 +48,6 @@ class Prompt:
             self.prefixes.append(prefix)
             self.tokens.append(tokens)
         self.pieces += new
-        self.end = len(self.pieces) - 1
 
     def holds(self, place: int, prefix: int) -> bool:
         return place <= self.end and self.prefixes[place] == prefix
