@@ -147,9 +147,9 @@ class _Search:
         amount, records = _amount(new), self._records
         olds = self._olds[amount]
         if len(olds) > MOST_CANDIDATES:
-            named = min(
-                (records.named[word] for word in near if word in records.named), key=len, default=set()
-            )
+            # Sorted, or a tie between words would be settled otherwise in each process.
+            words = sorted(word for word in near if word in records.named)
+            named = min((records.named[word] for word in words), key=len, default=set())
             few = sorted(named) if len(named) <= MOST_CANDIDATES else ()
             olds = [
                 old for each in few for old in records.numbers[each][:MOST_NUMBERS] if _amount(old) == amount

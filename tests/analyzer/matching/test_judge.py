@@ -93,6 +93,18 @@ def test_the_judgement_is_the_same_in_every_process():
     assert len(outputs) == 1
 
 
+@pytest.mark.slow
+def test_real_outputs_get_the_same_verdicts_in_every_process(shared):
+    command = [sys.executable, "-m", "headroom_probes.cli", "replay", shared / "corpus/outputs"]
+    command += ["--compressor", "reference", "--facts", "all", "--json-output"]
+    first, second = (
+        json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}))["results"]
+        for seed in "13"
+    )
+    assert first
+    assert [one["id"] for one, other in zip(first, second, strict=True) if one != other] == []
+
+
 def test_headrooms_lossless_forms_lose_nothing_and_none_distorts(shared):
     pairs = [
         json.loads(line) for line in (shared / "reference/headroom/formats.jsonl").read_bytes().splitlines()
